@@ -55,7 +55,7 @@ export const mpesa: Adapter<Settings> = {
         await kit.cached(daraja.token);
       },
       register: () => register(daraja),
-      sweep: settings.pull_number ? (from, to) => pull(daraja, from, to) : undefined,
+      sweep: settings.pull_number ? (from, to, cursor) => pull(daraja, from, to, cursor) : undefined,
     };
     if (!settings.initiator_name) return provider;
     const operations = { payout: payout(daraja), refund: reversal(daraja), incoming: receiptCheck(daraja) };

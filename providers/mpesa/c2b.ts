@@ -1,5 +1,15 @@
 /** Payments that customers start themselves, to a pay bill or a till. */
-import { HOUR, type Json, list, money, type Observation, refs, required, text } from '../../src/adapter/index.js';
+import {
+  HOUR,
+  type Json,
+  list,
+  money,
+  type Observation,
+  refs,
+  required,
+  type SweepPage,
+  text,
+} from '../../src/adapter/index.js';
 import { type Daraja, isQueued, nairobiTime, readTime, unanswered } from './daraja.js';
 import { realReceipt } from './results.js';
 import { isCustomerPayment } from './statuses.js';
@@ -7,7 +17,6 @@ import { isCustomerPayment } from './statuses.js';
 const PULLED = '1000';
 /** To a query: no rows. To a registration: already registered. */
 const NOTHING_NEW = '1001';
-const MAX_PAGES = 1000;
 const KEPT_FOR_MS = 48 * HOUR;
 
 /** Reads a confirmation or a row of the Pull API. */
@@ -56,19 +65,15 @@ export async function registerPull({ settings, kit, post }: Daraja): Promise<str
   return 'The Pull API is on.';
 }
 
-export async function pull(daraja: Daraja, from: Date, to: Date): Promise<Observation[]> {
-  const rows = new Map<string | undefined, Json>();
-  for (let pages = 0, offset = 0; pages < MAX_PAGES; pages++) {
-    const known = rows.size;
-    const page = await pullPage(daraja, from, to, offset);
-    for (const row of page) rows.set(text(row, 'transactionId'), row);
-    offset += page.length;
-    if (rows.size > known) continue;
-    return [...rows.values()]
-      .filter((row) => isCustomerPayment(text(row, 'transactiontype') ?? 'c2b'))
-      .flatMap(incoming);
-  }
-  throw new Error(`The Pull API listed more than ${MAX_PAGES} pages for one period`);
+/** The cursor is the offset, and the last receipt before it. Past the end, a page is empty or repeats itself. */
+export async function pull(daraja: Daraja, from: Date, to: Date, cursor = '0'): Promise<SweepPage> {
+  const [offset, lastSeen] = cursor.split(' ');
+  const rows = await pullPage(daraja, from, to, Number(offset));
+  const last = text(rows.at(-1), 'transactionId');
+  return {
+    observations: rows.filter((row) => isCustomerPayment(text(row, 'transactiontype') ?? 'c2b')).flatMap(incoming),
+    next: last === undefined || last === lastSeen ? undefined : `${Number(offset) + rows.length} ${last}`,
+  };
 }
 
 async function pullPage({ settings, ask }: Daraja, from: Date, to: Date, offset: number): Promise<Json[]> {

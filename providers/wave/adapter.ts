@@ -102,7 +102,7 @@ export const wave: Adapter<Settings> = {
         const query = { client_reference: 'credentials-check' };
         await api.read('/v1/payouts/search', query).catch(() => api.read('/v1/checkout/sessions/search', query));
       },
-      ...(settings.list_transactions && { sweep: (from, to) => sweep(api, from, to) }),
+      ...(settings.list_transactions && { sweep: (from, to, cursor) => sweep(api, from, to, cursor) }),
     };
   },
 };

@@ -10,6 +10,7 @@ import {
   type Reply,
   required,
   SECOND,
+  type SweepPage,
   text,
 } from '../../src/adapter/index.js';
 import type { Api } from './api.js';
@@ -19,32 +20,41 @@ const MAX_PAGES_A_DAY = 500;
 /** Wave retries a webhook for three days, so its payment can be that old. */
 const WEBHOOK_RETRY_DAYS = 3;
 
+const dateOf = (time: number): string => new Date(time).toISOString().slice(0, 10);
+
+async function pageOf(api: Api, date: string, after: string | undefined) {
+  const page = await api.read('/v1/transactions', { date, after });
+  const hasMore = field(page, 'page_info.has_next_page') === true;
+  return { items: list(page, 'items'), after: hasMore ? required(page, 'page_info.end_cursor') : undefined };
+}
+
 async function transactionsOn(api: Api, time: number): Promise<Json[]> {
-  const date = new Date(time).toISOString().slice(0, 10);
   const items: Json[] = [];
   let after: string | undefined;
   for (let pages = 0; pages < MAX_PAGES_A_DAY; pages++) {
-    const page = await api.read('/v1/transactions', { date, after });
-    items.push(...list(page, 'items'));
-    if (field(page, 'page_info.has_next_page') !== true) return items;
-    after = required(page, 'page_info.end_cursor');
+    const page = await pageOf(api, dateOf(time), after);
+    items.push(...page.items);
+    after = page.after;
+    if (after === undefined) return items;
   }
-  throw new Error(`Wave lists more than ${MAX_PAGES_A_DAY} pages of transactions for ${date}`);
+  throw new Error(`Wave lists more than ${MAX_PAGES_A_DAY} pages of transactions for ${dateOf(time)}`);
 }
 
-export async function sweep(api: Api, from: Date, to: Date): Promise<Observation[]> {
+/** Wave lists whole days, with times cut to the second. The cursor is the day, and Wave's own cursor within it. */
+export async function sweep(api: Api, from: Date, to: Date, cursor = dateOf(from.getTime())): Promise<SweepPage> {
+  const date = cursor.slice(0, 10);
+  const { items, after } = await pageOf(api, date, cursor.slice(11) || undefined);
   const observations: Observation[] = [];
-  // Wave lists whole days, with times cut to the second.
-  for (let day = Math.floor(from.getTime() / DAY) * DAY; day <= to.getTime(); day += DAY) {
-    for (const item of await transactionsOn(api, day)) {
-      if (Date.parse(text(item, 'timestamp') ?? '') + SECOND < from.getTime()) continue;
-      const session = refundedSession(item);
-      // The line's amount may be net of a fee. A refund is always whole, so the session's amount is exact.
-      if (session) observations.push(refundedWhole(await api.read(path`/v1/checkout/sessions/${session}`)));
-      else if (isDirectPayment(item)) observations.push(directPayment(item));
-    }
+  for (const item of items) {
+    if (Date.parse(text(item, 'timestamp') ?? '') + SECOND < from.getTime()) continue;
+    const session = refundedSession(item);
+    // The line's amount may be net of a fee. A refund is always whole, so the session's amount is exact.
+    if (session) observations.push(refundedWhole(await api.read(path`/v1/checkout/sessions/${session}`)));
+    else if (isDirectPayment(item)) observations.push(directPayment(item));
   }
-  return observations;
+  if (after !== undefined) return { observations, next: `${date} ${after}` };
+  const nextDay = Date.parse(date) + DAY;
+  return { observations, next: nextDay <= to.getTime() ? dateOf(nextDay) : undefined };
 }
 
 export async function confirmDirectPayment(api: Api, receipt: string, heardAt: Date): Promise<Reply> {

@@ -62,9 +62,12 @@ export type Provider = {
   checkCredentials?(): Promise<void>;
   /** Tells the provider the account's URLs, where that is done by API. Returns a line for the operator. */
   register?(): Promise<string>;
-  /** Lists the payments received in a period, to find those whose callbacks were lost. */
-  sweep?(from: Date, to: Date): Promise<Observation[]>;
+  /** Lists one page of the payments received in a period, to find those whose callbacks were lost. */
+  sweep?(from: Date, to: Date, cursor?: string): Promise<SweepPage>;
 };
+
+/** `next` is the cursor of the following page of the same period. It is stored, so that a sweep can resume. */
+export type SweepPage = { observations: Observation[]; next?: string | undefined };
 
 export type Operations = Partial<Record<TransferType | 'capture' | 'cancel', Operation>> & {
   /** Bears out an `incoming` observation that came without proof. The attempt's `key` is the receipt. */
@@ -114,8 +117,11 @@ export type PlanContext = {
   parent?: Attempt | undefined;
 };
 
-/** `key` is stored as the ref `{ kind: 'key' }`. `first` names a step. */
-export type Plan = { key: string; first: string; saved?: Saved };
+/**
+ * `key` is stored as the ref `{ kind: 'key' }`. `first` names a step. `wallet` names the balance that the money moves
+ * through, where the account has several in one currency, such as one for each country.
+ */
+export type Plan = { key: string; first: string; saved?: Saved; wallet?: string | undefined };
 
 /** The message names the cause and the fix. */
 export type Unfit = { unfit: string; field: string };
@@ -142,15 +148,25 @@ export type Attempt = {
 
 /**
  * Committed before anything else is done. A step's reply says that the request was answered, and is not resent,
- * unless its only observations are `unknown` or `not_found`. "Duplicate" is `pending`, never a refusal.
+ * unless its only observations are `unknown` or `not_found`.
  */
-export type Reply = { observations: Observation[]; save?: Saved; next?: Next | undefined };
+export type Reply = {
+  observations: Observation[];
+  save?: Saved;
+  next?: Next | undefined;
+  /**
+   * The provider had seen this key before: it says "duplicate", which is `pending` and never a refusal, or it replays
+   * its first answer. If we never sent the key before, the payment is someone else's, and a person is told.
+   */
+  duplicate?: boolean | undefined;
+};
 
 /**
  * This one request certainly moved nothing. After an earlier, unanswered send the core queries instead of believing it.
  * `passing`: the provider documents the cause as temporary (throttling, low float) and the key as still usable.
+ * `unlisted` is as in an observation.
  */
-export type Refusal = { refused: Failure; passing?: boolean };
+export type Refusal = { refused: Failure; passing?: boolean; unlisted?: string | undefined };
 
 /** `content`: the proof covers all that `read` uses. `sender`: it covers less. `unsigned` passes only on a secret URL. */
 export type Proof = 'content' | 'sender' | 'unsigned' | 'forged';

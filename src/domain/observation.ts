@@ -42,6 +42,13 @@ export type Subject = {
   providerStatus?: string | undefined;
   /** Their id, as the app sees it. Two successes that differ here are taken for two payments, and open a case. */
   providerReference?: string | undefined;
+  /** For a payout: the number that the provider says it pays, in full or masked. Never an echo of our request. */
+  payee?: string | undefined;
+  /**
+   * The status or code behind this finding, where the adapter's tables do not list it. It is counted, and the
+   * account's `codes` can give it a meaning.
+   */
+  unlisted?: string | undefined;
 };
 
 export type Success = {

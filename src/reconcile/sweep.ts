@@ -26,9 +26,15 @@ async function sweep(gateway: Gateway, { id, swept_until }: Job): Promise<void> 
   const now = gateway.clock();
   let sweptUntil = swept_until ?? new Date(now);
   try {
-    const listed = await account.open().provider.sweep?.(new Date(+sweptUntil - OVERLAP), new Date(now));
+    const listed = [];
+    let cursor: string | undefined;
+    do {
+      const page = await account.open().provider.sweep?.(new Date(+sweptUntil - OVERLAP), new Date(now), cursor);
+      listed.push(...(page?.observations ?? []));
+      cursor = page?.next;
+    } while (cursor !== undefined);
     const reports = account
-      .clean(listed ?? [])
+      .clean(listed)
       .map((one): Report => ({ source: 'sweep', account: account.facts, observations: [one] }));
     while (reports.length > 0) {
       const submit = (report: Report) =>
