@@ -188,7 +188,7 @@ describe('the Pull API', () => {
   test('takes the error for an empty period as no rows, and no other', async () => {
     const sweep = () => provider().sweep(new Date(0), new Date());
     protocol.can(/pulltransactions/, 500, { errorMessage: 'The short code does not have any available transactions' });
-    expect(await sweep()).toEqual([]);
+    expect(await sweep()).toEqual({ observations: [] });
     const { StartDate, EndDate } = sentTo(player.sim, /pulltransactions/).findLast(
       ({ json }) => json.StartDate.slice(0, 10) < json.EndDate?.slice(0, 10),
     ).json;
