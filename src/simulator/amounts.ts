@@ -20,6 +20,7 @@ export const toSubunits = (mills: Mills, decimals: number): bigint => mills / 10
 
 /** Major units, with exactly `decimals` or else with as few as it takes. */
 export function toMajor(mills: Mills, decimals?: number): string {
+  if (mills < 0n) return `-${toMajor(-mills, decimals)}`;
   const thousandths = `${mills % 1000n}`.padStart(3, '0');
   const fraction = decimals === undefined ? thousandths.replace(/0+$/, '') : thousandths.slice(0, decimals);
   return `${mills / 1000n}${fraction && `.${fraction}`}`;

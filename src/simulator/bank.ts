@@ -2,6 +2,7 @@ import { randomBytes } from 'node:crypto';
 import type { Mills } from './amounts.js';
 import { type Behaviour, behaviourFor } from './behaviour.js';
 import { Courier, type Parcel } from './courier.js';
+import { Float, moved } from './float.js';
 import type {
   Callback,
   Change,
@@ -22,21 +23,25 @@ export type BankOptions = {
 const isOpen = ({ state }: Payment) => state === 'pending' || state === 'unlisted';
 const total = (amounts: Mills[]) => amounts.reduce((sum, amount) => sum + amount, 0n);
 
-/** What a payment has moved for good: the record that the gateway's books must agree with. */
-export function moved(payment: Payment): Mills {
-  if (payment.state !== 'succeeded') return 0n;
-  return payment.amount - total(payment.disputes.filter(({ state }) => state === 'lost').map(({ amount }) => amount));
-}
+export { moved };
 
 /** A simulated provider's own record of money moved, and the course that each payment takes. */
 export class Bank implements World {
   url = '';
   callbackUrl: string | undefined;
   floatLow = false;
+  /** The currencies that are in low float, whatever their balances. */
+  readonly lowCurrencies = new Set<string>();
+  readonly float: Float;
   readonly payments: Payment[] = [];
   readonly courier: Courier;
   /** Chooses a payment's behaviour, ahead of its phone number. */
   script: (payment: NewPayment) => Behaviour | undefined = () => undefined;
+  /**
+   * Rewrites the text of each reply and callback, to put a made-up status or code in place of a real one. A callback
+   * that it changes is left unsent if it has headers of its own, since they may sign the old text.
+   */
+  reword: (text: string) => string = (text) => text;
   private readonly keys = new Map<string, Payment>();
   private readonly ids = new Map<string, Payment>();
   private readonly tokens = new Map<string, Set<string>>();
@@ -48,6 +53,24 @@ export class Bank implements World {
     private readonly options: BankOptions = {},
   ) {
     this.courier = new Courier(protocol.retriesCallbacks);
+    this.float = new Float(protocol);
+  }
+
+  balanceOf(currency: string): Mills {
+    return this.isLow(currency) ? 0n : this.bookedBalance(currency);
+  }
+
+  setBalance(currency: string, amount: Mills): void {
+    this.topUp(currency, amount - this.bookedBalance(currency));
+  }
+
+  topUp(currency: string, amount: Mills): void {
+    this.float.deposit(currency, amount);
+  }
+
+  covers({ currency, amount }: Pick<Payment, 'currency' | 'amount'>): boolean {
+    const fee = this.float.feeOn({ kind: 'payout', currency, amount, data: {} });
+    return !this.isLow(currency) && amount + fee <= this.float.balance(currency);
   }
 
   accept(ctx: Exchange | undefined, details: NewPayment): Payment {
@@ -91,6 +114,7 @@ export class Bank implements World {
     this.payments.push(payment);
     this.keys.set(payment.key, payment);
     this.ids.set(payment.id, payment);
+    this.float.book(payment);
   }
 
   byKey = (key: string): Payment | undefined => (key ? this.keys.get(key) : undefined);
@@ -103,7 +127,7 @@ export class Bank implements World {
     if (payment.behaviour.reorder && payment.waitsFor) this.announce(payment, 'pending');
     const { outcome = 'succeed' } = payment.behaviour;
     const afterwards = (work: () => void) => void this.courier.later(this.pace(payment) * 3, work);
-    if (this.floatLow && payment.kind === 'payout') return this.fail(payment, 'no_float');
+    if (payment.kind === 'payout' && !this.covers(payment)) return this.fail(payment, 'no_float');
     switch (outcome) {
       case 'hang':
         return;
@@ -182,7 +206,7 @@ export class Bank implements World {
   }
 
   post(callback: Callback & { url: string }): void {
-    void this.courier.later(0, () => this.courier.deliver(callback));
+    for (const parcel of this.reworded(callback)) void this.courier.later(0, () => this.courier.deliver(parcel));
   }
 
   issueToken(scope: string, { sole = false } = {}): string {
@@ -203,13 +227,28 @@ export class Bank implements World {
   parcels(payment: Payment, change: Change, forged = false): Parcel[] {
     return this.protocol.callbacks(payment, change, { world: this, forged }).flatMap((callback) => {
       const url = callback.url ?? payment.callbackUrl ?? this.callbackUrl;
-      return url ? [{ ...callback, url, payment, forged }] : [];
+      return url ? this.reworded({ ...callback, url, payment, forged }) : [];
     });
   }
 
   /** Resolves when the payment has had time to settle, and its callbacks so far have been answered. */
   async announced(payment: Payment): Promise<void> {
     await this.courier.later(this.pace(payment) + 5, () => this.lastPost.get(payment));
+  }
+
+  private isLow(currency: string): boolean {
+    return this.floatLow || this.lowCurrencies.has(currency.toUpperCase());
+  }
+
+  /** A test may have changed a payment by hand, so each is booked again. */
+  private bookedBalance(currency: string): Mills {
+    for (const payment of this.payments) this.float.book(payment);
+    return this.float.balance(currency);
+  }
+
+  private reworded(parcel: Parcel): Parcel[] {
+    const body = this.reword(parcel.body);
+    return body !== parcel.body && parcel.headers ? [] : [{ ...parcel, body }];
   }
 
   private pace(payment: Payment): number {
@@ -237,6 +276,7 @@ export class Bank implements World {
   }
 
   private announce(payment: Payment, change: Change): void {
+    this.float.book(payment);
     const { loseCallbacks, reorder, delayCallbacksMs = 0 } = payment.behaviour;
     if (loseCallbacks) return;
     const parcels = this.parcels(payment, change);

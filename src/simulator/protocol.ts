@@ -123,8 +123,12 @@ export type World = {
   readonly url: string;
   /** The account's callback URL, as set in the provider's dashboard. */
   callbackUrl: string | undefined;
-  /** While true, the protocol refuses payouts, or lets the kit fail them with the cause `no_float`. */
+  /** While true, every currency is in low float. */
   floatLow: boolean;
+  /** It moves with payments and their fees, and reads as nothing in low float. A refund or dispute can overdraw it. */
+  balanceOf(currency: string): Mills;
+  /** Whether a payout and its fee can be paid. If not, the protocol refuses it, or the kit fails it with `no_float`. */
+  covers(payout: Pick<Payment, 'currency' | 'amount'>): boolean;
   readonly payments: Payment[];
   /** Records a payment and starts it on its course. Guarding against repeats is the protocol's own business. */
   accept(ctx: Exchange | undefined, payment: NewPayment): Payment;
@@ -160,6 +164,8 @@ export type Protocol = {
    * signature or, where nothing is signed, goes to the real URL (but to a guessed one where the URL is the proof).
    */
   callbacks(payment: Payment, change: Change, context: { world: World; forged: boolean }): Callback[];
+  /** What the provider takes from the balance for a payment that succeeds. Default: nothing. */
+  fee?(payment: Pick<Payment, 'kind' | 'amount' | 'currency' | 'data'>): Mills;
   /** The provider's way of saying "too many requests". Default: a bare 429. */
   throttle?(ctx: Exchange): void;
 };

@@ -13,15 +13,27 @@ import { answer, wireJson } from './wire.js';
 /** What can befall a request before the provider acts on it, or its reply afterwards. */
 export type Fault = 'throttle' | 'error' | 'html' | 'lost' | 'timeout';
 
+/** A lasting trouble. In an outage the provider refuses connections. */
+export const CONDITIONS = ['outage', 'throttling', 'low_float'] as const;
+export type Condition = (typeof CONDITIONS)[number];
+
+/** A reply in place of the provider's, such as an error with a made-up code. */
+export type MadeUpReply = { status: number; body: unknown };
+
+type Interference = Fault | MadeUpReply | undefined;
+
+const RETRY_AFTER_SECONDS = 2;
+
 export type SeenRequest = { method: string; url: string; headers: Record<string, unknown>; body: string };
 
 /** A provider on loopback: a real HTTP server that speaks `protocol` and misbehaves on request. */
 export class Simulator extends Bank {
   readonly requests: SeenRequest[] = [];
-  /** Runs before each API request. It may hold the request up, or name a fault so that it is never acted on. */
-  interfere: (ctx: Exchange) => Fault | undefined | Promise<Fault | undefined> = () => undefined;
+  /** Runs before each API request. It may hold the request up, or give a fault or reply so that it is never acted on. */
+  interfere: (ctx: Exchange) => Interference | Promise<Interference> = () => undefined;
   /** Runs after the provider has acted on an API request, and may name a fault that takes the place of its reply. */
   spoilReply: (ctx: Exchange) => Fault | undefined = () => undefined;
+  private throttling = false;
   private readonly server: Server;
 
   constructor(protocol: Protocol, options?: BankOptions) {
@@ -58,8 +70,35 @@ export class Simulator extends Bank {
     await this.goDown();
   }
 
-  /** Gives the next `count` matching requests a fault. */
-  failNext(fault: Fault, count = 1, matches: (ctx: Exchange) => boolean = () => true): void {
+  /** The conditions that are switched on. */
+  get conditions(): Condition[] {
+    const isOn = {
+      outage: !this.server.listening,
+      throttling: this.throttling,
+      low_float: this.floatLow || this.lowCurrencies.size > 0,
+    };
+    return CONDITIONS.filter((condition) => isOn[condition]);
+  }
+
+  /** Switches a condition on or off. Low float is for every currency, unless one is given. */
+  async setCondition(condition: Condition, on: boolean, currency?: string): Promise<void> {
+    switch (condition) {
+      case 'outage':
+        if (on) await this.goDown();
+        else if (!this.server.listening) await this.listen();
+        return;
+      case 'throttling':
+        this.throttling = on;
+        return;
+      case 'low_float':
+        if (currency) return void this.lowCurrencies[on ? 'add' : 'delete'](currency.toUpperCase());
+        this.floatLow = on;
+        this.lowCurrencies.clear();
+    }
+  }
+
+  /** Gives the next `count` matching requests a fault, or a made-up reply. */
+  failNext(fault: Fault | MadeUpReply, count = 1, matches: (ctx: Exchange) => boolean = () => true): void {
     let left = count;
     this.interfere = (ctx) => (left > 0 && matches(ctx) && left-- ? fault : undefined);
   }
@@ -78,11 +117,12 @@ export class Simulator extends Bank {
     if (ctx.path.startsWith('/pay/')) return next();
 
     this.requests.push({ method: ctx.method, url: ctx.url, headers: ctx.headers, body });
-    const before = await this.interfere(ctx);
+    if (this.throttling) ctx.set('retry-after', `${RETRY_AFTER_SECONDS}`);
+    const before = this.throttling ? 'throttle' : await this.interfere(ctx);
     if (before) this.inflict(ctx, before);
     else await next();
     if (typeof ctx.body === 'object' && ctx.body !== null) {
-      ctx.body = wireJson(ctx.body);
+      ctx.body = this.reword(wireJson(ctx.body));
       ctx.type = 'json';
     }
     const { payment } = ctx.state;
@@ -91,7 +131,8 @@ export class Simulator extends Bank {
     else if (after && after !== 'late') this.inflict(ctx, after);
   }
 
-  private inflict(ctx: Exchange, fault: Fault): void {
+  private inflict(ctx: Exchange, fault: Fault | MadeUpReply): void {
+    if (typeof fault === 'object') return answer(ctx, fault.status, fault.body);
     switch (fault) {
       case 'throttle':
         return this.protocol.throttle ? this.protocol.throttle(ctx) : answer(ctx, 429);
