@@ -29,7 +29,7 @@ import {
 } from '../../src/adapter/index.js';
 import { type Encrypt, encryptWith, hashMatches, readRsaKey, signatureHeaders } from './crypto.js';
 import { type Settings, schema } from './settings.js';
-import { readCallback, readEnquiry, readRefund, readStart, withoutVerdict } from './statuses.js';
+import { readCallback, readEnquiry, readRefund, readStart, unanswered } from './statuses.js';
 
 type Account = { settings: Settings; kit: Kit };
 
@@ -88,11 +88,9 @@ function collection(account: Account): Operation {
     },
   };
   return {
-    ...walletFacts(account.settings),
+    ...walletFacts(account.settings, 'collection'),
     steps: { send },
-    query: async ({ key }) => ({
-      observations: [readEnquiry(await get(account, path`/standard/v1/payments/${key}`), 'collection')],
-    }),
+    query: async ({ key }) => readEnquiry(await get(account, path`/standard/v1/payments/${key}`), 'collection'),
   };
 }
 
@@ -113,11 +111,11 @@ function payout(account: Account): Operation {
     },
   };
   return {
-    ...walletFacts(account.settings),
+    ...walletFacts(account.settings, 'payout'),
     steps: { send },
     async query({ key }) {
       const query = { transactionType: version === 'v2' ? 'B2C' : undefined };
-      return { observations: [readEnquiry(await get(account, endpoint + path`/${key}`, query), 'payout')] };
+      return readEnquiry(await get(account, endpoint + path`/${key}`, query), 'payout');
     },
   };
 }
@@ -136,7 +134,7 @@ function refund(account: Account): Operation {
       if (!parent?.receipt) {
         return { field: 'id', unfit: "Airtel gave no receipt for this payment. Refund it in Airtel's portal." };
       }
-      if (sameMoney(amount, parent.request.amount)) return { key: seed, first: 'send' };
+      if (sameMoney(amount, parent.request.amount)) return { key: seed, first: 'send', wallet: 'collection' };
       return { field: 'amount', unfit: 'Airtel refunds only the whole payment. Leave amount out, or send a payout.' };
     },
     steps: { send },
@@ -153,14 +151,15 @@ async function checkRecipient(account: Account, phone: Phone): Promise<Recipient
   return { active: field(user, 'is_barred') !== true && text(user, 'is_barred') !== 'true', name: name || null };
 }
 
-function walletFacts({ callingCode, currency }: Settings): Omit<Operation, 'steps'> {
+function walletFacts({ callingCode, currency }: Settings, wallet: 'collection' | 'payout'): Omit<Operation, 'steps'> {
   const decimals = TAKES_DECIMALS.includes(currency) ? 2 : 0;
   return {
     needs: ['phone'],
     optional: ['description'],
     currencies: [currency],
     plan: (request, { seed }) =>
-      unfitPhone(request, callingCode) ?? unfitAmount(request.amount, { decimals }) ?? { key: seed, first: 'send' },
+      unfitPhone(request, callingCode) ??
+      unfitAmount(request.amount, { decimals }) ?? { key: seed, first: 'send', wallet },
   };
 }
 
@@ -175,7 +174,7 @@ function commonFields({ key, request }: Attempt) {
 
 function dataIn(reply: HttpReply): Json {
   const data = field(reply.json, 'data');
-  if (reply.status >= 300 || !data || Object.keys(data).length === 0) throw withoutVerdict(reply);
+  if (reply.status >= 300 || !data || Object.keys(data).length === 0) throw unanswered(reply);
   return data;
 }
 

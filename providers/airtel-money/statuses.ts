@@ -1,5 +1,5 @@
 import {
-  type Failure,
+  alreadyHad,
   type FailureCode,
   failure,
   type HttpReply,
@@ -15,6 +15,8 @@ import {
   refs,
   required,
   text,
+  type TransferType,
+  unlistedOrThrow,
 } from '../../src/adapter/index.js';
 
 type Type = 'collection' | 'payout';
@@ -53,8 +55,15 @@ const CODES: Record<string, Meaning> = {
   DP00900001015: 'not_found',
   DP00900001016: 'configuration_error',
   DP00900001017: 'duplicate',
+  DP00900001018: 'configuration_error',
+  DP00900001019: 'configuration_error',
+  '0000900': 'unsure',
+  ESB000001: 'unsure',
+  ESB000004: 'unsure',
+  ESB000008: 'unsure',
   ESB000010: 'accepted',
   ESB000011: 'provider_error',
+  ESB000014: 'unsure',
   ESB000033: 'invalid_account',
   ESB000034: 'configuration_error',
   ESB000035: 'configuration_error',
@@ -67,13 +76,16 @@ const CODES: Record<string, Meaning> = {
   ROUTER005: 'configuration_error',
   ROUTER006: 'configuration_error',
   ROUTER007: 'configuration_error',
+  ROUTER110: 'configuration_error',
   ROUTER112: 'configuration_error',
   ROUTER114: 'configuration_error',
   ROUTER115: 'configuration_error',
   ROUTER116: 'configuration_error',
+  ROUTER117: 'unsure',
   ROUTER119: 'configuration_error',
 };
 
+const STATUSES = /^(TS|TF|TIP|TA|TE|success\.?)$/i;
 const NOT_FAILURES: Meaning[] = ['paid', 'pending', 'unsure', 'duplicate', 'not_found', 'accepted'];
 const COLLECTION_TIMED_OUT = ['DP00800001024', 'DP00800001029'];
 const PAYOUT_TIMED_OUT = 'DP00900001014';
@@ -92,10 +104,20 @@ function verdictIn(json: Json | undefined) {
   return { code, meaning: lookUp(CODES, code), status: text(json, 'data.transaction.status') };
 }
 
-function reason(providerCode: string | undefined): Failure {
+const ifUnlisted = (code: string | undefined) => (lookUp(CODES, code) ? undefined : code);
+
+/** Money that was sent out counts as safe only where the code beside `TF` names a cause. */
+function reason(providerCode: string | undefined, type: TransferType) {
   const meaning = lookUp(CODES, providerCode);
   const code = isFailure(meaning) ? meaning : 'declined_by_provider';
-  return failure(code, { providerCode, message: lookUp(ADVICE, providerCode) });
+  const certainty = isFailure(meaning) || type === 'collection' ? 'confirmed' : 'unconfirmed';
+  const why = failure(code, { providerCode, message: lookUp(ADVICE, providerCode), certainty });
+  return { failure: why, unlisted: ifUnlisted(providerCode) };
+}
+
+function refusal(providerCode: string | undefined, type: TransferType): Refusal {
+  const { failure: refused, unlisted } = reason(providerCode, type);
+  return { refused, unlisted };
 }
 
 /** For a payout, `airtel_money_id` is a long composite, and the wallet's receipt is `reference_id`. */
@@ -105,52 +127,63 @@ function success(json: Json | undefined, type: Type): Observation {
   return { about: [], kind: 'succeeded', amount: 'not_reported', receipt, providerReference, providerStatus: 'TS' };
 }
 
-export const withoutVerdict = (reply: HttpReply): Error =>
+export const unanswered = (reply: HttpReply): Error =>
   noVerdict(reply, 'status.response_code', 'status_code', 'status.result_code', 'error');
+
+function withoutVerdict(reply: HttpReply): Reply {
+  const { code, status } = verdictIn(reply.json);
+  if (status && !STATUSES.test(status)) return unlistedOrThrow(status, unanswered(reply));
+  // Airtel itself calls the outcome ambiguous, so no meaning given to the code may settle it.
+  return unlistedOrThrow(status === 'TA' ? undefined : ifUnlisted(code), unanswered(reply));
+}
 
 const isUnanswered = ({ status }: HttpReply) => status >= 500 || status === 408 || status === 429;
 
 export function readStart(reply: HttpReply, type: Type): Reply | Refusal {
-  if (isUnanswered(reply)) throw withoutVerdict(reply);
+  if (isUnanswered(reply)) return withoutVerdict(reply);
   const { code, meaning, status } = verdictIn(reply.json);
-  if (meaning === 'duplicate') return only({ kind: 'ask' });
+  if (meaning === 'duplicate') return alreadyHad();
   if (status === 'TS' || (meaning === 'paid' && (!status || /^success/i.test(status)))) {
     // A collection's reply says only that the prompt was sent.
     return type === 'payout' ? { observations: [success(reply.json, type)] } : only({ kind: 'ask' });
   }
-  if (status === 'TA' || meaning === 'unsure') throw withoutVerdict(reply);
+  if (status === 'TA' || meaning === 'unsure') return withoutVerdict(reply);
   if (status === 'TIP') return only({ kind: 'pending' });
-  if (status === 'TF' || isFailure(meaning)) return { refused: reason(code) };
+  if (status === 'TF' || isFailure(meaning)) return refusal(code, type);
   if (meaning === 'pending' || (meaning === 'accepted' && status)) return only({ kind: 'pending' });
-  throw withoutVerdict(reply);
+  return withoutVerdict(reply);
+}
+
+export function readEnquiry(reply: HttpReply, type: Type): Reply {
+  const observation = isUnanswered(reply) ? undefined : enquired(reply.json, type);
+  return observation ? { observations: [observation] } : withoutVerdict(reply);
 }
 
 /** Without a transaction status, a failure code may speak of the enquiry itself, so it fails nothing. */
-export function readEnquiry(reply: HttpReply, type: Type): Observation {
-  if (isUnanswered(reply)) throw withoutVerdict(reply);
-  const { code, meaning, status } = verdictIn(reply.json);
+function enquired(json: Json | undefined, type: Type): Observation | undefined {
+  const { code, meaning, status } = verdictIn(json);
   const subject = { about: [], providerStatus: status ?? code };
-  if (status === 'TS' || (!status && meaning === 'paid' && type === 'payout')) return success(reply.json, type);
+  if (status === 'TS' || (!status && meaning === 'paid' && type === 'payout')) return success(json, type);
   if (meaning === 'not_found') return { ...subject, kind: 'not_found' };
   if (status === 'TIP' || (!status && meaning === 'pending')) return { ...subject, kind: 'pending' };
-  if (!status) throw withoutVerdict(reply);
+  if (!status) return undefined;
   if (status === 'TE' || (status === 'TF' && COLLECTION_TIMED_OUT.includes(code ?? ''))) {
     const why = failure(type === 'payout' ? 'deadline_passed' : 'customer_timeout', { providerCode: code });
     return { ...subject, kind: 'expired', failure: why };
   }
-  if (status === 'TF' && code !== PAYOUT_TIMED_OUT) return { ...subject, kind: 'failed', failure: reason(code) };
-  return { ...subject, kind: 'unknown' };
+  if (status === 'TF' && code !== PAYOUT_TIMED_OUT) return { ...subject, kind: 'failed', ...reason(code, type) };
+  return { ...subject, kind: 'unknown', unlisted: STATUSES.test(status) ? undefined : status };
 }
 
 export function readRefund(reply: HttpReply): Reply | Refusal {
-  if (isUnanswered(reply)) throw withoutVerdict(reply);
+  if (isUnanswered(reply)) return withoutVerdict(reply);
   const { code, meaning, status = '' } = verdictIn(reply.json);
   if (meaning === 'pending' || status === 'TIP') return only({ kind: 'pending' });
-  if (status === 'TA' || meaning === 'unsure') throw withoutVerdict(reply);
+  if (status === 'TA' || meaning === 'unsure') return withoutVerdict(reply);
   if (meaning === 'insufficient_funds') return { refused: failure('provider_float_low', { providerCode: code }) };
   if (meaning === 'not_found') return { refused: failure('not_refundable', { providerCode: code }) };
-  if (status === 'TF' || isFailure(meaning)) return { refused: reason(code) };
-  if (!/^(TS|success\.?)$/i.test(status)) throw withoutVerdict(reply);
+  if (status === 'TF' || isFailure(meaning)) return refusal(code, 'refund');
+  if (!/^(TS|success\.?)$/i.test(status)) return withoutVerdict(reply);
   // The id in the reply may be the payment's own, so it is no receipt for the refund.
   const providerReference = text(reply.json, 'data.transaction.airtel_money_id');
   return { observations: [{ about: [], kind: 'succeeded', amount: 'not_reported', providerReference }] };
@@ -163,8 +196,9 @@ export function readCallback(body: Buffer): Reading {
   // Only ever a cue. Saying what it claims lets it withdraw an earlier claim of success.
   if (providerStatus === 'TF')
     return { observations: [{ ...subject, kind: 'failed', failure: failure('declined_by_provider') }] };
-  if (providerStatus !== 'TS') return { observations: [{ ...subject, kind: 'ask' }] };
+  const unlisted = providerStatus && !STATUSES.test(providerStatus) ? providerStatus : undefined;
+  if (providerStatus !== 'TS') return { observations: [{ ...subject, kind: unlisted ? 'unknown' : 'ask', unlisted }] };
   const id = text(json, 'transaction.airtel_money_id');
-  const receipt = id?.startsWith('disbursement') ? undefined : id;
+  const receipt = id?.startsWith('disburs') ? undefined : id;
   return { observations: [{ ...subject, kind: 'succeeded', amount: 'not_reported', receipt }] };
 }

@@ -1,6 +1,7 @@
 import {
   type Adapter,
   type Attempt,
+  alreadyHad,
   base64,
   DAY,
   field,
@@ -28,7 +29,7 @@ import { incoming, pull, registerPull, registerUrls } from './c2b.js';
 import { connect, type Daraja, errorCode, isQueued, nairobiTime, unanswered } from './daraja.js';
 import { balanceResult, originatorOf, pushResult, statusResult, transferResult } from './results.js';
 import { type Settings, settings } from './settings.js';
-import { DUPLICATE_ID, refusalOf } from './statuses.js';
+import { CATCH_ALL, isDuplicate, refusalOf, withoutVerdict } from './statuses.js';
 
 const PUSH_LIMITS = { decimals: 0, min: '1', max: '250000' };
 const PAYOUT_LIMITS = { ...PUSH_LIMITS, min: '10' };
@@ -92,7 +93,12 @@ function collection(daraja: Daraja): Operation {
     optional: ['description'],
     currencies: ['KES'],
     plan: (request, { seed }) =>
-      unfitPhone(request, '254') ?? unfitAmount(request.amount, PUSH_LIMITS) ?? { key: keyOf(seed, 12), first: 'push' },
+      unfitPhone(request, '254') ??
+      unfitAmount(request.amount, PUSH_LIMITS) ?? {
+        key: keyOf(seed, 12),
+        first: 'push',
+        wallet: walletOf(daraja, 'collection'),
+      },
     steps: { push: { resend: 'never', run: push } },
     async query(attempt) {
       // An id that only a callback gave is the last resort, for a push whose reply was lost.
@@ -106,7 +112,7 @@ function collection(daraja: Daraja): Operation {
         return { observations: pushResult({ ...asked, ResultCode, ResultDesc: text(reply.json, 'ResultDesc') ?? '' }) };
       }
       // The usual answer while the prompt is on the phone, but also the one for an id that does not exist.
-      if (errorCode(reply) !== '500.001.1001') throw unanswered(reply);
+      if (errorCode(reply) !== CATCH_ALL) return withoutVerdict(reply);
       return { observations: [{ about: [], kind: 'unknown', providerStatus: text(reply.json, 'errorMessage') }] };
     },
   };
@@ -127,7 +133,7 @@ function payout(daraja: Daraja): Operation {
       PartyB: given(request.phone, 'phone').digits,
       Remarks: plainText(request.description, 100, 'Payout'),
     });
-    if (errorCode(reply) === DUPLICATE_ID) return only({ kind: 'ask' });
+    if (isDuplicate(reply)) return alreadyHad();
     return isQueued(reply) ? queued(reply) : refused(reply);
   }
 
@@ -137,7 +143,11 @@ function payout(daraja: Daraja): Operation {
     currencies: ['KES'],
     plan: (request, { seed }) =>
       unfitPhone(request, '254') ??
-      unfitAmount(request.amount, PAYOUT_LIMITS) ?? { key: keyOf(seed, 19), first: 'send' },
+      unfitAmount(request.amount, PAYOUT_LIMITS) ?? {
+        key: keyOf(seed, 19),
+        first: 'send',
+        wallet: walletOf(daraja, 'payout'),
+      },
     // Safaricom does not say how long it remembers an id.
     steps: { send: { resend: { sameKeyForMs: HOUR }, run: send } },
     query: (attempt) => askStatus(daraja, attempt, shortcode, { OriginalConversationID: attempt.key }),
@@ -171,7 +181,8 @@ function reversal(daraja: Daraja): Operation {
         const unfit = 'M-Pesa reverses a payment by its receipt, and none has arrived for this one. Send a payout.';
         return { field: 'receipt', unfit };
       }
-      if (sameMoney(amount, parent.request.amount)) return { key: keyOf(seed, 19), first: 'reverse' };
+      const wallet = walletOf(daraja, 'collection');
+      if (sameMoney(amount, parent.request.amount)) return { key: keyOf(seed, 19), first: 'reverse', wallet };
       return { field: 'amount', unfit: 'M-Pesa reverses only a whole payment. Refund all of it, or send a payout.' };
     },
     // A second reversal is refused, but in words that do not say whose the first one was.
@@ -192,7 +203,8 @@ const receiptCheck = (daraja: Daraja): Pick<Operation, 'query' | 'answersByCallb
 
 async function askBalance(daraja: Daraja): Promise<'by_callback'> {
   const command = { CommandID: 'AccountBalance', PartyA: payoutShortcode(daraja), Remarks: 'Balance' };
-  await enquire(daraja, '/mpesa/accountbalance/v1/query', `${daraja.kit.callbackUrl}/balance`, command);
+  const reply = await enquire(daraja, '/mpesa/accountbalance/v1/query', `${daraja.kit.callbackUrl}/balance`, command);
+  if (!isQueued(reply)) throw unanswered(reply);
   return 'by_callback';
 }
 
@@ -233,6 +245,12 @@ const keyOf = (seed: string, length: number): string =>
 
 const payoutShortcode = ({ settings }: Daraja): string => settings.payout_shortcode ?? settings.shortcode;
 
+/** A pay bill that also pays out does both through its Utility account, so it has one balance. */
+function walletOf(daraja: Daraja, wallet: 'collection' | 'payout'): string | undefined {
+  const { shortcode, till } = daraja.settings;
+  return till || payoutShortcode(daraja) !== shortcode ? wallet : undefined;
+}
+
 function pushCredentials({ settings: { shortcode, passkey }, kit }: Daraja) {
   const Timestamp = nairobiTime(kit.now()).replace(/\D/g, '');
   return { BusinessShortCode: shortcode, Password: base64(shortcode + passkey + Timestamp), Timestamp };
@@ -244,16 +262,15 @@ const answerAt = ({ settings }: Daraja, url: string) => ({
   QueueTimeOutURL: `${url}/timeout`,
 });
 
-async function enquire(daraja: Daraja, path: string, resultUrl: string, command: object): Promise<void> {
+function enquire(daraja: Daraja, path: string, resultUrl: string, command: object): Promise<HttpReply> {
   const initiator = { Initiator: daraja.settings.initiator_name, IdentifierType: '4' };
-  const reply = await daraja.ask(path, { ...initiator, ...answerAt(daraja, resultUrl), ...command });
-  if (!isQueued(reply)) throw unanswered(reply);
+  return daraja.ask(path, { ...initiator, ...answerAt(daraja, resultUrl), ...command });
 }
 
 async function askStatus(daraja: Daraja, attempt: Attempt, shortcode: string, id: object): Promise<Reply> {
   const command = { CommandID: 'TransactionStatusQuery', PartyA: shortcode, Remarks: 'Status', ...id };
-  await enquire(daraja, '/mpesa/transactionstatus/v1/query', attempt.callbackUrl, command);
-  return { observations: [] };
+  const reply = await enquire(daraja, '/mpesa/transactionstatus/v1/query', attempt.callbackUrl, command);
+  return isQueued(reply) ? { observations: [] } : withoutVerdict(reply);
 }
 
 function queued({ json }: HttpReply, originator?: string): Reply {
@@ -262,8 +279,4 @@ function queued({ json }: HttpReply, originator?: string): Reply {
   return { observations: [{ about, providerReference: conversation, kind: 'pending' }] };
 }
 
-function refused(reply: HttpReply): Refusal {
-  const refusal = refusalOf(reply);
-  if (!refusal) throw unanswered(reply);
-  return refusal;
-}
+const refused = (reply: HttpReply): Reply | Refusal => refusalOf(reply) ?? withoutVerdict(reply);

@@ -17,7 +17,13 @@ const DEAD_TOKEN = ['404.001.03', '400.003.01', '401.002.01', '401.001'];
 const THROTTLED = ['500.003.02', '500.003.03'];
 
 export const errorCode = ({ json }: HttpReply): string => text(json, 'errorCode') ?? '';
-export const isDeadToken = (reply: HttpReply): boolean => reply.status === 401 || DEAD_TOKEN.includes(errorCode(reply));
+export const errorMessage = ({ json }: HttpReply): string => text(json, 'errorMessage') ?? '';
+
+/** The app lacks the product that the call belongs to. The codes are those of a dead token, but no log-in helps. */
+export const lacksProduct = (reply: HttpReply): boolean => /no api ?product match/i.test(errorMessage(reply));
+
+export const isDeadToken = (reply: HttpReply): boolean =>
+  !lacksProduct(reply) && (reply.status === 401 || DEAD_TOKEN.includes(errorCode(reply)));
 
 /** Daraja has only queued the request. Some calls spell the zero with several digits. */
 export const isQueued = ({ status, json }: HttpReply): boolean =>

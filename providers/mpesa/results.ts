@@ -19,10 +19,12 @@ import {
   ALREADY_REVERSED,
   failureOf,
   isCustomerPayment,
+  NO_VERDICT,
   NOT_FOUND,
   PAID,
-  PUSH_IN_PROGRESS,
+  QUERY_FAULTS,
   UNPAID_STATUSES,
+  unpaidPush,
 } from './statuses.js';
 
 type Result = Json | undefined;
@@ -31,6 +33,16 @@ const parameters = (result: Result, name: string) => valuesNamed(result, 'Result
 const parameter = (result: Result, name: string) => parameters(result, name)[0];
 const shillings = (amount: string | undefined): Success['amount'] => (amount ? money(amount, 'KES') : 'not_reported');
 const differ = (theirs: string | undefined, ours: string | undefined) => !!theirs && !!ours && theirs !== ours;
+
+/** A party reads "number - name", and a customer's number may be masked. */
+const numberOf = (party: string | undefined) => party?.split('-')[0]?.replace(/[\s+]/g, '');
+const phoneIn = (number: string | undefined) => (number && /^[\d*]{9,}$/.test(number) ? number : undefined);
+
+/** The numbers in a status result. Some results give the credit party as a second debit party. */
+function parties(result: Result): { payer: string | undefined; payee: string | undefined } {
+  const [payer, secondParty] = new Set(parameters(result, 'DebitPartyName').map(numberOf));
+  return { payer, payee: numberOf(parameter(result, 'CreditPartyName')) ?? secondParty };
+}
 
 /** Where there is no receipt M-Pesa sends a filler that ends in zeros, and that many results share. */
 export const realReceipt = (id: string | undefined): string | undefined => (id?.endsWith('000000') ? undefined : id);
@@ -41,11 +53,8 @@ export function pushResult(result: Result): Observation[] {
   if (code === undefined) return [];
   const checkout = text(result, 'CheckoutRequestID');
   const subject = { operation: 'collection', providerStatus: code, providerReference: checkout } as const;
-  if (code !== PAID) {
-    const open: Finding = { kind: code === PUSH_IN_PROGRESS ? 'pending' : 'unknown' };
-    const finding = failureOf('collection', code, text(result, 'ResultDesc')) ?? open;
-    return [{ ...subject, about: refs({ checkout }), ...finding }];
-  }
+  if (code !== PAID)
+    return [{ ...subject, about: refs({ checkout }), ...unpaidPush(code, text(result, 'ResultDesc')) }];
   const item = (name: string) => valuesNamed(result, 'CallbackMetadata.Item', name)[0];
   const receipt = realReceipt(item('MpesaReceiptNumber'));
   const paid = { amount: shillings(item('Amount')), receipt, payer: item('PhoneNumber') };
@@ -66,7 +75,9 @@ export function transferResult(result: Result, attempt: Attempt, operation: 'pay
     differ(originator, originatorOf(attempt)) ||
     differ(parameter(result, 'OriginalTransactionID'), attempt.parent?.receipt);
   const finding = code === PAID ? transferred(result) : failureOf(operation, code, text(result, 'ResultDesc'));
-  if (!finding || isAnothers || text(result, 'ResultType') === '1') return [{ ...subject, about: [], kind: 'ask' }];
+  const ask: Observation = { ...subject, about: [], kind: 'ask' };
+  if (isAnothers || text(result, 'ResultType') === '1' || NO_VERDICT.includes(code)) return [ask];
+  if (!finding) return [{ ...subject, about: [], kind: 'unknown', unlisted: code }, ask];
 
   const conversation = text(result, 'ConversationID');
   const about = refs({
@@ -74,7 +85,8 @@ export function transferResult(result: Result, attempt: Attempt, operation: 'pay
     originator: operation === 'refund' ? originator : undefined,
     receipt: finding.kind === 'succeeded' ? finding.receipt : undefined,
   });
-  const verdict = { ...subject, about, providerReference: conversation, ...finding };
+  const payee = phoneIn(numberOf(parameter(result, 'ReceiverPartyPublicName')));
+  const verdict = { ...subject, about, providerReference: conversation, payee, ...finding };
   if (code !== ALREADY_REVERSED || !attempt.parent) return [verdict];
   // A reversal is never sent twice, so the one that came first was made outside the gateway.
   return [verdict, { operation: 'collection', about: attempt.parent.refs, providerStatus: code, kind: 'undone' }];
@@ -97,12 +109,16 @@ export function statusResult(
   if (code === undefined) return [];
   const status = parameter(result, 'TransactionStatus');
   const subject = { operation, about: [], providerStatus: status ?? code };
-  if (code !== PAID) return [{ ...subject, kind: NOT_FOUND.includes(code) ? 'not_found' : 'unknown' }];
+  if (NOT_FOUND.includes(code)) return [{ ...subject, kind: 'not_found' }];
+  if (code !== PAID) return [{ ...subject, kind: 'unknown', unlisted: QUERY_FAULTS.includes(code) ? undefined : code }];
 
   const receipt = realReceipt(parameter(result, 'ReceiptNo'));
   const isAnothers = operation === 'incoming' ? differ(receipt, attempt.key) : namesAnother(result, receipt, attempt);
   if (isAnothers || text(result, 'ResultType') === '1') return [{ ...subject, kind: 'unknown' }];
-  if (status !== 'Completed') return [{ ...subject, ...(lookUp(UNPAID_STATUSES, status) ?? { kind: 'unknown' }) }];
+  const payee = operation === 'payout' ? phoneIn(parties(result).payee) : undefined;
+  if (status !== 'Completed') {
+    return [{ ...subject, payee, ...(lookUp(UNPAID_STATUSES, status) ?? { kind: 'unknown', unlisted: status }) }];
+  }
   if (operation === 'incoming') {
     return [{ ...subject, about: refs({ receipt: attempt.key }), ...received(result, attempt.key, settings) }];
   }
@@ -116,6 +132,7 @@ export function statusResult(
       kind: 'succeeded',
       amount: shillings(parameter(result, 'Amount')),
       fee: fee ? money(fee, 'KES') : undefined,
+      payee,
       receipt,
     },
   ];
@@ -129,10 +146,7 @@ const namesAnother = (result: Result, receipt: string | undefined, attempt: Atte
 
 /** Our own payouts and reversals are `Completed` too, so a receipt counts only if a customer paid it to us. */
 function received(result: Result, receipt: string, { shortcode, till }: Settings): Finding {
-  // A party reads "number - name". Some results give the credit party as a second debit party.
-  const numbers = (name: string) => parameters(result, name).map((party) => party.split('-')[0]?.trim());
-  const [payer, secondParty] = new Set(numbers('DebitPartyName'));
-  const payee = numbers('CreditPartyName')[0] ?? secondParty;
+  const { payer, payee } = parties(result);
   const isOurs = (party: string | undefined) => party !== undefined && [shortcode, till].includes(party);
   const type = parameter(result, 'ReasonType');
   const amount = parameter(result, 'Amount');

@@ -9,7 +9,7 @@ export type Outcome = [code: number | string, description: string];
 export type Ids = { OriginatorConversationID: string; ConversationID: string };
 
 export const DONE: Outcome = [0, 'Processed.'];
-const UNLISTED: Outcome = [7431, 'Held for screening.'];
+const UNLISTED: Outcome = [7431, 'Still held for screening.'];
 
 /** `YYYYMMDDHHmmss` in Nairobi. */
 export const stamp = (time: Date): string =>

@@ -5,10 +5,13 @@ import {
   failure,
   type HttpReply,
   lookUp,
+  type Observation,
   type Refusal,
+  type Reply,
   text,
+  unlistedOrThrow,
 } from '../../src/adapter/index.js';
-import { errorCode, isDeadToken } from './daraja.js';
+import { errorCode, errorMessage, isDeadToken, lacksProduct, unanswered } from './daraja.js';
 
 type Failures = Record<string, FailureCode>;
 
@@ -24,7 +27,6 @@ const OUR_ACCOUNT: Failures = {
   8006: 'configuration_error',
 };
 
-/** A code that is not here proves nothing. That includes a payout's 15 (duplicate), 17 (fault) and 26 (busy). */
 const FAILURES = {
   collection: {
     ...LIMITS,
@@ -39,6 +41,7 @@ const FAILURES = {
     1037: 'customer_timeout',
     2001: 'wrong_pin',
     2028: 'configuration_error',
+    2029: 'configuration_error',
     8006: 'account_blocked',
     9999: 'provider_error',
     SFC_IC0003: 'configuration_error',
@@ -48,11 +51,14 @@ const FAILURES = {
 } satisfies Record<string, Failures>;
 
 export const PAID = '0';
-export const PUSH_IN_PROGRESS = '4999';
+const PUSH_IN_PROGRESS = '4999';
 export const ALREADY_REVERSED = 'R000001';
-export const DUPLICATE_ID = '500.002.1001';
+/** Results of a payout or reversal that prove nothing: a duplicate, an internal fault, and a busy system. */
+export const NO_VERDICT = ['15', '17', '26'];
 /** Transaction Status knows no such receipt, or no such conversation. */
 export const NOT_FOUND = ['2032', '2033'];
+/** Results in which Transaction Status itself failed, and so says nothing of the payment. */
+export const QUERY_FAULTS = [...NO_VERDICT, '25', ...Object.keys(OUR_ACCOUNT)];
 
 export function failureOf(type: keyof typeof FAILURES, providerCode: string, message?: string): Finding | undefined {
   const code = lookUp<FailureCode>(FAILURES[type], providerCode);
@@ -61,6 +67,17 @@ export function failureOf(type: keyof typeof FAILURES, providerCode: string, mes
     kind: code === 'customer_timeout' ? 'expired' : 'failed',
     failure: failure(code, { providerCode, message }),
   };
+}
+
+/** Safaricom calls every result of a push but 0 a failure, yet it has added one that means "still processing". */
+export function unpaidPush(code: string, message = ''): Finding & Pick<Observation, 'unlisted'> {
+  if (code === PUSH_IN_PROGRESS) return { kind: 'pending' };
+  const listed = failureOf('collection', code, message);
+  if (listed) return listed;
+  const isOpen = /still|being processed|under process|in progress|pending/i.test(message);
+  if (isOpen) return { kind: 'unknown', unlisted: code };
+  const why = failure('declined_by_provider', { providerCode: code, message, certainty: 'unconfirmed' });
+  return { kind: 'failed', failure: why, unlisted: code };
 }
 
 /** Every `TransactionStatus` but `Completed`. */
@@ -85,14 +102,31 @@ const REFUSALS: Failures = {
 };
 
 /** This code also stands for faults that prove nothing, so only its message tells a refusal. */
-const CATCH_ALL = '500.001.1001';
+export const CATCH_ALL = '500.001.1001';
 const CATCH_ALL_REFUSALS: [RegExp, FailureCode][] = [
   [/unable to lock subscriber/i, 'customer_busy'],
   [/wrong credentials|merchant does not exist/i, 'configuration_error'],
 ];
 
+/** Stands for a repeated id, and also for faults of M-Pesa's own. */
+const DUPLICATE_OR_FAULT = '500.002.1001';
+const FAULTS = [CATCH_ALL, DUPLICATE_OR_FAULT, '500.003.1001'];
+
+export const isDuplicate = (reply: HttpReply): boolean =>
+  errorCode(reply) === DUPLICATE_OR_FAULT && /duplicate/i.test(errorMessage(reply));
+
+export function withoutVerdict(reply: HttpReply): Reply {
+  const code = errorCode(reply) || text(reply.json, 'ResponseCode') || '0';
+  const isListed = /^0+$/.test(code) || FAULTS.includes(code) || refusalOf(reply);
+  return unlistedOrThrow(isListed ? undefined : code, unanswered(reply));
+}
+
 export function refusalOf(reply: HttpReply): Refusal | undefined {
   const detail = { providerCode: errorCode(reply) || undefined, message: text(reply.json, 'errorMessage') };
+  if (lacksProduct(reply)) {
+    const message = 'The Daraja app lacks the product for this call. Ask Safaricom to add it to the app.';
+    return { refused: failure('configuration_error', { ...detail, message }) };
+  }
   // Whoever else logs in with the same app cancels our token, even a fresh one.
   if (isDeadToken(reply)) return { refused: failure('configuration_error', detail), passing: true };
   const code =

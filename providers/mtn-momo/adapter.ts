@@ -3,6 +3,7 @@ import {
   type Adapter,
   type Attempt,
   accessToken,
+  alreadyHad,
   balanceOf,
   basic,
   bodyOf,
@@ -16,7 +17,6 @@ import {
   type Kit,
   lookUp,
   type Money,
-  noVerdict,
   type Operation,
   type Operations,
   only,
@@ -38,7 +38,7 @@ import {
   unfitAmount,
   uuidFrom,
 } from '../../src/adapter/index.js';
-import { observe, refusalOf } from './statuses.js';
+import { observe, refusalOf, withoutVerdict } from './statuses.js';
 
 const credentials = z.strictObject({
   subscription_key: setting("The product's subscription key."),
@@ -140,16 +140,21 @@ function operation(account: Account, chooseRoute: (request: TransferRequest) => 
   const { currency } = account.settings;
   return {
     currencies: [currency],
-    plan: (request, { seed }) =>
-      unfitAmount(request.amount, { decimals: Math.min(isoDecimals(currency), 2) }) ?? {
-        key: uuidFrom(seed),
-        first: 'create',
-        saved: { route: chooseRoute(request) },
-      },
+    plan(request, { seed }) {
+      const route = chooseRoute(request);
+      const wallet = walletOf(account.settings, ROUTES[route].product);
+      const unfit = unfitAmount(request.amount, { decimals: Math.min(isoDecimals(currency), 2) });
+      return unfit ?? { key: uuidFrom(seed), first: 'create', saved: { route }, wallet };
+    },
     // MTN does not say how long it remembers an id.
     steps: { create: { resend: { sameKeyForMs: DAY }, run: (attempt) => create(account, attempt) } },
     query: (attempt) => query(account, attempt),
   };
+}
+
+/** Each product has a balance of its own. `payout` is the one that the balance call shows. */
+function walletOf({ disbursement }: Settings, product: Product): string {
+  return product === 'disbursement' || (product === 'remittance' && !disbursement) ? 'payout' : product;
 }
 
 async function create(account: Account, attempt: Attempt): Promise<Reply | Refusal> {
@@ -165,17 +170,16 @@ async function create(account: Account, attempt: Attempt): Promise<Reply | Refus
   });
   if (reply.status === 202) return only({ kind: 'pending' });
   const isDuplicate = reply.status === 409 || text(reply.json, 'code') === 'RESOURCE_ALREADY_EXIST';
-  if (isDuplicate) return only({ kind: 'ask' });
-  const refusal = refusalOf(reply, attempt.request.type);
-  if (!refusal) throw noVerdict(reply, 'code', 'message');
-  return refusal;
+  if (isDuplicate) return alreadyHad();
+  return refusalOf(reply, attempt.request.type) ?? withoutVerdict(reply);
 }
 
 async function query(account: Account, attempt: Attempt): Promise<Reply> {
   const { product, resource } = routeOf(attempt);
   const reply = await call(account, product, { method: 'GET', path: resource + path`/${attempt.key}` });
   if (reply.status === 404) return only({ kind: 'not_found' });
-  return { observations: [observe(answerOf(reply), attempt.request.type, account.settings.currency)] };
+  if (reply.status >= 300 || !reply.json) return withoutVerdict(reply);
+  return { observations: [observe(reply.json, attempt.request.type, account.settings.currency)] };
 }
 
 async function balance(account: Account, product: Product): Promise<Money[]> {

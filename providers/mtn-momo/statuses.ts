@@ -6,10 +6,13 @@ import {
   type Json,
   lookUp,
   moneyAt,
+  noVerdict,
   type Observation,
   type Refusal,
+  type Reply,
   type TransferType,
   text,
+  unlistedOrThrow,
 } from '../../src/adapter/index.js';
 
 /** A reason names the payer or the payee, and which of them is our own wallet depends on the direction. */
@@ -17,6 +20,8 @@ const REASONS: Record<string, [moneyIn: FailureCode, moneyOut: FailureCode]> = {
   NOT_ENOUGH_FUNDS: ['insufficient_funds', 'provider_float_low'],
   LOW_BALANCE_OR_PAYEE_LIMIT_REACHED_OR_NOT_ALLOWED: ['insufficient_funds', 'provider_float_low'],
   PAYER_LIMIT_REACHED: ['limit_exceeded', 'limit_exceeded'],
+  PAYEE_LIMIT_REACHED: ['limit_exceeded', 'limit_exceeded'],
+  VALIDATION_ERROR: ['invalid_request', 'invalid_request'],
   APPROVAL_REJECTED: ['declined_by_customer', 'declined_by_provider'],
   PAYMENT_NOT_APPROVED: ['declined_by_customer', 'declined_by_provider'],
   TRANSACTION_CANCELED: ['declined_by_customer', 'declined_by_provider'],
@@ -32,7 +37,18 @@ const REASONS: Record<string, [moneyIn: FailureCode, moneyOut: FailureCode]> = {
   INVALID_CURRENCY: ['configuration_error', 'configuration_error'],
   TRANSACTION_NOT_FOUND: ['provider_error', 'provider_error'],
   RESOURCE_NOT_FOUND: ['provider_error', 'provider_error'],
+  INTERNAL_PROCESSING_ERROR: ['provider_error', 'provider_error'],
+  SERVICE_UNAVAILABLE: ['provider_error', 'provider_error'],
 };
+
+/** MTN blames a fault or a timeout of its own, and does not promise that money sent out stayed put. */
+const MAY_HAVE_PAID = [
+  'COULD_NOT_PERFORM_TRANSACTION',
+  'TRANSACTION_NOT_FOUND',
+  'RESOURCE_NOT_FOUND',
+  'INTERNAL_PROCESSING_ERROR',
+  'SERVICE_UNAVAILABLE',
+];
 
 /** The codes that make an HTTP 500 a plain refusal. With any other, the request may have been carried out. */
 const REFUSED_WITH_500 = [
@@ -44,6 +60,9 @@ const REFUSED_WITH_500 = [
   'PAYEE_NOT_FOUND',
   'NOT_ENOUGH_FUNDS',
   'PAYER_LIMIT_REACHED',
+  'PAYEE_LIMIT_REACHED',
+  'VALIDATION_ERROR',
+  'LOW_BALANCE_OR_PAYEE_LIMIT_REACHED_OR_NOT_ALLOWED',
   'PAYEE_NOT_ALLOWED_TO_RECEIVE',
 ];
 
@@ -56,6 +75,11 @@ const REFUSING_STATUSES: Record<string, FailureCode> = {
 const codeFor = (type: TransferType, reason: string | undefined) =>
   lookUp(REASONS, reason)?.[type === 'collection' ? 0 : 1];
 
+const ifUnlisted = (reason: string | undefined) => (lookUp(REASONS, reason) ? undefined : reason);
+
+export const withoutVerdict = (reply: HttpReply): Reply =>
+  unlistedOrThrow(ifUnlisted(text(reply.json, 'code')), noVerdict(reply, 'code', 'message'));
+
 export function refusalOf({ status, headers, json }: HttpReply, type: TransferType): Refusal | undefined {
   // An error page may come from anything that stands between us and MTN.
   if (headers['content-type']?.includes('html')) return undefined;
@@ -63,25 +87,33 @@ export function refusalOf({ status, headers, json }: HttpReply, type: TransferTy
   const byStatus = lookUp(REFUSING_STATUSES, String(status));
   const isNamed = (byStatus || status === 500) && REFUSED_WITH_500.includes(providerCode ?? '');
   const code = isNamed ? codeFor(type, providerCode) : byStatus;
-  return code && { refused: failure(code, { providerCode, message: text(json, 'message') }) };
+  const detail = { providerCode, message: text(json, 'message') };
+  return code && { refused: failure(code, detail), unlisted: ifUnlisted(providerCode) };
 }
 
-function failed(payment: Json | undefined, type: TransferType): Finding {
+function failed(payment: Json | undefined, type: TransferType): Finding & Pick<Observation, 'unlisted'> {
   const providerCode = text(payment, 'reason', 'reason.code');
   const code = codeFor(type, providerCode);
-  // MTN does not promise that money sent out stays put when it blames a fault of its own, or gives no known reason.
-  const certainty = code || type === 'collection' ? 'confirmed' : 'unconfirmed';
+  const isDoubtful = !code || MAY_HAVE_PAID.includes(providerCode ?? '');
+  const certainty = isDoubtful && type !== 'collection' ? 'unconfirmed' : 'confirmed';
   const isExpired = code === 'customer_timeout' || providerCode === 'EXPIRED';
   return {
     kind: isExpired ? 'expired' : 'failed',
     failure: failure(code ?? 'provider_error', { providerCode, message: text(payment, 'reason.message'), certainty }),
+    unlisted: ifUnlisted(providerCode),
   };
+}
+
+function payeeOf(payment: Json | undefined): string | undefined {
+  const isPhone = text(payment, 'payee.partyIdType')?.toUpperCase() === 'MSISDN';
+  return (isPhone && text(payment, 'payee.partyId')?.replace(/[^\d*]/g, '')) || undefined;
 }
 
 /** Reads a status reply or a callback. Both are about the attempt whose id or URL was used. */
 export function observe(payment: Json | undefined, type: TransferType, accountCurrency: string): Observation {
   const status = text(payment, 'status');
-  const subject = { about: [], operation: type, providerStatus: status };
+  const payee = type === 'payout' ? payeeOf(payment) : undefined;
+  const subject = { about: [], operation: type, providerStatus: status, payee };
   switch (status) {
     case 'PENDING':
     case 'CREATED':
@@ -94,6 +126,6 @@ export function observe(payment: Json | undefined, type: TransferType, accountCu
       return { ...subject, kind: 'succeeded', amount, providerReference: id, receipt: id };
     }
     default:
-      return { ...subject, kind: 'unknown' };
+      return { ...subject, kind: 'unknown', unlisted: status };
   }
 }

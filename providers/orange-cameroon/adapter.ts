@@ -3,6 +3,7 @@ import {
   type Adapter,
   type Attempt,
   accessToken,
+  alreadyHad,
   base64,
   basic,
   given,
@@ -10,7 +11,6 @@ import {
   type HttpRequest,
   type Kit,
   MINUTE,
-  noVerdict,
   type Operation,
   only,
   type Phone,
@@ -25,7 +25,7 @@ import {
   unfitAmount,
   unfitPhone,
 } from '../../src/adapter/index.js';
-import { fromPayment, isNoWallet, refusalIn, type Type } from './statuses.js';
+import { fromPayment, isNoWallet, isUsedToken, refusalIn, type Type, unanswered, withoutVerdict } from './statuses.js';
 
 const schema = z.strictObject({
   consumer_key: setting("The application's consumer key."),
@@ -42,7 +42,6 @@ type Settings = z.infer<typeof schema>;
 type Account = { settings: Settings; kit: Kit };
 
 const CALLING_CODE = '237';
-const USED_TOKEN = 422;
 const PRODUCTS: Record<Type, { prefix: string; resend: Resend }> = {
   collection: { prefix: '/mp', resend: { sameKeyForMs: 10 * MINUTE, queryFirst: true } },
   // Orange's "cash-in" pays the customer. That a used token is refused here too is not known.
@@ -79,7 +78,7 @@ export const orangeCameroon: Adapter<Settings> = {
       checkRecipient: ({ phone }) => checkRecipient(account, phone),
       async checkCredentials() {
         const reply = await call(account, { method: 'POST', path: '/mp/init', readOnly: true });
-        if (!text(reply.json, 'data.payToken')) throw withoutVerdict(reply);
+        if (!text(reply.json, 'data.payToken')) throw unanswered(reply);
       },
     };
   },
@@ -104,7 +103,7 @@ function operation(account: Account, type: Type): Operation {
         method: 'GET',
         path: PRODUCTS[type].prefix + path`/paymentstatus/${payment}`,
       });
-      if (reply.status >= 300) throw withoutVerdict(reply);
+      if (reply.status >= 300) return withoutVerdict(reply);
       return { observations: [fromPayment(reply.json, type, payment)] };
     },
   };
@@ -115,9 +114,7 @@ async function init(account: Account, type: Type): Promise<Reply | Refusal> {
   const reply = await call(account, { method: 'POST', path: `${PRODUCTS[type].prefix}/init`, readOnly: true });
   const payment = text(reply.json, 'data.payToken');
   if (payment && reply.status < 300) return { observations: [], save: { payment }, next: { step: 'pay' } };
-  const refusal = refusalIn(reply, type);
-  if (refusal) return refusal;
-  throw withoutVerdict(reply);
+  return refusalIn(reply, type) ?? withoutVerdict(reply);
 }
 
 async function pay(account: Account, type: Type, attempt: Attempt): Promise<Reply | Refusal> {
@@ -134,10 +131,10 @@ async function pay(account: Account, type: Type, attempt: Attempt): Promise<Repl
     notifUrl: callbackUrl,
   };
   const reply = await call(account, { method: 'POST', path: `${PRODUCTS[type].prefix}/pay`, json });
+  if (isUsedToken(reply)) return alreadyHad();
   const refusal = refusalIn(reply, type);
   if (refusal) return refusal;
-  if (reply.status === USED_TOKEN) return only({ kind: 'ask' });
-  if (reply.status >= 300) throw withoutVerdict(reply);
+  if (reply.status >= 300) return withoutVerdict(reply);
   return { observations: [fromPayment(reply.json, type, payToken)] };
 }
 
@@ -151,12 +148,10 @@ async function checkRecipient(account: Account, phone: Phone): Promise<Recipient
     readOnly: true,
   });
   if (isNoWallet(reply.json)) return { active: false, name: null };
-  if (reply.status >= 300 || reply.json === undefined) throw withoutVerdict(reply);
+  if (reply.status >= 300 || reply.json === undefined) throw unanswered(reply);
   const name = [text(reply.json, 'data.firstName'), text(reply.json, 'data.lastName')].filter(Boolean).join(' ');
   return name ? { active: true, name } : { active: null, name: null };
 }
-
-const withoutVerdict = (reply: HttpReply) => noVerdict(reply, 'fault.message', 'message');
 
 function call({ settings, kit }: Account, request: HttpRequest): Promise<HttpReply> {
   const token = accessToken('token', {

@@ -1,5 +1,4 @@
 import {
-  type Failure,
   type FailureCode,
   type Finding,
   failure,
@@ -8,9 +7,12 @@ import {
   type Json,
   lookUp,
   moneyAt,
+  noVerdict,
   type Observation,
   type Refusal,
+  type Reply,
   text,
+  unlistedOrThrow,
 } from '../../src/adapter/index.js';
 
 export type Type = 'collection' | 'payout';
@@ -32,12 +34,27 @@ function failureCode(json: Json | undefined): string | undefined {
   return [...codes, inMessage].find((code) => code !== undefined && code !== '200');
 }
 
+const ifUnlisted = (code: string | undefined) => (lookUp(FAILURES, code) ? undefined : code);
+
 /** Orange's own messages can hold names and balances, so a failure has ours. */
-function reason(json: Json | undefined, type: Type): Failure {
+function reason(json: Json | undefined, type: Type) {
   const providerCode = failureCode(json);
-  const code = lookUp(FAILURES, providerCode) ?? 'provider_error';
-  return failure(code === 'insufficient_funds' && type === 'payout' ? 'provider_float_low' : code, { providerCode });
+  const listed = lookUp(FAILURES, providerCode);
+  const code = listed === 'insufficient_funds' && type === 'payout' ? 'provider_float_low' : listed;
+  // An unknown code may be a timeout behind Orange's API, after which a payout can still arrive.
+  const certainty = listed || type === 'collection' ? 'confirmed' : 'unconfirmed';
+  const why = failure(code ?? 'provider_error', { providerCode, certainty });
+  return { failure: why, unlisted: ifUnlisted(providerCode) };
 }
+
+export const unanswered = (reply: HttpReply): Error => noVerdict(reply, 'fault.message', 'message');
+
+export const withoutVerdict = (reply: HttpReply): Reply =>
+  unlistedOrThrow(ifUnlisted(failureCode(reply.json) ?? text(reply.json, 'fault.code')), unanswered(reply));
+
+/** HTTP 422 also answers other mistakes, so the words decide. */
+export const isUsedToken = ({ status, json }: HttpReply): boolean =>
+  status === 422 && /already|d[ée]j[àa]/i.test(text(json, 'message') ?? '');
 
 export const isNoWallet = (json: Json | undefined): boolean =>
   lookUp(FAILURES, failureCode(json)) === 'invalid_account';
@@ -46,16 +63,20 @@ export const isNoWallet = (json: Json | undefined): boolean =>
 export function refusalIn({ status, json }: HttpReply, type: Type): Refusal | undefined {
   if (status >= 500 || status === 408 || status === 429) return undefined;
   const state = text(json, 'data.status');
-  if (state === 'FAILED' || (!state && lookUp(FAILURES, failureCode(json)))) return { refused: reason(json, type) };
+  if (state === 'FAILED' || (!state && lookUp(FAILURES, failureCode(json)))) {
+    const { failure: refused, unlisted } = reason(json, type);
+    return { refused, unlisted };
+  }
   if (state || (status !== 401 && status !== 403) || json === undefined) return undefined;
   const message = 'Orange refused the credentials. Check api_username and api_password.';
   return { refused: failure('configuration_error', { providerCode: text(json, 'fault.code'), message }) };
 }
 
-function finding(json: Json | undefined, type: Type): Finding {
+function finding(json: Json | undefined, type: Type): Finding & Pick<Observation, 'unlisted'> {
   const payment = field(json, 'data');
   const receipt = text(payment, 'txnid');
-  switch (text(payment, 'status')) {
+  const status = text(payment, 'status');
+  switch (status) {
     case 'SUCCESSFULL':
     case 'SUCCESSFUL':
       return { kind: 'succeeded', amount: moneyAt(payment, 'amount', 'XAF') ?? 'not_reported', receipt };
@@ -65,17 +86,19 @@ function finding(json: Json | undefined, type: Type): Finding {
       // A token that no `pay` has reached yet.
       return { kind: receipt ? 'pending' : 'not_found' };
     case 'FAILED':
-      return { kind: 'failed', failure: reason(json, type) };
+      return { kind: 'failed', ...reason(json, type) };
     case 'CANCELLED':
     case 'CANCELED':
       return { kind: 'failed', failure: failure(type === 'payout' ? 'declined_by_provider' : 'declined_by_customer') };
     case 'EXPIRED':
       return { kind: 'expired', failure: failure(type === 'payout' ? 'deadline_passed' : 'customer_timeout') };
     default:
-      return { kind: 'unknown' };
+      return { kind: 'unknown', unlisted: status };
   }
 }
 
 export function fromPayment(json: Json | undefined, type: Type, payToken: string): Observation {
-  return { about: [], providerReference: payToken, providerStatus: text(json, 'data.status'), ...finding(json, type) };
+  const payee = type === 'payout' ? text(json, 'data.subscriberMsisdn') : undefined;
+  const providerStatus = text(json, 'data.status');
+  return { about: [], providerReference: payToken, providerStatus, payee, ...finding(json, type) };
 }

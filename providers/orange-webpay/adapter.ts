@@ -13,8 +13,6 @@ import {
   type HttpRequest,
   type Kit,
   MINUTE,
-  noVerdict,
-  type Observation,
   type Operation,
   only,
   type Proof,
@@ -28,7 +26,7 @@ import {
   text,
   unfitAmount,
 } from '../../src/adapter/index.js';
-import { fromStatus, isDuplicate, refusalIn } from './statuses.js';
+import { fromStatus, isDuplicate, refusalIn, withoutVerdict } from './statuses.js';
 
 const schema = z.strictObject({
   client_id: setting("The application's client id, from Orange Developer."),
@@ -63,7 +61,7 @@ export const orangeWebpay: Adapter<Settings> = {
       verify,
       read({ body }) {
         const news = fromStatus(parseJson(body));
-        return { observations: [news.kind === 'unknown' ? { about: [], kind: 'ask' } : news] };
+        return { observations: [news.kind === 'unknown' && !news.unlisted ? { about: [], kind: 'ask' } : news] };
       },
       async checkCredentials() {
         await token(account).load(kit.http);
@@ -83,7 +81,7 @@ function collection(account: Account): Operation {
       return unfitAmount(request.amount, { decimals: 0 }) ?? { key: seed.slice(0, 30), first: 'create' };
     },
     steps: { create: { resend: 'new_attempt', run: (attempt) => createPage(account, attempt) } },
-    query: async (attempt) => ({ observations: [await lookUpPage(account, attempt)] }),
+    query: (attempt) => lookUpPage(account, attempt),
   };
 }
 
@@ -108,11 +106,11 @@ async function createPage(account: Account, { key, request, callbackUrl }: Attem
   if (isDuplicate(reply)) {
     // Only a restored database repeats an order. Its page may have been paid, and without its token we cannot ask.
     const reason = `Orange already has order ${key}. Look up in Orange's portal whether it was paid.`;
-    return only({ kind: 'needs_person', reason });
+    return { ...only({ kind: 'needs_person', reason }), duplicate: true };
   }
   const refusal = refusalIn(reply);
   if (refusal) return refusal;
-  if (reply.status >= 300) throw noVerdict(reply, 'description', 'message');
+  if (reply.status >= 300) return withoutVerdict(reply);
   const nextAction = { type: 'redirect', url: required(reply.json, 'payment_url') } as const;
   const notifToken = text(reply.json, 'notif_token');
   return {
@@ -121,19 +119,21 @@ async function createPage(account: Account, { key, request, callbackUrl }: Attem
   };
 }
 
-async function lookUpPage(account: Account, attempt: Attempt): Promise<Observation> {
+async function lookUpPage(account: Account, attempt: Attempt): Promise<Reply> {
   const { key, request, saved } = attempt;
-  if (!saved.page) return { about: [], kind: 'unknown' };
+  if (!saved.page) return only({ kind: 'unknown' });
   const json = { order_id: key, amount: exactNumber(request.amount.amount), pay_token: saved.page };
   const reply = await post(account, { path: '/transactionstatus', json, readOnly: true });
   const isOurs = (text(reply.json, 'order_id') ?? key) === key;
-  if (reply.status >= 300 || !isOurs) throw noVerdict(reply, 'description', 'message');
+  if (reply.status >= 300 || !isOurs) return withoutVerdict(reply);
   // An abandoned page stays INITIATED for ever. PENDING is different: the payer has confirmed.
   const news = fromStatus(reply.json);
   const now = account.kit.now();
   const isAbandoned =
     news.providerStatus === 'INITIATED' && now.getTime() > attempt.startedAt.getTime() + SURELY_CLOSED_MS;
-  return isAbandoned ? { about: [], providerStatus: 'INITIATED', ...awaitingPayer(attempt, now) } : news;
+  return {
+    observations: [isAbandoned ? { about: [], providerStatus: 'INITIATED', ...awaitingPayer(attempt, now) } : news],
+  };
 }
 
 /** The token shows who is calling, but nothing protects the status beside it. */

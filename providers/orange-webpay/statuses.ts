@@ -3,12 +3,15 @@ import {
   failure,
   type HttpReply,
   type Json,
+  noVerdict,
   type Observation,
   type Refusal,
+  type Reply,
   text,
+  unlistedOrThrow,
 } from '../../src/adapter/index.js';
 
-function finding(status: string | undefined, receipt: string | undefined): Finding {
+function finding(status: string | undefined, receipt: string | undefined): Finding & Pick<Observation, 'unlisted'> {
   switch (status) {
     case 'INITIATED':
     case 'PENDING':
@@ -20,7 +23,7 @@ function finding(status: string | undefined, receipt: string | undefined): Findi
     case 'EXPIRED':
       return { kind: 'expired', failure: failure('customer_timeout', { providerCode: status }) };
     default:
-      return { kind: 'unknown' };
+      return { kind: 'unknown', unlisted: status };
   }
 }
 
@@ -38,9 +41,17 @@ const explanation = (json: Json | undefined) =>
 export const isDuplicate = ({ status, json }: HttpReply): boolean =>
   status === 409 || (status >= 400 && status < 500 && /already|duplicate|unique|d[ée]j[àa]/i.test(explanation(json)));
 
+/** The codes that all of Orange's APIs share: faults, bad requests, credentials, permissions and unknown resources. */
+const COMMON_CODES = /^([156]|2[0-8]|4[0-2]|5[0-3]|6[0-5])$/;
+
+const ifUnlisted = (code: string | undefined) => (code && !COMMON_CODES.test(code) ? code : undefined);
+
+export const withoutVerdict = (reply: HttpReply): Reply =>
+  unlistedOrThrow(ifUnlisted(text(reply.json, 'code')), noVerdict(reply, 'description', 'message'));
+
 export function refusalIn({ status, json }: HttpReply): Refusal | undefined {
   const providerCode = text(json, 'code');
   if (!providerCode || ![400, 401, 403].includes(status)) return undefined;
   const code = status === 400 ? 'invalid_request' : 'configuration_error';
-  return { refused: failure(code, { providerCode, message: explanation(json) }) };
+  return { refused: failure(code, { providerCode, message: explanation(json) }), unlisted: ifUnlisted(providerCode) };
 }

@@ -128,6 +128,18 @@ export function noVerdict({ status, json }: HttpReply, ...messagePaths: string[]
   return status === 429 ? new Throttled(message) : new Error(message);
 }
 
+/**
+ * For a reply that gives no verdict: reports its `unlisted` code, so that an operator can give that a meaning.
+ * Without such a code, or where we are being slowed down, it throws `error`.
+ */
+export function unlistedOrThrow(unlisted: string | undefined, error: Error): Reply {
+  if (!unlisted || error instanceof Throttled) throw error;
+  return { observations: [{ about: [], kind: 'unknown', providerStatus: unlisted, unlisted }] };
+}
+
+/** The provider already had our key, and does not say what became of that payment. */
+export const alreadyHad = (): Reply => ({ ...only({ kind: 'ask' }), duplicate: true });
+
 /** The body of a 2xx reply. Anything else gives no verdict. */
 export function bodyOf(reply: HttpReply, ...messagePaths: string[]): Json {
   if (reply.status >= 300 || !reply.json) throw noVerdict(reply, ...messagePaths);
