@@ -3,6 +3,7 @@ import type { Context } from 'koa';
 import { koaBody } from 'koa-body';
 import type { z } from 'zod';
 import { parseJson } from '../adapter/json.js';
+import { withoutInvisible } from '../domain/pasted.js';
 import { Problem } from '../domain/problem.js';
 
 const API_BODY_LIMIT = 64 * 1024;
@@ -20,8 +21,21 @@ function explain(issue: z.core.$ZodRawIssue): string | undefined {
     : undefined;
 }
 
+/** The app's own words come back as they were sent, and some scripts and emoji need their invisible joiners. */
+const KEPT_AS_SENT = /^(metadata|reference|description|address|(\w+_)?name)$/;
+
+/** Numbers, codes and addresses are often pasted, and bring spaces and invisible characters with them. */
+function tidied(value: unknown): unknown {
+  if (typeof value === 'string') return withoutInvisible(value).trim();
+  if (Array.isArray(value)) return value.map(tidied);
+  if (typeof value !== 'object' || value === null) return value;
+  return Object.fromEntries(
+    Object.entries(value).map(([key, part]) => [key, KEPT_AS_SENT.test(key) ? part : tidied(part)]),
+  );
+}
+
 function checked<Output>(schema: z.ZodType<Output>, value: unknown): Output {
-  const result = schema.safeParse(value, { error: explain });
+  const result = schema.safeParse(tidied(value), { error: explain });
   if (result.success) return result.data;
   const errors = result.error.issues
     .flatMap(({ path, message, ...issue }) =>

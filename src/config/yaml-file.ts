@@ -1,7 +1,8 @@
 import { readFileSync } from 'node:fs';
 import { dirname, resolve } from 'node:path';
-import { type Document, isMap, isNode, isPair, isScalar, LineCounter, parseDocument, visit } from 'yaml';
+import { type Document, isMap, isNode, isPair, isScalar, isSeq, LineCounter, parseDocument, visit } from 'yaml';
 import type { z } from 'zod';
+import { withoutInvisible } from '../domain/pasted.js';
 
 export type Mistake = { file: string; line?: number | undefined; key?: string; message: string };
 
@@ -30,6 +31,24 @@ const SLIPS: [RegExp, string][] = [
 const USUAL_FIX =
   'Indent with spaces, give each key once, put quotes around a value that has {, [, : or # in it, and save as UTF-8.';
 
+/**
+ * The keys that count as left out when they have no value, since that loosens nothing. Any other may be a limit or a
+ * guard, which must not vanish because its value was forgotten.
+ */
+const MAY_BE_EMPTY = [
+  /^(host|port|admin|data_dir|database_pool|prepared_statements|provider_timeout|log_level|country|incoming_app)$/,
+  /^(reconcile|statement)(\.|$)/,
+  /^(routes|routes\[\d+\]\.fallbacks|codes|settings)$/,
+  /^settings\.(?!.*(webhook|callback|sign|hash|public_key|allow|limit))/,
+];
+
+/** Where a node stands, given the nodes that it is within. */
+const pathOf = (nodes: readonly unknown[]): Path =>
+  nodes.flatMap((node, depth): Path => {
+    if (isSeq(node)) return [node.items.indexOf(nodes[depth + 1])];
+    return isPair(node) && isScalar(node.key) ? [String(node.key.value)] : [];
+  });
+
 /** Messages never quote the value, which may be a secret. */
 function explain(issue: z.core.$ZodRawIssue): string | undefined {
   switch (issue.code) {
@@ -56,7 +75,8 @@ export class YamlFile {
   readonly value: unknown;
   private readonly lines = new LineCounter();
   private readonly document: Document | undefined;
-  private readonly unexpanded = new Set<number | undefined>();
+  /** Lines whose mistake is known, and would only be reported again in other words. */
+  private readonly faultyLines = new Set<number | undefined>();
 
   constructor(
     readonly file: string,
@@ -66,7 +86,7 @@ export class YamlFile {
     try {
       // Pretty errors would quote the line, and with it perhaps a secret.
       const options = { lineCounter: this.lines, prettyErrors: false, merge: true, logLevel: 'error' } as const;
-      const source = readFileSync(file, 'utf8');
+      const source = withoutInvisible(readFileSync(file, 'utf8'));
       const document = parseDocument(source, options);
       const [error] = document.errors;
       if (error) {
@@ -86,7 +106,7 @@ export class YamlFile {
 
   complain(path: Path, message: string): void {
     const line = this.lineOf(path);
-    if (!this.unexpanded.has(line)) this.mistakes.push({ file: this.file, line, key: keyOf(path), message });
+    if (!this.faultyLines.has(line)) this.mistakes.push({ file: this.file, line, key: keyOf(path), message });
   }
 
   /** Checks `value`, which stands at `prefix` in the file. */
@@ -118,17 +138,18 @@ export class YamlFile {
 
   private expand(document: Document): void {
     visit(document, {
-      // A key with nothing after it is a key left out.
-      Pair: (_, { key, value }) =>
-        isScalar(key) && isScalar(value) && value.value === null ? visit.REMOVE : undefined,
+      Pair: (_, pair, ancestors) => {
+        if (!isScalar(pair.key) || (isScalar(pair.value) ? pair.value.value : pair.value) !== null) return undefined;
+        const key = keyOf(pathOf([...ancestors, pair]));
+        if (MAY_BE_EMPTY.some((harmless) => harmless.test(key))) return visit.REMOVE;
+        this.reject(key, this.lineAt(pair.key), 'has no value. Give it one, or remove the key.');
+        return undefined;
+      },
       Scalar: (role, node, ancestors) => {
         // As typed: a short code keeps its leading zero, and an amount never becomes a float.
         if (typeof node.value === 'number') node.value = node.source;
         if (role === 'key' || typeof node.value !== 'string') return;
-        const key = ancestors
-          .filter(isPair)
-          .map((pair) => (isScalar(pair.key) ? pair.key.value : ''))
-          .join('.');
+        const key = keyOf(pathOf([...ancestors, node]));
         const expanded = node.value.replace(/\$\{([^}]*)\}/g, (_, name: string) =>
           this.lookUp(name, key, this.lineAt(node)),
         );
@@ -137,18 +158,27 @@ export class YamlFile {
     });
   }
 
+  private reject(key: string, line: number | undefined, message: string): void {
+    this.mistakes.push({ file: this.file, line, key, message });
+    this.faultyLines.add(line);
+  }
+
   private lookUp(name: string, key: string, line: number | undefined): string {
     const fail = (message: string) => {
-      this.mistakes.push({ file: this.file, line, key, message });
-      this.unexpanded.add(line);
+      this.reject(key, line, message);
       return '';
     };
     if (!name.startsWith('file:')) {
-      return this.environment[name] || fail(`the environment variable ${name} is not set, or is empty. Set it.`);
+      return (
+        withoutInvisible(this.environment[name] ?? '') ||
+        fail(`the environment variable ${name} is not set, or is empty. Set it.`)
+      );
     }
     const path = resolve(dirname(this.file), name.slice('file:'.length));
     try {
-      return readFileSync(path, 'utf8').trim() || fail(`the file ${path} is empty. Put the value in it.`);
+      return (
+        withoutInvisible(readFileSync(path, 'utf8')).trim() || fail(`the file ${path} is empty. Put the value in it.`)
+      );
     } catch (error) {
       return fail(
         `the file ${path} cannot be read (${(error as NodeJS.ErrnoException).code}). Check its path and permissions.`,

@@ -1,5 +1,6 @@
 import { createHash } from 'node:crypto';
 import { type CountryCode, isSupportedCountry, parsePhoneNumberFromString } from 'libphonenumber-js';
+import { withoutInvisible } from './pasted.js';
 
 export type Phone = {
   /** `+254700000001` */
@@ -22,8 +23,9 @@ export const isCountry = (code: string): code is CountryCode => isSupportedCount
  */
 export function readPhone(text: string, country?: string): Phone | undefined {
   const defaultCountry = country !== undefined && isCountry(country) ? country : undefined;
+  const typed = withoutInvisible(text).normalize('NFKC').trim();
   // People write 00 for +, also where it is not the prefix that they would dial.
-  const spelled = text.trim().replace(defaultCountry ? /^00(?=[1-9](?:\D*\d){9})/ : /^(00|(?=[1-9]))/, '+');
+  const spelled = typed.replace(defaultCountry ? /^00(?=[1-9](?:\D*\d){9})/ : /^(00|(?=[1-9]))/, '+');
   const number = parsePhoneNumberFromString(spelled, { defaultCountry, extract: false });
   if (!number?.isPossible() || number.ext) return undefined;
   return {

@@ -3,18 +3,10 @@ import { z } from 'zod';
 import { isCurrency, isoDecimals, minorIn, money } from '../domain/money.js';
 import { isCountry } from '../domain/phone.js';
 import { invalidField } from '../domain/problem.js';
+import { couldHoldCard, showsCard } from './card-numbers.js';
 
 export const METADATA_LIMITS = { keys: 50, depth: 5, bytes: 8192 };
 
-function passesLuhn(digits: string): boolean {
-  const doubled = (digit: number) => (digit < 5 ? digit * 2 : digit * 2 - 9);
-  const values = Array.from(digits, Number).toReversed();
-  return values.reduce((total, digit, index) => total + (index % 2 ? doubled(digit) : digit), 0) % 10 === 0;
-}
-
-const CARD_SHAPE = /(?<![\w.-])(?:(?:4\d|5[0-5]|2[2-7]|6[025])(?:[ -]?\d){14}|3[47](?:[ -]?\d){13})(?![\w-])/g;
-const hasCardNumber = (text: string) =>
-  (text.match(CARD_SHAPE) ?? []).some((found) => passesLuhn(found.replace(/\D/g, '')));
 const NO_CARDS =
   "looks like a card number, which must never be sent here. Use the provider's hosted page or its token.";
 
@@ -22,7 +14,8 @@ const isStorable = (value: string) => value.isWellFormed() && !value.includes('\
 const UNSTORABLE = 'has a NUL character or broken Unicode in it. Send plain UTF-8 text.';
 
 export const text = (max: number) => z.string().min(1).max(max).refine(isStorable, UNSTORABLE);
-const freeText = (max: number) => text(max).refine((value) => !hasCardNumber(value), NO_CARDS);
+const freeText = (max: number) => text(max).refine((value) => !showsCard(value), NO_CARDS);
+const cardFree = (max: number) => text(max).refine((value) => !couldHoldCard(value), NO_CARDS);
 
 const AMOUNT_RULE = 'must be a decimal string in major units, such as "1500.00". A JSON number could mean either unit.';
 const amount = z
@@ -39,18 +32,19 @@ export const country = z
   .refine((code): boolean => isCountry(code), 'must be an ISO 3166 code, such as "KE".');
 export const network = text(40).toLowerCase();
 
-function flawIn(value: unknown, depth: number): string | undefined {
-  if (typeof value === 'string') return isStorable(value) ? (hasCardNumber(value) ? NO_CARDS : undefined) : UNSTORABLE;
+function flawIn(value: unknown, depth: number, keys = ''): string | undefined {
+  if (typeof value === 'string')
+    return isStorable(value) ? (showsCard(value, keys) ? NO_CARDS : undefined) : UNSTORABLE;
   if (typeof value === 'number') {
     return Math.abs(value) > Number.MAX_SAFE_INTEGER
       ? 'has a number too large to keep exactly. Send it as a string.'
-      : flawIn(`${value}`, depth);
+      : flawIn(`${value}`, depth, keys);
   }
   if (typeof value !== 'object' || value === null) return undefined;
   if (depth > METADATA_LIMITS.depth) return `is nested more than ${METADATA_LIMITS.depth} levels deep.`;
   return Object.entries(value)
-    .flat()
-    .reduce<string | undefined>((found, part) => found ?? flawIn(part, depth + 1), undefined);
+    .map(([key, part]) => flawIn(key, depth) ?? flawIn(part, depth + 1, `${keys} ${key}`))
+    .find(Boolean);
 }
 
 const metadata = z.record(z.string(), z.unknown()).superRefine((value, context) => {
@@ -65,8 +59,8 @@ const metadata = z.record(z.string(), z.unknown()).superRefine((value, context) 
 
 const sender = z
   .strictObject({
-    first_name: freeText(100),
-    last_name: freeText(100),
+    first_name: cardFree(100),
+    last_name: cardFree(100),
     country,
     phone: text(40),
     address: freeText(300),
@@ -83,6 +77,17 @@ const reference = text(200).describe(
   "Yours. Among an app's payouts, and among its refunds, one open or paid transfer has it.",
 );
 
+const WEB_URL = /^https?:\/\//i;
+/** Schemes that a browser or a phone acts on itself, by running code, opening a file or starting a call. */
+const BUILT_IN_SCHEME =
+  /^(\w*script|data|blob|file(system)?|about|view-source|jar|content|intent|android-app|chrome[\w-]*|ms-[\w-]+|[st]?ftps?|smb|wss?|mailto|tel|sms|https?):/i;
+
+const returnUrl = text(2000).refine(
+  (url) =>
+    /^[a-z][a-z\d+.-]*:\/\S*$/i.test(url) && URL.canParse(url) && (WEB_URL.test(url) || !BUILT_IN_SCHEME.test(url)),
+  { error: "must be a URL that starts with https://, http:// or your app's own scheme.", abort: true },
+);
+
 export const startRequest = z.strictObject({
   type: z.enum(['collection', 'payout']),
   provider: text(64).optional().describe("The account. Left out, the gateway's routes choose."),
@@ -94,15 +99,12 @@ export const startRequest = z.strictObject({
   metadata: metadata.optional(),
   country: country.optional().describe("Reads a national phone spelling. By default the account's."),
   network: network.optional(),
-  name: freeText(200).optional(),
+  name: cardFree(200).optional(),
   email: text(254)
     .regex(/^[^\s@]+@[^\s@]+$/, 'must be an e-mail address.')
     .optional(),
-  return_url: text(2000)
-    .regex(/^https?:\/\/\S+$/i, 'must be a URL that starts with https:// or http://.')
-    .refine((url) => URL.canParse(url), 'must be a URL.')
-    .optional(),
-  payment_token: freeText(500)
+  return_url: returnUrl.optional(),
+  payment_token: cardFree(500)
     .refine((token) => !/^[\d -]{12,}$/.test(token), NO_CARDS)
     .optional(),
   capture: z.enum(['automatic', 'manual']).optional(),

@@ -98,6 +98,34 @@ describe('starting a transfer', () => {
     await rig.until(transfer.id, { status: 'succeeded', waiting_reason: null });
   });
 
+  test("drops what comes with pasted values, and keeps the app's own words as they are", async () => {
+    const pasted = (text) => `\u202a${text}\u202c `;
+    const own = { reference: 'pasted\u200b', description: '👩\u200d💻', metadata: { note: ' a\u200cb' } };
+    const fields = { ...mpesaPayout, phone: '+254\u00a0700\u202f000\u2011001' };
+    const request = Object.fromEntries(Object.entries(fields).map(([key, value]) => [key, pasted(value)]));
+    const { id } = await rig.start({ ...request, ...own });
+    expect(await rig.until(id, 'succeeded')).toMatchObject({ phone: '+254700000001', amount: '1500.00', ...own });
+    expect(rig.sims.mpesa.payments.at(-1).phone).toContain('254700000001');
+  });
+
+  test("takes an app's own ids, though one in ten passes a card's checksum", async () => {
+    const orders = Array.from({ length: 10 }, (_, digit) => `270115104107001${digit}`);
+    const own = {
+      description: `Order ${orders.join(', ')}`,
+      metadata: { orders, card_payment_id: orders.map(Number) },
+    };
+    const { id } = await rig.start({ ...mpesaPayout, reference: 'own-ids', ...own });
+    expect(await rig.until(id, 'succeeded')).toMatchObject(own);
+  });
+
+  test.each(['remitapp://done', 'com.example.remit:/paid?order=1'])('a token payment may return to %s', async (url) => {
+    const { id } = await rig.start({ ...cardPayment, return_url: url });
+    await rig.until(id, 'succeeded');
+    expect(
+      await rig.sql(`select from transfers where id = $1 and details ->> 'return_url' = $2`, [id, url]),
+    ).toHaveLength(1);
+  });
+
   const nested = (depth) => (depth === 0 ? 'x' : { inner: nested(depth - 1) });
   test.each([
     [{ amount: 1500 }, 'amount: must be a decimal string'],
@@ -124,6 +152,15 @@ describe('starting a transfer', () => {
     [{ return_url: 'javascript:alert(1)' }, 'starts with https://'],
     [{ ...cardPayment, payment_token: '4242 4242 4242 4242' }, 'card number'],
     [{ metadata: { note: 'card 5555555555554444' } }, 'card number'],
+    [{ metadata: { note: 'paid by 5555-5555-5555-4444' } }, 'card number'],
+    [{ metadata: { cardNumber: 4242424242424242 } }, 'card number'],
+    [{ metadata: { card: { number: '4242424242424242' } } }, 'card number'],
+    [{ metadata: { payer_pan: ['4242424242424242'] } }, 'card number'],
+    [{ description: '3782\u00a0822463\u00a0\u200b10005' }, 'card number'],
+    [{ name: '4242424242424242' }, 'card number'],
+    ...['JavaScript://%0Aalert(1)', 'java\u200bscript://x', 'data:/text', 'file:///etc/hosts', 'https:/x', '/paid'].map(
+      (return_url) => [{ ...cardPayment, return_url }, 'starts with https://'],
+    ),
     [{ metadata: nested(6) }, 'nested more than 5'],
     [{ metadata: { big: 'x'.repeat(9000) } }, '8192 bytes'],
     [{ metadata: { id: 2 ** 60 } }, 'as a string'],
@@ -284,4 +321,21 @@ describe('reading', () => {
     expect(refused[0].headers.get('retry-after')).toBe('1');
     expect((await rig.get('/v1/providers')).status).toBe(200);
   });
+});
+
+test.each([
+  ['192.0.2.10:51008', 200],
+  ['[2001:db8::10]:51008, 10.0.0.4:443', 200],
+  ['[2001:db8::10]', 200],
+  ['2001:db8::10', 200],
+  ['192.0.2.10:51008, 192.0.2.11:51008', 403],
+  ['2001:db8::10:443', 403],
+])('a callback forwarded for %s gets %i', async (chain, status) => {
+  rig.accountFiles.stripe.allowed_sources = ['192.0.2.10', '2001:db8::10'];
+  rig.gatewayFile.trusted_proxies = ['127.0.0.1', '10.0.0.4'];
+  await rig.reload();
+  const { stripe } = rig.sims;
+  const [{ url, body, headers }] = stripe.parcels(stripe.payments.at(-1), 'expired');
+  const forwarded = { ...headers(new URL(url)), 'x-forwarded-for': chain };
+  expect((await rig.http('POST', url, { body, headers: forwarded })).status).toBe(status);
 });

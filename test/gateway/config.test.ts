@@ -57,6 +57,35 @@ test('a file saved on Windows reads like any other', () => {
   expect(load(onWindows(GATEWAY), onWindows(ACCOUNT)).accounts[0].rawSettings).toEqual(load().accounts[0].rawSettings);
 });
 
+test('invisible characters that came with a paste are dropped', () => {
+  const pasted = (text) => text.replace(/(\w+): (.+)/g, '\u200b$1: \u202a$2\u202c');
+  const { public_url, apps, accounts } = load(pasted(GATEWAY), pasted(ACCOUNT));
+  const clean = load();
+  expect([public_url, apps, accounts[0].rawSettings]).toEqual([
+    clean.public_url,
+    clean.apps,
+    clean.accounts[0].rawSettings,
+  ]);
+});
+
+test.each([
+  ['    caps:\n      - currency: KES\n        per_day:\n', '', 'gateway.yaml:8: apps[0].caps[0].per_day'],
+  ['    caps: [{ currency: KES, per_transfer }]\n', '', 'gateway.yaml:6: apps[0].caps[0].per_transfer'],
+  ['    caps:\n', '', 'gateway.yaml:6: apps[0].caps'],
+  ['routes: [{ provider: shop, max_amount: ~ }]\n', '', 'gateway.yaml:6: routes[0].max_amount'],
+  ['', 'allowed_sources: # to do\n', 'shop.yaml:9: allowed_sources'],
+  ['', 'limits:\n  per_second:\n', 'shop.yaml:10: limits.per_second'],
+  ['', 'enabled:\n', 'shop.yaml:9: enabled'],
+])('a limit or guard left empty is a mistake: %j %j', (gateway, account, where) => {
+  expect(mistakesIn(GATEWAY + gateway, ACCOUNT + account)).toEqual([
+    `${where}: has no value. Give it one, or remove the key.`,
+  ]);
+});
+
+test('an empty key that loosens nothing counts as left out', () => {
+  expect(load(`${GATEWAY}routes:\nport:\n`, `${ACCOUNT}statement:\n`)).toMatchObject({ routes: [], port: 8080 });
+});
+
 test('a keyword is read in any letter case', () => {
   expect(load(GATEWAY, ACCOUNT.replace('mpesa', 'MPesa').replace('test', 'Test')).accounts[0].mode).toBe('test');
 });
