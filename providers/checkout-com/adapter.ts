@@ -17,6 +17,7 @@ import {
   type Money,
   noVerdict,
   type Operation,
+  only,
   type Plan,
   parseJson,
   path,
@@ -24,6 +25,7 @@ import {
   type Reply,
   type Resend,
   refs,
+  reportingUnlisted,
   required,
   SECOND,
   setting,
@@ -62,6 +64,9 @@ type Settings = z.infer<typeof settings>;
 
 const MAX_RETURN_URL = { page: 255, token: 1024 };
 
+/** For a 409: an earlier request under our key is still running, and may yet be refused. */
+const STILL_RUNNING: Reply = { ...only({ kind: 'unknown' }), duplicate: true };
+
 const host = (name: string, mode: Mode) => `https://${name}${mode === 'test' ? '.sandbox' : ''}.checkout.com`;
 const baseUrl = (mode: Mode, { prefix }: Settings) => host(`${prefix}.api`, mode);
 
@@ -81,7 +86,7 @@ export const checkoutCom: Adapter<Settings> = {
     return {
       redact: ['source', 'billing', 'billing_address', 'customer'],
       callbacks: 'signed',
-      operations: {
+      operations: reportingUnlisted({
         collection: {
           optional: ['payment_token', 'capture', 'return_url', 'country', 'name', 'email', 'description'],
           plan: (request, { seed }) => planCollection(request, seed, account),
@@ -101,7 +106,7 @@ export const checkoutCom: Adapter<Settings> = {
           query: (attempt) => queryRefund(api, attempt),
           watchAfterSuccessMs: 45 * DAY,
         },
-      },
+      }),
       verify({ headers, body }) {
         const scheme = { hash: 'sha256', encoding: 'hex' } as const;
         return hmacMatches(headers['cko-signature'], body, account.webhook_secrets, scheme) ? 'content' : 'forged';
@@ -176,11 +181,12 @@ async function charge(api: Http, attempt: Attempt, account: Settings): Promise<R
   const reply = await post(api, '/payments', attempt, { ...paymentFields(attempt, account), source });
   // A decline is a 201 too.
   if (reply.status < 300 && reply.json) return { observations: [readPayment(reply.json, false)] };
+  if (reply.status === 409) return STILL_RUNNING;
   const refusal = readRefusal(reply, 'configuration_error');
   if (refusal.refused.providerCode !== 'token_used') return refusal;
   // After a restore of the database, the payment that used the token may be this very one.
   const observations = await queryTokenPayment(api, attempt);
-  return observations[0]?.kind === 'not_found' ? refusal : { observations };
+  return observations[0]?.kind === 'not_found' ? refusal : { observations, duplicate: true };
 }
 
 /** A capture, void or refund is only accepted by its reply. The outcome comes later, under the action's id. */
@@ -195,6 +201,7 @@ function action(api: Http, name: 'captures' | 'voids' | 'refunds', resend: Resen
       reference: name === 'refunds' ? attempt.key : attempt.parent?.key,
       capture_type: name === 'captures' ? 'Final' : undefined,
     });
+    if (reply.status === 409) return STILL_RUNNING;
     if (reply.status >= 300) return readRefusal(reply, forbidden);
     const id = required(reply.json, 'action_id');
     const providerReference = name === 'refunds' ? id : undefined;

@@ -1,7 +1,6 @@
 /** Asking Checkout.com what became of a payment, a hosted page or an action. */
 import {
   type Attempt,
-  bodyOf,
   DAY,
   failure,
   given,
@@ -10,7 +9,6 @@ import {
   list,
   NOT_FOUND,
   type Observation,
-  only,
   path,
   type Reply,
   refOf,
@@ -18,9 +16,19 @@ import {
   required,
   text,
 } from '../../src/adapter/index.js';
-import { actionState, declineOf, isSpentTry, readDispute, readPayment, readRefund, redirectOf } from './statuses.js';
+import {
+  actionState,
+  declined,
+  isSpentTry,
+  readDispute,
+  readPayment,
+  readRefund,
+  redirectOf,
+  unanswered,
+} from './statuses.js';
 
 const PAGE_LIFE = DAY;
+const PAGE_STATUSES = ['Payment Pending', 'Payment Received', 'Expired'];
 
 /** The first approved payment is the one that was booked, should a page ever be paid twice. */
 export const approvedPayment = (collection: Attempt | undefined): string | undefined =>
@@ -72,7 +80,11 @@ export async function queryPage(api: Http, attempt: Attempt): Promise<Observatio
     .filter(isSpentTry)
     .map((payment) => readPayment(payment, true));
   if (!shown) return lastTry.length > 0 ? lastTry : [NOT_FOUND];
-  if (text(shown, 'status') !== 'Expired' || live.length > 0) return [...lastTry, openPage(shown, attempt)];
+  const status = text(shown, 'status');
+  if (status && !PAGE_STATUSES.includes(status)) {
+    return [...lastTry, { about: [], providerStatus: status, kind: 'unknown', unlisted: status }];
+  }
+  if (status !== 'Expired' || live.length > 0) return [...lastTry, openPage(shown, attempt)];
   return [...lastTry, { about: [], providerStatus: 'Expired', kind: 'expired', failure: failure('deadline_passed') }];
 }
 
@@ -85,7 +97,7 @@ export async function queryRefund(api: Http, attempt: Attempt): Promise<Reply> {
 export async function queryAction(api: Http, attempt: Attempt): Promise<Reply> {
   const action = await findAction(api, attempt);
   if (action && actionState(action) === 'failed') {
-    return only({ kind: 'failed', failure: declineOf(action) });
+    return { observations: [{ about: [], ...declined(action) }] };
   }
   const payment = await get(api, path`/payments/${given(approvedPayment(attempt.parent), 'approved payment')}`);
   const news = payment ? readPayment(payment, false) : NOT_FOUND;
@@ -142,5 +154,7 @@ async function listByReference(api: Http, { key }: Attempt): Promise<Json[]> {
 /** Undefined for a 404. */
 async function get(api: Http, path: string, query?: Record<string, string>): Promise<Json | undefined> {
   const reply = await api({ method: 'GET', path, query });
-  return reply.status === 404 ? undefined : bodyOf(reply, 'error_type');
+  if (reply.status === 404) return undefined;
+  if (reply.status >= 300 || !reply.json) throw unanswered(reply);
+  return reply.json;
 }

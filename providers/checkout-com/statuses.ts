@@ -2,7 +2,6 @@
 import {
   type Failure,
   type FailureCode,
-  type Finding,
   failure,
   field,
   type HttpReply,
@@ -18,6 +17,9 @@ import {
   required,
   type Subject,
   text,
+  unlistedIn,
+  type Verdict,
+  withUnlisted,
 } from '../../src/adapter/index.js';
 import { readUnits } from './amounts.js';
 
@@ -76,7 +78,10 @@ const DECLINED_ACTIONS: Record<string, 'capture' | 'cancel'> = {
 
 /** By a dispute's status, which is also its event's type after `dispute_`. */
 const DISPUTES: Record<string, 'open' | 'closed' | 'reversed' | 'reinstated'> = {
+  received: 'open',
   evidence_required: 'open',
+  evidence_submitted: 'open',
+  evidence_acknowledged_by_scheme: 'open',
   evidence_under_review: 'open',
   arb_evidence_submitted: 'open',
   arbitration_under_review: 'open',
@@ -102,8 +107,13 @@ const RESPONSE_CODES: Record<string, FailureCode> = {
   20078: 'account_blocked',
 };
 
+const DECLINE = /^[234]\d{4}$/;
+
 const ERROR_CODES: Record<string, FailureCode> = {
   amount_invalid: 'invalid_amount',
+  token_used: 'invalid_request',
+  token_expired: 'invalid_request',
+  token_invalid: 'invalid_request',
   card_expired: 'invalid_card',
   processing_channel_id_required: 'configuration_error',
   processing_channel_id_invalid: 'configuration_error',
@@ -140,7 +150,7 @@ function paymentNews(
   return { ...news, kind: 'pending', lastDecline: finding.kind === 'failed' ? finding.failure : undefined };
 }
 
-function paymentFinding(payment: Json, status: string | undefined, state: State | undefined): Finding {
+function paymentFinding(payment: Json, status: string | undefined, state: State | undefined): Verdict {
   switch (state) {
     case 'pending':
       return { kind: 'pending', nextAction: redirectOf(payment) };
@@ -152,7 +162,7 @@ function paymentFinding(payment: Json, status: string | undefined, state: State 
       return { kind: state, amount: amountOf(payment, 'total_captured') };
     case 'failed': {
       const fallback = status === 'payment_authentication_failed' ? 'authentication_failed' : undefined;
-      return { kind: state, failure: declineOf(field(payment, 'actions.0') ?? payment, fallback) };
+      return declined(field(payment, 'actions.0') ?? payment, fallback);
     }
     case 'expired':
       return { kind: state, failure: failure('deadline_passed', { providerCode: status }) };
@@ -162,14 +172,14 @@ function paymentFinding(payment: Json, status: string | undefined, state: State 
       if (total(payment, 'total_captured')) return paymentFinding(payment, status, 'succeeded');
       return { kind: 'cancelled', failure: failure('cancelled', { providerCode: status }) };
     default:
-      return { kind: state ?? 'unknown' };
+      return state ? { kind: state } : { kind: 'unknown', unlisted: status };
   }
 }
 
 /** A row of the actions list has no status. Only a decline code counts as a refusal. */
 export function actionState(action: Json): ActionState | undefined {
   if (field(action, 'approved') === true) return 'succeeded';
-  return /^[234]\d{4}$/.test(text(action, 'response_code') ?? '') ? 'failed' : undefined;
+  return DECLINE.test(text(action, 'response_code') ?? '') ? 'failed' : undefined;
 }
 
 /** `refund` is a row of the actions list, or the data of an event, where `id` is the payment's. */
@@ -182,13 +192,13 @@ export function readRefund(refund: Json, currency: string, state = actionState(r
     providerStatus: text(refund, 'response_summary'),
     providerReference: action,
   };
-  if (!state) return { ...news, kind: 'unknown' };
+  if (!state) return { ...news, kind: 'unknown', unlisted: unlistedResponse(refund) };
   const amount = readUnits(required(refund, 'amount'), currency);
   if (state !== 'failed') return { ...news, kind: state, amount };
   // "Not enough money" cannot be about the payer, who is being paid.
-  const decline = declineOf(refund);
+  const { failure: decline, unlisted } = declined(refund);
   const code = decline.code === 'insufficient_funds' ? 'declined_by_provider' : decline.code;
-  return { ...news, kind: state, amount, failure: { ...decline, code } };
+  return { ...news, kind: state, amount, failure: { ...decline, code }, unlisted };
 }
 
 export function readDispute(dispute: Json, status = text(dispute, 'status')): Observation[] {
@@ -196,7 +206,7 @@ export function readDispute(dispute: Json, status = text(dispute, 'status')): Ob
   const about = refs({ key: text(dispute, 'payment_reference'), payment: text(dispute, 'payment_id') });
   const news: Subject = { about, operation: 'collection', providerStatus: `dispute ${status}` };
   const state = lookUp(DISPUTES, status);
-  if (!state) return [{ ...news, kind: 'dispute', id, open: true }];
+  if (!state) return [{ ...news, kind: 'dispute', id, open: true, unlisted: status }];
   const found: Observation[] = [{ ...news, kind: 'dispute', id, open: state === 'open' }];
   if (state === 'reversed' || state === 'reinstated')
     found.push({ ...news, kind: state, id, amount: amountOf(dispute) });
@@ -223,7 +233,7 @@ export function readEvent(event: Json | undefined): Observation[] {
   const operation = lookUp(DECLINED_ACTIONS, type);
   if (operation) {
     const about = refs({ action: text(data, 'action_id') });
-    return [{ about, operation, parent: payment, providerStatus: type, kind: 'failed', failure: declineOf(data) }, ask];
+    return [{ about, operation, parent: payment, providerStatus: type, ...declined(data) }, ask];
   }
   const state = lookUp(PAYMENT_EVENTS, type);
   const reference = text(data, 'reference');
@@ -231,22 +241,42 @@ export function readEvent(event: Json | undefined): Observation[] {
   return state && (reference || !endsTry(state)) ? [news] : [news, { ...ask, about: news.about }];
 }
 
+const errorCodes = ({ json }: HttpReply) => list(json, 'error_codes').filter((code) => typeof code === 'string');
+
+function unlistedError(reply: HttpReply): string | undefined {
+  const codes = errorCodes(reply);
+  return codes.every((code) => unlistedIn(ERROR_CODES, code)) ? codes[0] : undefined;
+}
+
+export const unanswered = (reply: HttpReply): Error =>
+  withUnlisted(noVerdict(reply, 'error_type'), reply, unlistedError(reply));
+
 /** Throws unless the reply shows that the request was turned down. Only a 422 has a body. */
 export function readRefusal(reply: HttpReply, forbidden: FailureCode): Refusal {
-  const codes = list(reply.json, 'error_codes').filter((code) => typeof code === 'string');
+  const codes = errorCodes(reply);
   if (reply.status === 422 && codes.length > 0) {
     const code = codes.map((each) => lookUp(ERROR_CODES, each)).find(Boolean) ?? 'invalid_request';
     return {
       refused: failure(code, { providerCode: codes[0], message: `Checkout.com refused: ${codes.join(', ')}.` }),
+      unlisted: unlistedError(reply),
     };
   }
   const fromProxy = reply.headers['content-type']?.includes('html');
-  if (fromProxy || (reply.status !== 401 && reply.status !== 403)) throw noVerdict(reply, 'error_type');
+  if (fromProxy || (reply.status !== 401 && reply.status !== 403)) throw unanswered(reply);
   const code = reply.status === 401 ? 'configuration_error' : forbidden;
   return { refused: failure(code, { providerCode: `${reply.status}` }) };
 }
 
-export function declineOf(action: Json, fallback: FailureCode = 'card_declined'): Failure {
+/** The declines count as listed by their ranges. */
+function unlistedResponse(action: Json): string | undefined {
+  const code = text(action, 'response_code');
+  return code === '10000' || DECLINE.test(code ?? '') ? undefined : code;
+}
+
+export const declined = (action: Json, fallback?: FailureCode) =>
+  ({ kind: 'failed', failure: declineOf(action, fallback), unlisted: unlistedResponse(action) }) as const;
+
+function declineOf(action: Json, fallback: FailureCode = 'card_declined'): Failure {
   const providerCode = text(action, 'response_code');
   const code = lookUp(RESPONSE_CODES, providerCode) ?? (providerCode?.startsWith('4') ? 'suspected_fraud' : fallback);
   return failure(code, { providerCode, message: text(action, 'response_summary') });

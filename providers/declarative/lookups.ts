@@ -54,7 +54,7 @@ export class Lookup {
     const reply = await this.call.send(session, variablesFor(attempt, this.statuses), { readOnly: true });
     const message = replyMessage(reply, session);
     if (!isNoAnswer(reply) && this.notFound?.holds(message)) return [];
-    if (!this.call.accepts(reply, session)) throw unanswered(reply, this.reader, message);
+    if (!this.call.accepts(reply, session)) throw unanswered(reply, this.reader.facts(message), this.statuses);
     return this.answersAbout(attempt, message);
   }
 

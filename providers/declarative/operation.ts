@@ -15,6 +15,7 @@ import {
   type TransferRequest,
   type TransferType,
   type Unfit,
+  unlistedReply,
   uuidFrom,
 } from '../../src/adapter/index.js';
 import { Amounts } from './amounts.js';
@@ -24,7 +25,7 @@ import type { Place } from './mistakes.js';
 import { type Condition, compileCondition } from './reading.js';
 import { type Definition, type OperationSpec, REQUEST_FIELDS } from './schema.js';
 import { Statuses } from './statuses.js';
-import { compileResend, Step } from './steps.js';
+import { compileResend, DUPLICATE, Step } from './steps.js';
 import {
   accountScope,
   accountVariables,
@@ -96,10 +97,12 @@ export class DefinedOperation {
       currencies: this.statuses.amounts.currencies,
       plan: (request, context) => this.plan(session, request, context),
       steps: {
-        ...(prepare && { prepare: { resend: 'harmless', run: (attempt) => prepare.prepare(session, attempt) } }),
-        create: { resend: this.resend, run: (attempt) => this.send(session, attempt) },
+        ...(prepare && {
+          prepare: { resend: 'harmless', run: (attempt) => prepare.prepare(session, attempt).catch(unlistedReply) },
+        }),
+        create: { resend: this.resend, run: (attempt) => this.send(session, attempt).catch(unlistedReply) },
       },
-      query: (this.status ?? this.search) && ((attempt) => this.query(session, attempt)),
+      query: (this.status ?? this.search) && ((attempt) => this.query(session, attempt).catch(unlistedReply)),
       oneAtATime: spec.one_at_a_time,
       watchAfterSuccessMs: spec.watch_after_success ?? (changeable ? DEFAULT_WATCH_MS : undefined),
     };
@@ -155,7 +158,7 @@ export class DefinedOperation {
     const result = await this.create.create(session, attempt);
     if (!('refused' in result) || result.passing || result.refused.code === 'configuration_error') return result;
     const knowing = this.lookupFor(attempt)?.knows(session, attempt);
-    return (await knowing?.catch(() => false)) ? { observations: [{ about: [], kind: 'ask' }] } : result;
+    return (await knowing?.catch(() => false)) ? DUPLICATE : result;
   }
 
   private lookupFor(attempt: Attempt): Lookup | undefined {

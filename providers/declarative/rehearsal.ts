@@ -32,6 +32,7 @@ const PROOFS: Record<Proof, string> = {
   content: 'believed as it stands',
   sender: 'only a cue for a status call',
   unsigned: 'only a cue for a status call, and taken only at a secret URL',
+  mistimed: 'answered with 401, which names the clock',
   forged: 'answered with 401',
 };
 
@@ -66,7 +67,7 @@ export async function rehearse(sample: Sample, { compiled, values }: Settings, m
 async function playCallback(call: RawCall, { callbacks }: Compiled, use: Session, steps: Steps) {
   const { proof, why } = await callbacks.judge(call, use);
   steps.push(['verify', why], ['proof', `${proof}: ${PROOFS[proof]}`]);
-  if (proof === 'forged') return { proof, answer: 'rejected' } as const;
+  if (proof === 'forged' || proof === 'mistimed') return { proof, answer: 'rejected' } as const;
   const message = callbacks.message(call, use);
   const channel = callbacks.channelFor(call, message);
   steps.push(['match', channel ? `${channel.operation.name}.callback` : 'no callback section takes it']);

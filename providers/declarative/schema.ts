@@ -92,6 +92,7 @@ export const FACTS = [
   'fee',
   'receipt',
   'payer',
+  'payee',
   'mode',
   'code',
   'message',

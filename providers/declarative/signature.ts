@@ -62,16 +62,22 @@ export class Signature {
     const offered = valuesAt(spec, call, message);
     if (offered.length === 0) return forged(`there is no proof in ${describe(spec)}`);
     const [timestamp = ''] = spec.timestamp ? valuesAt(spec.timestamp, call, message) : [];
-    if (spec.timestamp && !(Math.abs(epochMs(timestamp) - kit.now().getTime()) <= spec.timestamp.tolerance)) {
-      return forged(`the time in ${describe(spec.timestamp)} is missing, or too far from ours`);
-    }
+    const skewMs = Math.abs(epochMs(timestamp) - kit.now().getTime());
+    if (spec.timestamp && Number.isNaN(skewMs)) return forged(`there is no time in ${describe(spec.timestamp)}`);
+    const isLate = spec.timestamp !== undefined && skewMs > spec.timestamp.tolerance;
     for (const secret of values[spec.secret] ?? []) {
       const { value: expected, problem } = orProblem(() => this.expected(secret, call, { ...message, timestamp }));
       if (problem) return forged(problem);
       for (const proof of offered) {
-        const matches =
-          expected === undefined ? await this.isJwt(proof, secret, kit.now()) : this.same(proof, expected);
-        if (!matches) continue;
+        const match =
+          expected === undefined ? await this.judgeJwt(proof, secret, kit.now()) : this.same(proof, expected);
+        if (!match) continue;
+        if (isLate || match === 'mistimed') {
+          return {
+            proof: 'mistimed',
+            why: `${describe(spec)} matches ${spec.secret}, but its time is too far from our clock`,
+          };
+        }
         const gap = this.gap ?? this.gapIn(call, message);
         const found = `${describe(spec)} matches ${spec.secret} (${spec.scheme})`;
         return gap
@@ -155,11 +161,12 @@ export class Signature {
     return sameSecret(anyCase ? offered.toLowerCase() : offered, expected);
   }
 
-  private isJwt(token: string, secret: string, currentDate: Date): Promise<boolean> {
+  /** The library looks at a token's times only once its signature has matched. */
+  private judgeJwt(token: string, secret: string, currentDate: Date): Promise<boolean | 'mistimed'> {
     const algorithms = [this.spec.algorithm.replace('sha', 'HS')];
     return jwtVerify(token, Uint8Array.from(this.key(secret)), { algorithms, currentDate }).then(
       () => true,
-      () => false,
+      ({ claim }: { claim?: string }) => (claim === 'exp' || claim === 'nbf') && 'mistimed',
     );
   }
 

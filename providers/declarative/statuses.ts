@@ -12,6 +12,7 @@ import {
   type Subject,
   type Success,
   type TransferType,
+  unlistedIn,
 } from '../../src/adapter/index.js';
 import type { Amounts } from './amounts.js';
 import type { Place } from './mistakes.js';
@@ -49,6 +50,8 @@ export class Statuses {
       mode: lookUp(MODES, facts.mode?.toLowerCase()),
       providerStatus: facts.status,
       providerReference: facts.their_ref,
+      payee: this.operation === 'payout' ? facts.payee?.replace(/[\s()+-]/g, '') : undefined,
+      unlisted: unlistedIn(this.tables.statuses, facts.status),
     };
   }
 
@@ -58,7 +61,18 @@ export class Statuses {
 
   /** Undefined for a status that the table does not list. Throws for a success whose amount cannot be read. */
   observe(facts: Facts): Observation[] | undefined {
-    return this.outcomesOf(facts)?.map((outcome) => ({ ...this.subject(facts), ...this.finding(outcome, facts) }));
+    return this.outcomesOf(facts)?.map((outcome) => {
+      const finding = this.finding(outcome, facts);
+      return {
+        ...this.subject(facts),
+        ...finding,
+        unlisted: 'failure' in finding ? this.unlistedCode(facts) : undefined,
+      };
+    });
+  }
+
+  unlistedCode({ code }: Facts): string | undefined {
+    return unlistedIn(this.tables.failures, code);
   }
 
   failure({ code, message }: Facts, otherwise: FailureCode): Failure {

@@ -8,6 +8,7 @@ import {
   type Reply,
   type Resend,
   type Saved,
+  withUnlisted,
 } from '../../src/adapter/index.js';
 import { type Call, compileCall, isNoAnswer, type Shared } from './calls.js';
 import type { Scope } from './expressions.js';
@@ -40,10 +41,12 @@ export const variablesFor = (attempt: Attempt, { amounts }: Statuses) => ({
 });
 
 /** The transfer stays open, and the error has the provider's words if the definition says where they are. */
-export function unanswered(reply: HttpReply, reader: Reader, message: Message): Error {
-  const { code, message: words } = reader.facts(message);
-  return noVerdict({ ...reply, json: { said: [code, words].filter(Boolean).join(' ') } }, 'said');
+export function unanswered(reply: HttpReply, facts: Facts, statuses: Statuses): Error {
+  const said = [facts.code, facts.message].filter(Boolean).join(' ');
+  return withUnlisted(noVerdict({ ...reply, json: { said } }, 'said'), reply, statuses.unlistedCode(facts));
 }
+
+export const DUPLICATE: Reply = { observations: [{ about: [], kind: 'ask' }], duplicate: true };
 
 export class Step {
   readonly call: Call;
@@ -81,12 +84,12 @@ export class Step {
   async create(session: Session, attempt: Attempt): Promise<Reply | Refusal> {
     const { message, verdict } = await this.exchange(session, attempt);
     if (typeof verdict !== 'string') return verdict;
-    if (verdict === 'duplicate') return { observations: [{ about: [], kind: 'ask' }] };
+    if (verdict === 'duplicate') return DUPLICATE;
     const facts = this.reader.facts(message);
     const observations = this.observeAccepted(facts);
     // A failure under no id of theirs may be about this send alone, and an earlier one may have paid.
     const [first] = observations;
-    if (first && 'failure' in first && !facts.their_ref) return { refused: first.failure };
+    if (first && 'failure' in first && !facts.their_ref) return { refused: first.failure, unlisted: first.unlisted };
     return { observations, save: this.saved(message) };
   }
 
@@ -108,13 +111,14 @@ export class Step {
     const reply = await this.call.send(session, variablesFor(attempt, this.statuses), { readOnly: false });
     const message = replyMessage(reply, session);
     const verdict = this.refusal(reply, message) ?? (this.call.accepts(reply, session) ? 'accepted' : undefined);
-    if (!verdict) throw unanswered(reply, this.reader, message);
+    if (!verdict) throw unanswered(reply, this.reader.facts(message), this.statuses);
     return { message, verdict } as const;
   }
 
   private refusal(reply: HttpReply, message: Message): Refusal | 'duplicate' | undefined {
     const { duplicate, retry_later, refused } = this.conditions;
-    const failure = this.statuses.failure.bind(this.statuses, this.reader.facts(message));
+    const facts = this.reader.facts(message);
+    const failure = this.statuses.failure.bind(this.statuses, facts);
     const answered = !isNoAnswer(reply) && reply.json !== undefined;
     if (answered && duplicate) {
       const repeated = duplicate.holds(message);
@@ -125,7 +129,8 @@ export class Step {
       return { refused: failure('provider_unavailable'), passing: true };
     }
     if (!answered || !refused?.holds(message)) return undefined;
-    return { refused: failure([401, 403].includes(reply.status) ? 'configuration_error' : 'invalid_request') };
+    if ([401, 403].includes(reply.status)) return { refused: failure('configuration_error') };
+    return { refused: failure('invalid_request'), unlisted: this.statuses.unlistedCode(facts) };
   }
 
   private saved(message: Message): Saved {

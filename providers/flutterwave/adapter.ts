@@ -16,6 +16,7 @@ import {
   path,
   refOf,
   refs,
+  reportingUnlisted,
   type Sender,
   sameSecret,
   setting,
@@ -67,7 +68,11 @@ export const flutterwave: Adapter<Settings> = {
     return {
       redact: ['verif-hash', 'token', 'embedtoken', 'life_time_token', 'card_tokens'],
       callbacks: 'signed',
-      operations: { collection: collection(client), payout: payout(client, default_sender), refund: refund(client) },
+      operations: reportingUnlisted({
+        collection: collection(client),
+        payout: payout(client, default_sender),
+        refund: refund(client),
+      }),
       async balance() {
         const { rows } = await client.get('/balances');
         return rows.flatMap(balanceIn);
@@ -120,7 +125,7 @@ const payout = (client: Client, usualSender: Settings['default_sender']): Operat
         });
         if (worked(reply)) return { observations: [transferNews(field(reply.json, 'data'))] };
         const isRepeat = /already exists|duplicate/i.test(text(reply.json, 'message') ?? '');
-        return isRepeat ? only({ kind: 'ask' }) : refusalIn(reply, 'payout');
+        return isRepeat ? { ...only({ kind: 'ask' }), duplicate: true } : refusalIn(reply, 'payout');
       },
     },
   },
@@ -134,7 +139,9 @@ const payout = (client: Client, usualSender: Settings['default_sender']): Operat
     if (news.kind === 'succeeded') return { observations: [news], save: { paid: 'yes' } };
     // There is no status for a returned payout: it turns from SUCCESSFUL to FAILED.
     if (news.kind === 'failed' && attempt.saved.paid) {
-      return { observations: [{ about: news.about, providerStatus: news.providerStatus, kind: 'undone' }] };
+      return {
+        observations: [{ about: news.about, providerStatus: news.providerStatus, payee: news.payee, kind: 'undone' }],
+      };
     }
     return { observations: [news] };
   },

@@ -6,9 +6,9 @@ import {
   type Json,
   type Kit,
   list,
-  noVerdict,
   text,
 } from '../../src/adapter/index.js';
+import { unanswered } from './statuses.js';
 
 type Query = NonNullable<HttpRequest['query']>;
 
@@ -38,7 +38,7 @@ export class Client {
     // A list comes in pages, and one that this account does not have is as good as empty.
     const isAbsent = reply.status === 404 ? denied || 'page' in query : reply.status === 400 && denied;
     if (isAbsent) return { rows: [], pages };
-    throw noVerdict(reply, 'message');
+    throw unanswered(reply);
   }
 
   /** All pages of a list, since an attempt began. Without dates, Flutterwave picks a period of its own. */

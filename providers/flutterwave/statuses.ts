@@ -2,7 +2,6 @@
 import {
   balanceOf,
   type FailureCode,
-  type Finding,
   failure,
   type HttpReply,
   type Json,
@@ -17,6 +16,8 @@ import {
   refs,
   required,
   text,
+  type Verdict,
+  withUnlisted,
 } from '../../src/adapter/index.js';
 
 type Statuses = Record<string, 'pending' | 'succeeded' | 'failed'>;
@@ -47,8 +48,10 @@ const REFUNDS: Statuses = {
   failed: 'failed',
 };
 
-/** Any other status (`initiated`, `pending`, `declined`) leaves the chargeback open. */
-const CLOSED_CHARGEBACKS: Record<string, 'reversed' | 'reinstated'> = {
+const CHARGEBACKS: Record<string, 'open' | 'reversed' | 'reinstated'> = {
+  initiated: 'open',
+  pending: 'open',
+  declined: 'open',
   accepted: 'reversed',
   lost: 'reversed',
   won: 'reinstated',
@@ -78,6 +81,9 @@ function failureOf(operation: Operation, message: string | undefined, otherwise:
 const statusIn = <Row>(table: Record<string, Row>, data: Json | undefined) =>
   lookUp(table, text(data, 'status')?.toLowerCase());
 
+const unlistedStatus = (table: Record<string, unknown>, data: Json | undefined) =>
+  statusIn(table, data) ? undefined : text(data, 'status');
+
 /** Flutterwave's figures have been floats, and can end in noise. */
 const withoutNoise = (figure: string) => figure.replace(/(\.\d{12})\d+$/, '$1');
 
@@ -96,10 +102,10 @@ export function balanceIn(row: Json): Money[] {
 export const flwRefOf = (data: Json | undefined): string | undefined =>
   text(data, 'flw_ref', 'flwRef', 'FlwRef')?.replace(/^N\/A$/, '') || undefined;
 
-export function transactionFinding(data: Json | undefined): Finding {
+export function transactionFinding(data: Json | undefined): Verdict {
   const kind = statusIn(TRANSACTIONS, data) ?? 'unknown';
   if (kind === 'failed') return { kind, failure: failureOf('collection', text(data, 'processor_response')) };
-  if (kind !== 'succeeded') return { kind };
+  if (kind !== 'succeeded') return { kind, unlisted: unlistedStatus(TRANSACTIONS, data) };
   // `charged_amount` and `amount_settled` differ from this by the fee.
   const amount = figureAt(data, 'amount');
   return amount ? { kind, amount, fee: figureAt(data, 'app_fee'), receipt: flwRefOf(data) } : { kind: 'unknown' };
@@ -107,7 +113,13 @@ export function transactionFinding(data: Json | undefined): Finding {
 
 export function transferNews(data: Json | undefined): Observation {
   const id = text(data, 'id');
-  const subject = { about: refs({ transfer: id }), providerStatus: text(data, 'status'), providerReference: id };
+  const subject = {
+    about: refs({ transfer: id }),
+    providerStatus: text(data, 'status'),
+    providerReference: id,
+    payee: text(data, 'account_number')?.replace(/^\+/, ''),
+    unlisted: unlistedStatus(TRANSFERS, data),
+  };
   const kind = statusIn(TRANSFERS, data) ?? 'unknown';
   if (kind === 'failed') return { ...subject, kind, failure: failureOf('payout', text(data, 'complete_message')) };
   if (kind !== 'succeeded') return { ...subject, kind };
@@ -128,6 +140,7 @@ export function refundNews(data: Json | undefined, currency: string, parent?: Re
     ...(parent && { parent }),
     providerStatus: text(data, 'status'),
     providerReference: id,
+    unlisted: unlistedStatus(REFUNDS, data),
   };
   const kind = statusIn(REFUNDS, data) ?? 'unknown';
   const amount = moneyAt(data, 'amount_refunded', currency) ?? moneyAt(data, 'AmountRefunded', currency);
@@ -138,12 +151,22 @@ export function refundNews(data: Json | undefined, currency: string, parent?: Re
 
 export function chargebackNews(data: Json, currency: string): Observation[] {
   const subject = { about: [], providerStatus: text(data, 'status'), id: required(data, 'id') };
-  const kind = statusIn(CLOSED_CHARGEBACKS, data);
-  const flag: Observation = { ...subject, kind: 'dispute', open: kind === undefined };
-  return kind
-    ? [flag, { ...subject, kind, amount: moneyAt(data, 'amount', text(data, 'currency') ?? currency) ?? 'all' }]
-    : [flag];
+  const kind = statusIn(CHARGEBACKS, data) ?? 'open';
+  const flag: Observation = {
+    ...subject,
+    kind: 'dispute',
+    open: kind === 'open',
+    unlisted: unlistedStatus(CHARGEBACKS, data),
+  };
+  if (kind === 'open') return [flag];
+  return [flag, { ...subject, kind, amount: moneyAt(data, 'amount', text(data, 'currency') ?? currency) ?? 'all' }];
 }
+
+/** Few errors have a code, and Flutterwave publishes no list of them. */
+const errorCode = ({ json }: HttpReply) => text(json, 'code', 'data.code');
+
+export const unanswered = (reply: HttpReply): Error =>
+  withUnlisted(noVerdict(reply, 'message'), reply, errorCode(reply));
 
 /** For an error in reply to a step. Throws unless it shows that the request did nothing; a 503 can still be carried out. */
 export function refusalIn(reply: HttpReply, operation: Operation): Refusal {
@@ -155,8 +178,9 @@ export function refusalIn(reply: HttpReply, operation: Operation): Refusal {
   // Flutterwave also uses 400 for faults of its own, after which the request may have gone through.
   const inDoubt = /duplicate|already exists|time(d )?out|error occurr?ed|went wrong|try again|contact support/i;
   if (!fromFlutterwave || ![400, 401, 403, 404, 422].includes(reply.status) || inDoubt.test(message ?? '')) {
-    throw noVerdict(reply, 'message');
+    throw unanswered(reply);
   }
   if (reply.status === 401 || reply.status === 403) return { refused: failure('configuration_error', { message }) };
-  return { refused: failureOf(operation, message, operation === 'refund' ? 'not_refundable' : 'invalid_request') };
+  const refused = failureOf(operation, message, operation === 'refund' ? 'not_refundable' : 'invalid_request');
+  return { refused: { ...refused, providerCode: errorCode(reply)?.slice(0, 100) ?? null }, unlisted: errorCode(reply) };
 }

@@ -3,7 +3,6 @@ import {
   type Adapter,
   type Attempt,
   balanceOf,
-  bodyOf,
   countrySetting,
   DAY,
   failure,
@@ -18,7 +17,6 @@ import {
   type Money,
   type Next,
   NOT_FOUND,
-  noVerdict,
   type Observation,
   type Operation,
   only,
@@ -27,6 +25,7 @@ import {
   plainText,
   type Refusal,
   type Reply,
+  reportingUnlisted,
   required,
   type Step,
   setting,
@@ -34,10 +33,11 @@ import {
   totalsByCurrency,
   unfitAmount,
   uuidFrom,
+  withUnlisted,
 } from '../../src/adapter/index.js';
 import { chooseNetwork, KNOWN_NETWORKS, networkSchema } from './networks.js';
-import { isSigned, readSigner, signatureHeaders } from './signatures.js';
-import { failureCode, fromPayment, NOUNS, readCallback, refusalIn } from './statuses.js';
+import { judgeSignature, readSigner, signatureHeaders } from './signatures.js';
+import { failureCode, fromPayment, NOUNS, readCallback, refusalIn, unanswered } from './statuses.js';
 
 const schema = z.strictObject({
   api_token: setting('An API token from the pawaPay dashboard.'),
@@ -87,15 +87,15 @@ export const pawapay: Adapter<Settings> = {
       country: settings.country,
       redact: ['preAuthorisationCode'],
       callbacks: settings.signed_callbacks ? 'signed' : 'secret',
-      operations: {
+      operations: reportingUnlisted({
         collection: collection(account),
         payout: payout(account),
         refund: refund(account),
         cancel: cancel(account),
-      },
+      }),
       async verify(call) {
         if (!settings.signed_callbacks) return 'unsigned';
-        return (await isSigned(call, (id) => publicKey(account, id))) ? 'content' : 'forged';
+        return judgeSignature(call, (id) => publicKey(account, id), kit.now());
       },
       read: ({ body }) => readCallback(body),
       balance: () => balance(account),
@@ -152,6 +152,7 @@ function refund(account: Account): Operation {
       unfitAmount(request.amount, { decimals: Number(parent?.saved.decimals ?? 2) }) ?? {
         key: uuidFrom(seed),
         first: 'send',
+        wallet: parent?.request.phone?.country,
       },
     steps: { send: { resend: SAME_ID, run } },
     query: async (attempt) => ({ observations: [await lookUpPayment(account, attempt)] }),
@@ -164,7 +165,7 @@ function cancel(account: Account): Operation {
     const reply = await post(account, path`/v2/${NOUNS[request.type]}s/fail-enqueued/${given(parent, 'payment').key}`);
     // Accepting is not yet cancelling: the payment itself reports that.
     if (text(reply.json, 'status') === 'ACCEPTED') return only({ kind: 'pending' });
-    if (!refusalIn(reply)) throw withoutVerdict(reply);
+    if (!refusalIn(reply)) throw unanswered(reply);
     const message = 'pawaPay cancels a transfer only while it waits in the queue.';
     return { refused: failure('declined_by_provider', { providerCode: failureCode(reply.json), message }) };
   };
@@ -188,6 +189,7 @@ function planFor({ settings }: Account, type: 'collection' | 'payout'): Operatio
         key: uuidFrom(seed),
         first: isDeposit && approval === 'code' ? 'askForCode' : 'send',
         saved: { provider: code, decimals, approval },
+        wallet: network.country,
       }
     );
   };
@@ -204,23 +206,27 @@ async function start(account: Account, attempt: Attempt, fields: object): Promis
   const body = { [`${NOUNS[type]}Id`]: attempt.key, ...amount, clientReferenceId: reference, ...fields };
   const reply = await post(account, `/v2/${NOUNS[type]}s`, body);
   const status = reply.status < 300 ? text(reply.json, 'status') : undefined;
-  if (status === 'DUPLICATE_IGNORED') return { observations: [ASK] };
+  if (status === 'DUPLICATE_IGNORED') return { observations: [ASK], duplicate: true };
   if (status === 'ACCEPTED') {
     const linkFollows = text(reply.json, 'nextStep') === 'GET_AUTH_URL';
     return { observations: [fromPayment(reply.json, attempt.key), ...(linkFollows ? [ASK] : [])] };
   }
   const refusal = refusalIn(reply);
-  if (!refusal) throw withoutVerdict(reply);
+  if (!refusal && status && status !== 'REJECTED')
+    return { observations: [{ about: [], kind: 'unknown', unlisted: status }] };
+  if (!refusal) throw unanswered(reply);
   // Other checks may run before the one for repeats, and a restored database does not know what it sent.
   const earlier = await lookUpPayment(account, attempt).catch(() => undefined);
-  return earlier && earlier.kind !== 'not_found' ? { observations: [earlier] } : refusal;
+  return earlier && earlier.kind !== 'not_found' ? { observations: [earlier], duplicate: true } : refusal;
 }
 
 async function lookUpPayment(account: Account, { key, request }: Attempt): Promise<Observation> {
   const json = await get(account, path`/v2/${NOUNS[request.type]}s/${key}`);
   if (text(json, 'status') === 'NOT_FOUND') return NOT_FOUND;
   if (text(json, 'status') === 'FOUND') return fromPayment(field(json, 'data'), key);
-  throw new Error('pawaPay answered the status query with neither FOUND nor NOT_FOUND');
+  // Thrown, since `start` must not take this for a payment that pawaPay has.
+  const error = new Error('pawaPay answered the status query with neither FOUND nor NOT_FOUND');
+  throw withUnlisted(error, { status: 200 }, failureCode(json) ?? text(json, 'status'));
 }
 
 async function publicKey({ settings, kit }: Account, id: string): Promise<string | undefined> {
@@ -259,11 +265,11 @@ async function balance(account: Account): Promise<Money[]> {
   return totalsByCurrency(wallets.map((each) => balanceOf(required(each, 'balance'), required(each, 'currency'))));
 }
 
-const withoutVerdict = (reply: HttpReply) => noVerdict(reply, 'failureReason.failureMessage');
-
 async function get({ settings, kit }: Account, endpoint: string): Promise<Json> {
   const headers = { authorization: `Bearer ${settings.api_token}` };
-  return bodyOf(await kit.http({ method: 'GET', path: endpoint, headers }), 'failureReason.failureMessage');
+  const reply = await kit.http({ method: 'GET', path: endpoint, headers });
+  if (reply.status >= 300 || !reply.json) throw unanswered(reply);
+  return reply.json;
 }
 
 async function post({ settings, kit }: Account, endpoint: string, fields?: object): Promise<HttpReply> {

@@ -1,7 +1,7 @@
 /** RFC 9421 as pawaPay uses it. Its ECDSA signatures are DER, which the library's own keys refuse. */
 import { constants, createHash, createPrivateKey, type KeyObject, sign, verify } from 'node:crypto';
 import { httpbis, type VerifyingKey } from 'http-message-signatures';
-import { lookUp, MINUTE, type RawCall, sameSecret } from '../../src/adapter/index.js';
+import { lookUp, MINUTE, type Proof, type RawCall, SECOND, sameSecret } from '../../src/adapter/index.js';
 
 type Algorithm = { hash: string; variants: ({ dsaEncoding: 'der' | 'ieee-p1363' } | { padding: number })[] };
 export type Signer = { key: KeyObject; alg: string; hash: string };
@@ -22,10 +22,22 @@ const SIGNS_WITH: Record<string, Omit<Signer, 'key'>> = {
 const POLICY = {
   requiredFields: ['@authority', '@path', 'content-digest'],
   requiredParams: ['created', 'keyid'],
-  /** In seconds: clocks differ, and retries stop after 15 minutes. */
-  tolerance: 30,
-  maxAge: 20 * 60,
+  // The library would refuse an old signature unread. `isTimely` judges the time of one that is right.
+  tolerance: Number.POSITIVE_INFINITY,
 };
+
+const CLOCK_SKEW = 30 * SECOND;
+/** pawaPay's retries stop after 15 minutes. */
+const MAX_AGE = 20 * MINUTE;
+
+type SignedWith = { keyid?: unknown; alg?: unknown; created?: unknown; expires?: unknown };
+
+/** The library gives `created` as a date, and `expires` in Unix seconds. */
+function isTimely({ created, expires = Number.POSITIVE_INFINITY }: SignedWith, now: Date): boolean {
+  const age = now.getTime() - Number(created);
+  const expiry = expires instanceof Date ? expires.getTime() : Number(expires) * SECOND;
+  return age >= -CLOCK_SKEW && age <= MAX_AGE && now.getTime() <= expiry + CLOCK_SKEW;
+}
 
 const digestOf = (body: Buffer, bits: '256' | '512') =>
   `sha-${bits}=:${createHash(`sha${bits}`).update(body).digest('base64')}:`;
@@ -36,13 +48,20 @@ function digestMatches({ headers, body }: RawCall): boolean {
 }
 
 /** Throws only if `findKey` does: without pawaPay's keys we cannot tell. */
-export async function isSigned(call: RawCall, findKey: (id: string) => Promise<string | undefined>): Promise<boolean> {
-  if (!digestMatches(call)) return false;
+export async function judgeSignature(
+  call: RawCall,
+  findKey: (id: string) => Promise<string | undefined>,
+  now: Date,
+): Promise<Proof> {
+  if (!digestMatches(call)) return 'forged';
+  let signed: SignedWith = {};
   const lookUps: Promise<unknown>[] = [];
-  async function keyLookup({ keyid, alg }: { keyid?: unknown; alg?: unknown }): Promise<VerifyingKey | null> {
+  async function keyLookup(parameters: SignedWith): Promise<VerifyingKey | null> {
+    const { keyid, alg } = parameters;
     const algorithm = lookUp(ALGORITHMS, String(alg));
     // pawaPay signs once, so a call that offers more signatures gets no more work out of us.
     if (!algorithm || typeof keyid !== 'string' || lookUps.length > 0) return null;
+    signed = parameters;
     const finding = findKey(keyid);
     lookUps.push(finding);
     const key = await finding;
@@ -56,7 +75,8 @@ export async function isSigned(call: RawCall, findKey: (id: string) => Promise<s
   const message = { method: call.method, url: call.url, headers: Object.fromEntries(present) };
   const verdict = await httpbis.verifyMessage({ ...POLICY, keyLookup }, message).catch(() => false);
   await Promise.all(lookUps);
-  return verdict === true;
+  if (verdict !== true) return 'forged';
+  return isTimely(signed, now) ? 'content' : 'mistimed';
 }
 
 /** Undefined for anything but a P-256, P-384 or RSA private key. */

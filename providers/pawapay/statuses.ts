@@ -1,12 +1,12 @@
 import {
   type Failure,
   type FailureCode,
-  type Finding,
   failure,
   type HttpReply,
   type Json,
   lookUp,
   moneyAt,
+  noVerdict,
   type Observation,
   parseJson,
   type Reading,
@@ -14,6 +14,9 @@ import {
   redirectTo,
   refs,
   text,
+  unlistedIn,
+  type Verdict,
+  withUnlisted,
 } from '../../src/adapter/index.js';
 
 /** pawaPay's word for each type, which names its path and its id field. */
@@ -64,6 +67,11 @@ const PENDING = new Set(['ACCEPTED', 'PROCESSING', 'ENQUEUED', 'IN_RECONCILIATIO
 
 export const failureCode = (json: Json | undefined) => text(json, 'failureReason.failureCode');
 
+const unlistedCode = (json: Json | undefined) => unlistedIn(FAILURES, failureCode(json));
+
+export const unanswered = (reply: HttpReply): Error =>
+  withUnlisted(noVerdict(reply, 'failureReason.failureMessage'), reply, unlistedCode(reply.json));
+
 function reason(json: Json | undefined): Failure {
   const providerCode = failureCode(json);
   const message = text(json, 'failureReason.failureMessage');
@@ -74,10 +82,10 @@ export function refusalIn({ status, json }: HttpReply): Refusal | undefined {
   const code = failureCode(json);
   if (status >= 500 || status === 429 || code === 'UNKNOWN_ERROR') return undefined;
   if (text(json, 'status') !== 'REJECTED' && !(status >= 400 && lookUp(FAILURES, code))) return undefined;
-  return { refused: reason(json), passing: PASSING.has(code ?? '') };
+  return { refused: reason(json), passing: PASSING.has(code ?? ''), unlisted: unlistedCode(json) };
 }
 
-function finding(payment: Json | undefined): Finding {
+function finding(payment: Json | undefined): Verdict {
   const status = text(payment, 'status') ?? '';
   const amount = moneyAt(payment, 'amount');
   if (PENDING.has(status))
@@ -90,13 +98,24 @@ function finding(payment: Json | undefined): Finding {
       payer: text(payment, 'payer.accountDetails.phoneNumber'),
     };
   }
-  if (status !== 'FAILED') return { kind: 'unknown' };
+  if (status !== 'FAILED') return { kind: 'unknown', unlisted: status || undefined };
   const why = reason(payment);
-  return { kind: why.code === 'cancelled' ? 'cancelled' : 'failed', failure: why, amount };
+  return {
+    kind: why.code === 'cancelled' ? 'cancelled' : 'failed',
+    failure: why,
+    amount,
+    unlisted: unlistedCode(payment),
+  };
 }
 
 export function fromPayment(payment: Json | undefined, key: string): Observation {
-  return { about: refs({ key }), providerReference: key, providerStatus: text(payment, 'status'), ...finding(payment) };
+  return {
+    about: refs({ key }),
+    providerReference: key,
+    providerStatus: text(payment, 'status'),
+    payee: text(payment, 'payoutId') && text(payment, 'recipient.accountDetails.phoneNumber'),
+    ...finding(payment),
+  };
 }
 
 export function readCallback(body: Buffer): Reading {

@@ -13,11 +13,13 @@ import {
   NOT_FOUND,
   type Observation,
   type Operation,
+  only,
   parseJson,
   path,
   type Reply,
   refOf,
   refs,
+  reportingUnlisted,
   required,
   setting,
   signed,
@@ -70,7 +72,7 @@ export const paystack: Adapter<z.infer<typeof settings>> = {
     return {
       redact: ['otp', 'authorization_code', 'access_code', 'signature'],
       callbacks: 'signed',
-      operations: { collection: collection(client), payout: payout(client), refund: refund(client) },
+      operations: reportingUnlisted({ collection: collection(client), payout: payout(client), refund: refund(client) }),
       balance: async () =>
         (await balances()).map((row) =>
           signed(required(row, 'balance'), (units) => fromUnits(units, required(row, 'currency'), SCALE)),
@@ -165,9 +167,9 @@ const refund = (client: Client): Operation => ({
           currency: request.amount.currency,
           merchant_note: key,
         });
-        return isAccepted(reply)
-          ? { observations: refundNews(dataOf(reply)) }
-          : (repeatIn(reply) ?? refusalIn(reply, 'refund'));
+        if (isAccepted(reply)) return { observations: refundNews(dataOf(reply)) };
+        // A refund has no key at Paystack, so this "duplicate" does not say that it had ours.
+        return repeatIn(reply) ? only({ kind: 'ask' }) : refusalIn(reply, 'refund');
       },
     },
   },

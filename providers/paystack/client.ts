@@ -1,13 +1,5 @@
-import {
-  field,
-  type HttpReply,
-  type HttpRequest,
-  type Json,
-  type Kit,
-  list,
-  noVerdict,
-  text,
-} from '../../src/adapter/index.js';
+import { field, type HttpReply, type HttpRequest, type Json, type Kit, list, text } from '../../src/adapter/index.js';
+import { unanswered } from './statuses.js';
 
 const MAX_PAGES = 10;
 
@@ -41,6 +33,6 @@ export function connect(secretKey: string, kit: Kit) {
 export const isAccepted = ({ status, json }: HttpReply): boolean => status < 300 && field(json, 'status') === true;
 
 export function dataOf(reply: HttpReply): Json | undefined {
-  if (!isAccepted(reply)) throw noVerdict(reply, 'message');
+  if (!isAccepted(reply)) throw unanswered(reply);
   return field(reply.json, 'data');
 }

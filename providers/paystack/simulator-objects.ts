@@ -92,7 +92,11 @@ export const transfer = (payment: Payment) => ({
   source: 'balance',
   reason: payment.data.reason ?? null,
   failures: null,
-  recipient: { recipient_code: payment.data.recipient, type: 'mobile_money' },
+  recipient: {
+    recipient_code: payment.data.recipient,
+    type: 'mobile_money',
+    details: { account_number: payment.phone },
+  },
 });
 
 export const refund = (payment: Payment) => ({

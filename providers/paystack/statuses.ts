@@ -21,7 +21,11 @@ import {
   type Subject,
   type TransferType,
   text,
+  unlistedIn,
+  type Verdict,
+  withUnlisted,
 } from '../../src/adapter/index.js';
+import { fullNumber } from './wallets.js';
 
 /** Every amount is in hundredths, even in XOF. */
 export const SCALE = 2;
@@ -127,7 +131,7 @@ function amountPaid(data: Json | undefined): Money | undefined {
   return amountAt(data, feeOnTop ? 'requested_amount' : 'amount');
 }
 
-function transactionFinding(data: Json | undefined): Finding {
+function transactionFinding(data: Json | undefined): Verdict {
   switch (stageOf(data)) {
     case 'paid': {
       const amount = amountPaid(data);
@@ -140,7 +144,7 @@ function transactionFinding(data: Json | undefined): Finding {
     case 'pending':
       return { kind: 'pending' };
     default:
-      return { kind: 'unknown' };
+      return { kind: 'unknown', unlisted: text(data, 'status') };
   }
 }
 
@@ -169,7 +173,13 @@ function withPerson(subject: Subject, finding: Finding): Observation[] {
 }
 
 export function transferNews(data: Json | undefined): Observation[] {
-  const subject: Subject = { about: refs({ key: text(data, 'reference') }), operation: 'payout', ...described(data) };
+  const subject: Subject = {
+    about: refs({ key: text(data, 'reference') }),
+    operation: 'payout',
+    ...described(data),
+    payee: fullNumber(text(data, 'recipient.details.account_number'), text(data, 'currency')),
+    unlisted: unlistedIn(TRANSFERS, text(data, 'status')),
+  };
   const kind = lookUp(TRANSFERS, subject.providerStatus) ?? 'unknown';
   if (kind === 'succeeded') {
     return [{ ...subject, kind, amount: amountAt(data, 'amount') ?? 'not_reported', fee: feeAt(data, 'fee_charged') }];
@@ -183,7 +193,13 @@ export function refundNews(data: Json | undefined, parent?: Ref[]): Observation[
   // A note typed in the dashboard can be the same on many refunds, so only one of our own shape names a refund.
   const key = /^momogate-[0-9a-f]{32}$/.exec(text(data, 'merchant_note') ?? '')?.[0];
   const about = refs({ key, refund: required(data, 'id') });
-  const subject: Subject = { about, operation: 'refund', ...(parent && { parent }), ...described(data) };
+  const subject: Subject = {
+    about,
+    operation: 'refund',
+    ...(parent && { parent }),
+    ...described(data),
+    unlisted: unlistedIn(REFUNDS, text(data, 'status')),
+  };
   const kind = lookUp(REFUNDS, subject.providerStatus) ?? 'unknown';
   const amount = amountAt(data, 'amount');
   if (kind === 'succeeded') return [{ ...subject, kind, amount: amount ?? 'not_reported' }];
@@ -212,6 +228,29 @@ export function disputeNews(data: Json | undefined, payment: Ref[]): Observation
 
 const saying = ({ json }: HttpReply) => ['code', 'message', 'data.message'].map((name) => text(json, name)).join(' ');
 
+/** The `code` of an error. These add nothing to its message, which is what is read. */
+const ERROR_CODES = [
+  'unknown',
+  'invalid_params',
+  'missing_params',
+  'invalid_amount',
+  'invalid_bank_code',
+  'invalid_transfer_recipient',
+  'unsupported_currency',
+  'insufficient_balance',
+  'transfer_unavailable',
+  'transaction_not_found',
+  'not_found',
+];
+
+function unlistedCode({ json }: HttpReply): string | undefined {
+  const code = text(json, 'code');
+  return ERROR_CODES.includes(code ?? '') ? undefined : code;
+}
+
+export const unanswered = (reply: HttpReply): Error =>
+  withUnlisted(noVerdict(reply, 'message'), reply, unlistedCode(reply));
+
 type Asked = TransferType | 'recipient';
 
 /** Paystack's own "no", as against a proxy's page or a fault on its side, after which the request may have gone through. */
@@ -230,12 +269,12 @@ export const isNotFound = (reply: HttpReply): boolean =>
 /** "Duplicate" means that an earlier request arrived, so the status query has the answer. */
 export const repeatIn = (reply: HttpReply): Reply | undefined =>
   reply.status < 500 && /duplicate|unique|already (exists|been used)/i.test(saying(reply))
-    ? only({ kind: 'ask' })
+    ? { ...only({ kind: 'ask' }), duplicate: true }
     : undefined;
 
 /** For an error in reply to a step. Throws unless it shows that this request did nothing. */
 export function refusalIn(reply: HttpReply, asked: Asked): Refusal {
-  if (!isRejection(reply, asked)) throw noVerdict(reply, 'message');
+  if (!isRejection(reply, asked)) throw unanswered(reply);
   const said = saying(reply);
   const detail = { providerCode: text(reply.json, 'code'), message: text(reply.json, 'message') };
   if (asked !== 'collection' && /insufficient.(balance|funds)|balance is (not enough|too low)/i.test(said)) {
@@ -243,5 +282,8 @@ export function refusalIn(reply: HttpReply, asked: Asked): Refusal {
   }
   const otherwise = asked === 'refund' ? 'not_refundable' : 'invalid_request';
   const forbidden = reply.status === 401 || reply.status === 403;
-  return { refused: failure(forbidden ? 'configuration_error' : (reasonIn(said) ?? otherwise), detail) };
+  return {
+    refused: failure(forbidden ? 'configuration_error' : (reasonIn(said) ?? otherwise), detail),
+    unlisted: forbidden || reasonIn(said) ? undefined : unlistedCode(reply),
+  };
 }

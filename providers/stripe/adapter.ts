@@ -23,17 +23,19 @@ import {
   type Reply,
   refOf,
   refs,
+  reportingUnlisted,
   required,
   SECOND,
   type Step,
   setting,
   signed,
   text,
-  timestampedHmacMatches,
+  timestampedProof,
 } from '../../src/adapter/index.js';
 import { amountOf, unfitForStripe, units } from './amounts.js';
+import { failureOf, readRefusal } from './errors.js';
 import { fetchSession, queryCollection, queryRefund, WITH_FEE } from './queries.js';
-import { failureOf, intentOf, readEvent, readIntent, readRefund, readRefusal, readSession } from './statuses.js';
+import { intentOf, readEvent, readIntent, readRefund, readSession } from './statuses.js';
 
 const settings = z.strictObject({
   secret_key: setting('The secret or restricted API key').refine(
@@ -85,7 +87,7 @@ export const stripe: Adapter<z.infer<typeof settings>> = {
       // The next action of a 3-D Secure payment repeats the client secret.
       redact: ['client_secret', 'redirect_to_url', 'use_stripe_sdk', 'billing_details', 'customer_details'],
       callbacks: 'signed',
-      operations: {
+      operations: reportingUnlisted({
         collection,
         capture: { plan: planOnIntent, steps: { send: { resend, run: (attempt) => capture(api, attempt) } } },
         cancel: {
@@ -101,10 +103,10 @@ export const stripe: Adapter<z.infer<typeof settings>> = {
           query: (attempt) => queryRefund(api, attempt),
           watchAfterSuccessMs: 45 * DAY,
         },
-      },
+      }),
       verify({ headers, body }) {
         const scheme = { secrets: webhook_secrets, separator: '.', now: kit.now() };
-        return timestampedHmacMatches(headers['stripe-signature'], body, scheme) ? 'content' : 'forged';
+        return timestampedProof(headers['stripe-signature'], body, scheme);
       },
       read({ body }) {
         const event = parseJson(body);
@@ -162,7 +164,7 @@ async function charge(api: Http, { key, request }: Attempt): Promise<Reply | Ref
   const next = { step: 'closeDeclined' };
   if (intent && (reply.status === 402 || reply.status === 400)) {
     const news = { about: refs({ intent }), providerReference: intent, lastDecline: failureOf(error) };
-    return { observations: [{ ...news, kind: 'pending' }], next };
+    return { observations: [{ ...news, kind: 'pending' }], next, ...duplicateIf(isReplayed(reply)) };
   }
   const result = outcome(reply, readIntent);
   return text(reply.json, 'status') === 'requires_payment_method' ? { ...result, next } : result;
@@ -182,8 +184,9 @@ async function refund(api: Http, { key, request, parent }: Attempt): Promise<Rep
   });
   const result = outcome(reply, readRefund);
   // A key keeps the first outcome that it had, so a replayed refusal speaks for every send under it.
-  const isFinal = 'refused' in result && !result.passing && isReplayed(reply);
-  return isFinal ? only({ kind: 'failed', failure: result.refused }) : result;
+  if (!('refused' in result) || result.passing || !isReplayed(reply)) return result;
+  const { refused: failure, unlisted } = result;
+  return { observations: [{ about: [], kind: 'failed', failure, unlisted }], duplicate: true };
 }
 
 const cancel = (api: Http, { parent }: Attempt) => close(api, given(parent, 'payment'), 'requested_by_customer');
@@ -214,13 +217,19 @@ const post = (api: Http, path: string, key: string, form: Record<string, unknown
 
 const isReplayed = ({ headers }: HttpReply) => headers['idempotent-replayed'] === 'true';
 
+const duplicateIf = (isDuplicate: boolean) => (isDuplicate ? { duplicate: true } : {});
+
 function outcome(reply: HttpReply, read: (object: Json) => Observation): Reply | Refusal {
-  if (reply.status === 200 && reply.json) return { observations: [read(reply.json)] };
+  if (reply.status === 200 && reply.json)
+    return { observations: [read(reply.json)], ...duplicateIf(isReplayed(reply)) };
+  // An earlier request under the key is still running, and may yet be refused.
+  if (text(reply.json, 'error.code') === 'idempotency_key_in_use')
+    return { ...only({ kind: 'unknown' }), duplicate: true };
   // The key was used before with other parameters, as after a restore of the database: Stripe has the request.
   const isKeyTaken = reply.status === 400 && text(reply.json, 'error.type') === 'idempotency_error';
   // A fault that Stripe has stored under the key is all that any further resend would get.
   const isStoredFault = reply.status >= 500 && isReplayed(reply);
-  return isKeyTaken || isStoredFault ? only({ kind: 'ask' }) : readRefusal(reply);
+  return isKeyTaken || isStoredFault ? { ...only({ kind: 'ask' }), duplicate: true } : readRefusal(reply);
 }
 
 const fetchBalance = async (api: Http) =>

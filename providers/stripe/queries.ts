@@ -1,7 +1,6 @@
 /** Asking Stripe what became of a collection or a refund. */
 import {
   type Attempt,
-  bodyOf,
   failure,
   given,
   HOUR,
@@ -15,6 +14,7 @@ import {
   refOf,
   text,
 } from '../../src/adapter/index.js';
+import { unanswered } from './errors.js';
 import { intentOf, keyOf, readDispute, readIntent, readRefund, readSession } from './statuses.js';
 
 export const WITH_FEE = 'latest_charge.balance_transaction';
@@ -97,5 +97,7 @@ async function listFor(api: Http, resource: 'refunds' | 'disputes', intent: stri
 /** Undefined when Stripe has no such thing. */
 async function get(api: Http, path: string, query?: Record<string, string>): Promise<Json | undefined> {
   const reply = await api({ method: 'GET', path, query });
-  return reply.status === 404 ? undefined : bodyOf(reply, 'error.code', 'error.type');
+  if (reply.status === 404) return undefined;
+  if (reply.status >= 300 || !reply.json) throw unanswered(reply, 'error.code', 'error.type');
+  return reply.json;
 }

@@ -1,50 +1,25 @@
-/** Stripe's objects, events and errors, in the gateway's words. */
+/** Stripe's objects and events, in the gateway's words. */
 import {
-  type Failure,
   type FailureCode,
   type Finding,
   failure,
   field,
-  type HttpReply,
   type Json,
   list,
   lookUp,
   type Mode,
-  noVerdict,
   type Observation,
-  type Refusal,
   redirectTo,
   refs,
   required,
   SECOND,
   type Subject,
   text,
+  unlistedIn,
+  type Verdict,
 } from '../../src/adapter/index.js';
 import { amountOf } from './amounts.js';
-
-/** Error codes and decline codes. */
-const FAILURES: Record<string, FailureCode> = {
-  card_declined: 'card_declined',
-  insufficient_funds: 'insufficient_funds',
-  expired_card: 'invalid_card',
-  incorrect_cvc: 'invalid_card',
-  incorrect_number: 'invalid_card',
-  invalid_account: 'invalid_account',
-  card_velocity_exceeded: 'limit_exceeded',
-  withdrawal_count_limit_exceeded: 'limit_exceeded',
-  duplicate_transaction: 'duplicate_suspected',
-  fraudulent: 'suspected_fraud',
-  authentication_required: 'authentication_failed',
-  payment_intent_authentication_failure: 'authentication_failed',
-  processing_error: 'provider_error',
-  amount_too_small: 'amount_too_small',
-  amount_too_large: 'limit_exceeded',
-  balance_insufficient: 'provider_float_low',
-  charge_expired_for_capture: 'deadline_passed',
-  charge_already_refunded: 'not_refundable',
-  charge_disputed: 'not_refundable',
-  payment_intent_unexpected_state: 'declined_by_provider',
-};
+import { failureOf } from './errors.js';
 
 const REFUND_FAILURES: Record<string, FailureCode> = {
   lost_or_stolen_card: 'account_blocked',
@@ -53,19 +28,8 @@ const REFUND_FAILURES: Record<string, FailureCode> = {
   insufficient_funds: 'provider_float_low',
   declined: 'card_declined',
   merchant_request: 'cancelled',
+  unknown: 'declined_by_provider',
 };
-
-/** The HTTP statuses with which Stripe turns a request down, and what each means when its code says no more. */
-const REFUSALS: Record<string, FailureCode> = {
-  400: 'invalid_request',
-  401: 'configuration_error',
-  402: 'card_declined',
-  403: 'configuration_error',
-  429: 'provider_unavailable',
-};
-
-/** Whatever the HTTP status, these say nothing of the payment. */
-const NO_VERDICT = ['api_error', 'idempotency_error', 'idempotency_key_in_use', 'lock_timeout', 'rate_limit'];
 
 /** `abandoned` is what the gateway gives for a payment that it closes at its deadline. */
 const LAPSED = ['expired', 'automatic', 'abandoned'];
@@ -140,9 +104,14 @@ function modeOf(object: Json | undefined): Mode | undefined {
   return typeof live === 'boolean' ? (live ? 'live' : 'test') : undefined;
 }
 
+function verdictOn(object: Json, table: Record<string, (object: Json) => Finding>): Verdict {
+  const status = text(object, 'status');
+  return lookUp(table, status)?.(object) ?? { kind: 'unknown', unlisted: status };
+}
+
 export function readIntent(intent: Json): Observation {
   const id = required(intent, 'id');
-  const finding = lookUp(INTENTS, text(intent, 'status'))?.(intent) ?? { kind: 'unknown' };
+  const finding = verdictOn(intent, INTENTS);
   const aliases = refs({
     charge: finding.kind === 'succeeded' ? text(intent, 'latest_charge', 'latest_charge.id') : undefined,
   });
@@ -151,7 +120,7 @@ export function readIntent(intent: Json): Observation {
 
 export function readSession(session: Json): Observation {
   const ids = { key: keyOf(session), session: required(session, 'id'), intent: intentOf(session) };
-  const finding = lookUp(SESSIONS, text(session, 'status'))?.(session) ?? { kind: 'unknown' };
+  const finding = verdictOn(session, SESSIONS);
   // A success under the page's id, and again under the PaymentIntent's, would look like two payments.
   const providerReference = ids.intent ?? (finding.kind === 'succeeded' ? undefined : ids.session);
   return { ...subject(session, ids), providerReference, ...finding };
@@ -167,13 +136,19 @@ export function readRefund(refund: Json, intent?: string): Observation {
     providerReference: id,
   };
   const kind = lookUp(REFUNDS, news.providerStatus);
-  if (!kind) return { ...news, kind: 'unknown' };
+  if (!kind) return { ...news, kind: 'unknown', unlisted: news.providerStatus };
   const amount = text(refund, 'amount') && text(refund, 'currency') ? amountOf(refund, 'amount') : undefined;
   if (kind === 'succeeded') return { ...news, kind, amount: amount ?? 'not_reported' };
   if (kind === 'pending') return { ...news, kind, amount };
   const providerCode = text(refund, 'failure_reason');
   const code = lookUp(REFUND_FAILURES, providerCode) ?? (kind === 'failed' ? 'declined_by_provider' : 'cancelled');
-  return { ...news, kind, amount, failure: failure(code, { providerCode }) };
+  return {
+    ...news,
+    kind,
+    amount,
+    failure: failure(code, { providerCode }),
+    unlisted: unlistedIn(REFUND_FAILURES, providerCode),
+  };
 }
 
 export function readDispute(dispute: Json): Observation[] {
@@ -182,7 +157,7 @@ export function readDispute(dispute: Json): Observation[] {
   const state = lookUp(DISPUTES, news.providerStatus);
   if (!state) {
     const reason = `Dispute ${id} is "${news.providerStatus}". See in Stripe whether the money was taken back.`;
-    return [{ ...news, kind: 'needs_person', reason }];
+    return [{ ...news, kind: 'needs_person', reason, unlisted: unlistedIn(DISPUTES, news.providerStatus) }];
   }
   const flag: Observation = { ...news, kind: 'dispute', id, open: state === 'open' };
   if (state === 'open' || state === 'closed') return [flag];
@@ -226,25 +201,6 @@ function readRefundedCharge(charge: Json): Observation[] {
     ...embedded.map((refund) => readRefund(refund, intent)),
     { ...news, kind: 'refunded_total', amount: amountOf(charge, 'amount_refunded') },
   ];
-}
-
-/** Throws unless the reply is Stripe's own word that the request was turned down. */
-export function readRefusal(reply: HttpReply): Refusal {
-  const error = field(reply.json, 'error');
-  const fallback = lookUp(REFUSALS, `${reply.status}`);
-  const isThrottled = reply.status === 429;
-  const mayYetWork = reply.headers['stripe-should-retry'] === 'true' || NO_VERDICT.includes(text(error, 'code') ?? '');
-  const unsettled = NO_VERDICT.includes(text(error, 'type') ?? '') || (mayYetWork && !isThrottled);
-  if (!fallback || !text(error, 'type', 'code') || unsettled) throw noVerdict(reply, 'error.message');
-  // Stripe's message about a bad key quotes a part of it.
-  if (fallback === 'configuration_error') return { refused: failure(fallback, { providerCode: `${reply.status}` }) };
-  return { refused: failureOf(error, fallback), passing: isThrottled };
-}
-
-export function failureOf(error: Json | undefined, fallback: FailureCode = 'card_declined'): Failure {
-  const providerCode = text(error, 'decline_code', 'code');
-  const code = lookUp(FAILURES, providerCode) ?? lookUp(FAILURES, text(error, 'code')) ?? fallback;
-  return failure(code, { providerCode, message: text(error, 'message') });
 }
 
 function subject(object: Json, ids: Record<string, string | undefined>): Subject {

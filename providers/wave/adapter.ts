@@ -14,7 +14,6 @@ import {
   list,
   lookUp,
   NOT_FOUND,
-  noVerdict,
   type Observation,
   type Operation,
   only,
@@ -25,17 +24,18 @@ import {
   type Recipient,
   type Reply,
   refOf,
+  reportingUnlisted,
   required,
   type Step,
   sameMoney,
   sameSecret,
   setting,
   text,
-  timestampedHmacMatches,
+  timestampedProof,
   unfitAmount,
 } from '../../src/adapter/index.js';
 import { type Api, answerOf, connect } from './api.js';
-import { errorCode, fromPayout, fromSession, readEvent, refusalIn } from './statuses.js';
+import { errorCode, fromPayout, fromSession, readEvent, refusalIn, unanswered } from './statuses.js';
 import { confirmDirectPayment, sweep } from './transactions.js';
 
 const schema = z.strictObject({
@@ -83,13 +83,13 @@ export const wave: Adapter<Settings> = {
       country: settings.country,
       redact: ['name', 'national_id', 'counterparty_name', 'sender_name'],
       callbacks: 'signed',
-      operations: {
+      operations: reportingUnlisted({
         collection: collection(settings, api, kit),
         payout: payout(settings, api),
         refund: refund(api),
         cancel: cancel(api),
         incoming: { query: ({ key, startedAt }) => confirmDirectPayment(api, key, startedAt) },
-      },
+      }),
       verify: (call) => verify(settings, call, kit.now()),
       read: ({ body }) => readEvent(body),
       async balance() {
@@ -159,7 +159,7 @@ function payout({ currency, aggregated_merchant_id }: Settings, api: Api): Opera
         aggregated_merchant_id,
       };
       const reply = await api.post('/v1/payout', body, { headers: { 'idempotency-key': key } });
-      if (errorCode(reply.json) === 'idempotency-mismatch') return only({ kind: 'ask' });
+      if (errorCode(reply.json) === 'idempotency-mismatch') return { ...only({ kind: 'ask' }), duplicate: true };
       return refusalIn(reply, 'payout') ?? { observations: [fromPayout(answerOf(reply))] };
     },
   };
@@ -193,7 +193,7 @@ function refund(api: Api): Operation {
       if (refusal) return refusal;
       // Success has no body, so a proxy's page must not pass for it.
       const isPage = reply.headers['content-type']?.includes('html') && reply.headers['content-length'] !== '0';
-      if (reply.status !== 200 || isPage || errorCode(reply.json)) throw noVerdict(reply, 'message');
+      if (reply.status !== 200 || isPage || errorCode(reply.json)) throw unanswered(reply);
       return only({ kind: 'succeeded', amount: 'not_reported' });
     },
   };
@@ -220,8 +220,7 @@ function verify({ webhook_scheme, webhook_secrets: secrets }: Settings, { header
   if (webhook_scheme === 'bearer') {
     return secrets.some((secret) => sameSecret(headers.authorization, `Bearer ${secret}`)) ? 'sender' : 'forged';
   }
-  const matches = timestampedHmacMatches(headers['wave-signature'], body, { secrets, separator: '', now });
-  return matches ? 'content' : 'forged';
+  return timestampedProof(headers['wave-signature'], body, { secrets, separator: '', now });
 }
 
 async function search(api: Api, endpoint: string, { key }: Attempt): Promise<Json[]> {
@@ -247,7 +246,7 @@ async function closeSessions(api: Api, attempt: Attempt): Promise<Reply> {
   const id = refOf(attempt, 'session') ?? text((await findSessions(api, attempt))[0], 'id');
   if (!id) return { observations: [NOT_FOUND] };
   const reply = await api.post(path`/v1/checkout/sessions/${id}/expire`);
-  if (reply.status >= 300 && reply.status !== 409) throw noVerdict(reply, 'message');
+  if (reply.status >= 300 && reply.status !== 409) throw unanswered(reply);
   return { observations: (await findSessions(api, attempt)).map(fromSession) };
 }
 

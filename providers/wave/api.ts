@@ -1,10 +1,14 @@
 import { createHmac } from 'node:crypto';
-import { bodyOf, type HttpReply, type HttpRequest, type Kit } from '../../src/adapter/index.js';
+import { type HttpReply, type HttpRequest, type Json, type Kit } from '../../src/adapter/index.js';
+import { unanswered } from './statuses.js';
 
 type Credentials = { api_key: string; request_signing_secret?: string | undefined };
 export type Api = ReturnType<typeof connect>;
 
-export const answerOf = (reply: HttpReply) => bodyOf(reply, 'message', 'error_message', 'error.message');
+export function answerOf(reply: HttpReply): Json {
+  if (reply.status >= 300 || !reply.json) throw unanswered(reply);
+  return reply.json;
+}
 
 export function connect({ api_key, request_signing_secret: secret }: Credentials, kit: Kit) {
   function send(request: HttpRequest) {

@@ -1,7 +1,6 @@
 import {
   type Failure,
   type FailureCode,
-  type Finding,
   failure,
   field,
   type HttpReply,
@@ -11,6 +10,7 @@ import {
   type Money,
   money,
   moneyAt,
+  noVerdict,
   type Observation,
   parseJson,
   type Reading,
@@ -20,6 +20,9 @@ import {
   required,
   type TransferType,
   text,
+  unlistedIn,
+  type Verdict,
+  withUnlisted,
 } from '../../src/adapter/index.js';
 
 const FAILURES: Record<string, FailureCode> = {
@@ -57,6 +60,8 @@ const NO_VERDICT = new Set([
   'service-unavailable',
   'too-many-requests',
   'idempotency-mismatch',
+  'not-found',
+  'checkout-session-not-found',
 ]);
 
 export const errorCode = (json: Json | undefined) => text(json, 'code', 'error_code', 'error', 'error.code');
@@ -69,11 +74,29 @@ function reason(error: Json | undefined, type: TransferType, otherwise: FailureC
   return failure(isOurFloat ? 'provider_float_low' : code, { providerCode, message });
 }
 
+const unlistedCode = (error: Json | undefined) => unlistedIn(FAILURES, errorCode(error));
+
+/** The failure for an error object, with its code if that is unlisted. */
+const because = (error: Json | undefined, type: TransferType, otherwise: FailureCode) => ({
+  failure: reason(error, type, otherwise),
+  unlisted: unlistedCode(error),
+});
+
+export function unanswered(reply: HttpReply): Error {
+  const unlisted = NO_VERDICT.has(errorCode(reply.json) ?? '') ? undefined : unlistedCode(reply.json);
+  return withUnlisted(noVerdict(reply, 'message', 'error_message', 'error.message'), reply, unlisted);
+}
+
 export function refusalIn({ status, json }: HttpReply, type: TransferType): Refusal | undefined {
   const code = errorCode(json);
   if (!code || NO_VERDICT.has(code) || status >= 500 || status === 408 || status === 429) return undefined;
   const known = lookUp(FAILURES, code) ?? lookUp(REFUSING_STATUSES, String(status));
-  return known && { refused: reason(json, type, known) };
+  return (
+    known && {
+      refused: reason(json, type, known),
+      unlisted: known === 'configuration_error' ? undefined : unlistedCode(json),
+    }
+  );
 }
 
 /** Fees come with either sign. */
@@ -82,7 +105,7 @@ function feeIn(json: Json | undefined): Money | undefined {
   return fee && currency ? money(fee.replace(/^-/, ''), currency) : undefined;
 }
 
-function sessionFinding(session: Json | undefined): Finding {
+function sessionFinding(session: Json | undefined): Verdict {
   const [checkout, payment] = [text(session, 'checkout_status'), text(session, 'payment_status')];
   const error = field(session, 'last_payment_error');
   if (payment === 'succeeded') {
@@ -96,11 +119,12 @@ function sessionFinding(session: Json | undefined): Finding {
       lastDecline: error ? reason(error, 'collection', 'declined_by_provider') : undefined,
     };
   }
-  if (checkout === 'expired') return { kind: 'expired', failure: reason(error, 'collection', 'customer_timeout') };
+  if (checkout === 'expired') return { kind: 'expired', ...because(error, 'collection', 'customer_timeout') };
   if (checkout === 'complete' && payment === 'cancelled') {
-    return { kind: 'failed', failure: reason(error, 'collection', 'declined_by_customer') };
+    return { kind: 'failed', ...because(error, 'collection', 'declined_by_customer') };
   }
-  return { kind: 'unknown' };
+  if (checkout !== 'complete') return { kind: 'unknown', unlisted: checkout };
+  return { kind: 'unknown', unlisted: payment === 'processing' ? undefined : payment };
 }
 
 export function fromSession(session: Json | undefined): Observation {
@@ -117,25 +141,25 @@ export function fromSession(session: Json | undefined): Observation {
   };
 }
 
-function payoutFinding(payout: Json): Finding {
+function payoutFinding(payout: Json): Verdict {
   switch (text(payout, 'status')) {
     case 'processing':
       return { kind: 'pending' };
     case 'succeeded':
       return { kind: 'succeeded', amount: moneyAt(payout, 'receive_amount') ?? 'not_reported', fee: feeIn(payout) };
     case 'failed':
-      return { kind: 'failed', failure: reason(field(payout, 'payout_error'), 'payout', 'declined_by_provider') };
+      return { kind: 'failed', ...because(field(payout, 'payout_error'), 'payout', 'declined_by_provider') };
     case 'reversed':
       return { kind: 'undone' };
     default:
-      return { kind: 'unknown' };
+      return { kind: 'unknown', unlisted: text(payout, 'status') };
   }
 }
 
 export function fromPayout(payout: Json): Observation {
   const id = required(payout, 'id');
   const subject = { about: refs({ payout: id }), providerReference: id, providerStatus: text(payout, 'status') };
-  return { ...subject, ...payoutFinding(payout) };
+  return { ...subject, payee: text(payout, 'mobile')?.replace(/^\+/, ''), ...payoutFinding(payout) };
 }
 
 /** A payment made straight to the merchant, as an event or the list of transactions shows it. */

@@ -168,8 +168,11 @@ export type Reply = {
  */
 export type Refusal = { refused: Failure; passing?: boolean; unlisted?: string | undefined };
 
-/** `content`: the proof covers all that `read` uses. `sender`: it covers less. `unsigned` passes only on a secret URL. */
-export type Proof = 'content' | 'sender' | 'unsigned' | 'forged';
+/**
+ * `content`: the proof covers all that `read` uses. `sender`: it covers less. `unsigned` passes only on a secret URL.
+ * `mistimed`: the signature is right, but the time in it is too far from ours. It is turned away, as `forged` is.
+ */
+export type Proof = 'content' | 'sender' | 'unsigned' | 'mistimed' | 'forged';
 
 export type RawCall = {
   method: string;

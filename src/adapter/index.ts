@@ -19,3 +19,4 @@ export * from './json.js';
 export type * from './kit.js';
 export * from './signatures.js';
 export * from './translate.js';
+export * from './unlisted.js';

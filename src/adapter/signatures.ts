@@ -1,4 +1,5 @@
 import { createHash, createHmac, timingSafeEqual } from 'node:crypto';
+import type { Proof } from './contract.js';
 
 type Hash = 'sha1' | 'sha256' | 'sha512';
 export type HmacScheme = { hash: Hash; encoding: 'hex' | 'base64' };
@@ -25,17 +26,20 @@ export function hmacMatches(
 
 const TOLERANCE_SECONDS = 300;
 
-/** Checks `t=<Unix seconds>,v1=<hex>[,v1=...]`: HMAC-SHA256 of the time, a separator and the body. */
-export function timestampedHmacMatches(
+/** Judges `t=<Unix seconds>,v1=[<key id>:]<hex>[,v1=...]`: the HMAC of the time, a separator and the body. */
+export function timestampedProof(
   header: string | undefined,
   body: Buffer,
-  { secrets, separator, now }: { secrets: string[]; separator: string; now: Date },
-): boolean {
+  { secrets, separator, now, hash = 'sha256' }: { secrets: string[]; separator: string; now: Date; hash?: Hash },
+): Proof {
   const parts = (header ?? '').split(',', 12).map((part) => part.trim().split('='));
   const time = parts.find(([name]) => name === 't')?.[1] ?? '';
-  if (!/^\d{1,12}$/.test(time) || Math.abs(now.getTime() / 1000 - Number(time)) > TOLERANCE_SECONDS) return false;
+  if (!/^\d{1,12}$/.test(time)) return 'forged';
   const message = Buffer.concat([Buffer.from(time + separator), body]);
-  return parts.some(
-    ([name, offered]) => name === 'v1' && hmacMatches(offered, message, secrets, { hash: 'sha256', encoding: 'hex' }),
+  const matches = parts.some(
+    ([name, offered]) =>
+      name === 'v1' && hmacMatches(offered?.split(':').at(-1), message, secrets, { hash, encoding: 'hex' }),
   );
+  if (!matches) return 'forged';
+  return Math.abs(now.getTime() / 1000 - Number(time)) > TOLERANCE_SECONDS ? 'mistimed' : 'content';
 }

@@ -23,8 +23,9 @@ export const NO_ACCOUNT = '';
 
 function turnAway(gateway: Gateway, account: string | undefined, problem: Problem): Problem {
   gateway.signals.emit('callback', { account, outcome: problem.code });
-  const sample = gateway.sampler.admit(`${problem.code} ${account}`);
-  if (sample) gateway.log.warn({ account, reason: problem.code, ...sample }, 'callback turned away');
+  const sample = gateway.sampler.admit(`${problem.message} ${account}`);
+  if (sample)
+    gateway.log.warn({ account, reason: problem.code, detail: problem.message, ...sample }, 'callback turned away');
   return problem;
 }
 
@@ -41,6 +42,11 @@ export function addresseeOf(
   if (account) return { account, secretUrl: true };
   throw turnAway(gateway, undefined, new Problem('not_found', 'There is no such callback URL.'));
 }
+
+const FORGED =
+  "The signature is missing or wrong. Check that the account's file has the secret from the provider's dashboard.";
+const MISTIMED =
+  "The signature is right, but its time is too far from this server's clock. Check the clock. If it is right, the call was delayed or replayed.";
 
 async function authenticate(
   gateway: Gateway,
@@ -63,10 +69,8 @@ async function authenticate(
     gateway.report('Verifying a callback', new Error(account.explain(error)), { account: account.id });
     throw new Problem('unavailable', 'The proof cannot be checked now. Send the callback again.');
   }
-  if (proof !== 'forged' && (proof !== 'unsigned' || secretUrl)) return proof;
-  const message =
-    "The signature is missing or wrong. Check that the account's file has the secret from the provider's dashboard.";
-  throw turnAway(gateway, account.id, new Problem('invalid_signature', message));
+  if (proof === 'content' || proof === 'sender' || (proof === 'unsigned' && secretUrl)) return proof;
+  throw turnAway(gateway, account.id, new Problem('invalid_signature', proof === 'mistimed' ? MISTIMED : FORGED));
 }
 
 const contentHash = ({ suffix, url, body }: RawCall) =>

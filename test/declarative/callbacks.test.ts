@@ -52,8 +52,8 @@ describe('an HMAC of the body', () => {
 describe("other libraries' signatures can be described", () => {
   test.each([
     [0, 'content'],
-    [-301, 'forged'],
-    [301, 'forged'],
+    [-301, 'mistimed'],
+    [301, 'mistimed'],
   ])("Stripe's, made %i s from now", async (offset, proof) => {
     const timestamp = NOW.getTime() / 1000 + offset;
     const header = Stripe.webhooks.generateTestHeaderString({ payload: BODY, secret: SECRET, timestamp });

@@ -44,7 +44,10 @@ test('a server error from Stripe is resent until Stripe replays it, and is then 
       body: { error: { type: 'api_error' } },
     }).operations.collection.steps.charge.run(attempt);
   await expect(charge({})).rejects.toThrow('HTTP 500');
-  expect(await charge({ 'idempotent-replayed': 'true' })).toEqual({ observations: [{ about: [], kind: 'ask' }] });
+  expect(await charge({ 'idempotent-replayed': 'true' })).toEqual({
+    observations: [{ about: [], kind: 'ask' }],
+    duplicate: true,
+  });
 });
 
 test.each([
