@@ -134,9 +134,9 @@ describe('proofs that say only who called', () => {
   });
 
   test('a JWT must have the stated algorithm, and be in date', async () => {
-    for (const token of [await jwt(SECRET, 'HS512'), await jwt(SECRET, 'HS256', 1)]) {
-      expect(await providerFor({ scheme: 'jwt' }).verify(call(BODY, { 'x-sig': token }))).toBe('forged');
-    }
+    const tokens = await Promise.all([jwt(SECRET, 'HS512'), jwt(SECRET, 'HS256', 1), jwt('a-guess', 'HS256', 1)]);
+    const proofs = tokens.map((token) => providerFor({ scheme: 'jwt' }).verify(call(BODY, { 'x-sig': token })));
+    expect(await Promise.all(proofs)).toEqual(['forged', 'mistimed', 'forged']);
   });
 
   test('are kept out of storage unasked, as is every setting whatever its name', () => {

@@ -1,16 +1,7 @@
 import { expect, test } from '@jest/globals';
-import { adapters } from '../../providers/index.js';
 import { balanceResult } from '../../providers/mpesa/results.js';
-import { simulators } from '../../providers/simulators.js';
-import { awaitingPayer, HOUR, MINUTE, money, parseJson, SECOND } from '../../src/adapter/index.js';
-
-/** An adapter that gets this one reply to whatever it sends. */
-function answered(name, { status = 200, headers = {}, body }, more = {}) {
-  const adapter = adapters.find((each) => each.name === name);
-  const http = async () => ({ status, headers, json: parseJson(JSON.stringify(body)) });
-  const settings = adapter.settings.parse({ ...simulators[name]().settings, ...more });
-  return adapter.open(settings, { mode: 'test', baseUrl: 'http://127.0.0.1', http, now: () => new Date() });
-}
+import { awaitingPayer, HOUR, MINUTE, money, SECOND } from '../../src/adapter/index.js';
+import { stubbed } from './stubbed.js';
 
 const wallet = (balance) => ({ balance, currency: 'GHS' });
 const subAccount = (available) => ({ holding_currency: 'GHS', balances: { available } });
@@ -27,7 +18,7 @@ test.each(
     ['wave', { amount: '-1200.50', currency: 'GHS' }],
   ].map(([name, body, settings]) => ({ name, body, settings })),
 )('$name reports a balance below zero', async ({ name, body, settings }) => {
-  expect(await answered(name, { body }, settings).balance()).toEqual([{ amount: '-1200.5', currency: 'GHS' }]);
+  expect(await stubbed(name, { body }, settings).balance()).toEqual([{ amount: '-1200.5', currency: 'GHS' }]);
 });
 
 test('mpesa reports a balance below zero', () => {
@@ -38,7 +29,7 @@ test('mpesa reports a balance below zero', () => {
 test('a server error from Stripe is resent until Stripe replays it, and is then only asked about', async () => {
   const attempt = { key: 'k', request: { amount: money('9', 'GBP'), payment_token: 'pm_1' } };
   const charge = (headers) =>
-    answered('stripe', {
+    stubbed('stripe', {
       status: 500,
       headers,
       body: { error: { type: 'api_error' } },
