@@ -16,7 +16,14 @@ groups:
         for: 1m
         labels: { severity: page }
         annotations:
-          summary: "{{ $labels.instance }} cannot use the database, and is answering 503."
+          summary: "{{ $labels.instance }} cannot write to the database, and is answering 503. Its /readyz says why."
+
+      - alert: MomogateClockSkew
+        expr: abs(momogate_clock_skew_seconds) > 5
+        for: 10m
+        labels: { severity: ticket }
+        annotations:
+          summary: "The clocks of {{ $labels.instance }} and the database differ. The gateway goes by the database's, so check that one first."
 
       - alert: MomogateBreakerOpen
         expr: max by (account) (momogate_account_held{cause="provider_unavailable"}) == 1

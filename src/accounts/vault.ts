@@ -1,6 +1,7 @@
 import { createCipheriv, createDecipheriv, createHmac, randomBytes } from 'node:crypto';
 import { setTimeout as sleep } from 'node:timers/promises';
 import type { Sql } from '../db/database.js';
+import { within } from '../db/within.js';
 import { type Clock, MINUTE } from '../domain/time.js';
 
 type Entry = { value: string; loadedAt: number; expiresAt: number };
@@ -56,15 +57,23 @@ export class Vault {
     return now < expiresAt && (value !== rejected || now - loadedAt < minAgeMs);
   }
 
+  /** All of an account's calls share one fetch, so it must not outlast the call that began it. */
+  private query<Row>({ deadline }: Wanted, text: string, values: unknown[]): Promise<Row[]> {
+    return within(deadline - this.clock(), this.sql.query<Row>(text, values), () => {
+      throw new Error("Timeout: the database did not answer about the provider's access token");
+    });
+  }
+
   private async fetch(wanted: Wanted): Promise<Entry> {
     const id = derive(wanted.identity, 'id').toString('hex');
     const key = derive(wanted.identity, 'key');
     while (this.clock() < wanted.deadline) {
       type Row = { sealed: Buffer; loaded_at: Date; expires_at: Date };
-      const [row] = await this.sql.query<Row>('select * from vault where id = $1 and sealed is not null', [id]);
+      const [row] = await this.query<Row>(wanted, 'select * from vault where id = $1 and sealed is not null', [id]);
       const stored = row && { value: unseal(key, row.sealed), loadedAt: +row.loaded_at, expiresAt: +row.expires_at };
       if (stored && this.serves(stored, wanted)) return stored;
-      const leased = await this.sql.query(
+      const leased = await this.query(
+        wanted,
         `insert into vault (id, leased_until) values ($1, $2) on conflict (id) do update set leased_until = $2
          where (vault.leased_until is null or vault.leased_until < $3) and vault.sealed is not distinct from $4 returning id`,
         [id, new Date(wanted.deadline), new Date(this.clock()), row?.sealed],
@@ -78,12 +87,14 @@ export class Vault {
   private async refresh(id: string, key: Buffer, wanted: Wanted): Promise<Entry> {
     const loadedAt = this.clock();
     const { value, expiresInMs } = await wanted.load().catch(async (error: unknown) => {
-      await this.sql.query('update vault set leased_until = null where id = $1', [id]);
+      // If this fails too, the lease runs out by itself.
+      await this.query(wanted, 'update vault set leased_until = null where id = $1', [id]).catch(() => undefined);
       throw error;
     });
     const life = expiresInMs > 0 && Number.isSafeInteger(Math.round(expiresInMs)) ? expiresInMs : MINUTE;
     const expiresAt = loadedAt + life - Math.min(MINUTE, life / 6);
-    await this.sql.query(
+    await this.query(
+      wanted,
       'update vault set sealed = $2, loaded_at = $3, expires_at = $4, leased_until = null where id = $1',
       [id, seal(key, value), new Date(loadedAt), new Date(expiresAt)],
     );

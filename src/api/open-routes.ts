@@ -27,7 +27,8 @@ export function openRoutes(router: Router, gateway: Gateway, isDraining: () => b
   });
   router.get('/readyz', async (ctx) => {
     if (isDraining()) throw new Problem('unavailable', 'This instance is shutting down.');
-    await gateway.database.query('select from installation');
+    const fault = await gateway.health.fault();
+    if (fault) throw new Problem('unavailable', fault);
     ctx.body = { status: 'ready' };
   });
   router.get('/openapi.json', (ctx) => {

@@ -3,6 +3,7 @@ import type { Router } from '@koa/router';
 import { Counter, collectDefaultMetrics, Gauge, Histogram, Registry } from 'prom-client';
 import { HOLD_CAUSES } from '../accounts/holds.js';
 import { openGroups } from '../cases/queue.js';
+import { within } from '../db/within.js';
 import { isOpen } from '../domain/status.js';
 import { SECOND } from '../domain/time.js';
 import type { Gateway } from '../runtime/gateway.js';
@@ -13,6 +14,8 @@ import { countWaiting } from './figures/waiting.js';
 
 const SETTLE_BUCKETS = [1, 2, 5, 10, 20, 30, 60, 120, 300, 900, 3600, 21_600, 86_400];
 const CALL_BUCKETS = [0.05, 0.1, 0.25, 0.5, 1, 2, 5, 10, 20, 30, 60];
+/** Half of the time that Prometheus gives a scrape by default. */
+const GAUGES_WITHIN = 5 * SECOND;
 
 const definedIn =
   (registry: Registry) =>
@@ -119,13 +122,23 @@ export function metricsRoute(router: Router, gateway: Gateway): void {
   collectDefaultMetrics({ register: registry });
   followTransfers(gateway, registry);
   followTraffic(gateway, registry);
-  const databaseUp = new Gauge(definedIn(registry)('database_up', '1 if the database gave the gauges.'));
+  const databaseUp = new Gauge(
+    definedIn(registry)('database_up', '1 if the database takes writes and gave the gauges.'),
+  );
+  const skew = new Gauge(
+    definedIn(registry)('clock_skew_seconds', "How far this machine's clock is ahead of the database's."),
+  );
   const gauges = cached(() => readGauges(gateway));
 
   router.get('/metrics', async (ctx) => {
     // The counters matter most during an outage, so they are served without the gauges.
-    const shared = await gauges().catch((error: unknown) => gateway.report('Reading the gauges', error));
-    databaseUp.set(shared ? 1 : 0);
+    const reading = gauges().catch((error: unknown) => gateway.report('Reading the gauges', error));
+    const [shared, fault] = await Promise.all([
+      within(GAUGES_WITHIN, reading, () => undefined),
+      gateway.health.fault(),
+    ]);
+    databaseUp.set(shared && !fault ? 1 : 0);
+    skew.set(gateway.databaseClock.skewMs / SECOND);
     ctx.body = await Registry.merge(shared ? [registry, shared] : [registry]).metrics();
     ctx.set('Content-Type', registry.contentType);
   });

@@ -1,8 +1,11 @@
 import { isNativeError } from 'node:util/types';
 import knex, { type Knex } from 'knex';
-import type { Client, QueryConfig } from 'pg';
+import type { Client, ClientConfig, DatabaseError } from 'pg';
+import { Connection } from './connection.js';
+import { Watchdog } from './watchdog.js';
+import { within } from './within.js';
 
-/** SQL that runs often enough to be prepared once on each connection. */
+/** SQL that runs often enough to be prepared once on each connection. Unlike plain SQL, it may never run long. */
 export type Statement = { name: string; text: string };
 
 /**
@@ -19,10 +22,21 @@ export type Sql = {
 
 export type Database = Sql & {
   transaction<Result>(work: (sql: Sql) => Promise<Result>): Promise<Result>;
+  /** Until `work` ends, plain SQL on this pool may wait for locks and run for any time, while the server shows it alive. */
+  patiently<Result>(work: () => Promise<Result>): Promise<Result>;
+  /** When the server last refused a statement for lack of space, by the monotonic clock. */
+  diskFullAt(): number;
   close(): Promise<void>;
 };
 
-export type DatabaseOptions = { url: string; poolSize: number; prepare: boolean; onClose?: () => Promise<void> };
+export type DatabaseOptions = {
+  url: string;
+  poolSize: number;
+  prepare: boolean;
+  /** How long the server may be silent before a call fails. */
+  deadlineMs?: number | undefined;
+  onClose?: () => Promise<void>;
+};
 
 /** A 2xx means committed, even on a server that is set to acknowledge before it writes. */
 const syncCommits = (local: boolean) =>
@@ -32,12 +46,19 @@ const syncCommits = (local: boolean) =>
 export const SYNC_THIS_COMMIT = syncCommits(true);
 
 const CONNECT_TIMEOUT_MS = 5000;
-const STATEMENT_TIMEOUT_MS = 15_000;
+const DEADLINE_MS = 15_000;
+const CLOSE_TIMEOUT_MS = 2000;
 const PLANS_KEPT_MS = 5000;
+
+export const DISK_FULL = '53100';
+export const READ_ONLY = '25006';
 
 /** A prepared statement that is missing, or is there already. */
 const POOLER_MIXED_UP = ['26000', '42P05'];
 const POOLER_HINT = '. Behind PgBouncer in transaction mode, set prepared_statements: false.';
+
+/** What knex says once this process has closed the pool. No retry can help then. */
+const POOL_CLOSED = 'Unable to acquire a connection';
 
 export const sqlState = (error: unknown): string | undefined =>
   typeof error === 'object' && error !== null && 'severity' in error && 'code' in error
@@ -48,7 +69,7 @@ export const sqlState = (error: unknown): string | undefined =>
 export function isUnavailable(error: unknown): boolean {
   const state = sqlState(error);
   if (state !== undefined) return /^(08|53|57P|25P03|25006|55P03)/.test(state);
-  if (!isNativeError(error)) return false;
+  if (!isNativeError(error) || error.message === POOL_CLOSED) return false;
   const { code = '' } = error as NodeJS.ErrnoException;
   return /^E[A-Z_]+$/.test(code) && !code.startsWith('ERR_') ? true : /connection|timeout|pool/i.test(error.message);
 }
@@ -60,7 +81,7 @@ async function dropOldPlans(connection: Client): Promise<void> {
   const now = performance.now();
   if (now - (plannedAt.get(connection) ?? 0) < PLANS_KEPT_MS) return;
   plannedAt.set(connection, now);
-  await connection.query({ text: 'discard plans', query_timeout: STATEMENT_TIMEOUT_MS } as QueryConfig);
+  await connection.query('discard plans');
 }
 
 function sqlOver(handle: Knex, prepare: boolean): Sql {
@@ -71,18 +92,13 @@ function sqlOver(handle: Knex, prepare: boolean): Sql {
       const config =
         typeof statement === 'string'
           ? { text: statement, values }
-          : {
-              text: statement.text,
-              name: prepare ? statement.name : undefined,
-              values,
-              query_timeout: STATEMENT_TIMEOUT_MS,
-            };
-      const connection: Client = await handle.client.acquireConnection();
+          : { text: statement.text, name: prepare ? statement.name : undefined, values };
+      const connection: Client & Pick<Connection, 'retire'> = await handle.client.acquireConnection();
       try {
         if (config.name) await dropOldPlans(connection);
-        return (await connection.query(config as QueryConfig)).rows as Row[];
+        return (await connection.query(config)).rows as Row[];
       } catch (error) {
-        if (isUnavailable(error)) Object.assign(connection, { __knex__disposed: error });
+        if (isUnavailable(error)) connection.retire();
         if (POOLER_MIXED_UP.includes(sqlState(error) ?? '')) (error as Error).message += POOLER_HINT;
         throw error;
       } finally {
@@ -92,11 +108,11 @@ function sqlOver(handle: Knex, prepare: boolean): Sql {
   };
 }
 
-export function connect({ url, poolSize, prepare, onClose }: DatabaseOptions): Database {
+function createPool(connection: ClientConfig, poolSize: number, onCreate: (connection: Connection) => void): Knex {
   const silent = () => undefined;
   const pool = knex({
     client: 'pg',
-    connection: { connectionString: url, connectionTimeoutMillis: CONNECT_TIMEOUT_MS, keepAlive: true },
+    connection,
     acquireConnectionTimeout: CONNECT_TIMEOUT_MS,
     pool: {
       min: 0,
@@ -109,6 +125,30 @@ export function connect({ url, poolSize, prepare, onClose }: DatabaseOptions): D
     compileSqlOnError: false,
     log: { warn: silent, error: silent, deprecate: silent, debug: silent },
   } as Knex.Config);
+  // Knex makes its connections from this class, so even its first query on each is watched.
+  pool.client.driver = {
+    Client: class extends Connection {
+      constructor(config: ClientConfig) {
+        super(config);
+        onCreate(this);
+      }
+    },
+  };
+  return pool;
+}
+
+export function connect({ url, poolSize, prepare, deadlineMs = DEADLINE_MS, onClose }: DatabaseOptions): Database {
+  const config = { connectionString: url, connectionTimeoutMillis: CONNECT_TIMEOUT_MS, keepAlive: true };
+  const watchdog = new Watchdog(config, deadlineMs);
+  let diskFullAt = -Infinity;
+  const pool = createPool(config, poolSize, (client) => {
+    watchdog.watch(client);
+    client.connection.on('errorMessage', ({ code }: DatabaseError) => {
+      if (code === DISK_FULL) diskFullAt = performance.now();
+      // After a failover the whole pool can be left on a standby.
+      if (code === READ_ONLY) watchdog.retireAll();
+    });
+  });
   return {
     ...sqlOver(pool, prepare),
     transaction: (work) =>
@@ -118,8 +158,14 @@ export function connect({ url, poolSize, prepare, onClose }: DatabaseOptions): D
         await sql.query(`select set_config('idle_in_transaction_session_timeout', '5s', true), ${SYNC_THIS_COMMIT}`);
         return work(sql);
       }),
+    patiently(work) {
+      watchdog.patient = true;
+      return work().finally(() => (watchdog.patient = false));
+    },
+    diskFullAt: () => diskFullAt,
     async close() {
-      await pool.destroy();
+      await within(CLOSE_TIMEOUT_MS, pool.destroy(), () => undefined);
+      watchdog.stop();
       await onClose?.();
     },
   };

@@ -6,11 +6,14 @@ import type { Plumbing } from '../accounts/provider-call.js';
 import { createTransport, type Transport } from '../accounts/transport.js';
 import { Vault } from '../accounts/vault.js';
 import type { Config } from '../config/load.js';
+import { DatabaseClock } from '../db/clock.js';
 import { connect, type Database, isUnavailable } from '../db/database.js';
 import { openEmbedded } from '../db/embedded.js';
+import { DatabaseHealth } from '../db/health.js';
 import { migrate } from '../db/migrate.js';
+import { within } from '../db/within.js';
 import { Problem } from '../domain/problem.js';
-import type { Clock } from '../domain/time.js';
+import { type Clock, HOUR, SECOND } from '../domain/time.js';
 import { type Commit, Writer } from '../store/writer.js';
 import { registerAccounts } from './account-changes.js';
 import { createLogger, type Logger, Sampler } from './log.js';
@@ -27,38 +30,55 @@ export type Signals = {
   delivery: [{ app: string; delivered: boolean }];
 };
 
-export type Surroundings = { log?: Logger; clock?: Clock; transport?: Transport; randomId?: () => string };
+export type Surroundings = {
+  log?: Logger;
+  clock?: Clock;
+  transport?: Transport;
+  randomId?: () => string;
+  databaseDeadlineMs?: number;
+};
 
-export async function openDatabase(config: Config): Promise<Database> {
+const MUCH_SKEW = 5 * SECOND;
+
+export async function openDatabase(config: Config, deadlineMs?: number): Promise<Database> {
   const { database_url: url, database_pool: poolSize, prepared_statements: prepare } = config;
-  return url ? connect({ url, poolSize, prepare }) : openEmbedded(config.data_dir);
+  return url ? connect({ url, poolSize, prepare, deadlineMs }) : openEmbedded(config.data_dir);
 }
 
 /** The parts that every feature shares. It serves nothing and runs no worker by itself, so commands use it too. */
 export class Gateway {
   readonly signals = new EventEmitter<Signals>();
   readonly log: Logger;
+  /** The database's time, whatever this machine's clock says. */
   readonly clock: Clock;
+  readonly health: DatabaseHealth;
   readonly randomId: () => string;
   readonly writer: Writer;
   readonly gate: Gate;
   readonly transport: Transport;
   readonly sampler = new Sampler();
   setup: Setup;
+  private skewed = false;
   private readonly plumbing: Plumbing;
   private readonly unfinished = new Set<Promise<unknown>>();
 
   /** Connects, migrates and records the accounts. */
   static async open(config: Config, surroundings: Surroundings = {}): Promise<Gateway> {
-    const database = await openDatabase(config);
+    const database = await openDatabase(config, surroundings.databaseDeadlineMs);
     try {
-      await migrate(database);
+      await database.patiently(() => migrate(database));
       await registerAccounts(database, config);
       const [installation] = await database.query<{ callback_secret: string }>(
         'select callback_secret from installation',
       );
       if (!installation) throw new Error('The table "installation" is empty. Restore it from a backup.');
-      return new Gateway(database, installation.callback_secret, config, surroundings);
+      return new Gateway(
+        database,
+        await DatabaseClock.read(database),
+        installation.callback_secret,
+        config,
+        surroundings,
+      );
     } catch (error) {
       await database.close();
       throw error;
@@ -67,12 +87,14 @@ export class Gateway {
 
   private constructor(
     readonly database: Database,
+    readonly databaseClock: DatabaseClock,
     private readonly storedSecret: string,
     config: Config,
     surroundings: Surroundings,
   ) {
-    const { clock = Date.now, transport = createTransport() } = surroundings;
+    const { clock = databaseClock.now, transport = createTransport() } = surroundings;
     this.clock = clock;
+    this.health = new DatabaseHealth(database);
     this.transport = transport;
     this.log = surroundings.log ?? createLogger(config.log_level);
     this.randomId = surroundings.randomId ?? (() => randomBytes(6).toString('hex'));
@@ -86,6 +108,8 @@ export class Gateway {
       hasWebhook: (appId) => this.setup.apps.get(appId)?.webhook !== undefined,
       onCommit: (commit) => this.signals.emit('commit', commit),
     });
+    this.warnOfSkew();
+    databaseClock.follow(() => this.warnOfSkew());
   }
 
   /** Throws a `ConfigError`, and keeps the configuration in force, if the new one would strand a transfer. */
@@ -117,8 +141,22 @@ export class Gateway {
       this.log[isUnavailable(error) ? 'warn' : 'error']({ err: error, ...context, ...sample }, `${what} failed`);
   }
 
-  async close(): Promise<void> {
-    while (this.unfinished.size > 0) await Promise.all(this.unfinished);
+  /** Warns when the clocks part, and not again until they have agreed. */
+  private warnOfSkew(): void {
+    const { skewMs } = this.databaseClock;
+    const skewed = Math.abs(skewMs) > MUCH_SKEW;
+    if (skewed && !this.skewed)
+      this.log.warn({ ahead_ms: skewMs }, "this machine's clock differs from the database's, which is the one in use");
+    this.skewed = skewed;
+  }
+
+  /** Waits at most `patienceMs` for work in the background. */
+  async close(patienceMs = HOUR): Promise<void> {
+    const finish = async () => {
+      while (this.unfinished.size > 0) await Promise.all(this.unfinished);
+    };
+    await within(patienceMs, finish(), () => undefined);
+    this.databaseClock.stop();
     this.transport.close();
     await this.database.close();
   }

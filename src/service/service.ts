@@ -4,6 +4,7 @@ import { type Config, ConfigError } from '../config/load.js';
 import { describeMistake } from '../config/yaml-file.js';
 import { adminApp } from '../console/app.js';
 import type { Playground } from '../console/playground.js';
+import { within } from '../db/within.js';
 import { MINUTE, SECOND } from '../domain/time.js';
 import { deliveryWorker } from '../events/delivery.js';
 import { sweepWorker } from '../reconcile/sweep.js';
@@ -24,6 +25,9 @@ export type Service = {
 };
 
 const LONGEST_UPLOAD = 5 * MINUTE;
+
+/** The manual allows a stop twice `provider_timeout` plus 15 seconds. The rest of those is for closing the pool. */
+const STOP_GRACE = 10 * SECOND;
 
 const NEED_A_RESTART = [
   'host',
@@ -79,9 +83,14 @@ export async function startService(
 
   // The listeners close last, because sends that are under way may be answered by callbacks that never come twice.
   async function stop(): Promise<void> {
-    await Promise.all([...workers.map((worker) => worker.stop()), reloading]);
-    await Promise.all(listeners.map((listener) => listener.close(gateway.setup.policy.providerTimeoutMs + 2 * SECOND)));
-    await gateway.close();
+    const { providerTimeoutMs } = gateway.setup.policy;
+    const deadline = performance.now() + 2 * providerTimeoutMs + STOP_GRACE;
+    const left = () => Math.max(0, deadline - performance.now());
+    await within<unknown>(left(), Promise.all([...workers.map((worker) => worker.stop()), reloading]), () =>
+      gateway.log.warn('stopping with work unfinished: an instance will take it over when its leases end'),
+    );
+    await Promise.all(listeners.map((listener) => listener.close(Math.min(left(), providerTimeoutMs + 2 * SECOND))));
+    await gateway.close(left());
   }
 
   try {
