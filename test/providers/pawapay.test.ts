@@ -1,7 +1,7 @@
 import { constants, createHash, generateKeyPairSync, sign } from 'node:crypto';
 import { describe, expect, test } from '@jest/globals';
 import { pawapay } from '../../providers/pawapay/adapter.js';
-import { isSigned } from '../../providers/pawapay/signatures.js';
+import { judgeSignature } from '../../providers/pawapay/signatures.js';
 import { pawapayProtocol } from '../../providers/pawapay/simulator.js';
 import { eventually } from '../support/waiting.js';
 import { usePlayers } from './wallet-player.js';
@@ -227,20 +227,22 @@ describe('signatures', () => {
       signature: `sig-pp=:${signature.toString('base64')}:`,
     };
     const call = { method: 'POST', url: new URL('https://pay.example.test/callbacks/pp'), suffix: '', headers, body };
-    return isSigned(call, async () => pair.publicKey.export({ type: 'spki', format: 'pem' }));
+    return judgeSignature(call, async () => pair.publicKey.export({ type: 'spki', format: 'pem' }), new Date());
   }
 
   const pss = { padding: constants.RSA_PKCS1_PSS_PADDING, saltLength: 64 };
   const { 'content-digest': _, ...bodyLeftOut } = components;
   test.each([
-    ['P-384', {}, true],
-    ['RSA 1.5', { alg: 'rsa-v1_5-sha256', pair: rsa }, true],
-    ['RSA-PSS', { alg: 'rsa-pss-sha512', pair: rsa, how: pss }, true],
-    ['an algorithm that pawaPay does not use', { alg: 'hmac-sha256' }, false],
-    ['an expired one', { ageSeconds: 120 }, false],
-    ['one made for another path', { covered: { ...components, '@path': '/callbacks/other' } }, false],
-    ['one that leaves the body out', { covered: bodyLeftOut }, false],
-  ])('%s', async (_name, options, accepted) => expect(await check(options)).toBe(accepted));
+    ['P-384', {}, 'content'],
+    ['RSA 1.5', { alg: 'rsa-v1_5-sha256', pair: rsa }, 'content'],
+    ['RSA-PSS', { alg: 'rsa-pss-sha512', pair: rsa, how: pss }, 'content'],
+    ['an algorithm that pawaPay does not use', { alg: 'hmac-sha256' }, 'forged'],
+    ['an expired one', { ageSeconds: 120 }, 'mistimed'],
+    ['one from the future', { ageSeconds: -120 }, 'mistimed'],
+    ['an expired one that is wrong too', { ageSeconds: 120, covered: { ...components, '@path': '/other' } }, 'forged'],
+    ['one made for another path', { covered: { ...components, '@path': '/callbacks/other' } }, 'forged'],
+    ['one that leaves the body out', { covered: bodyLeftOut }, 'forged'],
+  ])('%s', async (_name, options, proof) => expect(await check(options)).toBe(proof));
 });
 
 test('the balance adds up wallets that share a currency', async () => {

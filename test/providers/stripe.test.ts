@@ -1,7 +1,8 @@
 import { describe, expect, test } from '@jest/globals';
 import Stripe from 'stripe';
 import { stripe } from '../../providers/stripe/adapter.js';
-import { readRefund, readRefusal } from '../../providers/stripe/statuses.js';
+import { readRefusal } from '../../providers/stripe/errors.js';
+import { readRefund } from '../../providers/stripe/statuses.js';
 import { moved } from '../../src/simulator/bank.js';
 import { testOnServer, withRig } from '../support/rig.js';
 import { eventually, latch } from '../support/waiting.js';
@@ -59,6 +60,16 @@ describe("signatures, against Stripe's own library", () => {
   ])('%s gives %i', async (_name, status, make) => {
     const [payload, header] = make();
     expect([await deliver(payload, header), accepts(payload, header)]).toEqual([status, status === 200]);
+  });
+
+  test.each([
+    ['a right signature that is six minutes old', SECRET, /clock/],
+    ['a wrong one of the same age', 'whsec_stranger', /secret/],
+  ])('%s is blamed on its cause, in the answer and the log', async (_name, secret, cause) => {
+    const headers = { 'stripe-signature': sign(body, { secret, timestamp: now() - 360 }) };
+    const answer = await rig.http('POST', '/callbacks/stripe', { body, headers });
+    expect([answer.status, answer.body.detail]).toEqual([401, expect.stringMatching(cause)]);
+    expect(rig.logs.join()).toContain(answer.body.detail);
   });
 
   test('the previous secret still works', async () => {
