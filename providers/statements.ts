@@ -8,8 +8,7 @@ import { pawapayStatements } from './pawapay/statement.js';
 import { paystackStatements } from './paystack/statement.js';
 import { stripeStatements } from './stripe/statement.js';
 
-/** By adapter name. A file is read with the layout that knows most of its header, and the first of equals. */
-export const statementLayouts: Record<string, Layout[]> = {
+const OWN: Record<string, Layout[]> = {
   mpesa: mpesaStatements,
   'mtn-momo': mtnMomoStatements,
   'airtel-money': airtelMoneyStatements,
@@ -19,3 +18,11 @@ export const statementLayouts: Record<string, Layout[]> = {
   stripe: stripeStatements,
   'checkout-com': checkoutComStatements,
 };
+
+const foreignTo = (own: Layout[]): Layout[] =>
+  Object.values(OWN).flatMap((layouts) => (layouts === own ? [] : layouts.map((each) => ({ ...each, foreign: true }))));
+
+/** By adapter name. A file is read with the layout that knows most of its header, and the first of equals. */
+export const statementLayouts: Record<string, Layout[]> = Object.fromEntries(
+  Object.entries(OWN).map(([adapter, own]) => [adapter, [...own, ...foreignTo(own)]]),
+);

@@ -1,12 +1,14 @@
 import type { Layout } from '../../src/adapter/statement.js';
 
-/** Only the name of the id column is attested. The others are the likely ones. */
+/** The user report and the customer report share their columns. Some of the names here are only the likely ones. */
 export const airtelMoneyStatements: Layout[] = [
   {
-    name: 'Airtel Money user transaction report',
+    name: 'Airtel Money transaction report',
+    marks: ['Sender Msisdn', 'Receiver Msisdn'],
+    unquoted: 'Reference No.',
     columns: {
       id: ['Transaction ID'],
-      references: ['External Reference', 'Reference Number', 'Reference'],
+      references: ['external_transaction_id', 'External Reference', 'Reference No.', 'Reference Number', 'Reference'],
       time: ['Transaction Date & Time', 'Transaction Date and Time', 'Transaction Date', 'Date'],
       amount: ['Transaction Amount', 'Amount'],
       currency: ['Currency'],
@@ -18,6 +20,13 @@ export const airtelMoneyStatements: Layout[] = [
       unpaid: ['TF', 'TE', 'transaction fail*'],
       pending: ['TIP', 'TA', 'transaction in progress', 'transaction ambiguous'],
     },
-    types: { fee: ['service charge'], reversal: ['*reversal*'], refund: ['*refund*'] },
+    // A payment received (MR) has its charge (SCP) under the same id. MP is a sweep to the bank.
+    types: {
+      fee: ['SCP', 'service charge'],
+      reversal: ['*reversal*'],
+      refund: ['*refund*'],
+      withdrawal: ['MP'],
+      collection: ['MR'],
+    },
   },
 ];

@@ -3,6 +3,7 @@ import type { Layout } from '../../src/adapter/statement.js';
 export const flutterwaveStatements: Layout[] = [
   {
     name: 'Flutterwave settlement',
+    marks: ['flw_ref'],
     columns: {
       id: ['id'],
       references: ['flw_ref', 'tx_ref'],

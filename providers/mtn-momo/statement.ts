@@ -4,16 +4,17 @@ export const mtnMomoStatements: Layout[] = [
   {
     name: 'MTN MoMo transaction history',
     needs: ['status', 'type'],
+    marks: ['From / Fee', 'To / Fee', 'Provider category'],
     columns: {
       id: ['Id'],
-      references: ['External Transaction Id'],
+      references: ['External id', 'External Transaction Id'],
       time: ['Date'],
       amount: ['Amount'],
       currency: ['Currency'],
       status: ['Status'],
       type: ['Type'],
     },
-    types: { fee: ['fee', '* fee'], reversal: ['*reversal*'], refund: ['*refund*'] },
+    types: { fee: ['fee', '* fee'], reversal: ['*reversal*'], refund: ['*refund*'], withdrawal: ['withdrawal'] },
     signed: true,
   },
 ];

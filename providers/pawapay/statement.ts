@@ -14,7 +14,8 @@ export const pawapayStatements: Layout[] = [
     types: {
       fee: ['*fee*'],
       refund: ['refund'],
-      other: ['top*up', '*settlement*'],
+      withdrawal: ['*settlement*'],
+      top_up: ['top*up'],
       collection: ['deposit'],
       payout: ['payout', 'remittance'],
     },

@@ -3,6 +3,7 @@ import type { Layout } from '../../src/adapter/statement.js';
 export const paystackStatements: Layout[] = [
   {
     name: 'Paystack payout or transactions export',
+    marks: ['Paystack Fee', 'Paystack Fees', 'Gateway Response'],
     columns: {
       id: ['Transaction ID', 'Reference'],
       references: ['Reference'],

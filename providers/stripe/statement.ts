@@ -13,7 +13,7 @@ export const stripeStatements: Layout[] = [
       status: ['Status'],
       type: ['id'],
     },
-    types: { other: ['po_*'] },
+    types: { withdrawal: ['po_*'] },
     covers: [],
     time_zone: 'UTC',
   },
@@ -39,7 +39,8 @@ export const stripeStatements: Layout[] = [
     columns: {
       id: ['balance_transaction_id'],
       references: ['source_id', 'payment_intent_id', 'charge_id', 'payment_metadata[momogate_ref]'],
-      time: ['created_utc'],
+      // `created` is in the zone that the report was asked for in, which is UTC unless another was chosen.
+      time: ['created_utc', 'created'],
       // Gross is in the currency of the balance, which need not be the payment's.
       amount: ['customer_facing_amount', 'gross'],
       currency: ['customer_facing_currency', 'currency'],
@@ -49,8 +50,33 @@ export const stripeStatements: Layout[] = [
       fee: ['fee', 'tax', 'network_cost'],
       reversal: ['dispute', 'charge_failure', 'refund_failure'],
       refund: ['refund'],
-      other: ['payout', 'payout_reversal', 'topup*', 'dispute_reversal', '*reserve*'],
+      withdrawal: ['payout'],
+      top_up: ['topup'],
+      other: ['payout_reversal', 'topup_reversal', 'dispute_reversal', '*reserve*'],
       collection: ['charge'],
+    },
+    time_zone: 'UTC',
+    signed: true,
+  },
+  {
+    name: 'Stripe balance history',
+    needs: ['type', 'references'],
+    columns: {
+      id: ['id'],
+      references: ['Source', 'momogate_ref (metadata)'],
+      time: ['Created (UTC)'],
+      amount: ['Customer Facing Amount', 'Amount'],
+      currency: ['Customer Facing Currency', 'Currency'],
+      type: ['Type'],
+    },
+    types: {
+      fee: ['*_fee', 'network_cost'],
+      refund: ['refund', 'payment_refund'],
+      withdrawal: ['payout'],
+      top_up: ['topup'],
+      // A dispute is an adjustment that does not name its payment, so it cannot be matched.
+      other: ['adjustment', 'payout_*', 'topup_reversal', 'transfer*', '*reserve*'],
+      collection: ['charge', 'payment'],
     },
     time_zone: 'UTC',
     signed: true,

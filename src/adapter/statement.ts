@@ -13,10 +13,21 @@ const flag = z.union([z.boolean(), z.stringbool()], 'must be true or false.');
 export const ROW_STATES = ['paid', 'unpaid', 'pending', 'reversed'] as const;
 
 /**
- * What a row can be, in the order in which their words are tried. `payment` leaves it to the amount's direction, and
- * `other` is money that is no transfer, such as a settlement to the bank.
+ * What a row can be, in the order in which their words are tried. `payment` leaves it to the amount's direction.
+ * `withdrawal` and `top_up` are the business's own money going to its bank or coming from it, and `other` is any
+ * further row that is no transfer, such as a reserve.
  */
-export const ROW_TYPES = ['payment', 'fee', 'reversal', 'refund', 'other', 'collection', 'payout'] as const;
+export const ROW_TYPES = [
+  'payment',
+  'fee',
+  'reversal',
+  'refund',
+  'withdrawal',
+  'top_up',
+  'other',
+  'collection',
+  'payout',
+] as const;
 
 export const DATE_ORDERS = ['dmy', 'mdy', 'ymd'] as const;
 export const DECIMAL_SEPARATORS = ['.', ','] as const;
@@ -77,9 +88,15 @@ export type Layout = StatementOverride & {
   name: string;
   /** Columns that a file must have, besides an id, a time and an amount. */
   needs?: Column[];
+  /** Header names that only this provider's files have. They tell its file from one with the same common columns. */
+  marks?: string[];
+  /** The header name of free text that the provider writes without quotes, even where it has a separator in it. */
+  unquoted?: string;
+  /** Another provider's. It reads nothing, and only lets a refusal say what the file looks like. */
+  foreign?: boolean;
   /**
    * How the provider itself writes dates and thousands. A spreadsheet may have rewritten them, so this settles only
    * a cell that is still spelt that way, in a file where no other row says more.
    */
-  usual?: { date?: { separator: string; order: DateOrder }; thousands?: DecimalSeparator };
+  usual?: { date?: { separators: string[]; order: DateOrder }; thousands?: DecimalSeparator };
 };

@@ -7,7 +7,7 @@ import { Convention } from './convention.js';
 import { readTime, wallClockIn } from './dates.js';
 import { BadCell, quoted, StatementError } from './errors.js';
 import type { Header } from './header.js';
-import { type Cell, textOf } from './workbook.js';
+import { type Cell, textOf } from './tables/cell.js';
 
 export type Row = { n: number; cells: Cell[] };
 
@@ -77,7 +77,7 @@ export class CellReader {
       if (!written) throw new BadCell('is not a date. Write it like 2026-03-14 09:05:00.');
       const { day, separator, sinceMidnight, span, offset } = written;
       const usual = this.header.layout.usual?.date;
-      const order = usual?.separator === separator ? usual?.order : undefined;
+      const order = separator && usual?.separators.includes(separator) ? usual.order : undefined;
       const show = (time: number) => iso(time).slice(0, 10);
       const wall = sinceMidnight + (typeof day === 'number' ? day : this.dateOrder.choose(day, row.n, show, order));
       if (offset !== undefined) return { at: wall - offset, span };

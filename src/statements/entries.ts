@@ -2,11 +2,13 @@
 import type { Column, RowState, RowType, StatementOverride } from '../adapter/statement.js';
 import { isCurrency } from '../domain/money.js';
 import type { CellReader, Row } from './cells.js';
+import { readAmount } from './amounts.js';
 import { readTime } from './dates.js';
 import { StatementError } from './errors.js';
 import { type Header, plainName } from './header.js';
+import { rejoined } from './overflow.js';
 import { type Lookup, statusLookup, typeLookup } from './vocabulary.js';
-import { textOf } from './workbook.js';
+import { textOf } from './tables/cell.js';
 
 /** A row that is, or could be, one of our transfers. */
 export type Movement = {
@@ -24,9 +26,15 @@ export type Movement = {
   phone: string | undefined;
 };
 
-export type Aside = 'fees' | 'not_transfers' | 'unpaid';
+export type Aside = 'fees' | 'withdrawals' | 'top_ups' | 'not_transfers' | 'unpaid';
 export type Entry = { n: number; at: number; span: number } & (Movement | { aside: Aside });
 
+const ASIDES: Partial<Record<RowType, Aside>> = {
+  fee: 'fees',
+  withdrawal: 'withdrawals',
+  top_up: 'top_ups',
+  other: 'not_transfers',
+};
 const INWARD: Partial<Record<RowType, boolean>> = { collection: true, payout: false, refund: false };
 const PHONE = /^\+?(\d[\d*]{6,14})(?![\d*E])/;
 
@@ -48,15 +56,23 @@ export class EntryReader {
     this.timeNames = header.layout.columns?.time?.map(plainName) ?? [];
   }
 
+  /** The row with each cell under its header. */
+  aligned(row: Row): Row {
+    return rejoined(row, this.header, (joined) => this.isInPlace(joined));
+  }
+
   /** Undefined for an empty row, a total, a footnote or a repeated header. */
-  read(row: Row): Entry | undefined {
+  read(written: Row): Entry | undefined {
+    const row = this.aligned(written);
     if (this.isNote(row)) return undefined;
     this.checkWidth(row);
     const { n } = row;
     const { at, span } = this.cells.time(row);
     const types = this.cells.texts(row, 'type').map(this.typeOf);
     const type = types.find((found) => found && found !== 'payment') ?? 'payment';
-    if (type === 'fee' || type === 'other') return { n, at, span, aside: type === 'fee' ? 'fees' : 'not_transfers' };
+    const aside = ASIDES[type];
+    if (aside)
+      return { n, at, span, aside: this.stateOf(this.cells.text(row, 'status')) === 'unpaid' ? 'unpaid' : aside };
 
     const state = this.stateIn(row);
     const moved = state === 'paid' || state === 'reversed';
@@ -92,6 +108,13 @@ export class EntryReader {
     }
     const hasAmount = (['amount', 'paid_in', 'paid_out'] as const).some((column) => this.cells.text(row, column));
     return !hasAmount || !readTime(time);
+  }
+
+  /** Whether the time, amount and status stand under their headers. */
+  private isInPlace(row: Row): boolean {
+    const text = (column: Column) => this.cells.text(row, column);
+    const hasStatus = !this.header.places.status || this.stateOf(text('status'));
+    return Boolean(hasStatus && readTime(text('time')) && readAmount(text('amount'), Infinity));
   }
 
   private checkWidth({ n, cells }: Row): void {

@@ -1,8 +1,8 @@
 /** Finds the header among a file's first rows, and with it the layout and the place of each column. */
 import type { Column, Layout, StatementOverride } from '../adapter/statement.js';
 import { quoted, StatementError } from './errors.js';
-import { type Table, TOP_ROWS } from './table.js';
-import { type Cell, textOf } from './workbook.js';
+import { type Table, TOP_ROWS } from './tables/table.js';
+import { type Cell, textOf } from './tables/cell.js';
 
 export type Header = {
   table: Table;
@@ -12,6 +12,10 @@ export type Header = {
   names: string[];
   places: Partial<Record<Column, number[]>>;
   missing: Column[];
+  /** How many of the layout's marks it has. */
+  marks: number;
+  /** The place of the layout's unquoted column. */
+  unquoted: number | undefined;
 };
 
 export const plainName = (cell: Cell | undefined): string =>
@@ -20,13 +24,17 @@ export const plainName = (cell: Cell | undefined): string =>
     .replace(/[^\p{L}\d]/gu, '')
     .toLowerCase();
 
-function placesIn(cells: Cell[], { columns = {} }: Layout): Header['places'] {
-  const names = cells.map(plainName);
+function placesIn(names: string[], { columns = {} }: Layout): Header['places'] {
   const found = Object.entries(columns).map(([column, wanted]): [string, number[]] => [
     column,
     wanted.map((name) => names.indexOf(plainName(name))).filter((place) => place >= 0),
   ]);
-  return Object.fromEntries(found.filter(([, places]) => places.length > 0));
+  const places: Header['places'] = Object.fromEntries(found.filter(([, each]) => each.length > 0));
+  // Where every figure is followed by a currency column of the same name, the amount takes its own.
+  const [amount] = places.amount ?? [];
+  if (amount === undefined || !places.currency) return places;
+  const own = (place: number) => (names[place] === names[amount + 1] ? amount + 1 : place);
+  return { ...places, currency: places.currency.map(own) };
 }
 
 function missingFrom(places: Header['places'], { columns = {}, needs = [] }: Layout): Column[] {
@@ -45,7 +53,39 @@ function overridden(layout: Layout, override: StatementOverride): Layout {
   return { ...layout, ...override, statuses, types, columns, needs: [...(layout.needs ?? []), ...named] };
 }
 
-const known = ({ places }: Header) => new Set(Object.values(places).flat()).size;
+const known = ({ places, marks }: Header) => new Set(Object.values(places).flat()).size + marks;
+const isComplete = ({ missing }: Header) => missing.length === 0;
+
+/** Every top row read as a header in every layout, with those that know the most columns first. */
+function candidatesIn(tables: Table[], layouts: Layout[]): Header[] {
+  const asHeaders = (table: Table, cells: Cell[], row: number) => {
+    const names = cells.map((cell) => textOf(cell));
+    const plain = names.map(plainName);
+    return layouts.map((layout): Header => {
+      const places = placesIn(plain, layout);
+      const marks = layout.marks?.filter((mark) => plain.includes(plainName(mark))).length ?? 0;
+      const place = layout.unquoted ? plain.indexOf(plainName(layout.unquoted)) : -1;
+      const unquoted = place < 0 ? undefined : place;
+      return { table, layout, row, names, places, marks, unquoted, missing: missingFrom(places, layout) };
+    });
+  };
+  return tables
+    .flatMap((table) => table.top.flatMap((cells, index) => asHeaders(table, cells, index + 1)))
+    .toSorted((a, b) => known(b) - known(a));
+}
+
+/** Common names such as Amount prove little, so a file that can be read as ours is refused only for another's marks. */
+function refuseIfForeign(own: Header | undefined, foreign: Header[]): void {
+  const fitsBetter = (other: Header) => {
+    if (own && isComplete(own)) return isComplete(other) && other.marks > 0 && own.marks === 0;
+    return (isComplete(other) || other.marks > 0) && known(other) > Math.max(2, own ? known(own) : 0);
+  };
+  const other = foreign.find(fitsBetter);
+  if (!other) return;
+  throw new StatementError(
+    `The file looks like another provider's: ${other.layout.name}. Import it under that provider's account.`,
+  );
+}
 
 function complaint(closest: Header | undefined, accountFile: string): StatementError {
   if (!closest || known(closest) < 2) {
@@ -69,21 +109,24 @@ export function findHeader(
   override: StatementOverride,
   accountFile: string,
 ): Header {
-  const bases = shipped.length > 0 ? shipped : [{ name: "the account's own layout" }];
-  const layouts = bases.map((layout) => overridden(layout, override));
-  const candidates = tables
-    .flatMap((table) =>
-      table.top.flatMap((cells, index) =>
-        layouts.map((layout): Header => {
-          const places = placesIn(cells, layout);
-          const names = cells.map((cell) => textOf(cell));
-          return { table, layout, row: index + 1, names, places, missing: missingFrom(places, layout) };
-        }),
-      ),
-    )
-    .toSorted((a, b) => known(b) - known(a));
-  const complete = candidates.filter(({ missing }) => missing.length === 0);
+  const own = shipped.filter(({ foreign }) => !foreign);
+  const bases = own.length > 0 ? own : [{ name: "the account's own layout" }];
+  const candidates = candidatesIn(
+    tables,
+    bases.map((layout) => overridden(layout, override)),
+  );
+  const complete = candidates.filter(isComplete);
   const [best] = complete;
+  // A file that has the columns which the account's file names is the one that was meant.
+  if (!best || !override.columns) {
+    refuseIfForeign(
+      best ?? candidates[0],
+      candidatesIn(
+        tables,
+        shipped.filter(({ foreign }) => foreign),
+      ),
+    );
+  }
   if (!best) throw complaint(candidates[0], accountFile);
   const sheets = new Set(complete.flatMap(({ table }) => table.sheet ?? []));
   if (sheets.size > 1) {

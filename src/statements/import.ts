@@ -7,9 +7,10 @@ import { closeCases, openCases } from './cases.js';
 import { StatementError } from './errors.js';
 import { judge } from './judge.js';
 import { link } from './link.js';
-import { type Asked, type Bounds, NO_ROW_IN_PERIOD, type Period, periodOf, readBounds } from './period.js';
+import { type Asked, type Bounds, type Period, periodOf, readBounds } from './period.js';
 import { openStatement, type StatementFile } from './reader.js';
 import { BREAKS, type Ignored, VERDICTS, type Verdict } from './reasons.js';
+import { daysOf, refuseIfAllOutside, refuseIfNothingMatches } from './refusals.js';
 import { dropWorkbench, openWorkbench, type Staged, stage, type Workbench } from './staging.js';
 import { findUnlisted, type Scope } from './unlisted.js';
 
@@ -29,7 +30,7 @@ export type Summary = Record<Verdict, number> & {
   account: string;
   layout: string;
   time_zone: string | null;
-  /** `to` is not part of it. Null for a file with no rows. */
+  /** `to` is not part of it. Null in an import of no rows that an earlier release stored. */
   period: { from: string; to: string } | null;
   rows: number;
   ties: boolean;
@@ -38,16 +39,7 @@ export type Summary = Record<Verdict, number> & {
   cases_closed: number;
 };
 
-type Matched = { staged: Staged; scope: Scope; period: Period | undefined };
-
-/** The wrong file, dates or time zone must not pass for a statement that ties, or that lacks every transfer. */
-async function refuseIfAllOutside({ sql, importId }: Workbench): Promise<void> {
-  const [rows] = await sql.query<{ all_outside: boolean | null }>(
-    `select bool_and(verdict = 'outside_period') as all_outside from statement_rows where import_id = $1 and verdict <> 'fees'`,
-    [importId],
-  );
-  if (rows?.all_outside) throw new StatementError(NO_ROW_IN_PERIOD);
-}
+type Matched = { staged: Staged; scope: Scope; period: Period };
 
 async function match(
   gateway: Gateway,
@@ -62,12 +54,16 @@ async function match(
     bench,
     file.entries((fraction) => onProgress?.({ step: 'reading', fraction })),
   );
+  if (!staged.extent) {
+    throw new StatementError(
+      'The file has a header and no rows, so nothing was compared. Check the dates of the export.',
+    );
+  }
   const scope: Scope = {
     types: (request.only ?? layout.covers ?? (['collection', 'payout', 'refund'] as const)).toSorted(),
     currencies: layout.one_currency ? staged.currencies : undefined,
   };
   const period = periodOf(request, bounds, staged.extent, file.savedAt);
-  if (!period) return { staged, scope, period };
 
   onProgress?.({ step: 'matching', fraction: 0 });
   await link(bench, hasReceipts);
@@ -77,6 +73,7 @@ async function match(
   // The planner has to know how many rows this import has just added.
   await bench.sql.query('analyze (skip_locked) statement_rows');
   await findUnlisted(bench, period, scope, gateway.clock() - gateway.setup.config.retain_payloads);
+  await refuseIfNothingMatches(bench, daysOf(period, bounds, file.timeZone ?? 'UTC'), scope);
   onProgress?.({ step: 'matching', fraction: 1 });
   return { staged, scope, period };
 }
@@ -108,7 +105,12 @@ async function begin(gateway: Gateway, account: string): Promise<number> {
   return started.id;
 }
 
-/** Throws a `StatementError`, having opened no case, if any part of the file cannot be read. */
+async function discard(sql: Sql, importId: number): Promise<void> {
+  await sql.query('delete from statement_rows where import_id = $1', [importId]);
+  await sql.query('delete from statement_imports where id = $1', [importId]);
+}
+
+/** Throws a `StatementError`, having stored nothing, if it is the wrong file or any part of it cannot be read. */
 export async function importStatement(gateway: Gateway, request: ImportRequest): Promise<Summary> {
   const { database } = gateway;
   const { account, onProgress } = request;
@@ -117,6 +119,10 @@ export async function importStatement(gateway: Gateway, request: ImportRequest):
   const importId = await begin(gateway, account);
   const { staged, scope, period } = await openWorkbench(database, importId, account)
     .then((bench) => match(gateway, bench, file, request, bounds))
+    .catch(async (error: unknown) => {
+      await discard(database, importId);
+      throw error;
+    })
     .finally(() => dropWorkbench(database, importId));
 
   const { verdicts, breaks, ignored } = await countsOf(database, importId, staged);
@@ -126,7 +132,7 @@ export async function importStatement(gateway: Gateway, request: ImportRequest):
     account,
     layout: file.layout.name,
     time_zone: file.timeZone ?? null,
-    period: period ? { from: iso(period.from), to: iso(period.to) } : null,
+    period: { from: iso(period.from), to: iso(period.to) },
     rows: staged.rows,
     ties: breaks === 0,
     ...verdicts,
@@ -138,7 +144,7 @@ export async function importStatement(gateway: Gateway, request: ImportRequest):
   await database.query('update statement_imports set scope = $2, period = $3, summary = $4 where id = $1', [
     importId,
     JSON.stringify(scope),
-    period && `[${iso(period.listsFrom)},${iso(period.to)})`,
+    `[${iso(period.listsFrom)},${iso(period.to)})`,
     JSON.stringify(summary),
   ]);
   return summary;

@@ -40,18 +40,11 @@ export function readBounds({ from, to }: Asked, zone: string): Bounds {
   return bounds;
 }
 
-/** Undefined for a file with no rows, unless both ends were asked for. */
-export function periodOf(
-  asked: Asked,
-  bounds: Bounds,
-  extent: Extent | undefined,
-  savedAt: number,
-): Period | undefined {
-  const from = bounds.from ?? extent?.first;
-  const end = bounds.to ?? (extent && extent.last + extent.span);
-  if (from === undefined || end === undefined) return undefined;
+export function periodOf(asked: Asked, bounds: Bounds, extent: Extent, savedAt: number): Period {
+  const from = bounds.from ?? extent.first;
+  const end = bounds.to ?? extent.last + extent.span;
   if (from >= end) throw new StatementError(NO_ROW_IN_PERIOD);
-  const hasBareDates = extent?.span === DAY;
+  const hasBareDates = extent.span === DAY;
   const slackOf = (bound: string | undefined) => ((bound ? isDay(bound) : hasBareDates) ? MINUTE : 0);
   // A file of bare dates that was saved during its last day cannot list the rest of that day.
   const isCutShort = !asked.to && hasBareDates && savedAt > Math.max(from, extent.last) && savedAt < end;

@@ -1,12 +1,14 @@
 /** The one reader: a file and an account's mapping in, entries out, in flat memory for CSV. */
 import type { Account } from '../accounts/account.js';
 import type { Layout } from '../adapter/statement.js';
+import { isCurrency } from '../domain/money.js';
 import { CellReader, type Row } from './cells.js';
 import { type Convention, Undecided } from './convention.js';
 import { type Entry, EntryReader } from './entries.js';
 import { StatementError } from './errors.js';
 import { findHeader, type Header } from './header.js';
-import { openTables } from './table.js';
+import { TableError } from './tables/cell.js';
+import { openTables } from './tables/table.js';
 
 export type StatementFile = {
   layout: Layout;
@@ -31,27 +33,51 @@ function timeZoneOf({ country, config }: Account): string | undefined {
   return config.mode === 'test' ? 'UTC' : undefined;
 }
 
-function soleCurrencyOf({ provider: { operations } }: Account): string | undefined {
-  const lists = [operations.collection, operations.payout].flatMap((operation) =>
-    operation ? (operation.currencies ?? [undefined]) : [],
+/** Empty where the account does not say which it takes. */
+function currenciesOf({ provider: { operations } }: Account): string[] {
+  const offered = [operations.collection, operations.payout].filter((operation) => operation !== undefined);
+  if (offered.some(({ currencies }) => !currencies)) return [];
+  return [...new Set(offered.flatMap(({ currencies = [] }) => currencies))];
+}
+
+/** Judged by the first rows, so that the cause is named before some status that the layout does not know. */
+function refuseOtherCurrency({ table, row }: Header, cells: CellReader, account: Account): void {
+  const ours = currenciesOf(account);
+  const written = table.top.slice(row).map((below) => cells.text({ n: 0, cells: below }, 'currency').toUpperCase());
+  const theirs = [...new Set(written.filter(isCurrency))];
+  if (ours.length === 0 || theirs.length === 0 || theirs.some((currency) => ours.includes(currency))) return;
+  throw new StatementError(
+    `The file looks like another account's statement: its rows are in ${theirs.join(', ')}, and ${account.id} takes ${ours.join(', ')}. Import it under that account.`,
   );
-  return new Set(lists).size === 1 ? lists[0] : undefined;
+}
+
+function rethrow(error: unknown): never {
+  throw error instanceof TableError ? new StatementError(error.message, { cause: error }) : error;
 }
 
 async function* rowsBelow({ table, row }: Header, onProgress?: (fraction: number) => void): AsyncGenerator<Row> {
   let n = 0;
-  for await (const cells of table.rows(onProgress)) {
-    if (++n > MOST_ROWS) {
-      throw new StatementError(`The file has over ${MOST_ROWS.toLocaleString('en')} rows. Export a shorter period.`);
+  try {
+    for await (const cells of table.rows(onProgress)) {
+      if (++n > MOST_ROWS) {
+        throw new StatementError(`The file has over ${MOST_ROWS.toLocaleString('en')} rows. Export a shorter period.`);
+      }
+      if (n > row) yield { n, cells };
     }
-    if (n > row) yield { n, cells };
+  } catch (error) {
+    rethrow(error);
   }
 }
 
 /** Reads ahead, as far as it takes, for a row that shows how the file writes dates or numbers. */
-async function survey(header: Header, cells: CellReader, convention: Convention<string>): Promise<void> {
+async function survey(
+  header: Header,
+  cells: CellReader,
+  reader: EntryReader,
+  convention: Convention<string>,
+): Promise<void> {
   for await (const row of rowsBelow(header)) {
-    cells.survey(row);
+    cells.survey(reader.aligned(row));
     if (convention.isSettled) break;
   }
   convention.surveyed = true;
@@ -65,18 +91,20 @@ export async function openStatement(account: Account, path: string): Promise<Sta
       `No statement layout ships for ${adapter.title}. Name the file's columns under statement.columns in ${file}.`,
     );
   }
-  const { tables, savedAt } = await openTables(path);
+  const { tables, savedAt } = await openTables(path).catch(rethrow);
   const header = findHeader(tables, shipped, override, file);
   const { layout } = header;
   const timeZone = layout.time_zone ?? timeZoneOf(account);
   const cells = new CellReader(header, timeZone);
-  const reader = new EntryReader(header, cells, override, layout.currency ?? soleCurrencyOf(account));
+  refuseOtherCurrency(header, cells, account);
+  const [currency, another] = currenciesOf(account);
+  const reader = new EntryReader(header, cells, override, layout.currency ?? (another ? undefined : currency));
 
   async function* entries(onProgress?: (fraction: number) => void): AsyncGenerator<Entry> {
     for await (const row of rowsBelow(header, onProgress)) {
       let entry = orUndecided(() => reader.read(row));
       while (entry instanceof Undecided) {
-        await survey(header, cells, entry.convention);
+        await survey(header, cells, reader, entry.convention);
         entry = orUndecided(() => reader.read(row));
       }
       if (entry) yield entry;

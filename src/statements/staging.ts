@@ -62,7 +62,7 @@ async function dropDuplicates({ sql, rows }: Workbench): Promise<number> {
 
 export async function stage(bench: Workbench, entries: AsyncIterable<Entry>): Promise<Staged> {
   const { sql, rows: table } = bench;
-  const asides = { fees: 0, not_transfers: 0, unpaid: 0 };
+  const asides = { fees: 0, withdrawals: 0, top_ups: 0, not_transfers: 0, unpaid: 0 };
   const extent = { first: Infinity, last: -Infinity, span: Infinity };
   const currencies = new Set<string>();
   const batch: ReturnType<typeof toRow>[] = [];

@@ -143,14 +143,14 @@ describe('particulars', () => {
     expect(await breaksOf(rig, summary)).toEqual([`unknown_refund ${refunded}`]);
   });
 
-  test("Stripe's payouts to the bank are no transfers, and miss none", async () => {
+  test("Stripe's payouts to the bank are withdrawals, and miss none", async () => {
     await card('2026-04-02', 'pi_7');
     const rows = [
       ['id', 'Amount', 'Created (UTC)', 'Currency', 'Status'],
       ['po_1', '48.10', '2026-04-02 01:00', 'gbp', 'paid'],
     ];
     const summary = await run('stripe', rows, { from: '2026-04-01', to: '2026-04-03' });
-    expect(summary).toMatchObject({ layout: 'Stripe payouts export', ties: true, ignored: { not_transfers: 1 } });
+    expect(summary).toMatchObject({ layout: 'Stripe payouts export', ties: true, ignored: { withdrawals: 1 } });
   });
 
   test('a pawaPay file misses only what is in its currency', async () => {

@@ -98,7 +98,15 @@ describe('rows', () => {
       whole,
     );
     expect(summary).toMatchObject({ ties: true, rows: 9, matched: 3, cases_opened: 0 });
-    expect(summary.ignored).toEqual({ fees: 3, duplicates: 1, unpaid: 1, not_transfers: 1, outside_period: 0 });
+    expect(summary.ignored).toEqual({
+      fees: 3,
+      duplicates: 1,
+      unpaid: 1,
+      withdrawals: 0,
+      top_ups: 0,
+      not_transfers: 1,
+      outside_period: 0,
+    });
   });
 
   test.each([
@@ -239,10 +247,11 @@ describe('the period', () => {
     ['in order', [0, 1]],
     ['last first', [1, 0]],
   ])('a transfer across midnight is missing once neither day lists it, imported %s', async (_, order) => {
-    const { transfer, at, date } = newDay();
+    const { transfer, at, date, time } = newDay();
     const overnight = { settledAt: at('00:10:00', 1) };
     const [listed, lost] = [await transfer('23:50:00', overnight), await transfer('23:51:00', overnight)];
-    const importDay = (day) => breaks(day === 0 ? [listed] : [], { from: date(day), to: date(day) });
+    const nextDay = { ...(await transfer('', { at: at('09:00:00', 1) })), time: time('09:00:00', 1) };
+    const importDay = (day) => breaks([day === 0 ? listed : nextDay], { from: date(day), to: date(day) });
     expect(await importDay(order[0])).toEqual([]);
     expect(await importDay(order[1])).toEqual([`not_listed ${lost.id}`]);
   });
@@ -270,9 +279,6 @@ describe('the period', () => {
     expect(await breaks([row], { ...whole, only: ['collection'] })).toEqual([]);
     expect(await breaks([row], whole)).toEqual([`not_listed ${payout.id}`]);
   });
-
-  test('a file with no rows has none', async () =>
-    expect(await run([])).toMatchObject({ period: null, ties: true, rows: 0 }));
 
   test.each([
     [{ from: '14/03/2026' }, /from: "14\/03\/2026" must be like/],

@@ -177,7 +177,7 @@ describe('workbooks', () => {
       () => xlsx({ A: TABLE }, { 'xl/padding.xml': ' '.repeat(65 * 2 ** 20) }),
       /unpacks to over 64 MB/,
     ],
-    ['a far-off cell', () => xlsx({ A: [...TABLE, [{ at: 'XFD1048576', number: '1' }]] }), /span over 5,000,000 cells/],
+    ['a far-off cell', () => xlsx({ A: [...TABLE, [{ at: 'XFD1048576', number: '1' }]] }), /over 1,000 columns/],
     ['one that is cut short', () => xlsx({ A: TABLE }).subarray(0, 700), /damaged/],
     ['an old .xls', () => Buffer.from('d0cf11e0a1b11ae1', 'hex'), /old \.xls.*Save it as/],
   ])('refuses %s', (_, make, message) => expect(read(make())).rejects.toThrow(message));

@@ -1,11 +1,11 @@
-/** A file as rows of cells, whatever its format. */
+/** A file as rows of cells, whatever its format. Nothing in this folder knows what the rows are about. */
 import { createReadStream } from 'node:fs';
 import { open } from 'node:fs/promises';
 import { pipeline } from 'node:stream';
 import { createGunzip } from 'node:zlib';
 import { CsvError, type Options, parse } from 'csv-parse';
-import { StatementError } from './errors.js';
-import { type Cell, readWorkbook } from './workbook.js';
+import { type Cell, TableError } from './cell.js';
+import { openWorkbook } from './workbook.js';
 
 /** One way to read the file: a sheet, or text split at one separator. The header shows which is right. */
 export type Table = {
@@ -13,12 +13,26 @@ export type Table = {
   /** The rows among which the header must be. */
   top: Cell[][];
   /** All rows, empty ones included, so that they can be counted as a spreadsheet does. */
-  rows(onProgress?: (fraction: number) => void): AsyncIterable<Cell[]> | Iterable<Cell[]>;
+  rows(onProgress?: (fraction: number) => void): AsyncIterable<Cell[]>;
 };
 
 export const TOP_ROWS = 100;
 const SEPARATORS = [',', ';', '\t', '|'];
-const MAGIC = { zip: '504b', gzip: '1f8b', oldExcel: 'd0cf11e0' };
+const FIRST_BYTES = 64;
+const MAGIC = { zip: 'PK\x03\x04', gzip: '\x1f\x8b' };
+
+/** Files that are given in place of a table, by how they start. */
+const NOT_TABLES: [RegExp, string][] = [
+  [/^\xd0\xcf.\xe0/s, 'This is an old .xls file, or a workbook with a password. Save it as plain .xlsx or CSV.'],
+  [/^(\x89PNG|\xff\xd8\xff|GIF8[79]a|RIFF.{4}WEBP|\0.{3}ftyp)/s, 'This is a picture. Export the rows as CSV or .xlsx.'],
+  [/^%PDF-/, 'This is a PDF. Export the rows as CSV or .xlsx.'],
+  [
+    /^(\xef\xbb\xbf)?\s*<(!doctype|html|head|meta|table|\?xml)/i,
+    'This is a web page or XML, whatever its name says. If a spreadsheet opens it, save it as .xlsx or CSV.',
+  ],
+  [/^(\xef\xbb\xbf)?\s*(\[\s*)?\{\s*"/, 'This is JSON. Export the rows as CSV or .xlsx.'],
+  [/^(?!\xff\xfe).*\0/s, 'This is neither a workbook nor UTF-8 text. Save it as .xlsx, or as CSV in UTF-8.'],
+];
 
 const CSV: Options = {
   bom: true,
@@ -41,10 +55,10 @@ async function* csvRows(file: TextFile, options: Options, onProgress?: (fraction
     yield* parser as AsyncIterable<string[]>;
   } catch (error) {
     const { code, message } = error as NodeJS.ErrnoException;
-    if (code?.startsWith('Z_')) throw new StatementError(`The gzip file is damaged (${message}). Download it again.`);
+    if (code?.startsWith('Z_')) throw new TableError(`The gzip file is damaged (${message}). Download it again.`);
     if (!(error instanceof CsvError)) throw error;
     const cause = code === 'CSV_MAX_RECORD_SIZE' ? 'is too long, as when a quote is never closed' : 'has a stray quote';
-    throw new StatementError(`Row ${parser.info.records + 1} ${cause}. Mend it, or export the file again.`);
+    throw new TableError(`Row ${parser.info.records + 1} ${cause}. Mend it, or export the file again.`);
   }
 }
 
@@ -54,38 +68,43 @@ async function csvTable(file: TextFile, delimiter: string): Promise<Table> {
     for await (const row of csvRows(file, { delimiter, to: TOP_ROWS })) top.push(row);
   } catch (error) {
     // Quotes look stray under the wrong separator. Under the right one, reading the rows reports them.
-    if (!(error instanceof StatementError) || error.message.includes('gzip')) throw error;
+    if (!(error instanceof TableError) || error.message.includes('gzip')) throw error;
   }
   return { top, rows: (onProgress) => csvRows(file, { delimiter }, onProgress) };
+}
+
+async function sheetTables(path: string): Promise<Table[]> {
+  const tables: Table[] = [];
+  for (const sheet of await openWorkbook(path)) {
+    const top: Cell[][] = [];
+    for await (const row of sheet.rows()) if (top.push(row) === TOP_ROWS) break;
+    tables.push({ sheet: sheet.name, top, rows: (onProgress) => sheet.rows(onProgress) });
+  }
+  return tables;
 }
 
 async function inspect(path: string) {
   try {
     const handle = await open(path);
     try {
-      const [{ buffer }, stats] = await Promise.all([handle.read(Buffer.alloc(4), 0, 4, 0), handle.stat()]);
-      return { start: buffer.toString('hex'), size: stats.size, savedAt: stats.mtimeMs };
+      const [{ buffer, bytesRead }, stats] = await Promise.all([handle.read(Buffer.alloc(FIRST_BYTES)), handle.stat()]);
+      return { start: buffer.toString('latin1', 0, bytesRead), size: stats.size, savedAt: stats.mtimeMs };
     } finally {
       await handle.close();
     }
   } catch (error) {
     const { code } = error as NodeJS.ErrnoException;
-    throw new StatementError(`Cannot read ${path} (${code}). Give the path of a file that you may read.`);
+    throw new TableError(`Cannot read ${path} (${code}). Give the path of a file that you may read.`);
   }
 }
 
 /** The format is told from the first bytes, as an upload has no name to go by. */
 export async function openTables(path: string): Promise<{ tables: Table[]; savedAt: number }> {
   const { start, size, savedAt } = await inspect(path);
-  if (size === 0) throw new StatementError('The file is empty. Export it again.');
-  if (start === MAGIC.oldExcel) {
-    throw new StatementError('This is an old .xls file, or a workbook with a password. Save it as plain .xlsx or CSV.');
-  }
-  if (start.startsWith(MAGIC.zip)) {
-    const sheets = await readWorkbook(path);
-    const tables = sheets.map(({ sheet, rows }) => ({ sheet, top: rows.slice(0, TOP_ROWS), rows: () => rows }));
-    return { tables, savedAt };
-  }
+  if (size === 0) throw new TableError('The file is empty. Export it again.');
+  if (start.startsWith(MAGIC.zip)) return { tables: await sheetTables(path), savedAt };
   const file = { path, size, gzipped: start.startsWith(MAGIC.gzip) };
+  const [, whatItIs] = NOT_TABLES.find(([looks]) => looks.test(start)) ?? [];
+  if (whatItIs && !file.gzipped) throw new TableError(whatItIs);
   return { tables: await Promise.all(SEPARATORS.map((separator) => csvTable(file, separator))), savedAt };
 }

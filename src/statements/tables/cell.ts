@@ -1,0 +1,7 @@
+/** `number` is a spreadsheet's numeric cell as a plain decimal, which no locale can make ambiguous. */
+export type Cell = string | { number: string };
+
+/** The file cannot be read as a table. The message names the cause and the fix. */
+export class TableError extends Error {}
+
+export const textOf = (cell: Cell | undefined = ''): string => (typeof cell === 'string' ? cell.trim() : cell.number);
