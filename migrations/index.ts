@@ -2,10 +2,14 @@ import type { Knex } from 'knex';
 import * as transfers from './001-transfers.js';
 import * as operators from './002-operators.js';
 import * as statements from './003-statements.js';
+import * as sweeps from './005-sweeps.js';
+import * as eventOrder from './006-event-order.js';
 
 /** In order. Static imports work from a packed install too. Never edit one that has been released: add another. */
 export const MIGRATIONS: Record<string, { up(knex: Knex): Promise<void> }> = {
   '001-transfers': transfers,
   '002-operators': operators,
   '003-statements': statements,
+  '005-sweeps': sweeps,
+  '006-event-order': eventOrder,
 };

@@ -26,15 +26,16 @@ const LONGEST_WAIT = 15 * SECOND;
 /** Long enough for the deliveries of a busy moment to share one claim. */
 const NEXT_IN_LINE_MS = 5;
 
+// `offset 0` keeps the planner to the transfer's own events. With old statistics it would walk the index of all due ones.
 const claim = claimFrom<Job>({
   name: 'events',
   table: 'events',
   lane: 'app_id',
   due: 'due_at',
   where: `not exists (
-    select from events earlier
-    where earlier.transfer_id = candidate.transfer_id and earlier.sequence < candidate.sequence and earlier.due_at is not null
-    offset 0)`,
+    select from (
+      select due_at from events where transfer_id = candidate.transfer_id and sequence < candidate.sequence offset 0
+    ) earlier where earlier.due_at is not null offset 0)`,
   returning: 'id, transfer_id, type, body, tries, failing_since',
 });
 
@@ -46,6 +47,7 @@ const DELIVERED: Statement = {
 };
 
 // The transfer's later events wait as long, so that a dead endpoint's backlog is not looked through on every claim.
+// The trigger `events_in_order` does the same for events that are stored later.
 const FAILED = `
   with failed as (
     update events set due_at = $2, leased_until = null, tries = tries + 1, last_error = $3, failing_since = coalesce(failing_since, $4)
@@ -153,10 +155,17 @@ export function deliveryWorker(gateway: Gateway): Worker {
   return loop;
 }
 
-/** Sends events again under their own ids, with three more days of retries. Resolves with the ids that it found. */
+/** Sends events again under their own ids, with three more days of retries. Those that waited behind them follow. Resolves with the ids that it found. */
 export async function redeliver(sql: Sql, now: number, ids: string[]): Promise<string[]> {
   const rows = await sql.query<{ id: string }>(
-    'update events set due_at = $2, failing_since = null where id = any($1) returning id',
+    `with again as (
+       update events set due_at = $2, failing_since = null where id = any($1) returning id, transfer_id, sequence
+     ), waiting as (
+       update events set due_at = $2 from again
+       where events.transfer_id = again.transfer_id and events.sequence > again.sequence
+         and events.due_at > $2 and events.id <> all($1)
+     )
+     select id from again`,
     [ids, new Date(now)],
   );
   return rows.map(({ id }) => id);

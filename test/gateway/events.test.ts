@@ -1,5 +1,5 @@
-import { afterEach, expect, test } from '@jest/globals';
-import { DAY } from '../../src/domain/time.js';
+import { afterEach, expect, jest, test } from '@jest/globals';
+import { DAY, HOUR } from '../../src/domain/time.js';
 import { redeliver } from '../../src/events/delivery.js';
 import { WEBHOOK_SECRET } from '../support/receiving-app.js';
 import { useRig } from '../support/rig.js';
@@ -22,6 +22,42 @@ test("a transfer's events wait for one another, and for no other transfer's", as
   ).toEqual(new Set(['1 true']));
   rig.app.respond = () => 204;
   expect(await rig.story(id)).toEqual(['authorised', 'succeeded 80.00']);
+});
+
+test('events that wait behind a refused one are not read by claims, and follow it in order', async () => {
+  const WAITING = 2000;
+  rig.app.respond = () => 500;
+  const query = jest.spyOn(rig.gateway.database, 'query');
+  const { id } = await rig.start(cardPayment);
+  const [{ event }] = await eventually(() => (expect(triesAt(id)).not.toEqual([]), triesAt(id)));
+  const [claim, values] = query.mock.calls.findLast(([statement]) => statement.name === 'claim-events');
+  query.mockRestore();
+  await eventually(async () => {
+    const postpone = 'update events set due_at = $2 where id = $1 and leased_until is null returning id';
+    expect(await rig.sql(postpone, [event.id, new Date(Date.now() + HOUR)])).toHaveLength(1);
+  });
+  const addEvents = (sql, count) =>
+    sql.query(
+      `insert into events (id, app_id, transfer_id, sequence, type, delta, body, created_at, due_at)
+       select 'waiting-' || k, app_id, transfer_id, sequence + k, type, 0,
+         (body::jsonb || jsonb_build_object('id', 'waiting-' || k, 'sequence', sequence + k))::text, created_at, created_at
+       from events, generate_series(1, $2::int) k where id = $1 order by k`,
+      [event.id, count],
+    );
+
+  const undone = rig.gateway.database.transaction(async (sql) => {
+    await addEvents(sql, WAITING);
+    await sql.query('set local enable_seqscan = off');
+    const [{ 'QUERY PLAN': plans }] = await sql.query(`explain (analyze, buffers, format json) ${claim.text}`, values);
+    throw Object.assign(new Error('undone'), { buffers: plans[0].Plan['Shared Hit Blocks'] });
+  });
+  await expect(undone).rejects.toThrow('undone');
+  expect(await undone.catch(({ buffers }) => buffers)).toBeLessThan(WAITING / 40);
+
+  await addEvents(rig.gateway.database, 3);
+  rig.app.respond = () => 204;
+  await redeliver(rig.gateway.database, Date.now(), [event.id]);
+  await eventually(() => expect(rig.app.eventsOf(id).map(({ sequence }) => sequence)).toEqual([1, 2, 3, 4]));
 });
 
 test('a redirect is a failure, and is not followed', async () => {
