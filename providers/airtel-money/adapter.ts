@@ -15,6 +15,7 @@ import {
   type Json,
   type Kit,
   MINUTE,
+  type Money,
   type Operation,
   type Phone,
   path,
@@ -33,6 +34,8 @@ import { readCallback, readEnquiry, readRefund, readStart, unanswered } from './
 
 type Account = { settings: Settings; kit: Kit };
 
+const COLLECTION_BALANCE = '/standard/v1/users/balance';
+const PAYOUT_BALANCE = '/standard/v2/users/balance/DISB';
 const NO_SUCH_USER = 'DP02200000002';
 /** Elsewhere a fraction can be accepted and fail later. */
 const TAKES_DECIMALS = ['ZMW', 'USD'];
@@ -41,7 +44,7 @@ export const airtelMoney: Adapter<Settings> = {
   name: 'airtel-money',
   title: 'Airtel Money',
   settings: schema,
-  baseUrl: (mode) => (mode === 'live' ? 'https://openapi.airtel.africa' : 'https://openapiuat.airtel.africa'),
+  baseUrl: (mode, { domain }) => `https://${mode === 'live' ? 'openapi' : 'openapiuat'}.${domain}`,
   open(settings, kit) {
     const account = { settings, kit };
     const secrets = settings.callback_secrets;
@@ -61,10 +64,7 @@ export const airtelMoney: Adapter<Settings> = {
         return hashMatches(body, secrets) ? 'sender' : 'forged';
       },
       read: ({ body }) => readCallback(body),
-      async balance() {
-        const data = dataIn(await get(account, '/standard/v1/users/balance'));
-        return [balanceOf(required(data, 'balance').replaceAll(',', ''), text(data, 'currency') ?? settings.currency)];
-      },
+      balance: () => balance(account, canPayOut ? PAYOUT_BALANCE : COLLECTION_BALANCE),
       checkRecipient: ({ phone }) => checkRecipient(account, phone),
       async checkCredentials() {
         await token(settings).load(kit.http);
@@ -74,7 +74,7 @@ export const airtelMoney: Adapter<Settings> = {
 };
 
 function collection(account: Account): Operation {
-  const { country, currency, collection_version } = account.settings;
+  const { country, airtelCurrency: currency, collection_version } = account.settings;
   const send: Step = {
     resend: { sameKeyForMs: HOUR, queryFirst: true },
     async run(attempt) {
@@ -95,7 +95,7 @@ function collection(account: Account): Operation {
 }
 
 function payout(account: Account): Operation {
-  const { currency, payout_version: version, pin, encrypted_pin } = account.settings;
+  const { airtelCurrency: currency, payout_version: version, pin, encrypted_pin } = account.settings;
   const endpoint = `/standard/${version}/disbursements`;
   const send: Step = {
     resend: { sameKeyForMs: DAY, queryFirst: true },
@@ -139,6 +139,13 @@ function refund(account: Account): Operation {
     },
     steps: { send },
   };
+}
+
+async function balance(account: Account, endpoint: string): Promise<Money[]> {
+  const { currency, airtelCurrency } = account.settings;
+  const data = dataIn(await get(account, endpoint));
+  const stated = text(data, 'currency') ?? airtelCurrency;
+  return [balanceOf(required(data, 'balance').replaceAll(',', ''), stated === airtelCurrency ? currency : stated)];
 }
 
 async function checkRecipient(account: Account, phone: Phone): Promise<Recipient> {
@@ -198,7 +205,12 @@ function token({ client_id, client_secret }: Settings) {
 }
 
 function authorised(settings: Settings, request: HttpRequest): HttpRequest {
-  const headers = { accept: '*/*', 'x-country': settings.country, 'x-currency': settings.currency, ...request.headers };
+  const headers = {
+    accept: '*/*',
+    'x-country': settings.country,
+    'x-currency': settings.airtelCurrency,
+    ...request.headers,
+  };
   return { ...request, headers, token: token(settings) };
 }
 

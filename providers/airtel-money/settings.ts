@@ -2,21 +2,22 @@ import { z } from 'zod';
 import { currencySetting, setting } from '../../src/adapter/index.js';
 import { readRsaKey } from './crypto.js';
 
+/** `airtel.africa` serves the countries that have no known host of their own. */
 const MARKETS = {
-  CD: { callingCode: '243', currency: 'CDF' },
-  CG: { callingCode: '242', currency: 'XAF' },
-  GA: { callingCode: '241', currency: 'XAF' },
-  KE: { callingCode: '254', currency: 'KES' },
-  MG: { callingCode: '261', currency: 'MGA' },
-  MW: { callingCode: '265', currency: 'MWK' },
-  NE: { callingCode: '227', currency: 'XOF' },
-  NG: { callingCode: '234', currency: 'NGN' },
-  RW: { callingCode: '250', currency: 'RWF' },
-  SC: { callingCode: '248', currency: 'SCR' },
-  TD: { callingCode: '235', currency: 'XAF' },
-  TZ: { callingCode: '255', currency: 'TZS' },
-  UG: { callingCode: '256', currency: 'UGX' },
-  ZM: { callingCode: '260', currency: 'ZMW' },
+  CD: { callingCode: '243', currency: 'CDF', domain: 'airtel.cd' },
+  CG: { callingCode: '242', currency: 'XAF', domain: 'airtel.cg' },
+  GA: { callingCode: '241', currency: 'XAF', domain: 'airtel.ga' },
+  KE: { callingCode: '254', currency: 'KES', domain: 'airtelkenya.com' },
+  MG: { callingCode: '261', currency: 'MGA', domain: 'airtel.mg' },
+  MW: { callingCode: '265', currency: 'MWK', domain: 'airtel.mw' },
+  NE: { callingCode: '227', currency: 'XOF', domain: 'airtel.africa' },
+  NG: { callingCode: '234', currency: 'NGN', domain: 'airtel.africa' },
+  RW: { callingCode: '250', currency: 'RWF', domain: 'airtel.co.rw' },
+  SC: { callingCode: '248', currency: 'SCR', domain: 'airtel.africa' },
+  TD: { callingCode: '235', currency: 'XAF', domain: 'airtel.td' },
+  TZ: { callingCode: '255', currency: 'TZS', domain: 'airtel.co.tz' },
+  UG: { callingCode: '256', currency: 'UGX', domain: 'airtel.ug' },
+  ZM: { callingCode: '260', currency: 'ZMW', domain: 'airtel.co.zm' },
 };
 
 const rsaKey = setting("A fixed RSA public key from the portal, in base64. By default Airtel's current key is fetched.")
@@ -60,8 +61,10 @@ export const schema = z
     error: 'Give pin or encrypted_pin, not both',
   })
   .transform((settings) => {
-    const { callingCode, currency } = MARKETS[settings.country];
-    return { ...settings, callingCode, currency: settings.currency ?? currency };
+    const market = MARKETS[settings.country];
+    const currency = settings.currency ?? market.currency;
+    const airtelCurrency = settings.country === 'GA' && currency === 'XAF' ? 'CFA' : currency;
+    return { ...settings, ...market, currency, airtelCurrency };
   });
 
 export type Settings = z.infer<typeof schema>;

@@ -73,7 +73,7 @@ export function airtelMoneyProtocol({ signedRequests = false, padding = 'pkcs1',
         if (ctx.get('x-country') !== 'UG') return routerError(ctx, 'ROUTER006');
         if (ctx.get('x-currency') !== 'UGX') return routerError(ctx, 'ROUTER112');
         if (ctx.method !== 'POST' || !signedRequests || isSigned(ctx, decrypt)) return next();
-        envelope(ctx, ctx.path.includes('disbursements') ? 'DP00900001016' : 'DP00800001026');
+        envelope(ctx, ctx.path.includes('disbursements') ? 'DP00900001018' : 'DP00800001026');
       });
       router.get('/v1/rsa/encryption-keys', (ctx) =>
         envelope(ctx, 'DP02010001001', { key_id: 1, key: publicKey, valid_upto: '31-12-2099 23:59:59' }),
@@ -94,10 +94,14 @@ export function airtelMoneyProtocol({ signedRequests = false, padding = 'pkcs1',
             : enquire(ctx, 'payout', world),
         );
       }
+      const showBalance = (ctx: Exchange, wallet = 'COLL') => {
+        const float = world.floatLow ? '0.00' : '25,000,000.00';
+        envelope(ctx, 'DP02100000001', { balance: wallet === 'DISB' ? float : '1,400,000.00', currency: 'UGX' });
+      };
+      router.get('/standard/v1/users/balance', (ctx) => showBalance(ctx));
+      router.get('/standard/v2/users/balance/:wallet', (ctx) => showBalance(ctx, ctx.params.wallet));
       router.get('/standard/v1/users/:msisdn', (ctx) => {
         const { msisdn = '' } = ctx.params;
-        const balance = world.floatLow ? '0.00' : '25,000,000.00';
-        if (msisdn === 'balance') return envelope(ctx, 'DP02100000001', { balance, currency: 'UGX' });
         if (!MSISDN.test(msisdn) || msisdn.endsWith('9901')) return envelope(ctx, 'DP02200000002');
         envelope(ctx, 'DP02200000001', { first_name: 'Grace', last_name: 'Akello', msisdn, is_barred: false });
       });
@@ -197,7 +201,7 @@ function refund(ctx: Exchange, world: World): void {
   const parent = world.byId(ctx.state.json.transaction?.airtel_money_id);
   if (parent?.kind !== 'collection' || parent.state !== 'succeeded') return envelope(ctx, 'DP00800001025');
   const { amount, currency } = parent;
-  const { id, state } = world.accept(ctx, {
+  const payment = world.accept(ctx, {
     kind: 'refund',
     id: newId(),
     key: '',
@@ -206,9 +210,10 @@ function refund(ctx: Exchange, world: World): void {
     parent,
     instant: true,
   });
+  const { id, state } = payment;
   if (state === 'failed') return envelope(ctx, 'DP00800001009');
-  const code = state === 'succeeded' ? 'DP00800001001' : 'DP00800001006';
-  envelope(ctx, code, { transaction: { airtel_money_id: id, status: 'SUCCESS' } });
+  const status = state === 'succeeded' ? 'Success.' : stateOf(payment, 'collection').status;
+  envelope(ctx, 'DP00800001006', { transaction: { airtel_money_id: id, status } });
 }
 
 function stateOf({ state, cause }: Payment, kind: Kind): { status: string; code: string } {
@@ -234,7 +239,7 @@ function show(ctx: Exchange, payment: Payment, kind: Kind): void {
   const { status, code } = stateOf(payment, kind);
   const ids =
     kind === 'payout'
-      ? { reference_id: payment.id, airtel_money_id: `disbursement-${payment.receipt}-${payment.key}` }
+      ? { reference_id: payment.id, airtel_money_id: `disburs-${payment.receipt}-${payment.key}` }
       : { airtel_money_id: payment.id };
   envelope(ctx, code, { transaction: { id: payment.key, status, ...(status === 'TS' && ids) } });
 }

@@ -87,10 +87,13 @@ const CODES: Record<string, Meaning> = {
 
 const STATUSES = /^(TS|TF|TIP|TA|TE|success\.?)$/i;
 const NOT_FAILURES: Meaning[] = ['paid', 'pending', 'unsure', 'duplicate', 'not_found', 'accepted'];
-const COLLECTION_TIMED_OUT = ['DP00800001024', 'DP00800001029'];
-const PAYOUT_TIMED_OUT = 'DP00900001014';
+/** Some countries answer payouts with the codes of collections. */
+const TIMED_OUT = ['DP00800001024', 'DP00800001029', 'DP00900001014'];
 /** Airtel's own messages can hold names and balances, so a failure has ours. */
 const ADVICE: Record<string, string> = {
+  DP00900001018: 'Airtel refused the signature. Check sign_requests, rsa_padding and public_key.',
+  DP00900001019: 'Airtel says that your wallet is barred. Ask Airtel to lift the bar.',
+  ROUTER110: 'Airtel knows no such partner. Check the country, and that the application is approved for it.',
   ROUTER115: 'Airtel says that the PIN is wrong. Stop payouts and correct it, before the wallet is locked.',
   ROUTER116: 'Airtel could not decrypt the PIN. Check rsa_padding and public_key.',
 };
@@ -109,7 +112,8 @@ const ifUnlisted = (code: string | undefined) => (lookUp(CODES, code) ? undefine
 /** Money that was sent out counts as safe only where the code beside `TF` names a cause. */
 function reason(providerCode: string | undefined, type: TransferType) {
   const meaning = lookUp(CODES, providerCode);
-  const code = isFailure(meaning) ? meaning : 'declined_by_provider';
+  const named = isFailure(meaning) ? meaning : 'declined_by_provider';
+  const code = named === 'insufficient_funds' && type !== 'collection' ? 'provider_float_low' : named;
   const certainty = isFailure(meaning) || type === 'collection' ? 'confirmed' : 'unconfirmed';
   const why = failure(code, { providerCode, message: lookUp(ADVICE, providerCode), certainty });
   return { failure: why, unlisted: ifUnlisted(providerCode) };
@@ -120,9 +124,12 @@ function refusal(providerCode: string | undefined, type: TransferType): Refusal 
   return { refused, unlisted };
 }
 
+/** A payout's composite id starts with `disbursement-`, or in Uganda `disburs-`. No customer ever sees it. */
+const realReceipt = (id: string | undefined) => (id && /^disburs/i.test(id) ? undefined : id);
+
 /** For a payout, `airtel_money_id` is a long composite, and the wallet's receipt is `reference_id`. */
 function success(json: Json | undefined, type: Type): Observation {
-  const receipt = text(json, `data.transaction.${type === 'payout' ? 'reference_id' : 'airtel_money_id'}`);
+  const receipt = realReceipt(text(json, `data.transaction.${type === 'payout' ? 'reference_id' : 'airtel_money_id'}`));
   const providerReference = type === 'collection' ? receipt : undefined;
   return { about: [], kind: 'succeeded', amount: 'not_reported', receipt, providerReference, providerStatus: 'TS' };
 }
@@ -167,23 +174,29 @@ function enquired(json: Json | undefined, type: Type): Observation | undefined {
   if (meaning === 'not_found') return { ...subject, kind: 'not_found' };
   if (status === 'TIP' || (!status && meaning === 'pending')) return { ...subject, kind: 'pending' };
   if (!status) return undefined;
-  if (status === 'TE' || (status === 'TF' && COLLECTION_TIMED_OUT.includes(code ?? ''))) {
-    const why = failure(type === 'payout' ? 'deadline_passed' : 'customer_timeout', { providerCode: code });
+  const timedOut = status === 'TF' && TIMED_OUT.includes(code ?? '');
+  if (type === 'collection' && (timedOut || status === 'TE')) {
+    return { ...subject, kind: 'expired', failure: failure('customer_timeout', { providerCode: code }) };
+  }
+  if (status === 'TE') {
+    const why = failure('deadline_passed', { providerCode: code, certainty: 'unconfirmed' });
     return { ...subject, kind: 'expired', failure: why };
   }
-  if (status === 'TF' && code !== PAYOUT_TIMED_OUT) return { ...subject, kind: 'failed', ...reason(code, type) };
+  // A payout that timed out may have been paid.
+  if (status === 'TF' && !timedOut) return { ...subject, kind: 'failed', ...reason(code, type) };
   return { ...subject, kind: 'unknown', unlisted: STATUSES.test(status) ? undefined : status };
 }
 
 export function readRefund(reply: HttpReply): Reply | Refusal {
   if (isUnanswered(reply)) return withoutVerdict(reply);
   const { code, meaning, status = '' } = verdictIn(reply.json);
-  if (meaning === 'pending' || status === 'TIP') return only({ kind: 'pending' });
-  if (status === 'TA' || meaning === 'unsure') return withoutVerdict(reply);
-  if (meaning === 'insufficient_funds') return { refused: failure('provider_float_low', { providerCode: code }) };
+  // A refund that went through can carry the code for "in progress", and there is no enquiry to ask again.
+  const isDone = /^(TS|success\.?)$/i.test(status);
+  if (status === 'TIP' || (meaning === 'pending' && !isDone)) return only({ kind: 'pending' });
+  if (status === 'TA' || meaning === 'unsure' || meaning === 'duplicate') return withoutVerdict(reply);
   if (meaning === 'not_found') return { refused: failure('not_refundable', { providerCode: code }) };
   if (status === 'TF' || isFailure(meaning)) return refusal(code, 'refund');
-  if (!/^(TS|success\.?)$/i.test(status)) return withoutVerdict(reply);
+  if (!isDone) return withoutVerdict(reply);
   // The id in the reply may be the payment's own, so it is no receipt for the refund.
   const providerReference = text(reply.json, 'data.transaction.airtel_money_id');
   return { observations: [{ about: [], kind: 'succeeded', amount: 'not_reported', providerReference }] };
@@ -198,7 +211,6 @@ export function readCallback(body: Buffer): Reading {
     return { observations: [{ ...subject, kind: 'failed', failure: failure('declined_by_provider') }] };
   const unlisted = providerStatus && !STATUSES.test(providerStatus) ? providerStatus : undefined;
   if (providerStatus !== 'TS') return { observations: [{ ...subject, kind: unlisted ? 'unknown' : 'ask', unlisted }] };
-  const id = text(json, 'transaction.airtel_money_id');
-  const receipt = id?.startsWith('disburs') ? undefined : id;
+  const receipt = realReceipt(text(json, 'transaction.airtel_money_id'));
   return { observations: [{ ...subject, kind: 'succeeded', amount: 'not_reported', receipt }] };
 }

@@ -29,7 +29,7 @@ import { incoming, pull, registerPull, registerUrls } from './c2b.js';
 import { connect, type Daraja, errorCode, isQueued, nairobiTime, unanswered } from './daraja.js';
 import { balanceResult, originatorOf, pushResult, statusResult, transferResult } from './results.js';
 import { type Settings, settings } from './settings.js';
-import { CATCH_ALL, isDuplicate, refusalOf, withoutVerdict } from './statuses.js';
+import { CATCH_ALL, isDuplicate, refusalOf, tryLater, withoutVerdict } from './statuses.js';
 
 const PUSH_LIMITS = { decimals: 0, min: '1', max: '250000' };
 const PAYOUT_LIMITS = { ...PUSH_LIMITS, min: '10' };
@@ -80,7 +80,7 @@ function collection(daraja: Daraja): Operation {
       AccountReference: key,
       TransactionDesc: plainText(request.description, 13, 'Payment'),
     });
-    if (!isQueued(reply)) return refused(reply);
+    if (!isQueued(reply)) return tryLater(reply) ?? refused(reply);
     const checkout = required(reply.json, 'CheckoutRequestID');
     return {
       observations: [{ about: refs({ checkout }), providerReference: checkout, kind: 'pending' }],
@@ -171,7 +171,8 @@ function reversal(daraja: Daraja): Operation {
       RecieverIdentifierType: '11',
       Remarks: 'Refund',
     });
-    return isQueued(reply) ? queued(reply, text(reply.json, 'OriginatorConversationID')) : refused(reply);
+    if (!isQueued(reply)) return tryLater(reply) ?? refused(reply);
+    return queued(reply, text(reply.json, 'OriginatorConversationID'));
   }
 
   return {

@@ -10,9 +10,10 @@ import {
   type SweepPage,
   text,
 } from '../../src/adapter/index.js';
-import { type Daraja, isQueued, nairobiTime, readTime, unanswered } from './daraja.js';
+import { type Daraja, isQueued, lacksProduct, nairobiTime, readTime, unanswered } from './daraja.js';
+import { isBetweenOrganisations, isCustomerPayment, isOwnShortcode, mayBeSettlement } from './payers.js';
 import { realReceipt } from './results.js';
-import { isCustomerPayment } from './statuses.js';
+import type { Settings } from './settings.js';
 
 const PULLED = '1000';
 /** To a query: no rows. To a registration: already registered. */
@@ -42,12 +43,15 @@ export function incoming(payment: Json | undefined): Observation[] {
 }
 
 export async function registerUrls({ settings, kit, post }: Daraja): Promise<string> {
-  const reply = await post('/mpesa/c2b/v2/registerurl', {
+  const urls = {
     ShortCode: settings.shortcode,
     ResponseType: settings.unanswered_validation,
     ConfirmationURL: `${kit.callbackUrl}/confirmation`,
     ValidationURL: `${kit.callbackUrl}/validation`,
-  });
+  };
+  // A live app is given one version of C2B, and only trying shows which.
+  let reply = await post('/mpesa/c2b/v2/registerurl', urls);
+  if (lacksProduct(reply)) reply = await post('/mpesa/c2b/v1/registerurl', urls);
   if (isQueued(reply)) return `Registered the C2B URLs of ${settings.shortcode}.`;
   if (!/already registered/i.test(text(reply.json, 'errorMessage') ?? '')) throw unanswered(reply);
   return `${settings.shortcode} keeps the C2B URLs that it had. To replace them, delete them in the Daraja portal first.`;
@@ -71,9 +75,18 @@ export async function pull(daraja: Daraja, from: Date, to: Date, cursor = '0'): 
   const rows = await pullPage(daraja, from, to, Number(offset));
   const last = text(rows.at(-1), 'transactionId');
   return {
-    observations: rows.filter((row) => isCustomerPayment(text(row, 'transactiontype') ?? 'c2b')).flatMap(incoming),
+    observations: rows.filter((row) => isPayment(row, daraja.settings)).flatMap(incoming),
     next: last === undefined || last === lastSeen ? undefined : `${Number(offset) + rows.length} ${last}`,
   };
+}
+
+/** A row is credited with no further check, so an organisation's counts only if it names an account, as no settlement does. */
+function isPayment(row: Json, settings: Settings): boolean {
+  const type = text(row, 'transactiontype') ?? 'c2b';
+  const payer = { number: text(row, 'msisdn'), name: text(row, 'sender') };
+  if (isOwnShortcode(payer.number, settings)) return false;
+  if (!isBetweenOrganisations(type)) return isCustomerPayment(type);
+  return !!text(row, 'billreference')?.trim() && !mayBeSettlement(payer, text(row, 'organizationname'));
 }
 
 async function pullPage({ settings, ask }: Daraja, from: Date, to: Date, offset: number): Promise<Json[]> {

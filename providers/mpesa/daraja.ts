@@ -25,13 +25,15 @@ export const lacksProduct = (reply: HttpReply): boolean => /no api ?product matc
 export const isDeadToken = (reply: HttpReply): boolean =>
   !lacksProduct(reply) && (reply.status === 401 || DEAD_TOKEN.includes(errorCode(reply)));
 
+export const isThrottled = (reply: HttpReply): boolean => THROTTLED.includes(errorCode(reply));
+
 /** Daraja has only queued the request. Some calls spell the zero with several digits. */
 export const isQueued = ({ status, json }: HttpReply): boolean =>
   status < 300 && /^0+$/.test(text(json, 'ResponseCode') ?? '');
 
 export function unanswered(reply: HttpReply): Error {
   const error = noVerdict(reply, 'errorMessage', 'ResponseDescription', 'ResponseMessage');
-  return THROTTLED.includes(errorCode(reply)) ? new Throttled(error.message) : error;
+  return isThrottled(reply) ? new Throttled(error.message) : error;
 }
 
 export function connect(settings: Settings, kit: Kit) {

@@ -14,11 +14,11 @@ import {
   text,
 } from '../../src/adapter/index.js';
 import { valuesNamed } from './daraja.js';
+import { isBetweenOrganisations, isCustomerPayment, isOwnShortcode, mayBeSettlement, type Party } from './payers.js';
 import type { Settings } from './settings.js';
 import {
   ALREADY_REVERSED,
   failureOf,
-  isCustomerPayment,
   NO_VERDICT,
   NOT_FOUND,
   PAID,
@@ -35,13 +35,19 @@ const shillings = (amount: string | undefined): Success['amount'] => (amount ? m
 const differ = (theirs: string | undefined, ours: string | undefined) => !!theirs && !!ours && theirs !== ours;
 
 /** A party reads "number - name", and a customer's number may be masked. */
-const numberOf = (party: string | undefined) => party?.split('-')[0]?.replace(/[\s+]/g, '');
-const phoneIn = (number: string | undefined) => (number && /^[\d*]{9,}$/.test(number) ? number : undefined);
+function partyIn(party = ''): Party {
+  const [number, ...name] = party.split('-');
+  return { number: number?.replace(/[\s+]/g, '') || undefined, name: name.join('-') };
+}
 
-/** The numbers in a status result. Some results give the credit party as a second debit party. */
-function parties(result: Result): { payer: string | undefined; payee: string | undefined } {
-  const [payer, secondParty] = new Set(parameters(result, 'DebitPartyName').map(numberOf));
-  return { payer, payee: numberOf(parameter(result, 'CreditPartyName')) ?? secondParty };
+const phoneOf = ({ number }: Party) => (number && /^[\d*]{9,}$/.test(number) ? number : undefined);
+
+/** The parties in a status result. Some results give the credit party as a second debit party. */
+function parties(result: Result): { payer: Party; payee: Party } {
+  const [first, ...others] = parameters(result, 'DebitPartyName');
+  const payer = { ...partyIn(first), account: parameter(result, 'DebitAccountType') };
+  const second = others.find((party) => partyIn(party).number !== payer.number);
+  return { payer, payee: partyIn(parameter(result, 'CreditPartyName') ?? second) };
 }
 
 /** Where there is no receipt M-Pesa sends a filler that ends in zeros, and that many results share. */
@@ -85,7 +91,7 @@ export function transferResult(result: Result, attempt: Attempt, operation: 'pay
     originator: operation === 'refund' ? originator : undefined,
     receipt: finding.kind === 'succeeded' ? finding.receipt : undefined,
   });
-  const payee = phoneIn(numberOf(parameter(result, 'ReceiverPartyPublicName')));
+  const payee = phoneOf(partyIn(parameter(result, 'ReceiverPartyPublicName')));
   const verdict = { ...subject, about, providerReference: conversation, payee, ...finding };
   if (code !== ALREADY_REVERSED || !attempt.parent) return [verdict];
   // A reversal is never sent twice, so the one that came first was made outside the gateway.
@@ -115,7 +121,7 @@ export function statusResult(
   const receipt = realReceipt(parameter(result, 'ReceiptNo'));
   const isAnothers = operation === 'incoming' ? differ(receipt, attempt.key) : namesAnother(result, receipt, attempt);
   if (isAnothers || text(result, 'ResultType') === '1') return [{ ...subject, kind: 'unknown' }];
-  const payee = operation === 'payout' ? phoneIn(parties(result).payee) : undefined;
+  const payee = operation === 'payout' ? phoneOf(parties(result).payee) : undefined;
   if (status !== 'Completed') {
     return [{ ...subject, payee, ...(lookUp(UNPAID_STATUSES, status) ?? { kind: 'unknown', unlisted: status }) }];
   }
@@ -144,19 +150,22 @@ const namesAnother = (result: Result, receipt: string | undefined, attempt: Atte
   differ(receipt, attempt.receipt) ||
   (receipt !== undefined && receipt === attempt.parent?.receipt);
 
-/** Our own payouts and reversals are `Completed` too, so a receipt counts only if a customer paid it to us. */
-function received(result: Result, receipt: string, { shortcode, till }: Settings): Finding {
+/** Our own payouts and reversals are `Completed` too, so a receipt counts only if someone else paid it to us. */
+function received(result: Result, receipt: string, settings: Settings): Finding {
   const { payer, payee } = parties(result);
-  const isOurs = (party: string | undefined) => party !== undefined && [shortcode, till].includes(party);
   const type = parameter(result, 'ReasonType');
   const amount = parameter(result, 'Amount');
   const doubt = (what: string): Finding => ({ kind: 'needs_person', reason: `M-Pesa ${what} for receipt ${receipt}.` });
 
-  if (isOurs(payer)) return doubt('shows money leaving this short code');
-  if (payee && !isOurs(payee)) return doubt('shows money going to someone else');
-  if (type && !isCustomerPayment(type)) return doubt(`shows "${type.slice(0, 80)}", not a customer's payment,`);
+  if (isOwnShortcode(payer.number, settings)) return doubt('shows money leaving one of your own short codes');
+  if (payee.number && ![settings.shortcode, settings.till].includes(payee.number)) {
+    return doubt('shows money going to someone else');
+  }
+  if (type && isBetweenOrganisations(type)) {
+    if (mayBeSettlement(payer, payee.name)) return doubt("shows what may be a till's settlement to its head office");
+  } else if (type && !isCustomerPayment(type)) return doubt(`shows "${type.slice(0, 80)}", not a customer's payment,`);
   if (!amount) return doubt('states no amount');
-  return { kind: 'succeeded', amount: money(amount, 'KES'), receipt, payer };
+  return { kind: 'succeeded', amount: money(amount, 'KES'), receipt, payer: payer.number };
 }
 
 /** Payouts leave from the first of these, and a till is paid into the second. */

@@ -11,25 +11,34 @@ import {
   type World,
 } from '../../src/simulator/index.js';
 import { endpoints, isOurs, isPhone, isUrl, like, obeys, oneOf, refuse, shillingsFrom } from './simulator-checks.js';
-import { c2bNotice, pullRow, stamp, wasPaid } from './simulator-messages.js';
+import { c2bNotice, isShortcode, pullRow, stamp, wasPaid } from './simulator-messages.js';
 
 /** What the merchant has told Safaricom. It lasts as long as the process. */
-export type Registration = { urls?: { confirmation: string; validation: string; unanswered: string }; pull?: boolean };
+export type Registration = {
+  version: 'v1' | 'v2';
+  urls?: { confirmation: string; validation: string; unanswered: string };
+  pull?: boolean;
+};
 
 const PAGE_ROWS = 100;
 const VALIDATION_MS = 8000;
+const isPayer = (number: string) => isPhone(number) || isShortcode(number);
 const isTime = like(/^\d{4}-\d\d-\d\d \d\d:\d\d:\d\d$/);
 
 export function serveC2b(router: Router<ExchangeState>, world: World, registration: Registration): void {
   const endpoint = endpoints(router, world);
 
   const urls = { ResponseType: oneOf('Completed', 'Cancelled'), ConfirmationURL: isUrl, ValidationURL: isUrl };
-  endpoint('/mpesa/c2b/v2/registerurl', { ShortCode: isOurs, ...urls }, (ctx, body) => {
+  endpoint(`/mpesa/c2b/${registration.version}/registerurl`, { ShortCode: isOurs, ...urls }, (ctx, body) => {
     if (registration.urls) return refuse(ctx, '500.003.1001', 'URLs are already registered');
     const { ConfirmationURL: confirmation, ValidationURL: validation, ResponseType: unanswered } = body;
     registration.urls = { confirmation, validation, unanswered };
     ctx.body = { OriginatorCoversationID: randomUUID(), ResponseCode: '0', ResponseDescription: 'Success' };
   });
+
+  endpoint(`/mpesa/c2b/${registration.version === 'v1' ? 'v2' : 'v1'}/registerurl`, {}, (ctx) =>
+    refuse(ctx, '401.003.01', 'Error Occurred - Invalid Access Token - no apiproduct match found'),
+  );
 
   const pull = { RequestType: oneOf('Pull'), NominatedNumber: like(/^\d{10,12}$/), CallBackURL: isUrl };
   endpoint('/pulltransactions/v1/register', { ShortCode: isOurs, ...pull }, (ctx, { ShortCode }) => {
@@ -46,9 +55,9 @@ export function serveC2b(router: Router<ExchangeState>, world: World, registrati
     ctx.body = { ResponseRefID: randomUUID(), ResponseCode, Response: [rows.map(pullRow)] };
   });
 
-  // Not part of Daraja: a customer pays the bill from the phone's own menu.
+  // Not part of Daraja: a customer pays the bill from the phone's own menu, or a business from its short code.
   router.post('/simulator/paybill', async (ctx) => {
-    if (!obeys(ctx, { amount: shillingsFrom(1n), phone: isPhone, account: like(/^.{0,20}$/) })) return;
+    if (!obeys(ctx, { amount: shillingsFrom(1n), phone: isPayer, account: like(/^.{0,20}$/) })) return;
     const { amount, phone, account = '' } = ctx.state.json;
     const payment = world.accept(undefined, {
       kind: 'collection',
@@ -75,10 +84,10 @@ function receivedIn({ payments }: World, { StartDate, EndDate }: Wire): Payment[
     .filter((payment) => payment.kind === 'collection' && wasPaid(payment) && stamp(payment.createdAt) <= end);
 }
 
-async function passesValidation(payment: Payment, { urls }: Registration): Promise<boolean> {
+async function passesValidation(payment: Payment, { urls, version }: Registration): Promise<boolean> {
   if (!urls) return true;
   try {
-    const { data } = await axios.post<Wire>(urls.validation, c2bNotice(payment), {
+    const { data } = await axios.post<Wire>(urls.validation, c2bNotice(payment, version), {
       headers: { 'content-type': 'application/json' },
       proxy: false,
       maxRedirects: 0,

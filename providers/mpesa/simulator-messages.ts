@@ -1,5 +1,5 @@
 /** What the simulated Daraja says about a payment. */
-import { randomBytes, randomUUID } from 'node:crypto';
+import { createHash, randomBytes, randomUUID } from 'node:crypto';
 import { type Payment, type PaymentState, toMajor, wireJson, wireNumber } from '../../src/simulator/index.js';
 
 export const SHORTCODE = '600321';
@@ -21,7 +21,9 @@ export const newIds = (originator: string = randomUUID()): Ids => ({
 });
 
 export const wasPaid = ({ state }: Payment): boolean => state === 'succeeded' || state === 'reversed';
-const customer = ({ phone }: Payment) => `${phone} - SIMULATED CUSTOMER`;
+export const isShortcode = (number = ''): boolean => /^\d{5,8}$/.test(number);
+const BETWEEN_ORGANISATIONS = 'Organization To Organization Transfer';
+const customer = ({ phone }: Payment) => `${phone} - SIMULATED ${isShortcode(phone) ? 'BANK' : 'CUSTOMER'}`;
 const figure = ({ amount }: Payment) => wireNumber(toMajor(amount, 2));
 const pairs = (label: 'Key' | 'Name', values: object) =>
   Object.entries(values).map(([name, Value]: [string, unknown]) => ({ [label]: name, Value }));
@@ -32,6 +34,7 @@ export function outcomeOf(payment: Payment): Outcome | undefined {
   if (state === 'pending') return undefined;
   if (state === 'unlisted') return UNLISTED;
   if (wasPaid(payment)) return DONE;
+  if (payment.data.mistake) return [2029, 'The reason type could not be resolved.'];
   if (kind === 'collection') return state === 'expired' ? [1037, 'No answer from the phone.'] : [1032, 'Cancelled.'];
   if (state !== 'failed') return undefined;
   if (payment.cause === 'no_float') return [1, 'The utility account is short of funds.'];
@@ -94,7 +97,7 @@ export function statusOf(payment: Payment): object {
     OriginatorConversationID: isIn ? payment.data.merchantRequest : payment.key,
     ConversationID: isIn ? undefined : payment.id,
     InitiatedTime: wireNumber(stamp(payment.createdAt)),
-    ReasonType: REASONS[payment.kind],
+    ReasonType: isShortcode(payment.phone) ? BETWEEN_ORGANISATIONS : REASONS[payment.kind],
     TransactionReason: undefined,
     TransactionStatus: STATUSES[isRefunded ? 'reversed' : payment.state],
     Amount: toMajor(payment.amount),
@@ -105,25 +108,31 @@ export function statusOf(payment: Payment): object {
 /** The account that a payment names: what the payer typed, or a push's `AccountReference`. */
 const accountOf = (payment: Payment) => payment.data.account ?? payment.key;
 
+function shownPayer({ phone = '' }: Payment, version: 'v1' | 'v2'): string {
+  if (isShortcode(phone)) return '';
+  if (version === 'v1') return createHash('sha256').update(phone).digest('hex');
+  return `${phone.slice(0, 4)} ***** ${phone.slice(-3)}`;
+}
+
 /** The body of a validation and of a confirmation. */
-export const c2bNotice = (payment: Payment): string =>
+export const c2bNotice = (payment: Payment, version: 'v1' | 'v2'): string =>
   wireJson({
-    TransactionType: 'Pay Bill',
+    TransactionType: isShortcode(payment.phone) ? BETWEEN_ORGANISATIONS : 'Pay Bill',
     TransID: payment.receipt,
     TransTime: stamp(payment.createdAt),
     TransAmount: toMajor(payment.amount, 2),
     BusinessShortCode: SHORTCODE,
     BillRefNumber: accountOf(payment),
-    MSISDN: `${payment.phone?.slice(0, 4)} ***** ${payment.phone?.slice(-3)}`,
+    MSISDN: shownPayer(payment, version),
     FirstName: 'SIMULATED',
   });
 
 export const pullRow = (payment: Payment): object => ({
   transactionId: payment.receipt,
   trxDate: `${payment.createdAt.toISOString().slice(0, 19)}Z`,
-  msisdn: wireNumber(payment.phone?.slice(3) ?? '0'),
+  msisdn: wireNumber(payment.phone?.replace(/^254(?=\d{9})/, '') ?? '0'),
   sender: 'SIMULATED CUSTOMER',
-  transactiontype: 'c2b-pay-bill-debit',
+  transactiontype: isShortcode(payment.phone) ? BETWEEN_ORGANISATIONS : 'c2b-pay-bill-debit',
   billreference: accountOf(payment),
   amount: toMajor(payment.amount),
   organizationname: 'SIMULATED TRADERS',

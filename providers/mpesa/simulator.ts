@@ -50,8 +50,9 @@ const QUEUED = { ResponseCode: '0', ResponseDescription: 'Queued.' };
 const BALANCES = 'Working Account|KES|0.00|0.00|0.00|0.00&Utility Account|KES|750000.00|748500.00|1500.00|0.00';
 const EMPTY_BALANCES = 'Utility Account|KES|0.00|0.00|0.00|0.00';
 
-export function mpesaProtocol(): Protocol {
-  const registration: Registration = {};
+/** `c2b` is the version of that product which the app was given. */
+export function mpesaProtocol({ c2b = 'v2' }: { c2b?: Registration['version'] } = {}): Protocol {
+  const registration: Registration = { version: c2b };
   const request = { amount: '1500', currency: 'KES', phone: '+254712000345' };
   return {
     settings: SETTINGS,
@@ -74,8 +75,7 @@ export function mpesaProtocol(): Protocol {
       serveInitiator(endpoints(router, world), world);
       serveC2b(router, world, registration);
     },
-    callbacks: (payment, change, { forged }) =>
-      change === 'reversed' ? [] : callbacks(payment, forged, registration.urls?.confirmation),
+    callbacks: (payment, change, { forged }) => (change === 'reversed' ? [] : callbacks(payment, forged, registration)),
     throttle: (ctx) => refuse(ctx, '500.003.02', 'Spike arrest violation'),
   };
 }
@@ -108,16 +108,19 @@ function servePushes(endpoint: Endpoint, world: World): void {
   };
   // There is no guard against repeats: each push is a new prompt.
   withPasskey('/mpesa/stkpush/v1/processrequest', push, (ctx, body) => {
-    const { id, data } = world.accept(ctx, {
+    const isWrongType = isOurs(String(body.PartyB)) !== (body.TransactionType === 'CustomerPayBillOnline');
+    const payment = world.accept(ctx, {
       kind: 'collection',
       id: `ws_CO_${stamp(new Date())}${randomBytes(6).readUIntBE(0, 6)}`,
       key: body.AccountReference,
       ...shillings(body),
       phone: String(body.PhoneNumber),
       callbackUrl: body.CallBackURL,
-      data: { merchantRequest: randomUUID() },
+      data: { merchantRequest: randomUUID(), ...(isWrongType && { mistake: 'wrong type' }) },
+      ...(isWrongType && { waitsFor: 'code' }),
     });
-    ctx.body = { MerchantRequestID: data.merchantRequest, CheckoutRequestID: id, ...QUEUED };
+    if (isWrongType) world.move(payment, 'failed');
+    ctx.body = { MerchantRequestID: payment.data.merchantRequest, CheckoutRequestID: payment.id, ...QUEUED };
   });
 
   withPasskey('/mpesa/stkpushquery/v1/query', { CheckoutRequestID: like(/./) }, (ctx, { CheckoutRequestID }) => {
@@ -223,7 +226,7 @@ function receiptIndex({ payments }: World): (receipt: string) => Payment | undef
   };
 }
 
-function callbacks(payment: Payment, forged: boolean, confirmationUrl: string | undefined): Callback[] {
+function callbacks(payment: Payment, forged: boolean, { urls, version }: Registration): Callback[] {
   const outcome = outcomeOf(payment);
   if (!outcome) return [];
   if (payment.kind !== 'collection') {
@@ -231,7 +234,7 @@ function callbacks(payment: Payment, forged: boolean, confirmationUrl: string | 
     const url = forged ? payment.callbackUrl?.replace(/.{12}$/, '0'.repeat(12)) : payment.callbackUrl;
     return url ? [{ url, body: transferResult(payment, outcome) }] : [];
   }
-  const confirmation = confirmationUrl && wasPaid(payment) ? [{ url: confirmationUrl, body: c2bNotice(payment) }] : [];
+  const confirmation = urls && wasPaid(payment) ? [{ url: urls.confirmation, body: c2bNotice(payment, version) }] : [];
   if (payment.outside) return confirmation;
   // Once C2B URLs are registered, a paid push is reported twice.
   return [{ body: pushCallback(payment, outcome) }, ...(forged ? [] : confirmation)];

@@ -11,7 +11,7 @@ import {
   text,
   unlistedOrThrow,
 } from '../../src/adapter/index.js';
-import { errorCode, errorMessage, isDeadToken, lacksProduct, unanswered } from './daraja.js';
+import { errorCode, errorMessage, isDeadToken, isThrottled, lacksProduct, unanswered } from './daraja.js';
 
 type Failures = Record<string, FailureCode>;
 
@@ -72,6 +72,10 @@ export function failureOf(type: keyof typeof FAILURES, providerCode: string, mes
 /** Safaricom calls every result of a push but 0 a failure, yet it has added one that means "still processing". */
 export function unpaidPush(code: string, message = ''): Finding & Pick<Observation, 'unlisted'> {
   if (code === PUSH_IN_PROGRESS) return { kind: 'pending' };
+  // 17 stands both for a repeat within two minutes and for a fault.
+  if (code === '17' && /internal error/i.test(message)) {
+    return { kind: 'failed', failure: failure('provider_error', { providerCode: code, message }) };
+  }
   const listed = failureOf('collection', code, message);
   if (listed) return listed;
   const isOpen = /still|being processed|under process|in progress|pending/i.test(message);
@@ -103,9 +107,11 @@ const REFUSALS: Failures = {
 
 /** This code also stands for faults that prove nothing, so only its message tells a refusal. */
 export const CATCH_ALL = '500.001.1001';
-const CATCH_ALL_REFUSALS: [RegExp, FailureCode][] = [
-  [/unable to lock subscriber/i, 'customer_busy'],
-  [/wrong credentials|merchant does not exist/i, 'configuration_error'],
+const REFUSALS_BY_MESSAGE: [code: string, message: RegExp, FailureCode][] = [
+  [CATCH_ALL, /unable to lock subscriber/i, 'customer_busy'],
+  [CATCH_ALL, /wrong credentials|merchant does not exist/i, 'configuration_error'],
+  // These fields come from the account's settings, so every request would be refused.
+  ['400.002.02', /invalid \w*(ShortCode|URL|Initiator|Credential|Password|ReceiverParty)/i, 'configuration_error'],
 ];
 
 /** Stands for a repeated id, and also for faults of M-Pesa's own. */
@@ -129,13 +135,14 @@ export function refusalOf(reply: HttpReply): Refusal | undefined {
   }
   // Whoever else logs in with the same app cancels our token, even a fresh one.
   if (isDeadToken(reply)) return { refused: failure('configuration_error', detail), passing: true };
-  const code =
-    detail.providerCode === CATCH_ALL
-      ? CATCH_ALL_REFUSALS.find(([pattern]) => pattern.test(detail.message ?? ''))?.[1]
-      : lookUp(REFUSALS, detail.providerCode);
+  const [, , code = lookUp(REFUSALS, detail.providerCode)] =
+    REFUSALS_BY_MESSAGE.find(([listed, says]) => listed === errorCode(reply) && says.test(errorMessage(reply))) ?? [];
   return code && { refused: failure(code, detail) };
 }
 
-/** Whether a transaction's type is a customer paying a bill or a till. M-Pesa has many spellings for those. */
-export const isCustomerPayment = (type: string): boolean =>
-  /c2b|pay.?bill|pay.?utility|merchant|buy.?goods/i.test(type) && !/revers|settlement|charge|withdraw/i.test(type);
+/** Safaricom asks for a later try. Only a request that has no id to be resent under needs this taken at its word. */
+export function tryLater(reply: HttpReply): Refusal | undefined {
+  if (!isThrottled(reply)) return undefined;
+  const detail = { providerCode: errorCode(reply), message: errorMessage(reply) };
+  return { refused: failure('provider_unavailable', detail), passing: true };
+}

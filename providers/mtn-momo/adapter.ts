@@ -9,6 +9,7 @@ import {
   bodyOf,
   currencySetting,
   DAY,
+  type Failure,
   field,
   given,
   type HttpReply,
@@ -38,7 +39,7 @@ import {
   unfitAmount,
   uuidFrom,
 } from '../../src/adapter/index.js';
-import { observe, refusalOf, withoutVerdict } from './statuses.js';
+import { blameByBalance, ifUnlisted, mayBeFloat, observe, refusalOf, withoutVerdict } from './statuses.js';
 
 const credentials = z.strictObject({
   subscription_key: setting("The product's subscription key."),
@@ -100,7 +101,11 @@ export const mtnMomo: Adapter<Settings> = {
   name: 'mtn-momo',
   title: 'MTN MoMo',
   settings,
-  baseUrl: (mode) => (mode === 'live' ? 'https://proxy.momoapi.mtn.com' : 'https://sandbox.momodeveloper.mtn.com'),
+  baseUrl(mode, { target_environment }) {
+    // Rwanda runs an installation of its own.
+    const domain = target_environment === 'mtnrwanda' ? 'mtn.co.rw' : 'mtn.com';
+    return `https://${mode === 'live' ? 'proxy.momoapi' : 'sandbox.momodeveloper'}.${domain}`;
+  },
   open(settings, kit) {
     const account = { settings, kit };
     const products = PRODUCTS.filter((product) => settings[product]);
@@ -112,7 +117,7 @@ export const mtnMomo: Adapter<Settings> = {
       operations: operations(account),
       verify: () => 'unsigned',
       read: (call) => read(call, settings),
-      balance: () => balance(account, float),
+      balance: async () => [await balance(account, float)],
       checkRecipient: ({ phone }) => checkRecipient(account, float, phone),
       async checkCredentials() {
         for (const product of products) await tokenFor(settings, product).load(kit.http);
@@ -169,22 +174,33 @@ async function create(account: Account, attempt: Attempt): Promise<Reply | Refus
     json: paymentOf(attempt),
   });
   if (reply.status === 202) return only({ kind: 'pending' });
-  const isDuplicate = reply.status === 409 || text(reply.json, 'code') === 'RESOURCE_ALREADY_EXIST';
-  if (isDuplicate) return alreadyHad();
-  return refusalOf(reply, attempt.request.type) ?? withoutVerdict(reply);
+  const code = text(reply.json, 'code');
+  if (code ? code === 'RESOURCE_ALREADY_EXIST' : reply.status === 409) return alreadyHad();
+  const refusal = refusalOf(reply, attempt.request.type);
+  return refusal ? { ...refusal, refused: await withCause(account, attempt, refusal.refused) } : withoutVerdict(reply);
 }
 
 async function query(account: Account, attempt: Attempt): Promise<Reply> {
   const { product, resource } = routeOf(attempt);
   const reply = await call(account, product, { method: 'GET', path: resource + path`/${attempt.key}` });
-  if (reply.status === 404) return only({ kind: 'not_found' });
+  if (reply.status === 404 && !ifUnlisted(text(reply.json, 'code'))) return only({ kind: 'not_found' });
   if (reply.status >= 300 || !reply.json) return withoutVerdict(reply);
-  return { observations: [observe(reply.json, attempt.request.type, account.settings.currency)] };
+  const news = observe(reply.json, attempt.request.type, account.settings.currency);
+  if (news.kind === 'failed') news.failure = await withCause(account, attempt, news.failure);
+  return { observations: [news] };
 }
 
-async function balance(account: Account, product: Product): Promise<Money[]> {
+/** Low float holds every payout back, so where the reason may mean the payee instead, the balance decides. */
+async function withCause(account: Account, attempt: Attempt, why: Failure): Promise<Failure> {
+  const { type, amount } = attempt.request;
+  if (type === 'collection' || !mayBeFloat(why)) return why;
+  const float = await balance(account, routeOf(attempt).product).catch(() => undefined);
+  return float?.currency === amount.currency ? blameByBalance(why, amount, float) : why;
+}
+
+async function balance(account: Account, product: Product): Promise<Money> {
   const json = answerOf(await call(account, product, { method: 'GET', path: '/v1_0/account/balance' }));
-  return [balanceOf(required(json, 'availableBalance'), text(json, 'currency') ?? account.settings.currency)];
+  return balanceOf(required(json, 'availableBalance'), text(json, 'currency') ?? account.settings.currency);
 }
 
 async function checkRecipient(account: Account, product: Product, { digits }: Phone): Promise<Recipient> {

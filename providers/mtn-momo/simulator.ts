@@ -145,7 +145,7 @@ function isWellFormed(body: Wire, kind: Payment['kind'], currency: string): bool
   );
 }
 
-function create(ctx: Exchange, world: World, { currency }: Market, { path, kind }: Resource): void {
+function create(ctx: Exchange, world: World, { currency, targetEnvironment }: Market, { path, kind }: Resource): void {
   const body = ctx.state.json;
   const key = ctx.get('x-reference-id');
   const amount = fromMajor(body?.amount);
@@ -165,15 +165,17 @@ function create(ctx: Exchange, world: World, { currency }: Market, { path, kind 
     parent,
     phone: parent?.phone ?? body[partyField(kind)].partyId,
     callbackUrl: ctx.get('x-callback-url') || undefined,
-    data: { resource: path, externalId: body.externalId, payeeNote: body.payeeNote },
+    data: { market: targetEnvironment, resource: path, externalId: body.externalId, payeeNote: body.payeeNote },
   });
   answer(ctx, 202);
 }
 
-function reasonOf({ state, cause, kind }: Payment): string | undefined {
+function reasonOf({ state, cause, kind, data }: Payment): string | undefined {
   if (state === 'expired') return 'EXPIRED';
   if (state === 'cancelled') return 'TRANSACTION_CANCELED';
   if (state !== 'failed') return undefined;
+  // Congo has one reason for an empty wallet on our side and a full one on the other.
+  if (data.market === 'mtncongo') return 'LOW_BALANCE_OR_PAYEE_LIMIT_REACHED_OR_NOT_ALLOWED';
   if (cause === 'no_float') return 'NOT_ENOUGH_FUNDS';
   return kind === 'collection' ? 'APPROVAL_REJECTED' : 'PAYEE_NOT_ALLOWED_TO_RECEIVE';
 }

@@ -1,10 +1,12 @@
 import {
+  type Failure,
   type FailureCode,
   type Finding,
   failure,
   type HttpReply,
   type Json,
   lookUp,
+  type Money,
   moneyAt,
   noVerdict,
   type Observation,
@@ -12,13 +14,14 @@ import {
   type Reply,
   type TransferType,
   text,
+  toUnits,
   unlistedOrThrow,
 } from '../../src/adapter/index.js';
 
 /** A reason names the payer or the payee, and which of them is our own wallet depends on the direction. */
 const REASONS: Record<string, [moneyIn: FailureCode, moneyOut: FailureCode]> = {
   NOT_ENOUGH_FUNDS: ['insufficient_funds', 'provider_float_low'],
-  LOW_BALANCE_OR_PAYEE_LIMIT_REACHED_OR_NOT_ALLOWED: ['insufficient_funds', 'provider_float_low'],
+  LOW_BALANCE_OR_PAYEE_LIMIT_REACHED_OR_NOT_ALLOWED: ['insufficient_funds', 'declined_by_provider'],
   PAYER_LIMIT_REACHED: ['limit_exceeded', 'limit_exceeded'],
   PAYEE_LIMIT_REACHED: ['limit_exceeded', 'limit_exceeded'],
   VALIDATION_ERROR: ['invalid_request', 'invalid_request'],
@@ -72,10 +75,25 @@ const REFUSING_STATUSES: Record<string, FailureCode> = {
   403: 'configuration_error',
 };
 
+/** On money sent out, these blame either our float or the payee's wallet. */
+const FLOAT_OR_PAYEE = ['NOT_ENOUGH_FUNDS', 'LOW_BALANCE_OR_PAYEE_LIMIT_REACHED_OR_NOT_ALLOWED'];
+/** MTN's fee leaves the same wallet, and is not stated. */
+const FEE_ALLOWANCE_PERCENT = 5n;
+
+export const mayBeFloat = ({ providerCode }: Failure): boolean => FLOAT_OR_PAYEE.includes(providerCode ?? '');
+
+export function blameByBalance({ providerCode }: Failure, amount: Money, balance: Money): Failure {
+  const detail = { providerCode: providerCode ?? undefined };
+  const needed = (toUnits(amount, 12) * (100n + FEE_ALLOWANCE_PERCENT)) / 100n;
+  if (toUnits(balance, 12) < needed) return failure('provider_float_low', detail);
+  const message = "Your balance covers this, so the payee's wallet is at a limit or may not receive.";
+  return failure('declined_by_provider', { ...detail, message });
+}
+
 const codeFor = (type: TransferType, reason: string | undefined) =>
   lookUp(REASONS, reason)?.[type === 'collection' ? 0 : 1];
 
-const ifUnlisted = (reason: string | undefined) => (lookUp(REASONS, reason) ? undefined : reason);
+export const ifUnlisted = (reason: string | undefined) => (lookUp(REASONS, reason) ? undefined : reason);
 
 export const withoutVerdict = (reply: HttpReply): Reply =>
   unlistedOrThrow(ifUnlisted(text(reply.json, 'code')), noVerdict(reply, 'code', 'message'));

@@ -44,6 +44,9 @@ export const isDuplicate = ({ status, json }: HttpReply): boolean =>
 /** The codes that all of Orange's APIs share: faults, bad requests, credentials, permissions and unknown resources. */
 const COMMON_CODES = /^([156]|2[0-8]|4[0-2]|5[0-3]|6[0-5])$/;
 
+/** It can come with HTTP 403. */
+const TOO_MANY_REQUESTS = '53';
+
 const ifUnlisted = (code: string | undefined) => (code && !COMMON_CODES.test(code) ? code : undefined);
 
 export const withoutVerdict = (reply: HttpReply): Reply =>
@@ -52,6 +55,9 @@ export const withoutVerdict = (reply: HttpReply): Reply =>
 export function refusalIn({ status, json }: HttpReply): Refusal | undefined {
   const providerCode = text(json, 'code');
   if (!providerCode || ![400, 401, 403].includes(status)) return undefined;
+  if (providerCode === TOO_MANY_REQUESTS) {
+    return { refused: failure('provider_unavailable', { providerCode, message: explanation(json) }), passing: true };
+  }
   const code = status === 400 ? 'invalid_request' : 'configuration_error';
   return { refused: failure(code, { providerCode, message: explanation(json) }), unlisted: ifUnlisted(providerCode) };
 }

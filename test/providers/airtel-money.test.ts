@@ -2,6 +2,7 @@ import { generateKeyPairSync } from 'node:crypto';
 import { describe, expect, test } from '@jest/globals';
 import { airtelMoney } from '../../providers/airtel-money/adapter.js';
 import { airtelMoneyProtocol } from '../../providers/airtel-money/simulator.js';
+import { operationOf } from './wallet-adapter.js';
 import { usePlayers } from './wallet-player.js';
 
 const { publicKey } = generateKeyPairSync('rsa', { modulusLength: 1024 });
@@ -86,9 +87,16 @@ describe('a reply with HTTP 200 and success false', () => {
     [payout, 'DP00900001003', 'limit_exceeded'],
     [payout, 'DP00900001012', 'invalid_account'],
     [payout, 'DP00900001016', 'configuration_error'],
+    [payout, 'DP00900001018', 'configuration_error'],
+    [payout, 'DP00900001019', 'configuration_error'],
+    [payout, 'ROUTER110', 'configuration_error'],
   ])('fails the transfer where its code is final (%#)', async (flow, provider_code, code) => {
-    main.answerWith(/POST \/(merchant|standard)/, 200, says(provider_code));
-    await main.expectFailed(await main.begin(flow), { code, provider_code });
+    const caught = main.answerWith(/POST \/(merchant|standard)/, 200, says(provider_code));
+    await main.expectFailed(await main.begin(flow), { code, provider_code, certainty: 'confirmed' });
+    expect(caught).toHaveLength(1);
+    // Refusals in a row would hold the account.
+    main.answerAsUsual();
+    await main.expectPaidOnce(await main.begin(payout));
   });
 
   test.each([['DP00900001000'], ['DP00900001014', 'TF'], ['DP00900001999'], ['ESB000010']])(
@@ -126,6 +134,7 @@ describe('enquiries', () => {
     ['a failure code with no status', payout, says('DP00900001013')],
     ["the router's error", payout, { status_code: 'ROUTER003' }],
     ['a failure that may have paid', payout, says('DP00900001014', 'TF')],
+    ["a payout's timeout under a collection's code", payout, says('DP00800001024', 'TF')],
   ])('%s leaves the transfer open', async (_, flow, body) => {
     const transfer = await enquiring(flow, body);
     await main.expectStillOpen(transfer);
@@ -152,13 +161,73 @@ describe('refunds', () => {
     expect([status, body.detail]).toEqual([422, expect.stringContaining('only the whole payment')]);
   });
 
-  test('SUCCESS beside the code for "in progress" stays open, and keeps the amount reserved', async () => {
+  test('"Success." beside the code for "in progress" is paid', async () => {
+    const refund = operationOf('airtel-money', 'refund');
+    expect((await refund.send([200, says('DP00800001006', 'Success.')])).observations).toMatchObject([
+      { kind: 'succeeded' },
+    ]);
+    await main.expectPaidOnce(await main.playRefund(prompt, {}));
+  });
+
+  test('one that is in progress stays open, and keeps the amount reserved', async () => {
     const refund = await main.playRefund(prompt, { outcome: 'hang' });
     expect(refund.status).toBe('pending');
     expect((await rig.post(`/v1/transfers/${refund.parent_id}/refunds`, {})).status).toBeGreaterThanOrEqual(400);
     expect(main.payments(refund)).toHaveLength(1);
     await main.expectNothingCredited(refund);
   });
+});
+
+describe('countries', () => {
+  const sealed = { pin: undefined, encrypted_pin: 'c2VhbGVk' };
+
+  test.each([
+    ['KE', 'live', 'https://openapi.airtelkenya.com'],
+    ['UG', 'live', 'https://openapi.airtel.ug'],
+    ['ZM', 'test', 'https://openapiuat.airtel.co.zm'],
+    ['NE', 'test', 'https://openapiuat.airtel.africa'],
+  ])('%s in %s mode is at %s', (country, mode, url) => {
+    expect(airtelMoney.baseUrl(mode, airtelMoney.settings.parse({ client_id: 'a', client_secret: 'b', country }))).toBe(
+      url,
+    );
+  });
+
+  test.each(['collection', 'payout'])('a %s in Gabon is XAF to the app and CFA to Airtel', async (type) => {
+    const { open, send, sent } = operationOf('airtel-money', type, { ...sealed, country: 'GA' });
+    expect(open().operations[type].currencies).toEqual(['XAF']);
+    await send([200, says('DP00800001006', 'TIP')]);
+    expect([sent[0].headers['x-currency'], `${sent[0].body}`]).toEqual(['CFA', expect.stringContaining('"CFA"')]);
+    expect(`${sent[0].body}`).not.toContain('XAF');
+    const balance = await open([[200, { data: { balance: '1,200', currency: 'CFA' } }]]).balance();
+    expect(balance).toEqual([{ amount: '1200', currency: 'XAF' }]);
+  });
+
+  test.each(['disburs-AB12-key', 'disbursement-AB12-key'])('the payout id %s is no receipt', async (id) => {
+    const { read, query } = operationOf('airtel-money', 'payout', sealed);
+    const transaction = { id: 'key', status: 'TS', status_code: 'TS', airtel_money_id: id, reference_id: id };
+    for (const { observations } of [read({ transaction }), await query([200, { data: { transaction } }])]) {
+      expect(observations).toMatchObject([{ kind: 'succeeded', receipt: undefined }]);
+    }
+  });
+
+  test.each([
+    ['DP00900001000', 'TF', 'declined_by_provider', 'unconfirmed'],
+    ['DP00900001005', 'TE', 'deadline_passed', 'unconfirmed'],
+    ['DP00800001007', 'TF', 'provider_float_low', 'confirmed'],
+  ])('a payout with %s beside %s ends with %s, %s', async (theirs, status, code, certainty) => {
+    const { observations } = await operationOf('airtel-money', 'payout', sealed).query([200, says(theirs, status)]);
+    expect(observations).toMatchObject([{ failure: { code, certainty } }]);
+  });
+});
+
+test('the balance is the payout float, or the collection wallet where there are no payouts', async () => {
+  const urls = [];
+  for (const settings of [{}, { pin: undefined }]) {
+    const { open, sent } = operationOf('airtel-money', 'collection', settings);
+    await open([[200, { data: { balance: '1' } }]]).balance();
+    urls.push(sent[0].path);
+  }
+  expect(urls).toEqual(['/standard/v2/users/balance/DISB', '/standard/v1/users/balance']);
 });
 
 test('balance, recipient and credentials', async () => {

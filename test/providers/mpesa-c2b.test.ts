@@ -6,13 +6,16 @@ import { mills, useRig } from '../support/rig.js';
 import { eventually } from '../support/waiting.js';
 import { sentTo, withCannedReplies } from './canned-replies.js';
 import { answerStatusQueries, paidPushBody, resultBody } from './mpesa-results.js';
+import { operationOf } from './wallet-adapter.js';
 
 const PHONE = '254722000456';
+const BANK = '300777';
+const BETWEEN_ORGANISATIONS = 'Organization To Organization Transfer';
 const SILENT = { outcome: 'hang', loseCallbacks: true };
 
 /** A gateway whose account has been registered for C2B. */
-function usePayBill({ settings, gateway } = {}) {
-  const protocol = withCannedReplies(mpesaProtocol());
+function usePayBill({ settings, gateway, c2b } = {}) {
+  const protocol = withCannedReplies(mpesaProtocol({ c2b }));
   const rig = useRig({ accounts: { mpesa: { protocol, settings, incoming_app: 'remit' } }, gateway });
   const player = new Player(rig, 'mpesa');
   const provider = () => rig.gateway.account('mpesa').open().provider;
@@ -31,10 +34,10 @@ function usePayBill({ settings, gateway } = {}) {
     provider,
     seen,
     push: protocol.flows[0],
-    payBill: async (behaviour = {}) => {
+    payBill: async (behaviour = {}, phone = PHONE) => {
       const amount = player.newAmount();
       player.behave('collection', amount, behaviour);
-      const body = JSON.stringify({ amount, phone: PHONE, account: 'Plot 14' });
+      const body = JSON.stringify({ amount, phone, account: 'Plot 14' });
       const headers = { 'content-type': 'application/json' };
       await fetch(`${player.sim.url}/simulator/paybill`, { method: 'POST', headers, body });
       return player.payments({ type: 'collection', amount })[0];
@@ -66,6 +69,10 @@ describe('confirmations', () => {
     expect(collection).toMatchObject({ reference: 'Plot 14', currency: 'KES', phone: null });
     expect(sentTo(player.sim, /transactionstatus/).map(({ json }) => json.TransactionID)).toContain(payment.receipt);
     await player.expectPaidOnce(await rig.refund(collection.id));
+  });
+
+  test('a payment from a bank is credited', async () => {
+    expect(await expectCreditedOnce(await payBill({}, BANK))).toMatchObject({ reference: 'Plot 14', phone: null });
   });
 
   test('a hashed phone number is accepted, and is not shown as one', async () => {
@@ -118,7 +125,14 @@ describe('confirmations', () => {
   }
 
   const [us, customer] = [`${shortcode} - US`, `${PHONE} - A CUSTOMER`];
+  const fromOrganisation = (payer) => (Amount) => [
+    { Amount, CreditPartyName: us, ReasonType: BETWEEN_ORGANISATIONS, ...payer },
+  ];
   test.each([
+    ['our own till settles', fromOrganisation({ DebitPartyName: `${shortcode} - TILL` })],
+    ['a till settles', fromOrganisation({ DebitPartyName: '7000111 - KIOSK', DebitAccountType: 'Merchant Account' })],
+    ['a store in our name settles', fromOrganisation({ DebitPartyName: '7000111 - US-BRANCH 2' })],
+    ['the organisation is not named', fromOrganisation({})],
     ['it left our short code', (Amount) => [{ Amount, DebitPartyName: us }]],
     ['it went to another', (Amount) => [{ Amount, DebitPartyName: customer, CreditPartyName: '600999 - THEM' }]],
     [
@@ -167,6 +181,33 @@ describe('confirmations', () => {
 describe('the Pull API', () => {
   const { rig, player, protocol, provider, push, payBill, expectCreditedOnce } = usePayBill({
     settings: { pull_number: '0722000111' },
+    c2b: 'v1',
+  });
+
+  test('an app that has only version 1 of C2B is registered with it', async () => {
+    expect(sentTo(player.sim, /registerurl/).map(({ url }) => url.split('/')[3])).toEqual(['v2', 'v1']);
+    await expectCreditedOnce(await payBill());
+  });
+
+  test("finds a bank's payment, and passes over the merchant's own money", async () => {
+    await expectCreditedOnce(await payBill({ loseCallbacks: true }, BANK));
+    const row = {
+      amount: '90',
+      transactiontype: BETWEEN_ORGANISATIONS,
+      organizationname: 'Duka Ltd',
+      billreference: 'A1',
+    };
+    const rows = [
+      { ...row, transactionId: 'TOWN1', msisdn: protocol.settings.shortcode },
+      { ...row, transactionId: 'TSTORE1', msisdn: '7000111', sender: 'DUKA - BRANCH 2' },
+      { ...row, transactionId: 'TBARE1', msisdn: '7000111', billreference: '' },
+      { ...row, transactionId: 'TBANK1', msisdn: BANK, sender: 'A BANK' },
+    ];
+    const payBillAlone = operationOf('mpesa', 'collection', { pull_number: '0722000111' });
+    const page = await payBillAlone
+      .open([[200, { ResponseCode: '1000', Response: [rows] }]])
+      .sweep(new Date(0), new Date());
+    expect(page.observations.map(({ receipt }) => receipt)).toEqual(['TBANK1']);
   });
 
   test('finds a payment whose confirmation was lost', async () => {

@@ -21,6 +21,7 @@ const [push, payout] = flows;
 const account = (changes) => ({ adapter: 'mpesa', settings: { security_credential: undefined, ...changes } });
 const rig = useRig({
   accounts: {
+    mixedup: account({ till: '600321', initiator_name: undefined }),
     till: account({ till: '5500123', initiator_name: undefined }),
     encrypting: account({ initiator_password: 'pässword-of-the-operator', certificate_file }),
     expired: account({ security_credential: 'that-of-last-quarter' }),
@@ -38,6 +39,12 @@ test.each([
   [{ security_credential: undefined, initiator_password: 'x', certificate_file: folder }, 'certificate_file'],
 ])('a mistake in the settings names its key (%#)', (changes, key) => {
   expect(mpesa.settings.safeParse({ ...settings, ...changes }).error.issues).toMatchObject([{ path: [key] }]);
+});
+
+test('a push to a pay bill that is set up as a till fails for its settings, with no case', async () => {
+  const { id } = await rig.start({ ...push.request, provider: 'mixedup' });
+  await rig.until(id, { status: 'failed', failure: { code: 'configuration_error', provider_code: '2029' } });
+  expect([await rig.story(id), await rig.openCases(id)]).toEqual([['failed'], []]);
 });
 
 test('a till is pushed to under its store number', async () => {

@@ -71,6 +71,7 @@ describe('requests', () => {
     [push, 400, '400.002.02', 'Bad Request - Invalid PhoneNumber', 'invalid_request'],
     [push, 500, '500.001.1001', 'Unable to lock subscriber, try later', 'customer_busy'],
     [push, 500, '500.001.1001', 'Wrong credentials', 'configuration_error'],
+    [push, 400, '400.002.02', 'Bad Request - Invalid CallBackURL', 'configuration_error'],
     [payout, 404, '404.001.01', 'Resource not found', 'configuration_error'],
   ])('a refusal fails the transfer (%#)', async (flow, status, errorCode, errorMessage, code) => {
     protocol.can(flow === push ? PUSH : B2C, status, { errorCode, errorMessage });
@@ -79,12 +80,43 @@ describe('requests', () => {
     expect(await rig.story(id)).toEqual(['failed']);
   });
 
-  test.each(['500.001.1001', '500.003.02', '500.003.1001'])('a push answered %s is left open', async (errorCode) => {
+  test.each(['500.001.1001', '500.003.1001'])('a push answered %s is left open', async (errorCode) => {
     const restore = protocol.can(PUSH, 500, { errorCode, errorMessage: '' });
     const transfer = await player.begin(push);
     restore();
     await expectStillPending(transfer);
     expect(sendsOf(PUSH, transfer)).toHaveLength(1);
+  });
+
+  test('a push that M-Pesa is too busy for goes out later, once', async () => {
+    const restore = protocol.can(PUSH, 500, { errorCode: '500.003.02', errorMessage: 'System is busy.' });
+    const transfer = await player.begin(push);
+    restore();
+    expect(transfer.status).toBe('initiated');
+    await player.expectPaidOnce(transfer);
+    expect(player.payments(transfer)).toHaveLength(1);
+  });
+
+  test('an internal error under the code for a duplicate is resent under the same id', async () => {
+    const restore = protocol.can(B2C, 500, { errorCode: '500.002.1001', errorMessage: 'System internal error.' });
+    const transfer = await player.begin(payout);
+    restore();
+    await player.expectPaidOnce(transfer);
+    const ids = sendsOf(B2C, transfer).map(({ json }) => json.OriginatorConversationID);
+    expect([ids.length > 1, new Set(ids)]).toEqual([true, new Set([paymentOf(transfer).key])]);
+  });
+
+  test('an app that lacks the product fails a payout after one send and no new log-in', async () => {
+    await player.paid(payout);
+    const logIns = sentTo(player.sim, /oauth/).length;
+    protocol.can(B2C, 401, {
+      errorCode: '401.003.01',
+      errorMessage: 'Invalid Access Token - no apiproduct match found',
+    });
+    const transfer = await player.begin(payout);
+    const failure = { code: 'configuration_error', message: expect.stringContaining('lacks the product') };
+    await rig.until(transfer.id, { status: 'failed', failure });
+    expect([sendsOf(B2C, transfer).length, sentTo(player.sim, /oauth/).length]).toEqual([1, logIns]);
   });
 
   test('a dead token, reported as 404, costs one log-in and one repeat of the same request', async () => {
@@ -126,6 +158,8 @@ describe('STK push', () => {
     ['1032', 'failed', 'declined_by_customer'],
     ['1037', 'expired', 'customer_timeout'],
     ['2001', 'failed', 'wrong_pin'],
+    ['2029', 'failed', 'configuration_error'],
+    ['5150', 'failed', 'declined_by_provider'],
     ['8006', 'failed', 'account_blocked'],
     ['SFC_IC0003', 'failed', 'configuration_error'],
   ])('result %s is %s with %s', async (ResultCode, status, code) => {
@@ -138,6 +172,7 @@ describe('STK push', () => {
   test.each([
     ['an error that says it is being processed', undefined],
     ['result 4999', { ResultCode: '4999' }],
+    ['a new code that says so', { ResultCode: '5151', ResultDesc: 'The transaction is still under processing' }],
     ['a null result', { ResultCode: null }],
     ["another push's success", { ResultCode: '0', CheckoutRequestID: 'ws_CO_another' }],
   ])('stays pending on %s, and is paid later', async (_, fields) => {
@@ -299,6 +334,13 @@ describe('reversal', () => {
     player.sim.script = script;
     expect((await player.begin(payout)).status).not.toBe('initiated');
     expect(await rig.sql('select from holds')).toEqual([]);
+  });
+
+  test('that is throttled goes out later, once', async () => {
+    const collection = await paidWithReceipt();
+    player.sim.failNext('throttle', 1, (ctx) => ctx.path.includes('reversal'));
+    await player.expectPaidOnce(await rig.refund(collection.id));
+    expect(paymentOf(collection).refunds).toHaveLength(1);
   });
 
   test('is refused while the receipt is unknown', async () => {

@@ -5,6 +5,7 @@ import { Player } from '../conformance/player.js';
 import { useRig } from '../support/rig.js';
 import { eventually } from '../support/waiting.js';
 import { sentTo, withCannedReplies } from './canned-replies.js';
+import { operationOf } from './wallet-adapter.js';
 
 const protocol = withCannedReplies(mtnMomoProtocol());
 const [collection, payout, cashTransfer] = protocol.flows;
@@ -18,6 +19,7 @@ const rig = useRig({
       protocol: mtnMomoProtocol({ targetEnvironment: 'mtnghana', currency: 'GHS' }),
       settings: { remittance: undefined, callbacks: false },
     },
+    congo: { adapter, protocol: mtnMomoProtocol({ targetEnvironment: 'mtncongo' }) },
     remitting: { adapter, settings: { collection: undefined, disbursement: undefined } },
     mistyped: { adapter, settings: { remittance: { ...protocol.settings.remittance, api_key: 'mistyped' } } },
   },
@@ -110,6 +112,7 @@ describe('requests', () => {
     [500, { code: 'INTERNAL_PROCESSING_ERROR' }],
     [503, { code: 'SERVICE_UNAVAILABLE' }],
     [404, { code: 'RESOURCE_NOT_FOUND' }],
+    [409, { code: 'INTERNAL_PROCESSING_ERROR' }],
     [403, '<html>Blocked</html>'],
   ])('a payout answered %i %j is resent under the same id', async (status, body) => {
     const restore = protocol.can(CREATE, status, body);
@@ -220,6 +223,49 @@ describe('look-ups', () => {
     const check = (id) => rig.gateway.account(id).open().provider.checkCredentials();
     await expect(check('cameroon')).resolves.toBeUndefined();
     await expect(check('mistyped')).rejects.toThrow(/401/);
+  });
+});
+
+test.each([
+  ['mtnrwanda', 'live', 'https://proxy.momoapi.mtn.co.rw'],
+  ['mtnrwanda', 'test', 'https://sandbox.momodeveloper.mtn.co.rw'],
+  ['mtnuganda', 'live', 'https://proxy.momoapi.mtn.com'],
+])('%s in %s mode is at %s', (target_environment, mode, url) => {
+  expect(mtnMomo.baseUrl(mode, { target_environment })).toBe(url);
+});
+
+describe('a reason that blames our float or the payee', () => {
+  const EITHER = 'LOW_BALANCE_OR_PAYEE_LIMIT_REACHED_OR_NOT_ALLOWED';
+  const has = (availableBalance) => [200, { availableBalance, currency: 'XAF' }];
+
+  test.each([
+    [EITHER, has('90000'), 'declined_by_provider'],
+    [EITHER, has('499'), 'provider_float_low'],
+    [EITHER, has('505'), 'provider_float_low'],
+    [EITHER, has('-3'), 'provider_float_low'],
+    [EITHER, [500, {}], 'declined_by_provider'],
+    ['NOT_ENOUGH_FUNDS', has('90000'), 'declined_by_provider'],
+    ['NOT_ENOUGH_FUNDS', [500, {}], 'provider_float_low'],
+  ])('%s for a payout of 500, with the balance %j, is %s', async (reason, balance, code) => {
+    const { send, query } = operationOf(adapter, 'payout');
+    const failure = { code, providerCode: reason, certainty: 'confirmed' };
+    expect(await send([500, { code: reason }], balance)).toMatchObject({ refused: failure });
+    expect(await query([200, { status: 'FAILED', reason }], balance)).toMatchObject({ observations: [{ failure }] });
+  });
+
+  test('fails only that payout while the float is ample, and holds the rest once it is not', async () => {
+    const congo = new Player(rig, 'congo');
+    const declined = await congo.begin(payout, { outcome: 'decline' });
+    await rig.until(declined.id, {
+      status: 'failed',
+      failure: { code: 'declined_by_provider', provider_code: EITHER },
+    });
+    await congo.expectPaidOnce(await congo.begin(payout));
+    const floatCases = () => rig.sql(`select from cases where kind = 'float_low'`);
+    expect(await floatCases()).toEqual([]);
+    congo.sim.floatLow = true;
+    await rig.until((await congo.begin(payout)).id, { status: 'failed', failure: { code: 'provider_float_low' } });
+    await eventually(async () => expect(await floatCases()).toHaveLength(1));
   });
 });
 

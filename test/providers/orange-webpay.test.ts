@@ -58,6 +58,15 @@ test.each([
   await main.expectFailed(await main.begin(page), { code, provider_code: '24' });
 });
 
+test('HTTP 403 for too many requests fails nothing, and the page is made later', async () => {
+  main.answerWith(CREATE, 403, { code: 53, message: 'Too many requests' });
+  const transfer = await main.begin(page);
+  expect(transfer.status).toBe('initiated');
+  main.answerAsUsual();
+  await rig.until(transfer.id, { status: 'pending', next_action: { type: 'redirect' } });
+  expect(main.payments(transfer)).toHaveLength(1);
+});
+
 test('an answer about another order credits nothing', async () => {
   const transfer = await main.begin(page);
   main.answerWith(/transactionstatus/, 201, { status: 'SUCCESS', order_id: 'another', txnid: 'MP1' });

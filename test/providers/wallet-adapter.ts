@@ -2,8 +2,6 @@ import { adapters } from '../../providers/index.js';
 import { simulators } from '../../providers/simulators.js';
 import { money, parseJson } from '../../src/adapter/index.js';
 
-const CURRENCIES = { mpesa: 'KES', 'airtel-money': 'UGX', 'orange-webpay': 'XOF' };
-const CALLING_CODES = { mpesa: '254', 'airtel-money': '256' };
 const BASE_URL = 'http://127.0.0.1';
 
 /**
@@ -22,10 +20,10 @@ export function operationOf(name, type, settings = {}) {
     }
     return adapter.open(parsed, { mode: 'test', baseUrl: BASE_URL, http, now: () => new Date() });
   }
-  const callingCode = CALLING_CODES[name] ?? '237';
+  const callingCode = parsed.callingCode ?? (name === 'mpesa' ? '254' : '237');
   const request = {
     type,
-    amount: money('500', parsed.currency ?? CURRENCIES[name] ?? 'XAF'),
+    amount: money('500', parsed.currency ?? (name === 'mpesa' ? 'KES' : 'XAF')),
     phone: { callingCode, significant: '700000123', digits: `${callingCode}700000123` },
     return_url: BASE_URL,
     expiresAt: new Date(),

@@ -28,6 +28,19 @@ test.each([
   expect(await operations[name].send(reply)).toMatchObject({ duplicate: true });
 });
 
+test.each([
+  ['mpesa', 500, { errorCode: '500.002.1001', errorMessage: 'System internal error.' }],
+  ['mtn', 409, { code: 'INTERNAL_PROCESSING_ERROR' }],
+  ['orange', 422, { message: 'Montant invalide' }],
+])('%s sees no duplicate in %i %j', (name, ...reply) => expect(operations[name].send(reply)).rejects.toThrow('HTTP'));
+
+test("M-Pesa's result 17 for a push is a repeat only if its words do not blame a fault", async () => {
+  const { failure } = await first(
+    operations.push.query([200, { ResultCode: 17, ResultDesc: 'System internal error.' }]),
+  );
+  expect(failure.code).toBe('provider_error');
+});
+
 describe('the payee', () => {
   test.each([
     ['254711000222 - JO ANN-SMITH', '254711000222'],
