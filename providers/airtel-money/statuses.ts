@@ -119,9 +119,11 @@ function reason(providerCode: string | undefined, type: TransferType) {
   return { failure: why, unlisted: ifUnlisted(providerCode) };
 }
 
-function refusal(providerCode: string | undefined, type: TransferType): Refusal {
-  const { failure: refused, unlisted } = reason(providerCode, type);
-  return { refused, unlisted };
+/** A refusal says that nothing moved. A failure that is in doubt is reported as one, so that it is queried again. */
+function turnedDown(providerCode: string | undefined, type: TransferType): Reply | Refusal {
+  const why = reason(providerCode, type);
+  if (why.failure.certainty === 'confirmed') return { refused: why.failure, unlisted: why.unlisted };
+  return { observations: [{ about: [], kind: 'failed', providerStatus: 'TF', ...why }] };
 }
 
 /** A payout's composite id starts with `disbursement-`, or in Uganda `disburs-`. No customer ever sees it. */
@@ -156,7 +158,7 @@ export function readStart(reply: HttpReply, type: Type): Reply | Refusal {
   }
   if (status === 'TA' || meaning === 'unsure') return withoutVerdict(reply);
   if (status === 'TIP') return only({ kind: 'pending' });
-  if (status === 'TF' || isFailure(meaning)) return refusal(code, type);
+  if (status === 'TF' || isFailure(meaning)) return turnedDown(code, type);
   if (meaning === 'pending' || (meaning === 'accepted' && status)) return only({ kind: 'pending' });
   return withoutVerdict(reply);
 }
@@ -195,7 +197,7 @@ export function readRefund(reply: HttpReply): Reply | Refusal {
   if (status === 'TIP' || (meaning === 'pending' && !isDone)) return only({ kind: 'pending' });
   if (status === 'TA' || meaning === 'unsure' || meaning === 'duplicate') return withoutVerdict(reply);
   if (meaning === 'not_found') return { refused: failure('not_refundable', { providerCode: code }) };
-  if (status === 'TF' || isFailure(meaning)) return refusal(code, 'refund');
+  if (status === 'TF' || isFailure(meaning)) return turnedDown(code, 'refund');
   if (!isDone) return withoutVerdict(reply);
   // The id in the reply may be the payment's own, so it is no receipt for the refund.
   const providerReference = text(reply.json, 'data.transaction.airtel_money_id');

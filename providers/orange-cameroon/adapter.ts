@@ -25,7 +25,16 @@ import {
   unfitAmount,
   unfitPhone,
 } from '../../src/adapter/index.js';
-import { fromPayment, isNoWallet, isUsedToken, refusalIn, type Type, unanswered, withoutVerdict } from './statuses.js';
+import {
+  fromPayment,
+  hasFailed,
+  isNoWallet,
+  isUsedToken,
+  refusalIn,
+  type Type,
+  unanswered,
+  withoutVerdict,
+} from './statuses.js';
 
 const schema = z.strictObject({
   consumer_key: setting("The application's consumer key."),
@@ -134,7 +143,7 @@ async function pay(account: Account, type: Type, attempt: Attempt): Promise<Repl
   if (isUsedToken(reply)) return alreadyHad();
   const refusal = refusalIn(reply, type);
   if (refusal) return refusal;
-  if (reply.status >= 300) return withoutVerdict(reply);
+  if (reply.status >= 300 && !hasFailed(reply)) return withoutVerdict(reply);
   return { observations: [fromPayment(reply.json, type, payToken)] };
 }
 

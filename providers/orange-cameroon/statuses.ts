@@ -59,13 +59,20 @@ export const isUsedToken = ({ status, json }: HttpReply): boolean =>
 export const isNoWallet = (json: Json | undefined): boolean =>
   lookUp(FAILURES, failureCode(json)) === 'invalid_account';
 
-/** A refusal can come with HTTP 200 or 4xx. */
-export function refusalIn({ status, json }: HttpReply, type: Type): Refusal | undefined {
-  if (status >= 500 || status === 408 || status === 429) return undefined;
+const isUnanswered = ({ status }: HttpReply) => status >= 500 || status === 408 || status === 429;
+
+/** A payment that failed can come with HTTP 200 or 4xx. */
+export const hasFailed = (reply: HttpReply): boolean =>
+  !isUnanswered(reply) && text(reply.json, 'data.status') === 'FAILED';
+
+/** A failure that is in doubt is no refusal, so that it is queried again. */
+export function refusalIn(reply: HttpReply, type: Type): Refusal | undefined {
+  if (isUnanswered(reply)) return undefined;
+  const { status, json } = reply;
   const state = text(json, 'data.status');
-  if (state === 'FAILED' || (!state && lookUp(FAILURES, failureCode(json)))) {
+  if (hasFailed(reply) || (!state && lookUp(FAILURES, failureCode(json)))) {
     const { failure: refused, unlisted } = reason(json, type);
-    return { refused, unlisted };
+    return refused.certainty === 'confirmed' ? { refused, unlisted } : undefined;
   }
   if (state || (status !== 401 && status !== 403) || json === undefined) return undefined;
   const message = 'Orange refused the credentials. Check api_username and api_password.';

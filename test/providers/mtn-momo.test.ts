@@ -205,9 +205,10 @@ describe('look-ups', () => {
   const recipient = async (phone) => (await rig.get(`/v1/providers/cameroon/recipient?phone=${phone}`)).body;
 
   test('the balance is that of the wallet that pays out', async () => {
+    const before = sentTo(player.sim, /balance/).length;
     const { balances } = (await rig.get('/v1/providers/cameroon/balance')).body;
     expect(balances).toEqual([{ amount: '5000000', currency: 'XAF' }]);
-    expect(sentTo(player.sim, /balance/)).toMatchObject([{ url: '/disbursement/v1_0/account/balance' }]);
+    expect(sentTo(player.sim, /balance/).slice(before)).toMatchObject([{ url: '/disbursement/v1_0/account/balance' }]);
   });
 
   test('the recipient check gives the name, and survives without it', async () => {

@@ -11,6 +11,8 @@ const operations = {
   mtn: operationOf('mtn-momo', 'payout'),
   airtel: operationOf('airtel-money', 'payout', sealed),
   orange: operationOf('orange-cameroon', 'payout'),
+  airtelPrompt: operationOf('airtel-money', 'collection'),
+  orangePrompt: operationOf('orange-cameroon', 'collection'),
   webpay: operationOf('orange-webpay', 'collection'),
 };
 const { mpesa, mtn, orange } = operations;
@@ -119,9 +121,17 @@ describe('an unlisted code', () => {
   });
 
   test.each([
-    ['mtn', 400, { code: '777' }],
     ['airtel', 200, airtelSays('777', 'TF')],
     ['orange', 417, { data: { status: 'FAILED', txnstatus: '777' } }],
+  ])('that fails a payout at %s is no refusal, as the money may have moved', async (name, ...reply) => {
+    const failed = { kind: 'failed', unlisted: '777', failure: { certainty: 'unconfirmed' } };
+    expect(await first(operations[name].send(reply))).toMatchObject(failed);
+  });
+
+  test.each([
+    ['mtn', 400, { code: '777' }],
+    ['airtelPrompt', 200, airtelSays('777', 'TF')],
+    ['orangePrompt', 417, { data: { status: 'FAILED', inittxnstatus: '777' } }],
     ['webpay', 400, { code: 777 }],
   ])('is named in a refusal by %s', async (name, ...reply) => {
     expect(await operations[name].send(reply)).toMatchObject({ refused: { providerCode: '777' }, unlisted: '777' });
