@@ -1,71 +1,125 @@
-/** The sandbox's accounts, and the configuration files that describe them. */
-import { mkdirSync, rmSync, writeFileSync } from 'node:fs';
-import { join } from 'node:path';
-import { stringify } from 'yaml';
-import type { Protocol } from '../simulator/protocol.js';
-import { Simulator } from '../simulator/simulator.js';
+import type { SimulatedState } from '../console/playground.js';
+import { isCurrency } from '../domain/money.js';
+import { invalidField, Problem } from '../domain/problem.js';
+import { fromMajor, toMajor } from '../simulator/amounts.js';
+import { CONDITIONS, Simulator } from '../simulator/simulator.js';
+import type { PlannedAccount } from './plan.js';
 import type { Identity, Records } from './state.js';
 
-export type SimulatedAccount = { id: string; adapter: string; simulator: Simulator };
+export type SimulatedAccount = PlannedAccount & { simulator: Simulator };
 
-export const SANDBOX_APP = 'sandbox';
+export function choose<Choice>(what: string, wanted: string, choices: [name: string, choice: Choice][]): Choice {
+  const [, chosen] = choices.find(([name]) => name === wanted) ?? [];
+  if (chosen === undefined)
+    throw new Problem(
+      'invalid_request',
+      `There is no ${what} "${wanted}". Choose from: ${choices.map(([name]) => name).join(', ')}.`,
+    );
+  return chosen;
+}
 
-/** An account is named after its adapter, unless its simulator plays one country. */
-const IDS: Record<string, string> = { mpesa: 'mpesa-ke', 'mtn-momo': 'mtn-cm' };
+function currencyOf(text: string | undefined): string {
+  const code = text?.trim().toUpperCase() ?? '';
+  if (!isCurrency(code)) throw invalidField('currency', 'must be an ISO 4217 code, such as KES.');
+  return code;
+}
 
-const ROUTES = [
-  { currency: 'KES', provider: 'mpesa-ke' },
-  { currency: 'XAF', provider: 'mtn-cm' },
-  { type: 'collection', currency: ['GBP', 'EUR', 'USD'], provider: 'stripe', fallbacks: ['checkout-com'] },
-];
+function stateOf({ id, adapter, standsIn, simulator }: SimulatedAccount): SimulatedState {
+  const { protocol, payments, float, lowCurrencies, floatLow } = simulator;
+  const used = [...protocol.flows.map(({ request }) => request), ...payments].map(({ currency }) => currency);
+  const currencies = new Set([...used, ...float.deposits.keys()].map((code) => code.toUpperCase()));
+  const low = floatLow ? 'low float' : `low float in ${[...lowCurrencies].join(' and ')}`;
+  return {
+    account: id,
+    simulator: standsIn ? 'generic stand-in' : adapter,
+    conditions: simulator.conditions.map((condition) => (condition === 'low_float' ? low : condition)),
+    balances: [...currencies].map((currency) => `${currency} ${toMajor(simulator.balanceOf(currency))}`),
+  };
+}
 
-export async function startSimulators(
-  protocols: Record<string, () => Protocol>,
-  identity: Identity,
-  records: Records,
-): Promise<SimulatedAccount[]> {
-  const accounts: SimulatedAccount[] = [];
-  for (const [adapter, protocol] of Object.entries(protocols)) {
-    const id = IDS[adapter] ?? adapter;
-    const simulator = new Simulator(protocol(), { settleAfterMs: 600 });
+/** What a simulator is built from. Its flows carry its market. */
+const marketOf = ({ adapter, protocol }: PlannedAccount) =>
+  JSON.stringify([adapter, protocol.settings, protocol.flows]);
+
+/** The sandbox's accounts, each with its running simulator. */
+export class SimulatedAccounts {
+  all: SimulatedAccount[] = [];
+
+  constructor(
+    private readonly identity: Identity,
+    private readonly records: Records,
+  ) {}
+
+  /** Starts a simulator for each account that has none yet. */
+  async add(planned: PlannedAccount[]): Promise<void> {
+    for (const account of planned) {
+      const running = this.all.find(({ id }) => id === account.id);
+      if (!running) this.all.push({ ...account, simulator: await this.start(account) });
+      else if (marketOf(running) !== marketOf(account))
+        throw new Problem('invalid_request', `Account ${account.id} now needs another simulator. Restart the sandbox.`);
+    }
+  }
+
+  /** Stops the simulators of accounts that are not in force: those that were removed, or whose reload was refused. */
+  async keepOnly(inForce: ReadonlyMap<string, unknown>): Promise<void> {
+    const gone = this.all.filter(({ id }) => !inForce.has(id));
+    this.all = this.all.filter(({ id }) => inForce.has(id));
+    await Promise.all(gone.map(({ simulator }) => simulator.stop()));
+  }
+
+  named(id: string): SimulatedAccount {
+    return choose(
+      'provider',
+      id,
+      this.all.map((account) => [account.id, account]),
+    );
+  }
+
+  states(): SimulatedState[] {
+    return this.all.map(stateOf);
+  }
+
+  /** `normal` ends every condition. */
+  async setCondition(id: string, wanted: string, on: boolean, currency?: string): Promise<void> {
+    const { simulator } = this.named(id);
+    const condition = choose(
+      'condition',
+      wanted,
+      [...CONDITIONS, 'normal' as const].map((name) => [name, name]),
+    );
+    if (currency && condition !== 'low_float') throw invalidField('currency', 'is only for low float. Leave it out.');
+    if (currency && !on && simulator.floatLow)
+      throw invalidField('currency', 'cannot leave low float alone while all currencies are in it. Leave it out.');
+    if (condition !== 'normal') return simulator.setCondition(condition, on, currency && currencyOf(currency));
+    for (const each of CONDITIONS) await simulator.setCondition(each, false);
+  }
+
+  setBalance(id: string, currency: string | undefined, amount: string | undefined): void {
+    const { simulator } = this.named(id);
+    const balance = /^\d{1,12}(\.\d\d?)?$/.test(amount?.trim() ?? '') ? fromMajor(amount?.trim()) : undefined;
+    if (balance === undefined)
+      throw invalidField('amount', 'must be up to 12 digits and 2 decimals, with no separator, such as 1500.00.');
+    simulator.setBalance(currencyOf(currency), balance);
+  }
+
+  /** A simulator lists each request and callback for tests to read, which a long run has no room for. */
+  forgetTraffic(): void {
+    for (const { simulator } of this.all) simulator.requests.length = simulator.courier.deliveries.length = 0;
+  }
+
+  stop(): Promise<void> {
+    return this.keepOnly(new Map());
+  }
+
+  private async start({ id, protocol }: PlannedAccount): Promise<Simulator> {
+    const { identity, records } = this;
+    const simulator = new Simulator(protocol, { settleAfterMs: 600 });
     await simulator.listen(identity.ports[id]).catch(() => simulator.listen(0));
     identity.ports[id] = Number(new URL(simulator.url).port);
     simulator.restore(records.payments[id] ?? []);
+    for (const [currency, amount] of records.deposits[id] ?? []) simulator.topUp(currency, amount);
     records.payments[id] = simulator.payments;
-    accounts.push({ id, adapter, simulator });
-  }
-  return accounts;
-}
-
-type Layout = { port: number; adminPort: number; webhookUrl: string; identity: Identity; accounts: SimulatedAccount[] };
-
-/** Ordinary configuration files, which double as a worked example. */
-export function writeConfig(directory: string, { port, adminPort, webhookUrl, identity, accounts }: Layout): void {
-  const write = (file: string, content: object) =>
-    writeFileSync(join(directory, file), `# Written afresh at each start of the sandbox.\n${stringify(content)}`, {
-      mode: 0o600,
-    });
-  rmSync(join(directory, 'providers'), { recursive: true, force: true });
-  mkdirSync(join(directory, 'providers'), { recursive: true });
-  const webhook = { url: webhookUrl, secrets: [identity.webhookSecret], first_retry_after: '1s' };
-  write('gateway.yaml', {
-    public_url: `http://127.0.0.1:${port}`,
-    port,
-    admin: { port: adminPort },
-    data_dir: '../database',
-    provider_timeout: '5s',
-    reconcile: { first_after: '3s', max_interval: '15s', review_after: '30s' },
-    apps: [{ id: SANDBOX_APP, api_keys: [identity.apiKey], providers: accounts.map(({ id }) => id), webhook }],
-    routes: ROUTES,
-  });
-  for (const { id, adapter, simulator } of accounts) {
-    const { url: base_url, protocol } = simulator;
-    write(`providers/${id}.yaml`, {
-      adapter,
-      mode: 'test',
-      base_url,
-      incoming_app: SANDBOX_APP,
-      settings: protocol.settings,
-    });
+    records.deposits[id] = simulator.float.deposits;
+    return simulator;
   }
 }

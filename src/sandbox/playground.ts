@@ -16,20 +16,12 @@ import { giveInput } from '../transfers/actions.js';
 import { startRequest } from '../transfers/requests.js';
 import { startTransfer } from '../transfers/start.js';
 import { timelineOf } from '../transfers/timeline.js';
-import { SANDBOX_APP, type SimulatedAccount } from './accounts.js';
+import { choose, type SimulatedAccount, type SimulatedAccounts } from './accounts.js';
+import { SANDBOX_APP } from './plan.js';
 
+const USUAL_ACCOUNT = 'mtn-cm';
 const PAYER_PATIENCE = 60;
 const PAYER_PACE_MS = 500;
-
-function choose<Choice>(what: string, wanted: string, choices: [name: string, choice: Choice][]): Choice {
-  const [, chosen] = choices.find(([name]) => name === wanted) ?? [];
-  if (chosen === undefined)
-    throw new Problem(
-      'invalid_request',
-      `There is no ${what} "${wanted}". Choose from: ${choices.map(([name]) => name).join(', ')}.`,
-    );
-  return chosen;
-}
 
 /** A simulator plays only what its provider can really do. */
 function checkPlayable(flow: Flow, { outcome }: Behaviour): void {
@@ -47,29 +39,26 @@ function checkPlayable(flow: Flow, { outcome }: Behaviour): void {
 
 export class SandboxPlayground implements Playground {
   readonly scenarios = Object.entries(SCENARIOS).map(([name, { summary }]) => ({ name, summary }));
-  readonly flows: Playground['flows'];
   /** By amount, which each played transfer has to itself. */
   private readonly behaviours = new Map<bigint, Behaviour>();
 
   constructor(
-    private readonly accounts: SimulatedAccount[],
+    readonly accounts: SimulatedAccounts,
     private readonly gateway: () => Gateway,
-  ) {
-    this.flows = accounts.flatMap(({ id, simulator }) =>
-      simulator.protocol.flows.map(({ name }) => ({ account: id, flow: name })),
+  ) {}
+
+  get flows(): Playground['flows'] {
+    return this.accounts.all.flatMap((account) =>
+      this.flowsOf(account).map(({ name }) => ({ account: account.id, flow: name })),
     );
-    for (const { simulator } of accounts) simulator.script = ({ amount }) => this.behaviours.get(amount);
   }
 
-  /** Without a flow's name, it plays the account's payout, or else its first flow. */
-  async play(accountId: string, flowName: string | undefined, scenario: string | undefined): Promise<string> {
+  /** Without an account it takes the usual one, and without a flow's name the account's payout or first flow. */
+  async play(accountId: string | undefined, flowName: string | undefined, scenario: string | undefined) {
     const gateway = this.gateway();
-    const account = choose(
-      'provider',
-      accountId,
-      this.accounts.map((one) => [one.id, one]),
-    );
-    const { flows } = account.simulator.protocol;
+    const { all } = this.accounts;
+    const account = this.accounts.named(accountId ?? (all.find(({ id }) => id === USUAL_ACCOUNT) ?? all[0])?.id ?? '');
+    const flows = this.flowsOf(account);
     const usual = flows.find(({ request }) => request.type === 'payout') ?? flows[0];
     const flow = choose(
       'flow',
@@ -81,6 +70,7 @@ export class SandboxPlayground implements Playground {
 
     const amount = BigInt(randomInt(100, 10_000) * 10 + 1) * 1000n;
     this.behaviours.set(amount, behaviour);
+    account.simulator.script = (payment) => this.behaviours.get(payment.amount);
     const reference = `${scenario ?? 'play'}-${randomUUID().slice(0, 8)}`;
     const request = startRequest.parse({ ...flow.request, provider: account.id, amount: toMajor(amount), reference });
     const app = gateway.setup.apps.get(SANDBOX_APP);
@@ -103,7 +93,7 @@ export class SandboxPlayground implements Playground {
     const transfer = await readTransfer(database, transferId);
     if (!transfer) return undefined;
     const payment = await this.paymentOf(transferId);
-    const busy = this.accounts.some(({ id, simulator }) => id === transfer.account && simulator.courier.isBusy);
+    const busy = this.accounts.all.some(({ id, simulator }) => id === transfer.account && simulator.courier.isBusy);
     const agreed = !isOpen(transfer.status) && transfer.settled > 0n === (payment !== undefined && moved(payment) > 0n);
     return {
       done: !busy && (agreed || transfer.openCases.length > 0),
@@ -113,9 +103,15 @@ export class SandboxPlayground implements Playground {
     };
   }
 
+  /** The user's own account may be set up for collections alone, or for payouts alone. */
+  private flowsOf({ id, simulator }: SimulatedAccount): Flow[] {
+    const operations = this.gateway().setup.accounts.get(id)?.provider.operations;
+    return simulator.protocol.flows.filter(({ request }) => operations?.[request.type]);
+  }
+
   private async paymentOf(transferId: string): Promise<Payment | undefined> {
     const transfer = await readTransfer(this.gateway().database, transferId);
-    const simulator = this.accounts.find(({ id }) => id === transfer?.account)?.simulator;
+    const simulator = this.accounts.all.find(({ id }) => id === transfer?.account)?.simulator;
     if (!transfer || !simulator) return undefined;
     const { key, refs, saved } = mainAttempt(transfer);
     const names = [key, ...refs.map(({ value }) => value), ...Object.values(saved)];

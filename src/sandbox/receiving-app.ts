@@ -1,4 +1,4 @@
-/** The sandbox's own small app. It books events as any app should, and takes the orders of `momogate trigger`. */
+/** The sandbox's own small app. It books events as any app should, and takes the orders of `trigger` and `simulate`. */
 import { text } from 'node:stream/consumers';
 import { Router } from '@koa/router';
 import Koa from 'koa';
@@ -35,18 +35,27 @@ export function receivingApp(identity: Identity, records: Records, playground: S
     }
   });
 
-  router.use('/plays', (ctx, next) =>
-    sameSecret(ctx.get('authorization'), `Bearer ${identity.apiKey}`) ? next() : ctx.throw(401),
-  );
-  router.post('/plays', async (ctx) => {
-    const { provider, flow, scenario } = Object.fromEntries(ctx.URL.searchParams);
+  router.use(['/plays', '/accounts'], async (ctx, next) => {
+    if (!sameSecret(ctx.get('authorization'), `Bearer ${identity.apiKey}`)) ctx.throw(401);
     try {
-      ctx.body = { id: await playground.play(provider ?? '', flow, scenario) };
+      await next();
     } catch (error) {
       if (!(error instanceof Problem)) throw error;
       ctx.body = { detail: error.message };
       ctx.status = 422;
     }
+  });
+  router.post('/plays', async (ctx) => {
+    const { provider, flow, scenario } = Object.fromEntries(ctx.URL.searchParams);
+    ctx.body = { id: await playground.play(provider, flow, scenario) };
+  });
+  router.post('/accounts', async (ctx) => {
+    const { provider = '', what, off, currency, amount } = Object.fromEntries(ctx.URL.searchParams);
+    const { accounts } = playground;
+    if (what === 'balance') accounts.setBalance(provider, currency, amount);
+    else if (what) await accounts.setCondition(provider, what, !off, currency);
+    else if (provider) accounts.named(provider);
+    ctx.body = accounts.states().filter(({ account }) => !provider || account === provider);
   });
   router.get('/plays/:id', async (ctx) => {
     ctx.body = await playground.standing(ctx.params.id ?? '');

@@ -3,6 +3,7 @@ import { randomBytes } from 'node:crypto';
 import { existsSync, mkdirSync, readFileSync, renameSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { deserialize, serialize } from 'node:v8';
+import type { Mills } from '../simulator/amounts.js';
 import type { Payment } from '../simulator/protocol.js';
 
 export type Identity = {
@@ -15,8 +16,13 @@ export type Identity = {
   appUrl?: string;
 };
 
-/** The records of the simulated providers, and the books of the receiving app: each transfer's deltas by event id. */
-export type Records = { payments: Record<string, Payment[]>; books: Map<string, Map<string, string>> };
+export type Records = {
+  /** The simulated providers' payments, and what was paid into their balances, by account. */
+  payments: Record<string, Payment[]>;
+  deposits: Record<string, Map<string, Mills>>;
+  /** The receiving app's books: each transfer's deltas by event id. */
+  books: Map<string, Map<string, string>>;
+};
 
 const identityFile = (folder: string) => join(folder, 'sandbox.json');
 const recordsFile = (folder: string) => join(folder, 'records.bin');
@@ -46,7 +52,9 @@ export function identityIn(folder: string): Identity {
 export const saveIdentity = (folder: string, identity: Identity): void =>
   replace(identityFile(folder), JSON.stringify(identity, null, 2));
 
-export const recordsIn = (folder: string): Records =>
-  existsSync(recordsFile(folder)) ? deserialize(readFileSync(recordsFile(folder))) : { payments: {}, books: new Map() };
+export function recordsIn(folder: string): Records {
+  const saved = existsSync(recordsFile(folder)) ? deserialize(readFileSync(recordsFile(folder))) : {};
+  return { payments: {}, deposits: {}, books: new Map(), ...saved };
+}
 
 export const saveRecords = (folder: string, records: Records): void => replace(recordsFile(folder), serialize(records));

@@ -47,6 +47,7 @@ export const SCENARIOS: Record<string, Scenario> = {
   late_success: { phoneEnding: '9911', summary: 'fails, and is then paid', behaviour: { outcome: 'late_success' } },
   reversed: { phoneEnding: '9912', summary: 'is paid, and then taken back', behaviour: { outcome: 'reverse' } },
   stuck: { phoneEnding: '9913', summary: 'never gets an outcome', behaviour: { outcome: 'hang' } },
+  unlisted: { phoneEnding: '9914', summary: 'gets a status that no table lists', behaviour: { outcome: 'unlisted' } },
 };
 
 export function behaviourFor(phone: string | undefined, hint: string | undefined): Behaviour {

@@ -14,7 +14,7 @@ export function moved(payment: Payment): Mills {
 /** The merchant's money at a simulated provider, in each currency. */
 export class Float {
   /** What the merchant has paid in or drawn out by currency, beyond the opening balance. */
-  deposits = new Map<string, Mills>();
+  readonly deposits = new Map<string, Mills>();
   private readonly turnover = new Map<string, Mills>();
   private readonly booked = new WeakMap<Payment, Mills>();
 

@@ -169,3 +169,6 @@ export type Protocol = {
   /** The provider's way of saying "too many requests". Default: a bare 429. */
   throttle?(ctx: Exchange): void;
 };
+
+/** One of the user's accounts with the simulator's credentials. It has no `protocol` in a market that is not played. */
+export type Simulation = { settings: Record<string, unknown>; protocol: Protocol | undefined };

@@ -55,6 +55,9 @@ test('the quick start', async () => {
     '"delta":"1500.00"',
     '"type":"redirect"',
     'is reversed, with',
+    'mpesa-ke  mpesa      outage',
+    '"status":"initiated"',
+    'mpesa-ke  mpesa      normal',
   ]) {
     expect(stdout).toContain(shown);
   }

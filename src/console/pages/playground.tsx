@@ -11,6 +11,7 @@ import { useMayAct } from '../parts/visit.js';
 import type { Playground } from '../playground.js';
 import type { Site } from '../site.js';
 import { minorInWords } from '../words.js';
+import { SimulatedAccounts, simulatedAccountActions } from './playground-accounts.js';
 import { existingTransfer } from './transfer.js';
 
 const choice = z.object({ flow: z.string().optional(), scenario: z.string().optional() });
@@ -50,8 +51,10 @@ export function playgroundPages(site: Site, playground: Playground): void {
       <div class="card chooser">
         <Chooser playground={playground} />
       </div>
+      <SimulatedAccounts playground={playground} />
     </Page>
   ));
+  simulatedAccountActions(site, playground);
 
   site.action('/playground', async ({ values }) => {
     const { flow, scenario } = read(choice, values);

@@ -1,0 +1,51 @@
+/** What keeps simulated money and real money apart. */
+import { createTransport, NotConnected, type Outgoing, type Transport } from '../accounts/transport.js';
+import { type Config, ConfigError } from '../config/load.js';
+import type { Sql } from '../db/database.js';
+import { migrate } from '../db/migrate.js';
+import { openDatabase } from '../runtime/gateway.js';
+
+/** The simulators' origins, and the whole URLs of the webhooks. */
+export type Reachable = { origins: string[]; urls: string[] };
+
+/** A transport that connects to nothing else, whatever URL an adapter or a setting comes up with. */
+export function fencedTransport(reachable: () => Reachable): Transport {
+  const transport = createTransport();
+  const send = async (request: Outgoing, timeoutMs: number) => {
+    const { origins, urls } = reachable();
+    const { origin, host } = new URL(request.url);
+    if (origins.includes(origin) || urls.includes(request.url)) return transport(request, timeoutMs);
+    throw new NotConnected(`No connection: the sandbox does not contact ${host}`);
+  };
+  return Object.assign(send, { close: () => transport.close() });
+}
+
+/** A live gateway that joined later would have its transfers settled by simulators. The code is "not permitted". */
+const BAR_LIVE_ACCOUNTS = `
+  create or replace function refuse_live_account() returns trigger language plpgsql as $$ begin
+    raise 'a sandbox has used it, so live account % needs another', new.id using errcode = '42501';
+  end $$;
+  drop trigger if exists sandbox_only on accounts;
+  create trigger sandbox_only before insert or update of mode on accounts
+    for each row when (new.mode = 'live') execute function refuse_live_account()`;
+
+async function hasLive(sql: Sql, table: 'transfers' | 'accounts'): Promise<boolean> {
+  const exists = await sql.query('select where to_regclass($1) is not null', [table]);
+  return exists.length > 0 && (await sql.query(`select from ${table} where mode = 'live' limit 1`)).length > 0;
+}
+
+/** Refuses a database that has been live, leaving it untouched, and keeps any other from going live. */
+export async function claimDatabase(config: Config, file: string): Promise<void> {
+  const database = await openDatabase(config);
+  try {
+    for (const table of ['transfers', 'accounts'] as const) {
+      if (!(await hasLive(database, table))) continue;
+      const message = `this database has live ${table}, so the sandbox will not use it. Give it a database of its own, or pass --embedded.`;
+      throw new ConfigError([{ file, key: 'database_url', message }]);
+    }
+    await migrate(database);
+    await database.knex.raw(BAR_LIVE_ACCOUNTS);
+  } finally {
+    await database.close();
+  }
+}

@@ -1,0 +1,97 @@
+/** Turns the user's own configuration into one whose providers are all simulated. */
+import { existsSync, readdirSync } from 'node:fs';
+import { basename, join, parse } from 'node:path';
+import { z } from 'zod';
+import type { Adapter, Provider } from '../adapter/contract.js';
+import { ConfigError } from '../config/load.js';
+import { accountFile, gatewayFile } from '../config/schema.js';
+import { isLoopback, word } from '../config/values.js';
+import type { Simulation } from '../simulator/protocol.js';
+import { OwnFile } from './own-file.js';
+import { type Plan, type PlannedAccount, SANDBOX_APP, type Surroundings, sandboxApp, sandboxWebhook } from './plan.js';
+import { standInFor } from './stand-in.js';
+
+export type Providers = {
+  adapters: Adapter[];
+  simulationOf(adapter: string, settings: Record<string, unknown>): Simulation | undefined;
+};
+
+/** It is valid as text, as hex and as base64. */
+const ANY_SECRET = '00000000';
+
+const appsOf = z.looseObject({
+  apps: z.array(z.looseObject({ webhook: z.looseObject({ url: z.string() }).optional() })).min(1),
+});
+type WrittenApp = z.output<typeof appsOf>['apps'][number];
+
+export const ownAddress = (directory: string) =>
+  new OwnFile(join(directory, 'gateway.yaml')).parse(gatewayFile.pick({ host: true, port: true, admin: true }).strip());
+
+/** What the account can carry, which an adapter says without a call. */
+function offerOf(adapter: Adapter, file: OwnFile, given: Record<string, unknown>): Provider {
+  const filled = (value: unknown): unknown => {
+    if (Array.isArray(value)) return value.map(filled);
+    return value === '' || value === null ? ANY_SECRET : value;
+  };
+  const entries = Object.entries(given).map(([name, value]) => [name, filled(value)]);
+  const settings = file.parse(adapter.settings, ['settings'], Object.fromEntries(entries));
+  const refuse = () => Promise.reject(new Error('No call is made for an account that has a stand-in'));
+  const kit = { baseUrl: '', callbackUrl: '', http: refuse, cached: refuse, now: () => new Date() };
+  return adapter.open(settings, { ...kit, mode: 'test' });
+}
+
+function planAccount(file: OwnFile, { adapters, simulationOf }: Providers): PlannedAccount {
+  const names = adapters.map(({ name }) => name) as [string, ...string[]];
+  const own = file.parse(z.object({ adapter: word(names), settings: accountFile.shape.settings }));
+  const simulation = simulationOf(own.adapter, own.settings);
+  // Callbacks come from this machine, and not from the provider's addresses.
+  const kept = { ...file.asWritten(), allowed_sources: undefined };
+  const account = { id: parse(file.file).name, adapter: own.adapter };
+  if (simulation?.protocol) {
+    const { protocol, settings } = simulation;
+    return { ...account, standsIn: false, protocol, file: { ...kept, settings } };
+  }
+  const adapter = adapters.find(({ name }) => name === own.adapter) as Adapter;
+  const protocol = standInFor(offerOf(adapter, file, simulation?.settings ?? own.settings));
+  const { settings } = protocol;
+  return { ...account, standsIn: true, protocol, file: { ...kept, adapter: 'declarative', settings } };
+}
+
+/** A webhook on another machine may be the live app's, which would book simulated money as real. */
+function webhookFor({ webhook }: WrittenApp, url: string | undefined, surroundings: Surroundings): object | undefined {
+  if (surroundings.forwardTo) return { ...(webhook ?? sandboxWebhook(surroundings)), url: surroundings.forwardTo };
+  if (url === undefined) return undefined;
+  return URL.canParse(url) && isLoopback(url) ? webhook : sandboxWebhook(surroundings);
+}
+
+function accountFilesIn(directory: string): OwnFile[] {
+  const folder = join(directory, 'providers');
+  const names = existsSync(folder) ? readdirSync(folder).filter((file) => /^[^.].*\.ya?ml$/i.test(file)) : [];
+  const twice = names.find((name, index) => names.findIndex((one) => parse(one).name === parse(name).name) < index);
+  const message = 'Another file has the same account id. Remove one.';
+  if (twice) throw new ConfigError([{ file: join(folder, twice), message }]);
+  return names.toSorted().map((name) => new OwnFile(join(folder, name)));
+}
+
+/** With `embedded`, the user's `database_url` is passed over. */
+export function ownPlan(directory: string, embedded: boolean, providers: Providers, surroundings: Surroundings): Plan {
+  const main = new OwnFile(join(directory, 'gateway.yaml'));
+  const files = accountFilesIn(directory);
+  const accounts = files.map((file) => planAccount(file, providers));
+  const urls = main.parse(appsOf).apps.map(({ webhook }) => webhook?.url);
+  const written = main.asWritten();
+  const apps: Record<string, unknown>[] = (written.apps as WrittenApp[]).map((app, index) => ({
+    ...app,
+    webhook: webhookFor(app, urls[index], surroundings),
+  }));
+  if (apps.every(({ id }) => id !== SANDBOX_APP)) apps.push(sandboxApp(accounts, surroundings));
+  return {
+    gateway: { ...written, apps, callback_secrets: undefined, ...(embedded && { database_url: undefined }) },
+    accounts,
+    trace(mistake) {
+      const isAccount = basename(parse(mistake.file).dir) === 'providers';
+      const source = isAccount ? files.find(({ file }) => parse(file).name === parse(mistake.file).name) : main;
+      return source?.trace(mistake) ?? [mistake];
+    },
+  };
+}

@@ -1,0 +1,54 @@
+/** The gateway's side of the stand-in: a YAML provider that offers what the user's own account does. */
+import type { Operation, Provider } from '../adapter/contract.js';
+
+export const STAND_IN_SECRETS = { api_key: 'stand-in-api-key', webhook_secret: 'stand-in-webhook-secret' };
+
+const SENT = { reference: '{{ our_ref }}', amount: '{{ amount }}', currency: '{{ currency }}' };
+const PARTY = { phone: '{{ phone.digits }}', email: '{{ email }}' };
+const READ = { our_ref: 'reference', their_ref: 'id', status: 'status', amount: 'amount', currency: 'currency' };
+
+export const offeredBy = ({ operations }: Provider) =>
+  (['collection', 'payout', 'refund'] as const).flatMap((kind) => {
+    const operation = operations[kind];
+    return operation ? [{ kind, operation }] : [];
+  });
+
+function section(kind: string, { needs, currencies }: Operation): object {
+  const read = { ...READ, receipt: 'receipt', code: 'code', page: 'page' };
+  const rest =
+    kind === 'refund' ? { payment: '{{ payment.their_ref }}' } : { ...PARTY, return_url: '{{ return_url }}' };
+  return {
+    needs,
+    currencies,
+    create: {
+      post: `/${kind}s`,
+      json: { ...SENT, ...rest },
+      duplicate: { http_status: 409 },
+      refused: { http_status: [400, 401] },
+      retry_later: { http_status: 429 },
+      resend: { same_ref_for: '30d' },
+      read,
+    },
+    status: { get: `/${kind}s/{{ our_ref }}`, not_found: { http_status: 404 }, read },
+    callback: { when: { kind }, read },
+    statuses: Object.fromEntries(['pending', 'succeeded', 'failed', 'reversed'].map((status) => [status, status])),
+    failures: { no_float: 'provider_float_low', declined: 'declined_by_provider', not_refundable: 'not_refundable' },
+  };
+}
+
+/** The settings of an account with the adapter `declarative`. */
+export function standInSettings(provider: Provider): Record<string, unknown> {
+  const offered = offeredBy(provider);
+  const definition = {
+    title: 'Generic stand-in',
+    country: provider.country,
+    // The account's base_url, which is its simulator's, takes the place of this.
+    base_url: 'http://127.0.0.1',
+    auth: { headers: { Authorization: 'Bearer {{ settings.api_key }}' } },
+    currencies: [...new Set(offered.flatMap(({ operation }) => operation.currencies ?? []))],
+    amounts: { unit: 'major' },
+    ...Object.fromEntries(offered.map(({ kind, operation }) => [kind, section(kind, operation)])),
+    callbacks: { signature: { scheme: 'hmac', header: 'x-signature', secret: 'webhook_secret' } },
+  };
+  return { definition, ...STAND_IN_SECRETS };
+}
