@@ -25,7 +25,6 @@ const SHAPES: Record<string, string> = {
 /** What editors and chat windows do to a file, and the parser's own words do not name. */
 const SLIPS: [RegExp, string][] = [
   [/^```/m, 'Remove the ``` lines around it.'],
-  [/\u00a0/, 'It has a no-break space in it. Retype that space.'],
   [/\r(?!\n)/, 'Save it as UTF-8, with LF or CRLF line ends.'],
 ];
 const USUAL_FIX =
@@ -86,7 +85,8 @@ export class YamlFile {
     try {
       // Pretty errors would quote the line, and with it perhaps a secret.
       const options = { lineCounter: this.lines, prettyErrors: false, merge: true, logLevel: 'error' } as const;
-      const source = withoutInvisible(readFileSync(file, 'utf8'));
+      // Text that is copied from a web page has no-break spaces, which YAML would take for letters.
+      const source = withoutInvisible(readFileSync(file, 'utf8')).replace(/\p{Zs}/gu, ' ');
       const document = parseDocument(source, options);
       const [error] = document.errors;
       if (error) {
@@ -142,7 +142,7 @@ export class YamlFile {
         if (!isScalar(pair.key) || (isScalar(pair.value) ? pair.value.value : pair.value) !== null) return undefined;
         const key = keyOf(pathOf([...ancestors, pair]));
         if (MAY_BE_EMPTY.some((harmless) => harmless.test(key))) return visit.REMOVE;
-        this.reject(key, this.lineAt(pair.key), 'has no value. Give it one, or remove the key.');
+        this.reject(key, this.lineAt(pair.key), 'has no value. Give it one, or remove the key if you do not need it.');
         return undefined;
       },
       Scalar: (role, node, ancestors) => {

@@ -18,8 +18,11 @@ export type Header = {
   unquoted: number | undefined;
 };
 
+const LONGEST_NAME = 200;
+
 export const plainName = (cell: Cell | undefined): string =>
   textOf(cell)
+    .slice(0, LONGEST_NAME)
     .normalize('NFKD')
     .replace(/[^\p{L}\d]/gu, '')
     .toLowerCase();

@@ -57,8 +57,8 @@ test('a file saved on Windows reads like any other', () => {
   expect(load(onWindows(GATEWAY), onWindows(ACCOUNT)).accounts[0].rawSettings).toEqual(load().accounts[0].rawSettings);
 });
 
-test('invisible characters that came with a paste are dropped', () => {
-  const pasted = (text) => text.replace(/(\w+): (.+)/g, '\u200b$1: \u202a$2\u202c');
+test('invisible characters and no-break spaces that came with a paste do no harm', () => {
+  const pasted = (text) => text.replace(/(\w+): (.+)/g, '\u200b$1:\u00a0\u202a$2\u202c\u00a0');
   const { public_url, apps, accounts } = load(pasted(GATEWAY), pasted(ACCOUNT));
   const clean = load();
   expect([public_url, apps, accounts[0].rawSettings]).toEqual([
@@ -78,7 +78,7 @@ test.each([
   ['', 'enabled:\n', 'shop.yaml:9: enabled'],
 ])('a limit or guard left empty is a mistake: %j %j', (gateway, account, where) => {
   expect(mistakesIn(GATEWAY + gateway, ACCOUNT + account)).toEqual([
-    `${where}: has no value. Give it one, or remove the key.`,
+    `${where}: has no value. Give it one, or remove the key if you do not need it.`,
   ]);
 });
 
@@ -101,7 +101,6 @@ test('the examples in config/ are valid', () => {
 test.each([
   ['provider_timeout: 30\n', 'gateway.yaml:6: provider_timeout: must be a number with a unit'],
   ['```\n', 'Remove the ``` lines'],
-  ['port:\u00a080\nhost: here\n', 'no-break space'],
   ['prot: 80\n', 'gateway.yaml:6: prot: is not a known key'],
   ['port: eighty\n', 'gateway.yaml:6: port: must be a whole number'],
   ['database_url: ${NOT_SET}\n', 'gateway.yaml:6: database_url: the environment variable NOT_SET is not set'],
