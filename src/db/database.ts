@@ -26,6 +26,8 @@ export type Database = Sql & {
   patiently<Result>(work: () => Promise<Result>): Promise<Result>;
   /** When the server last refused a statement for lack of space, by the monotonic clock. */
   diskFullAt(): number;
+  /** Whether some call has spent about half of its deadline with no sign of life from the server. */
+  isStuck(): boolean;
   close(): Promise<void>;
 };
 
@@ -57,9 +59,6 @@ export const READ_ONLY = '25006';
 const POOLER_MIXED_UP = ['26000', '42P05'];
 const POOLER_HINT = '. Behind PgBouncer in transaction mode, set prepared_statements: false.';
 
-/** What knex says once this process has closed the pool. No retry can help then. */
-const POOL_CLOSED = 'Unable to acquire a connection';
-
 export const sqlState = (error: unknown): string | undefined =>
   typeof error === 'object' && error !== null && 'severity' in error && 'code' in error
     ? String(error.code)
@@ -69,7 +68,7 @@ export const sqlState = (error: unknown): string | undefined =>
 export function isUnavailable(error: unknown): boolean {
   const state = sqlState(error);
   if (state !== undefined) return /^(08|53|57P|25P03|25006|55P03)/.test(state);
-  if (!isNativeError(error) || error.message === POOL_CLOSED) return false;
+  if (!isNativeError(error)) return false;
   const { code = '' } = error as NodeJS.ErrnoException;
   return /^E[A-Z_]+$/.test(code) && !code.startsWith('ERR_') ? true : /connection|timeout|pool/i.test(error.message);
 }
@@ -163,7 +162,10 @@ export function connect({ url, poolSize, prepare, deadlineMs = DEADLINE_MS, onCl
       return work().finally(() => (watchdog.patient = false));
     },
     diskFullAt: () => diskFullAt,
+    isStuck: () => watchdog.isStuck,
     async close() {
+      // Not an outage, so that work which a shutdown left behind stops retrying.
+      pool.client.acquireConnection = () => Promise.reject(new Error('This instance has stopped.'));
       await within(CLOSE_TIMEOUT_MS, pool.destroy(), () => undefined);
       watchdog.stop();
       await onClose?.();

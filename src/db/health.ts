@@ -34,6 +34,8 @@ export class DatabaseHealth {
   /** What is wrong, if anything. It resolves within two seconds. */
   fault(): Promise<string | undefined> {
     if (performance.now() - this.database.diskFullAt() < FULL_FOR) return Promise.resolve(FULL);
+    // The probe may get a new connection while the workers are stuck on silent ones.
+    if (this.database.isStuck()) return Promise.resolve(SILENT);
     if (this.verdict && performance.now() < this.staleAt) return this.verdict;
     this.staleAt = Infinity;
     const probe = this.probe()

@@ -5,6 +5,7 @@ import { within } from './within.js';
 /** Time is counted in ticks, so that a pause of this process is not taken for a silence of the server. */
 const TICKS_TO_DEADLINE = 15;
 const TICKS_TO_INQUIRY = 5;
+const TICKS_TO_STUCK = 7;
 /** How many deadlines a statement may last while the server works on it: an hour, by default. */
 const MOST_DEADLINES = 240;
 
@@ -31,6 +32,10 @@ export class Watchdog {
     private readonly deadlineMs: number,
   ) {
     this.timer = setInterval(() => this.tick(), deadlineMs / TICKS_TO_DEADLINE).unref();
+  }
+
+  get isStuck(): boolean {
+    return [...this.connections].some(({ wait }) => wait && wait.silence >= TICKS_TO_STUCK);
   }
 
   watch(connection: Connection): void {

@@ -2,11 +2,13 @@ import { setTimeout as sleep } from 'node:timers/promises';
 import { afterAll, afterEach, beforeAll, beforeEach, expect, test } from '@jest/globals';
 import { Vault } from '../../src/accounts/vault.js';
 import { connect, isUnavailable } from '../../src/db/database.js';
+import { DatabaseHealth } from '../../src/db/health.js';
 import { migrate } from '../../src/db/migrate.js';
 import { createDatabase } from '../support/postgres.js';
 import { describeRaces } from '../support/rig.js';
 import { times } from '../support/samples.js';
 import { startSilentProxy } from '../support/silent-proxy.js';
+import { eventually } from '../support/waiting.js';
 
 const DEADLINE_MS = 900;
 
@@ -61,6 +63,21 @@ describeRaces('a pool behind a proxy that goes silent', () => {
     proxy.silence();
     expect(await failure(database.query('select 1'))).toMatch(/Timeout/);
     expect(await times(5, () => failure(database.query('select 1')))).toEqual(Array(5).fill('no failure'));
+  });
+
+  test('health is red while a call is stuck, though the probe gets through on another connection', async () => {
+    await database.close();
+    database = open(5 * DEADLINE_MS);
+    const health = new DatabaseHealth(database);
+    proxy.silenceAt('marked');
+    let ended = false;
+    const stuck = failure(database.query('select 1 as marked')).finally(() => (ended = true));
+    await eventually(
+      async () => expect([await health.fault(), ended]).toEqual(['The database does not answer.', false]),
+      10_000,
+    );
+    await stuck;
+    expect(await health.fault()).toBeUndefined();
   });
 
   test('closing ends, and fails the call that is stuck', async () => {
