@@ -11,15 +11,12 @@ type Fit = {
   /** Credentials that turn an operation on, each with the settings of which the user must have one. */
   onlyWith?: Record<string, string[]>;
   /** Undefined for a market that the simulator does not play. */
-  protocol?(own: Settings, usual: Protocol): Protocol | undefined;
+  protocol?: (own: Settings, usual: Protocol) => Protocol | undefined;
 };
 
 const code = (value: unknown, fallback: string) => (typeof value === 'string' ? value.trim().toUpperCase() : fallback);
 
-const inCurrency = (protocol: Protocol, currency: string): Protocol => ({
-  ...protocol,
-  flows: protocol.flows.map((flow) => ({ ...flow, request: { ...flow.request, currency } })),
-});
+const onlyInXof: Fit['protocol'] = ({ currency }, usual) => (code(currency, 'XOF') === 'XOF' ? usual : undefined);
 
 const FITS: Record<string, Fit> = {
   mpesa: { onlyWith: { initiator_name: ['initiator_name'], security_credential: ['initiator_name'] } },
@@ -37,11 +34,11 @@ const FITS: Record<string, Fit> = {
   },
   'orange-webpay': {
     keep: ['country', 'currency', 'merchant_name', 'language'],
-    protocol: ({ currency }, usual) => inCurrency(usual, code(currency, '')),
+    protocol: onlyInXof,
   },
   wave: {
     keep: ['country', 'currency', 'list_transactions'],
-    protocol: ({ currency }, usual) => (code(currency, 'XOF') === 'XOF' ? usual : undefined),
+    protocol: onlyInXof,
   },
 };
 

@@ -13,7 +13,7 @@ import { standInFor } from './stand-in.js';
 
 export type Providers = {
   adapters: Adapter[];
-  simulationOf(adapter: string, settings: Record<string, unknown>): Simulation | undefined;
+  simulationOf: (adapter: string, settings: Record<string, unknown>) => Simulation | undefined;
 };
 
 /** It is valid as text, as hex and as base64. */

@@ -91,6 +91,16 @@ test('every adapter and shipped definition can be simulated with no secret set',
 });
 
 test.each([
+  ['wave', { currency: 'GMD' }],
+  ['orange-webpay', { country: 'GN', currency: 'GNF' }],
+  ['airtel-money', { country: 'TZ' }],
+])('%s has a stand-in in a market that its simulator does not play', (adapter, settings) => {
+  own.writeAccount('mine', { adapter, settings });
+  const [{ rawSettings }] = planned().accounts;
+  expect(rawSettings.definition.currencies).toEqual([settings.currency ?? 'TZS']);
+});
+
+test.each([
   ['gateway.yaml', 'apps:\n  - id: a\n    providers: []\n    api_keys: ["${NO_KEY}"]\n', /:4: apps.*api_keys.*NO_KEY/],
   ['gateway.yaml', 'apps: none\n', /:1: apps: must be a list/],
   ['gateway.yaml', 'apps: [\n', /is not valid YAML/],
