@@ -2,6 +2,7 @@ import type { Knex } from 'knex';
 import * as transfers from './001-transfers.js';
 import * as operators from './002-operators.js';
 import * as statements from './003-statements.js';
+import * as splitTransfers from './004-split-transfers.js';
 import * as sweeps from './005-sweeps.js';
 import * as eventOrder from './006-event-order.js';
 
@@ -10,6 +11,7 @@ export const MIGRATIONS: Record<string, { up(knex: Knex): Promise<void> }> = {
   '001-transfers': transfers,
   '002-operators': operators,
   '003-statements': statements,
+  '004-split-transfers': splitTransfers,
   '005-sweeps': sweeps,
   '006-event-order': eventOrder,
 };

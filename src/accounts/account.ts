@@ -1,7 +1,7 @@
 import type { Provider } from '../adapter/contract.js';
 import type { AccountConfig } from '../config/load.js';
+import type { AccountFacts } from '../domain/news/report.js';
 import type { Observation, Ref } from '../domain/observation.js';
-import type { AccountFacts } from '../domain/report.js';
 import type { CallbackUrls } from './callback-urls.js';
 import { type Plumbing, ProviderCall } from './provider-call.js';
 import { Redactor, secretsIn } from './redactor.js';

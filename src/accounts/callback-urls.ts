@@ -1,6 +1,6 @@
 import { createHmac } from 'node:crypto';
 import { sameSecret } from '../adapter/signatures.js';
-import type { AttemptAddress } from '../domain/report.js';
+import type { AttemptAddress } from '../domain/news/report.js';
 
 /** `askedAt` is set where the URL was made for a status query. */
 export type OwnUrl = AttemptAddress & { askedAt?: number | undefined };

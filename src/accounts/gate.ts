@@ -1,18 +1,25 @@
 import type { AccountConfig } from '../config/load.js';
 import type { Sql } from '../db/database.js';
-import { TAKEOVER_GRACE } from '../domain/marking.js';
-import { type Clock, MINUTE, SECOND } from '../domain/time.js';
-import type { Policy, Transfer, WaitingReason } from '../domain/transfer.js';
+import { TAKEOVER_GRACE } from '../domain/sending/mark.js';
+import type { Clock } from '../domain/time.js';
+import { backoff, MINUTE, SECOND } from '../domain/time.js';
+import type { Policy, Transfer, WaitingReason } from '../domain/transfer/transfer.js';
+import { mainAttempt, walletId } from '../domain/transfer/transfer.js';
+import type { Purpose } from '../domain/work/jobs.js';
 import { openAccountCase } from '../store/account-cases.js';
-import { HOLD_CAUSES, type HoldCause, Holds, LATE_CAUSES, type Standing } from './holds.js';
+import { caseKeyOf, Holds } from './holds.js';
+import type { Hold } from './standing.js';
+import { holdsOn, LATE_CAUSES, obstacle, reasonOfHold } from './standing.js';
 import { Throttle } from './throttle.js';
-
-/** `collection` and `outgoing` are first sends. `follow_up` is a resend, or a later step of what is already out. */
-export type Purpose = 'collection' | 'outgoing' | 'follow_up' | 'query';
 
 /** What a send showed of the provider. `unreachable` and `throttled` cost only time; each of the others costs a transfer. */
 export type Health =
-  { state: 'well' } | { state: 'unreachable' | 'throttled' | 'sick' | 'misconfigured'; detail: string };
+  | { state: 'well' }
+  | {
+      state: 'unreachable' | 'throttled' | 'sick' | 'misconfigured';
+      detail: string;
+      retryAfterMs?: number | undefined;
+    };
 
 /** `done` without a health means that nothing was sent. */
 export type Permit = { done(health?: Health): Promise<void> };
@@ -20,18 +27,7 @@ export type Permit = { done(health?: Health): Promise<void> };
 const FAILURES_TO_TRIP = 5;
 const LONGEST_HOLD = { unreachable: 5 * SECOND, throttled: 5 * SECOND, sick: 2 * MINUTE, misconfigured: 2 * MINUTE };
 
-export const causesFor = (purpose: Purpose): readonly HoldCause[] =>
-  purpose === 'outgoing' ? HOLD_CAUSES : purpose === 'collection' ? ['provider_unavailable'] : [];
-
-const reasonFor = (cause: HoldCause): WaitingReason =>
-  cause === 'configuration_error' ? 'provider_unavailable' : cause;
-
-/** Why nothing of this kind may go out now, if anything stands in the way. */
-export function obstacle(standing: Standing, purpose: Purpose, now: number): WaitingReason | undefined {
-  if (standing.paused && purpose !== 'query') return 'provider_paused';
-  const held = causesFor(purpose).find((cause) => (standing[cause]?.until ?? 0) > now);
-  return held && reasonFor(held);
-}
+const isCircuit = ({ cause }: Hold): boolean => cause === 'provider_unavailable';
 
 /** Every call to a provider passes here: pauses, the circuit breaker, holds on payouts, and rate and concurrency limits. */
 export class Gate {
@@ -47,27 +43,32 @@ export class Gate {
     private readonly onReopened: () => void,
   ) {
     this.holds = new Holds(sql, clock);
-    this.throttle = new Throttle(sql, clock);
+    this.throttle = new Throttle(sql);
   }
 
-  async admit(account: AccountConfig, purpose: Purpose, patienceMs: number): Promise<Permit | WaitingReason> {
+  async admit(
+    account: AccountConfig,
+    purpose: Purpose,
+    patienceMs: number,
+    wallet?: string,
+  ): Promise<Permit | WaitingReason> {
     const { id } = account;
-    const blocked = obstacle(await this.holds.of(id), purpose, this.clock());
+    const blocked = obstacle(await this.holds.of(id), purpose, wallet);
     if (blocked) return blocked;
     const leaseMs = this.policy().providerTimeoutMs + TAKEOVER_GRACE;
     const leave = await this.throttle.enter(account, patienceMs, leaseMs);
     if (!leave) return 'rate_limited';
 
-    const probing: HoldCause[] = [];
+    const probing: Hold[] = [];
     const permit: Permit = {
       done: async (health) => {
         await leave();
-        if (health) await this.learn(id, health, probing.includes('provider_unavailable'));
-        else for (const cause of probing) await this.holds.returnProbe(id, cause);
+        if (health) await this.learn(id, health, probing.some(isCircuit));
+        else for (const hold of probing) await this.holds.returnTicket(hold);
       },
     };
     // Waiting for a turn takes time, in which the account may have been paused or held.
-    const refusal = await this.takeProbes(id, purpose, leaseMs, probing).catch(async (error: unknown) => {
+    const refusal = await this.takeTickets(id, purpose, wallet, leaseMs, probing).catch(async (error: unknown) => {
       await leave();
       throw error;
     });
@@ -75,55 +76,55 @@ export class Gate {
     return refusal ?? permit;
   }
 
-  /** Holds and frees the outgoing queue by how payouts end. A wrong password would otherwise fail all of it. */
-  async watchOutcome({ id, type, account, status, failure, outcomeSource, attempts, main }: Transfer): Promise<void> {
+  /** Holds and reopens the outgoing queue by how payouts end. A wrong password would otherwise fail all of it. */
+  async watchOutcome(transfer: Transfer): Promise<void> {
+    const { id, type, account, currency, status, failure, outcomeSource } = transfer;
+    const { wallet: name, state, sends } = mainAttempt(transfer);
+    const wallet = walletId(currency, name);
     const cause = LATE_CAUSES.find((late) => late === failure?.code);
     // An outright refusal counts towards the circuit breaker instead. Refunds can lack a permission that payouts have.
-    const wasAccepted = outcomeSource !== 'reply' || attempts[main]?.known;
+    const wasAccepted = outcomeSource !== 'reply' || state === 'acknowledged';
     const mayFailAll = cause === 'provider_float_low' || (type === 'payout' && wasAccepted);
-    if (status === 'failed' && cause && mayFailAll) return this.holds.holdOutgoing(account, cause);
-    if (status !== 'succeeded') return;
-    const standing = await this.holds.of(account);
-    for (const late of LATE_CAUSES) {
-      if ((attempts[main]?.lastSentAt ?? 0) < (standing[late]?.since ?? Infinity)) continue;
-      await this.holds.lift(account, late, `${id} was paid, so the account can pay out again.`);
+    if (status === 'failed' && cause && mayFailAll) return this.holds.holdOutgoing(account, cause, wallet);
+
+    const sentAt = sends.lastAt ?? 0;
+    for (const hold of holdsOn(await this.holds.of(account), 'outgoing', wallet)) {
+      if (isCircuit(hold) || sentAt < hold.since) continue;
+      if (status === 'failed') await this.holds.returnTicket(hold);
+      else await this.holds.widen(hold, sentAt, `${id} was paid, and no payout is left waiting.`);
       this.onReopened();
     }
   }
 
-  private async takeProbes(
-    id: string,
-    purpose: Purpose,
-    leaseMs: number,
-    probing: HoldCause[],
-  ): Promise<WaitingReason | undefined> {
+  private async takeTickets(id: string, purpose: Purpose, wallet: string | undefined, leaseMs: number, taken: Hold[]) {
     const standing = await this.holds.of(id);
-    const blocked = obstacle(standing, purpose, this.clock());
+    const blocked = obstacle(standing, purpose, wallet);
     if (blocked) return blocked;
-    for (const cause of causesFor(purpose)) {
-      const hold = standing[cause];
-      if (hold && !(await this.holds.takeProbe(id, cause, hold, leaseMs))) return reasonFor(cause);
-      if (hold) probing.push(cause);
+    for (const hold of holdsOn(standing, purpose, wallet)) {
+      if (!(await this.holds.takeTicket(hold, leaseMs))) return reasonOfHold(hold);
+      taken.push(hold);
     }
     return undefined;
   }
 
   private async learn(id: string, health: Health, isProbe: boolean): Promise<void> {
-    const hold = (await this.holds.of(id)).provider_unavailable;
+    const hold = (await this.holds.of(id)).holds.find(isCircuit);
     const failures = this.failures.get(id) ?? 0;
     if (health.state === 'well') {
       this.failures.set(id, hold ? 0 : Math.max(0, failures - 1));
       if (!hold) return;
-      await this.holds.lift(id, 'provider_unavailable', 'The provider is taking transfers again.');
+      await this.holds.lift(hold, 'The provider is taking transfers again.');
       return this.onReopened();
     }
     this.failures.set(id, Math.min(FAILURES_TO_TRIP, failures + 1));
-    if (hold && isProbe) await this.holds.trip(id, LONGEST_HOLD[health.state], Math.max(1, hold.probes));
-    else if (!hold && failures + 1 >= FAILURES_TO_TRIP) await this.holds.trip(id, LONGEST_HOLD[health.state]);
-    if (hold && this.clock() - hold.since >= this.policy().reviewAfterMs) {
+    if (hold ? isProbe : failures + 1 >= FAILURES_TO_TRIP) {
+      const pause = backoff(SECOND, hold ? Math.max(1, hold.probes) : 0, LONGEST_HOLD[health.state]);
+      await this.holds.trip(id, Math.max(pause, health.retryAfterMs ?? 0), hold !== undefined);
+    }
+    if (hold && hold.ageMs >= this.policy().reviewAfterMs) {
       const summary = `Transfers through ${id} are waiting. The last try ended with: ${health.detail}`;
       await openAccountCase(this.sql, this.clock(), {
-        key: `provider_unavailable:${id}`,
+        key: caseKeyOf(hold),
         kind: 'provider_unavailable',
         account: id,
         summary,

@@ -1,21 +1,24 @@
+/** Pauses and holds, shared by all instances. Their times are the database's, so no instance's clock can stretch one. */
 import { setTimeout as sleep } from 'node:timers/promises';
 import type { Sql, Statement } from '../db/database.js';
-import { backoff, type Clock, MINUTE, SECOND } from '../domain/time.js';
+import type { Clock } from '../domain/time.js';
+import { backoff, MINUTE, SECOND } from '../domain/time.js';
+import type { Candidate } from '../domain/work/jobs.js';
 import { closeAccountCase, openAccountCase } from '../store/account-cases.js';
-
-/** Causes that most providers report only after accepting a payout, so that only a paid one shows them to be over. */
-export const LATE_CAUSES = ['provider_float_low', 'configuration_error'] as const;
-export const HOLD_CAUSES = ['provider_unavailable', ...LATE_CAUSES] as const;
-
-export type LateCause = (typeof LATE_CAUSES)[number];
-export type HoldCause = (typeof HOLD_CAUSES)[number];
-export type Hold = { since: number; until: number; probes: number };
-export type Standing = { paused: boolean } & Partial<Record<HoldCause, Hold>>;
+import { readBacklogs } from '../store/work.js';
+import type { Hold, HoldKey, LateCause, Standing } from './standing.js';
+import { EVERY_WALLET } from './standing.js';
 
 /** How old an instance's knowledge of pauses and holds may be. */
 const FRESH_MS = 250;
 const FIRST_LATE_PROBE = 2 * SECOND;
 const LONGEST_LATE_HOLD = 5 * MINUTE;
+
+/**
+ * While a queue reopens, each paid payout lets this many more go. Those under way when the float runs out again then
+ * number about a tenth of those that were paid.
+ */
+const RELEASED_BY_A_PAYOUT = '1.1';
 
 const LATE_CASES = {
   provider_float_low: { kind: 'float_low', advice: 'Top up the balance' },
@@ -27,12 +30,25 @@ const LATE_CASES = {
 
 const STANDINGS: Statement = {
   name: 'standings',
-  text: 'select id, paused, cause, since, until, probes from accounts left join holds on account_id = id',
+  text: `
+    select id, paused, coalesce(queries_resume_at > now(), false) as throttled, restored_to, (
+      select coalesce(json_agg(hold order by cause = 'provider_unavailable' desc, cause, wallet), '[]') from (
+        select account_id as account, cause, wallet, probes, greatest(floor(allowance), (until <= now())::int) as tickets,
+          floor(extract(epoch from since) * 1000) as since, floor(extract(epoch from now() - since) * 1000) as "ageMs"
+        from holds where account_id = accounts.id
+      ) hold
+    ) as holds
+    from accounts`,
 };
 
-type Row = { id: string; paused: boolean; cause: HoldCause | null; since: Date; until: Date; probes: number };
+type Row = Standing & { id: string; restored_to: Date | null };
 
-/** Which accounts' queues stand still, and why: an operator's pause, a sick provider, low float or refused settings. Shared by all instances. */
+const THIS_HOLD = '(account_id, cause, wallet) = ($1, $2, $3)';
+const IN_MS = (parameter: string) => `now() + ${parameter} * interval '1 ms'`;
+
+export const caseKeyOf = ({ account, cause, wallet }: HoldKey): string =>
+  `${cause}:${account}${wallet && `:${wallet}`}`;
+
 export class Holds {
   private cached: { at: number; standings: Promise<Map<string, Standing>> } | undefined;
 
@@ -45,59 +61,109 @@ export class Holds {
     if (!this.cached || performance.now() - this.cached.at > FRESH_MS) {
       this.cached = { at: performance.now(), standings: this.read() };
     }
-    return (await this.cached.standings).get(account) ?? { paused: false };
+    return (await this.cached.standings).get(account) ?? { paused: false, throttled: false, holds: [] };
   }
 
-  /** Resolves once every instance knows. Resuming also lifts any hold, as after a top-up. */
-  async setPaused(account: string, paused: boolean): Promise<void> {
-    await this.write('update accounts set paused = $2 where id = $1', [account, paused]);
-    if (!paused) for (const cause of HOLD_CAUSES) await this.lift(account, cause, 'An operator resumed the account.');
+  /** Resolves once every instance knows. `restoredTo` has new transfers distrusted too, until the account is resumed. */
+  async pause(account: string, restoredTo?: number): Promise<void> {
+    const values = [account, restoredTo === undefined ? null : new Date(restoredTo)];
+    await this.write(
+      'update accounts set paused = true, restored_to = coalesce($2, restored_to) where id = $1',
+      values,
+    );
     await sleep(FRESH_MS * 1.5);
   }
 
-  /** Opens the circuit, or keeps it open after a failed probe, for a time that doubles up to `longestMs`. */
-  async trip(account: string, longestMs: number, probes = 0): Promise<void> {
+  /** Also ends every wait. A queue that was held for float or settings starts at once, but reopens gradually. */
+  async resume(account: string): Promise<void> {
     await this.write(
-      `insert into holds (account_id, cause, since, until) values ($1, 'provider_unavailable', $2, $3)
-       on conflict (account_id, cause) do update set until = $3 where $4`,
-      [account, new Date(this.clock()), new Date(this.clock() + backoff(SECOND, probes, longestMs)), probes > 0],
+      'update accounts set paused = false, restored_to = null, queries_resume_at = null, next_slot_at = null where id = $1',
+      [account],
+    );
+    for (const hold of (await this.of(account)).holds) {
+      const reopensGradually = hold.cause !== 'provider_unavailable' && (await this.hasQueue(hold));
+      if (reopensGradually) await this.change(hold, `update holds set until = now(), probes = 0 where ${THIS_HOLD}`);
+      else await this.lift(hold, 'An operator resumed the account.');
+    }
+    await sleep(FRESH_MS * 1.5);
+  }
+
+  async putOffQueries(account: string, pauseMs: number): Promise<void> {
+    await this.write(
+      `update accounts set queries_resume_at = greatest(queries_resume_at, ${IN_MS('$2')}) where id = $1`,
+      [account, pauseMs],
     );
   }
 
-  async holdOutgoing(account: string, cause: LateCause): Promise<void> {
-    const now = this.clock();
+  /** Opens the circuit, or keeps it open after a failed probe. */
+  async trip(account: string, pauseMs: number, afterProbe: boolean): Promise<void> {
+    await this.write(
+      `insert into holds (account_id, cause, since, until) values ($1, 'provider_unavailable', now(), ${IN_MS('$2')})
+       on conflict (account_id, cause, wallet) do update set until = excluded.until, allowance = 0 where $3`,
+      [account, pauseMs, afterProbe],
+    );
+  }
+
+  /** Holds payouts and refunds, or stops a queue that was reopening. */
+  async holdOutgoing(account: string, cause: LateCause, emptyWallet: string): Promise<void> {
+    const hold = { account, cause, wallet: cause === 'provider_float_low' ? emptyWallet : EVERY_WALLET };
+    await this.change(
+      hold,
+      `insert into holds (account_id, cause, wallet, since, until) values ($1, $2, $3, now(), ${IN_MS('$4')})
+       on conflict (account_id, cause, wallet) do update set allowance = 0, failed_at = now()`,
+      FIRST_LATE_PROBE,
+    );
     const { kind, advice } = LATE_CASES[cause];
-    const summary = `Payouts and refunds through ${account} are waiting. ${advice}; they then go out by themselves.`;
-    await openAccountCase(this.sql, now, { key: `${cause}:${account}`, kind, account, summary });
-    await this.write(
-      `insert into holds (account_id, cause, since, until) values ($1, $2, $3, $4) on conflict do nothing`,
-      [account, cause, new Date(now), new Date(now + FIRST_LATE_PROBE)],
-    );
+    const from = hold.wallet ? `from the ${hold.wallet} wallet of ${account}` : `through ${account}`;
+    const summary = `Payouts and refunds ${from} are waiting. ${advice}; they then go out by themselves.`;
+    await openAccountCase(this.sql, this.clock(), { key: caseKeyOf(hold), kind, account, summary });
   }
 
-  /** Wins the right to send one transfer through a hold whose time is up. */
-  async takeProbe(account: string, cause: HoldCause, hold: Hold, timeoutMs: number): Promise<boolean> {
+  /** Wins the right to send one transfer through a hold. */
+  async takeTicket(hold: Hold, timeoutMs: number): Promise<boolean> {
     // A late cause shows long after the send, so the next probe is timed now and not by this one's reply.
     const wait =
-      cause === 'provider_unavailable' ? timeoutMs : backoff(FIRST_LATE_PROBE, hold.probes + 1, LONGEST_LATE_HOLD);
-    const won = await this.write(
-      'update holds set until = $4, probes = probes + 1 where account_id = $1 and cause = $2 and until <= $3 returning 1',
-      [account, cause, new Date(this.clock()), new Date(this.clock() + wait)],
+      hold.cause === 'provider_unavailable' ? timeoutMs : backoff(FIRST_LATE_PROBE, hold.probes + 1, LONGEST_LATE_HOLD);
+    return this.change(
+      hold,
+      `update holds set allowance = greatest(allowance - 1, 0), probes = probes + (allowance < 1)::int,
+         until = case when allowance < 1 then ${IN_MS('$4')} else until end
+       where ${THIS_HOLD} and (allowance >= 1 or until <= now()) returning 1`,
+      wait,
     );
-    return won.length > 0;
   }
 
-  async returnProbe(account: string, cause: HoldCause): Promise<void> {
-    await this.write('update holds set until = $3, probes = probes - 1 where account_id = $1 and cause = $2', [
-      account,
-      cause,
-      new Date(this.clock()),
-    ]);
+  /** For a ticket whose transfer showed nothing of the cause. */
+  async returnTicket(hold: HoldKey): Promise<void> {
+    await this.change(hold, `update holds set allowance = allowance + 1 where ${THIS_HOLD}`);
   }
 
-  async lift(account: string, cause: HoldCause, resolution: string): Promise<void> {
-    await closeAccountCase(this.sql, this.clock(), `${cause}:${account}`, resolution);
-    await this.write('delete from holds where account_id = $1 and cause = $2', [account, cause]);
+  /** A payout that was sent after the last failure has been paid. The hold ends once its queue has drained. */
+  async widen(hold: Hold, sentAt: number, resolution: string): Promise<void> {
+    const widened = await this.change(
+      hold,
+      `update holds set allowance = allowance + ${RELEASED_BY_A_PAYOUT}, probes = 0, until = ${IN_MS('$4')}
+       where ${THIS_HOLD} and failed_at <= $5 returning 1`,
+      FIRST_LATE_PROBE,
+      new Date(sentAt),
+    );
+    if (widened && !(await this.hasQueue(hold))) await this.lift(hold, resolution);
+  }
+
+  async lift(hold: HoldKey, resolution: string): Promise<void> {
+    await closeAccountCase(this.sql, this.clock(), caseKeyOf(hold), resolution);
+    await this.change(hold, `delete from holds where ${THIS_HOLD}`);
+  }
+
+  private async hasQueue(hold: HoldKey): Promise<boolean> {
+    const isHeld = ({ account, wallet }: Candidate) =>
+      account === hold.account && [wallet, EVERY_WALLET].includes(hold.wallet);
+    const backlogs = await readBacklogs(this.sql, this.clock());
+    return backlogs.some(({ purpose, candidates }) => purpose === 'outgoing' && candidates.some(isHeld));
+  }
+
+  private async change({ account, cause, wallet }: HoldKey, statement: string, ...values: unknown[]): Promise<boolean> {
+    return (await this.write(statement, [account, cause, wallet, ...values])).length > 0;
   }
 
   private async write(statement: string, values: unknown[]): Promise<unknown[]> {
@@ -107,14 +173,9 @@ export class Holds {
   }
 
   private async read(): Promise<Map<string, Standing>> {
-    const standings = new Map<string, Standing>();
-    for (const { id, paused, cause, since, until, probes } of await this.sql.query<Row>(STANDINGS)) {
-      standings.set(id, {
-        ...standings.get(id),
-        paused,
-        ...(cause && { [cause]: { since: +since, until: +until, probes } }),
-      });
-    }
-    return standings;
+    const rows = await this.sql.query<Row>(STANDINGS);
+    return new Map(
+      rows.map(({ id, restored_to, ...standing }) => [id, { ...standing, restoredTo: restored_to?.getTime() }]),
+    );
   }
 }

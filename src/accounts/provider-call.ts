@@ -5,6 +5,7 @@ import { parseJson } from '../adapter/json.js';
 import type { Cacheable, HttpReply, HttpRequest, Kit, TokenSource } from '../adapter/kit.js';
 import type { AccountConfig } from '../config/load.js';
 import type { Clock } from '../domain/time.js';
+import { MINUTE, SECOND } from '../domain/time.js';
 import type { Redactor } from './redactor.js';
 import { NotConnected, type Outgoing, type Transport } from './transport.js';
 import type { Vault } from './vault.js';
@@ -21,6 +22,15 @@ export type Exchange = {
 };
 
 const MOST_CHARACTERS_KEPT = 4000;
+
+const LONGEST_RETRY_AFTER = 15 * MINUTE;
+
+/** The header gives seconds or a date. */
+function retryAfter(status: number, header: string | undefined, now: number): number | undefined {
+  if (status !== 429 && !(status === 503 && header)) return undefined;
+  const ms = /^\d+(\.\d+)?$/.test(header ?? '') ? Number(header) * SECOND : Date.parse(header ?? '') - now;
+  return ms > 0 ? Math.min(ms, LONGEST_RETRY_AFTER) : 0;
+}
 
 function encode(request: HttpRequest, baseUrl: string): Outgoing {
   const { method, path, json, form } = request;
@@ -52,6 +62,8 @@ export class ProviderCall {
   readonly exchanges: Exchange[] = [];
   /** Requests that could change something at the provider, and may have arrived. */
   exposures = 0;
+  /** Set once the provider has told us to slow down. Zero where it did not say for how long. */
+  retryAfterMs: number | undefined;
 
   constructor(
     private readonly account: AccountConfig,
@@ -118,6 +130,7 @@ export class ProviderCall {
         minTimeout: 50,
         shouldRetry: ({ error }) => error instanceof NotConnected && clock() + 100 < deadline,
       });
+      this.retryAfterMs = retryAfter(status, headers['retry-after'], clock()) ?? this.retryAfterMs;
       if (exchange) Object.assign(exchange, { status, received: this.excerpt(body) });
       return { status, headers, json: parseJson(body) };
     } catch (error) {

@@ -1,6 +1,6 @@
 import { Problem } from '../domain/problem.js';
-import type { Transfer } from '../domain/transfer.js';
-import { present, type TransferView } from '../domain/view.js';
+import type { Transfer } from '../domain/transfer/transfer.js';
+import { present, type TransferView } from '../domain/transfer/view.js';
 import { readFeed } from '../events/feed.js';
 import type { Gateway } from '../runtime/gateway.js';
 import { readTransfer } from '../store/read.js';

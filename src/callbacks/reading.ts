@@ -2,8 +2,9 @@
 import type { Account } from '../accounts/account.js';
 import type { OwnUrl } from '../accounts/callback-urls.js';
 import type { Proof, RawCall, Reading } from '../adapter/contract.js';
+import type { Report, Source } from '../domain/news/report.js';
+import { sourceOfCallback } from '../domain/news/trust.js';
 import type { Observation } from '../domain/observation.js';
-import type { Report, Source } from '../domain/report.js';
 import type { Gateway } from '../runtime/gateway.js';
 import { operationOf, viewAttempt } from '../transfers/attempts.js';
 import { withCollection } from '../transfers/dispatch.js';
@@ -39,9 +40,8 @@ export async function ownerOf(
 }
 
 function sourceOf(account: Account, { own }: RawCall, proof: Proof): Source {
-  if (own && operationOf(account.provider, own.operation)?.answersByCallback)
-    return own.answers === 'query' ? 'query' : 'callback';
-  return proof === 'content' ? 'callback' : 'cue';
+  const isAnswer = own && operationOf(account.provider, own.operation)?.answersByCallback;
+  return sourceOfCallback(proof === 'content', isAnswer ? own.answers : undefined);
 }
 
 function readOrNothing(account: Account, call: RawCall): Reading | undefined {

@@ -1,10 +1,10 @@
 /** Reads a stored callback again: one that found no transfer, or any after a mapping was fixed. */
 import type { Proof } from '../adapter/contract.js';
-import { shortestGap } from '../domain/asking.js';
-import { decide } from '../domain/decide.js';
-import type { Draft } from '../domain/draft.js';
-import { mentions, type Report } from '../domain/report.js';
+import { decide } from '../domain/news/decide.js';
+import { mentions, type Report } from '../domain/news/report.js';
+import { shortestGap } from '../domain/queries/query-schedule.js';
 import { DAY } from '../domain/time.js';
+import type { Draft } from '../domain/transfer/draft.js';
 import type { Gateway } from '../runtime/gateway.js';
 import { closeAccountCase, openAccountCasesOnce } from '../store/account-cases.js';
 import type { CallbackRecord } from '../store/batch.js';

@@ -1,4 +1,4 @@
-import { shortestGap } from '../domain/asking.js';
+import { shortestGap } from '../domain/queries/query-schedule.js';
 import { SECOND } from '../domain/time.js';
 import type { Gateway } from '../runtime/gateway.js';
 import { claimFrom } from '../worker/claim.js';

@@ -1,9 +1,9 @@
 /** Closing a case by hand. It takes one operator, as it changes no money. */
 import type { Sql } from '../db/database.js';
-import { CASE_KINDS, type CaseKind } from '../domain/case-kinds.js';
-import type { Draft } from '../domain/draft.js';
-import { isOpen } from '../domain/status.js';
-import type { Transfer } from '../domain/transfer.js';
+import { CASE_KINDS, type CaseKind } from '../domain/transfer/case-kinds.js';
+import type { Draft } from '../domain/transfer/draft.js';
+import { isOpen } from '../domain/transfer/status.js';
+import type { Transfer } from '../domain/transfer/transfer.js';
 import type { Gateway } from '../runtime/gateway.js';
 import { closeAccountCase } from '../store/account-cases.js';
 import { audit } from './audit.js';
@@ -28,18 +28,18 @@ export function whatDismissingMeans({ status, provisional, openCases }: Transfer
     : status === 'initiated'
       ? 'The transfer stays unsent until it is released, is cancelled or expires'
       : `The transfer stays ${status}, and the app keeps waiting for its outcome`;
-  return `Closing this case settles nothing. ${consequence}. The case will not open again to remind anyone.`;
+  return `Closing this case settles nothing. ${consequence}. No case will remind anyone, unless something new happens.`;
 }
 
-function dismiss(draft: Draft, id: string, { key: fullKey, kind }: Case, closing: Closing): CloseResult {
+function dismiss(draft: Draft, id: string, { key: fullKey, kind, summary }: Case, closing: Closing): CloseResult {
   const key = fullKey.slice(id.length + 1);
   const stored = draft.peek(id);
   if (!stored?.openCases.includes(key)) return 'closed_already';
   if (!closing.acknowledged && whatDismissingMeans(stored, kind)) return 'would_abandon';
   const transfer = draft.edit(id);
-  draft.closeCase(transfer, key, resolutionOf(closing));
-  // A later event can fail too, and that must open a case again.
-  if (kind !== 'delivery_failed') transfer.dismissedCases = [...(transfer.dismissedCases ?? []), key];
+  // A later event can fail in the same words, and that must open a case again.
+  if (kind === 'delivery_failed') draft.closeCase(transfer, key, resolutionOf(closing));
+  else draft.dismissCase(transfer, key, summary, resolutionOf(closing));
   if (kind === 'disagreement') transfer.disagreement = undefined;
   return 'closed';
 }

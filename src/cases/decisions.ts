@@ -1,8 +1,8 @@
 /** A change to a transfer's money: one operator proposes it, and it is applied when another approves. */
 import type { Sql } from '../db/database.js';
-import type { Draft } from '../domain/draft.js';
 import { invalidField, Problem } from '../domain/problem.js';
-import type { Transfer } from '../domain/transfer.js';
+import type { Draft } from '../domain/transfer/draft.js';
+import type { Transfer } from '../domain/transfer/transfer.js';
 import type { Gateway } from '../runtime/gateway.js';
 import { audit } from './audit.js';
 import {

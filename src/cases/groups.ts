@@ -1,7 +1,7 @@
 /** What is safe to do to every case of a group at once. None of it changes money. */
-import { CASE_KINDS } from '../domain/case-kinds.js';
+import { CASE_KINDS } from '../domain/transfer/case-kinds.js';
 import { redeliver } from '../events/delivery.js';
-import { askNow } from '../reconcile/query.js';
+import { queryNow } from '../reconcile/query.js';
 import type { Gateway } from '../runtime/gateway.js';
 import { type AuditAction, audit } from './audit.js';
 import { type CloseResult, closeCase } from './closing.js';
@@ -40,7 +40,7 @@ async function forTransfersIn(
 export function askAboutGroup(gateway: Gateway, group: Group, by: string): Promise<number> {
   gateway.account(group.account);
   return forTransfersIn(gateway, group, { actor: by, action: 'asked_provider' }, async (ids) => {
-    await Promise.all(ids.map((id) => askNow(gateway, id, by)));
+    await Promise.all(ids.map((id) => queryNow(gateway, id, by)));
     return ids.length;
   });
 }

@@ -1,9 +1,10 @@
 /** What one operator may do to a transfer alone. Each is recorded before it is done, as it can reach a provider. */
 import { Problem } from '../domain/problem.js';
-import { isOpen } from '../domain/status.js';
-import type { Transfer } from '../domain/transfer.js';
+import { isDeniedAfterRestore } from '../domain/sending/after-restore.js';
+import { isOpen } from '../domain/transfer/status.js';
+import type { Transfer } from '../domain/transfer/transfer.js';
 import { redeliver } from '../events/delivery.js';
-import { askNow } from '../reconcile/query.js';
+import { queryNow } from '../reconcile/query.js';
 import type { Gateway } from '../runtime/gateway.js';
 import { cancel } from '../transfers/actions.js';
 import { audit } from './audit.js';
@@ -11,9 +12,10 @@ import { audit } from './audit.js';
 export const mayAsk = ({ setup }: Gateway, { status, failure, account }: Transfer): boolean =>
   status !== 'initiated' && failure?.certainty !== 'not_sent' && setup.accounts.has(account);
 
-export function mayCancel({ setup }: Gateway, { status, provisional, account }: Transfer): boolean {
+export function mayCancel({ setup }: Gateway, transfer: Transfer): boolean {
+  const { status, provisional, account } = transfer;
   const canCallBack = setup.accounts.get(account)?.provider.operations.cancel !== undefined;
-  return status === 'initiated' || (isOpen(status) && !provisional && canCallBack);
+  return status === 'initiated' || isDeniedAfterRestore(transfer) || (isOpen(status) && !provisional && canCallBack);
 }
 
 export async function askProvider(gateway: Gateway, transfer: Transfer, by: string): Promise<void> {
@@ -26,7 +28,7 @@ export async function askProvider(gateway: Gateway, transfer: Transfer, by: stri
     transferId: transfer.id,
     summary,
   });
-  await askNow(gateway, transfer.id, by);
+  await queryNow(gateway, transfer.id, by);
 }
 
 export async function cancelTransfer(

@@ -1,5 +1,5 @@
 import type { Sql } from '../db/database.js';
-import type { CaseKind } from '../domain/case-kinds.js';
+import type { CaseKind } from '../domain/transfer/case-kinds.js';
 
 export type Case = {
   id: string;

@@ -1,15 +1,16 @@
 /** What an operator can decide about a transfer's money, and how that becomes news. No I/O. */
-import { decide } from '../domain/decide.js';
-import type { Draft } from '../domain/draft.js';
 import { failure } from '../domain/failure.js';
 import { digest } from '../domain/ids.js';
 import { fromMinor } from '../domain/money.js';
+import { decide } from '../domain/news/decide.js';
+import type { AccountFacts } from '../domain/news/report.js';
 import type { Observation, Ref } from '../domain/observation.js';
 import { invalidField, Problem } from '../domain/problem.js';
-import type { AccountFacts } from '../domain/report.js';
-import { isOpen } from '../domain/status.js';
-import { inWords } from '../domain/sums.js';
-import { mainAttempt, type Transfer } from '../domain/transfer.js';
+import { release } from '../domain/sending/withholding.js';
+import { isInFlight } from '../domain/transfer/attempt.js';
+import type { Draft } from '../domain/transfer/draft.js';
+import { isOpen } from '../domain/transfer/status.js';
+import { inWords, type Transfer } from '../domain/transfer/transfer.js';
 
 export const ACTIONS = ['paid', 'failed', 'reversed', 'release'] as const;
 export type Action = (typeof ACTIONS)[number];
@@ -21,18 +22,19 @@ export type Ruling =
   | { action: 'reversed'; amount: bigint }
   | { action: 'release' };
 
-export function actionsFor({ status, provisional, settled, waitingReason, ledger, released }: Transfer): Action[] {
-  if (status === 'initiated') return waitingReason === 'held_for_review' && !released ? ['release'] : [];
-  if (isOpen(status)) return ['paid', 'failed'];
+export function actionsFor({ status, provisional, settled, facts, withheldFor }: Transfer): Action[] {
+  const ifWithheld: Action[] = withheldFor ? ['release'] : [];
+  if (status === 'initiated') return ifWithheld;
+  if (isOpen(status)) return ['paid', 'failed', ...ifWithheld];
   if (settled > 0n) return ['reversed'];
-  return provisional || ledger.moved || status === 'reversed' ? [] : ['paid'];
+  return provisional || facts.moved || status === 'reversed' ? [] : ['paid'];
 }
 
 /** Changes when the transfer's status or sums do, or the provider's figure for it. A ruling holds for one basis only. */
 export function basisOf(transfer: Transfer): string {
-  const { status, amount, settled, refunded, reversed, account, released, ledger, incoming } = transfer;
-  const figures = JSON.stringify([ledger.mismatch, incoming?.vouched]);
-  return digest(status, `${amount} ${settled} ${refunded} ${reversed}`, account, `${released}`, figures);
+  const { status, amount, settled, refunded, reversed, account, withheldFor, facts, incoming } = transfer;
+  const figures = JSON.stringify([facts.mismatch, incoming?.vouched]);
+  return digest(status, `${amount} ${settled} ${refunded} ${reversed}`, account, `${withheldFor}`, figures);
 }
 
 export function describeRuling(
@@ -92,18 +94,10 @@ function asNews({ currency }: Transfer, id: string, ruling: Exclude<Ruling, { ac
   }
 }
 
-function release(draft: Draft, transfer: Transfer): void {
-  const { step } = mainAttempt(transfer);
-  if (step) step.dueAt = draft.now;
-  transfer.released = true;
-  transfer.waitingReason = 'queued';
-  draft.closeCase(transfer, 'held', 'Operators released it.');
-}
-
 /** `id` is the decision's. Throws, and so changes nothing, unless the rules took the ruling as it was meant. */
 export function applyRuling(draft: Draft, transfer: Transfer, id: string, ruling: Ruling, account: AccountFacts): void {
   if (ruling.action === 'release') return release(draft, transfer);
-  if (ruling.action === 'failed' && transfer.attempts.some(({ flight }) => flight && flight.until > draft.now)) {
+  if (ruling.action === 'failed' && transfer.attempts.some((attempt) => isInFlight(attempt, draft.now))) {
     throw new Problem(
       'invalid_state',
       'A request is with the provider at this moment, and may yet pay. Try again soon.',

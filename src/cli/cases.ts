@@ -1,7 +1,7 @@
 import { type Command, InvalidArgumentError, Option } from 'commander';
 import type { Case } from '../cases/queue.js';
 import { whole } from '../config/values.js';
-import { CASE_KINDS } from '../domain/case-kinds.js';
+import { CASE_KINDS } from '../domain/transfer/case-kinds.js';
 import type { Gateway } from '../runtime/gateway.js';
 import { checkAccount, type JsonOptions, printJson, withJson } from './looking-up.js';
 import { printTable, withGateway } from './shared.js';

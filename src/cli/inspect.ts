@@ -1,6 +1,6 @@
 import type { Command } from 'commander';
 import { openCasesOf } from '../cases/queue.js';
-import { present } from '../domain/view.js';
+import { present } from '../domain/transfer/view.js';
 import type { Gateway } from '../runtime/gateway.js';
 import { readTransfer } from '../store/read.js';
 import { timelineOf } from '../transfers/timeline.js';

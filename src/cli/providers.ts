@@ -1,7 +1,7 @@
 import type { Command } from 'commander';
 import type { Account } from '../accounts/account.js';
-import { obstacle } from '../accounts/gate.js';
-import type { Standing } from '../accounts/holds.js';
+import type { Standing } from '../accounts/standing.js';
+import { hindrance } from '../accounts/standing.js';
 import { isUnavailable } from '../db/database.js';
 import { FolderInUse } from '../db/embedded.js';
 import { Setup } from '../runtime/setup.js';
@@ -23,7 +23,7 @@ function describe({ id, config, provider, callbackUrl }: Account, standing: Stan
     id,
     adapter: config.adapter.name,
     mode: config.mode,
-    state: config.enabled ? standing && (obstacle(standing, 'outgoing', -Infinity) ?? 'ready') : 'disabled',
+    state: config.enabled ? standing && (hindrance(standing, 'outgoing') ?? 'ready') : 'disabled',
     callback_url:
       provider.callbacks === 'per_request'
         ? '(sent with each request)'
@@ -49,7 +49,7 @@ async function list(options: ConfigOptions & { json?: boolean }): Promise<void> 
 
 const setPaused = (paused: boolean) => (id: string, options: ConfigOptions) =>
   withGateway(options, async (gateway) => {
-    await gateway.gate.holds.setPaused(gateway.account(id).id, paused);
+    await gateway.gate.holds[paused ? 'pause' : 'resume'](gateway.account(id).id);
     await auditCommand(gateway, paused ? 'paused' : 'resumed', `Account ${id}.`);
     console.log(paused ? `Paused ${id}: nothing is sent, while callbacks and status queries go on.` : `Resumed ${id}.`);
   });

@@ -1,9 +1,10 @@
 import type { Command } from 'commander';
 import { connect, sqlState } from '../db/database.js';
-import { inWords } from '../domain/sums.js';
-import { prepareAfterRestore } from '../recovery/after-restore.js';
-import { checkInvariants } from '../recovery/invariants.js';
+import type { Transfer } from '../domain/transfer/transfer.js';
+import { inWords } from '../domain/transfer/transfer.js';
+import { prepareAfterRestore, releaseAfterRestore, withheldByRestore } from '../recovery/after-restore.js';
 import { openDatabase } from '../runtime/gateway.js';
+import { checkInvariants } from '../store/invariants.js';
 import {
   auditCommand,
   CommandError,
@@ -40,6 +41,9 @@ async function verify(options: VerifyOptions): Promise<void> {
   }
 }
 
+const printLine = (one: Transfer) =>
+  console.log(`  ${one.id}  ${one.account}  ${one.type}  ${inWords(one, one.amount)}`);
+
 const recover = ({ backupTime, ...options }: ConfigOptions & { backupTime: Date }) =>
   withGateway(options, async (gateway) => {
     const { accounts, open, unsent, unguarded } = await prepareAfterRestore(gateway, backupTime.getTime());
@@ -48,11 +52,32 @@ const recover = ({ backupTime, ...options }: ConfigOptions & { backupTime: Date 
     console.log(
       `${open} open transfer(s) will be asked about. ${unsent} had an unsent step, which now counts as "may have been sent".`,
     );
+    console.log('None is sent again until you release it: `momogate release` lists those that wait.');
     if (unguarded.length === 0) return;
     console.log(
       "No guard covers these, so the gateway will not risk sending them again. Check each against the provider's statement:",
     );
-    for (const one of unguarded) console.log(`  ${one.id}  ${one.account}  ${one.type}  ${inWords(one, one.amount)}`);
+    for (const one of unguarded) printLine(one);
+  });
+
+const release = (ids: string[], { all, ...options }: ConfigOptions & { all?: boolean }) =>
+  withGateway(options, async (gateway) => {
+    if (ids.length === 0) {
+      for await (const transfer of withheldByRestore(gateway)) {
+        if (all) ids.push(transfer.id);
+        else printLine(transfer);
+      }
+      if (!all) return console.log('Ask each app which it still wants, and name those. It may have cancelled others.');
+    }
+    for (const id of ids) {
+      if (await releaseAfterRestore(gateway, id)) {
+        await auditCommand(gateway, 'recovered', `Released ${id}, which the restore had withheld.`);
+        console.log(`Released ${id}.`);
+      } else {
+        console.error(`${id} is not withheld by a restore, so nothing was done to it.`);
+        process.exitCode = 1;
+      }
+    }
   });
 
 export function recoveryCommands(program: Command): void {
@@ -67,4 +92,8 @@ export function recoveryCommands(program: Command): void {
     .description('after a restore: pause every account, and treat all that looks unsent as possibly sent')
     .requiredOption('--backup-time <time>', 'the moment that the database was restored to', timeArgument)
     .action(recover);
+  withConfig(program.command('release [ids...]'))
+    .description('after a restore: send the transfers that apps still want; with no id, list those that wait')
+    .option('--all', 'release every one, where no app or operator cancelled any in the lost time')
+    .action(release);
 }

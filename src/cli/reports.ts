@@ -1,7 +1,7 @@
 import type { Readable } from 'node:stream';
 import { pipeline } from 'node:stream/promises';
 import { type Command, Option } from 'commander';
-import { STATUSES } from '../domain/status.js';
+import { STATUSES } from '../domain/transfer/status.js';
 import type { Gateway } from '../runtime/gateway.js';
 import { csvOf } from '../statements/csv.js';
 import { StatementError } from '../statements/errors.js';

@@ -1,11 +1,11 @@
 /** Prometheus metrics. Every label is a name from the configuration or a word of ours, never text from outside. */
 import type { Router } from '@koa/router';
 import { Counter, collectDefaultMetrics, Gauge, Histogram, Registry } from 'prom-client';
-import { HOLD_CAUSES } from '../accounts/holds.js';
+import { HOLD_CAUSES } from '../accounts/standing.js';
 import { openGroups } from '../cases/queue.js';
 import { within } from '../db/within.js';
-import { isOpen } from '../domain/status.js';
 import { SECOND } from '../domain/time.js';
+import { isOpen } from '../domain/transfer/status.js';
 import type { Gateway } from '../runtime/gateway.js';
 import type { Commit } from '../store/writer.js';
 import { readBacklog } from './figures/backlog.js';
@@ -94,10 +94,9 @@ async function readGauges(gateway: Gateway): Promise<Registry> {
     const own = open.find((row) => row.account === account);
     transfers.set({ account }, own?.count ?? 0);
     transferAge.set({ account }, ageOf(own?.oldest));
-    const standing = await gate.holds.of(account);
-    for (const cause of ['paused', ...HOLD_CAUSES] as const) {
-      held.set({ account, cause }, standing[cause] ? 1 : 0);
-    }
+    const { paused, holds } = await gate.holds.of(account);
+    held.set({ account, cause: 'paused' }, paused ? 1 : 0);
+    for (const cause of HOLD_CAUSES) held.set({ account, cause }, holds.some((hold) => hold.cause === cause) ? 1 : 0);
   }
 
   const events = gauge('undelivered_events', 'Events that the app has yet to accept.', 'app');

@@ -3,10 +3,13 @@ import { getCountries } from 'libphonenumber-js';
 import type { Sql } from '../db/database.js';
 import type { TransferType } from '../domain/observation.js';
 import { readPhone } from '../domain/phone.js';
-import { isOpen, STATUSES, type Status } from '../domain/status.js';
-import type { Transfer } from '../domain/transfer.js';
+import { SEARCH_TERMS } from '../domain/transfer/personal-data.js';
+import { isOpen, STATUSES, type Status } from '../domain/transfer/status.js';
+import type { Transfer } from '../domain/transfer/transfer.js';
 import type { Gateway } from '../runtime/gateway.js';
-import { fromRow, type TransferRow } from '../store/rows.js';
+import { idsWithHash, searchHash } from '../store/personal-data.js';
+import { selectTransfers, transfersWhere } from '../store/read.js';
+import { fromRow, TRANSFER_COLUMNS, type TransferRow } from '../store/rows.js';
 
 const OPEN_STATUSES = STATUSES.filter(isOpen);
 
@@ -35,19 +38,20 @@ const NOT_A_SECOND_REPORT = `not (provisional and status = 'cancelled')`;
 
 // `offset 0` keeps the planner from walking the whole table by time in the hope of an early match.
 const SEARCH = `
-  select * from (
+  select ${TRANSFER_COLUMNS} from (
     select * from transfers
     where id = any($1::text[] || array(
         select transfer_id from refs where value = any($1) union all select transfer_id from events where id = any($1)))
       or reference = any($1) or receipt = any($1) or provider_reference = any($1)
-      or (phone = any($2) and ${NOT_A_SECOND_REPORT})
+      or (id = any(array(${idsWithHash('$2')})) and ${NOT_A_SECOND_REPORT})
     offset 0
-  ) found where (created_at, id) < ($3, $4) order by created_at desc, id desc limit ${PAGE + 1}`;
+  ) transfers where (created_at, id) < ($3, $4) order by created_at desc, id desc limit ${PAGE + 1}`;
 
 /** Transfers with this id, event id, reference, receipt, provider's id or phone number, newest first. */
 export async function search(gateway: Gateway, text: string, after?: Cursor): Promise<Found> {
   const spellings = [...new Set([text, text.toUpperCase(), text.toLowerCase()])];
-  return toPage(await gateway.database.query(SEARCH, [spellings, phonesSpeltBy(gateway, text), ...bound(after)]));
+  const phones = phonesSpeltBy(gateway, text).map((phone) => searchHash(SEARCH_TERMS.phone(phone)));
+  return toPage(await gateway.database.query(SEARCH, [spellings, phones, ...bound(after)]));
 }
 
 export type Filter = {
@@ -59,7 +63,7 @@ export type Filter = {
 };
 
 export async function browse(sql: Sql, { status, type, account, period }: Filter, after?: Cursor): Promise<Found> {
-  const query = sql.knex('transfers').whereRaw('(created_at, id) < (?, ?)', bound(after)).whereRaw(NOT_A_SECOND_REPORT);
+  const query = selectTransfers(sql).whereRaw('(created_at, id) < (?, ?)', bound(after)).whereRaw(NOT_A_SECOND_REPORT);
   if (status === 'open') query.whereIn('status', OPEN_STATUSES);
   else query.where('created_at', '>=', period.from).where('created_at', '<', period.to);
   if (status && status !== 'open') query.where({ status });
@@ -68,10 +72,9 @@ export async function browse(sql: Sql, { status, type, account, period }: Filter
   return toPage(await query.orderByRaw('created_at desc, id desc').limit(PAGE + 1));
 }
 
-export const refundsOf = async (sql: Sql, id: string): Promise<Transfer[]> =>
-  (await sql.query<TransferRow>('select * from transfers where parent_id = $1 order by created_at', [id])).map(fromRow);
+export const refundsOf = (sql: Sql, id: string): Promise<Transfer[]> =>
+  transfersWhere(sql, 'parent_id = $1 order by created_at', [id]);
 
 export async function transfersById(sql: Sql, ids: string[]): Promise<Map<string, Transfer>> {
-  const rows = await sql.query<TransferRow>('select * from transfers where id = any($1)', [ids]);
-  return new Map(rows.map((row) => [row.id, fromRow(row)]));
+  return new Map((await transfersWhere(sql, 'id = any($1)', [ids])).map((transfer) => [transfer.id, transfer]));
 }

@@ -2,7 +2,7 @@
 import { describeRuling, type Ruling } from '../cases/rulings.js';
 import { formatMoney, fromMinor, type Money } from '../domain/money.js';
 import { DAY, HOUR, iso, MINUTE, SECOND } from '../domain/time.js';
-import type { Transfer, WaitingReason } from '../domain/transfer.js';
+import type { Transfer, WaitingReason } from '../domain/transfer/transfer.js';
 
 export const NO_FIGURE = '–';
 
@@ -58,9 +58,9 @@ const CERTAINTY = {
   unconfirmed: 'The provider has not confirmed it, so trying again could pay twice.',
 };
 
-function whilePending({ ledger, account, nextAction }: Transfer): string {
-  if (ledger.mismatch)
-    return `${account} reports ${moneyInWords(ledger.mismatch)}, which is not what was asked. Nothing is booked until operators decide.`;
+function whilePending({ facts, account, nextAction }: Transfer): string {
+  if (facts.mismatch)
+    return `${account} reports ${moneyInWords(facts.mismatch)}, which is not what was asked. Nothing is booked until operators decide.`;
   if (nextAction) return 'Waiting for the payer. No payment has been reported yet.';
   return `With ${account}, which has not given an outcome. The money may have moved, so do not send it again.`;
 }

@@ -22,6 +22,11 @@ export const outsideRefundId = (parentId: string, theirId: string): string => tr
 export const eventId = (transfer: string, fact: string, occurrence: number): string =>
   `evt_${digest('event', transfer, fact, occurrence)}`;
 
-/** `ordinal` counts the transfer's earlier attempts at the same operation and account. */
-export const attemptSeed = (transfer: string, operation: string, ordinal: number): string =>
-  digest('attempt', transfer, operation, ordinal);
+export const postingId = (transfer: string, ordinal: number): string => digest('posting', transfer, ordinal);
+
+/**
+ * `namespace` is the installation's, so that two gateways on one provider account never share a key. `ordinal` counts
+ * the transfer's earlier attempts at the same operation and account.
+ */
+export const attemptSeed = (namespace: string, transfer: string, operation: string, ordinal: number): string =>
+  digest(`attempt${namespace}`, transfer, operation, ordinal);

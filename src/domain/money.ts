@@ -3,6 +3,9 @@ import currencyCodes from 'currency-codes';
 /** An exact decimal in major units, without padding zeros. A provider's figure may be finer than the currency's. */
 export type Money = { readonly amount: string; readonly currency: string };
 
+/** Minor units as text, where an amount is kept inside JSON. */
+export type MinorText = string;
+
 const DECIMAL = /^(\d{1,24})(?:\.(\d{1,12}))?$/;
 
 // The library's list predates XCG, and includes codes that are not money (metals, units of account, tests).

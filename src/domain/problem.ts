@@ -42,3 +42,13 @@ export class Problem extends Error {
 
 export const invalidField = (field: string, message: string): Problem =>
   new Problem('invalid_request', `${field}: ${message}`, { errors: [{ field, message }] });
+
+/** For a refusal that the caller may pass over, or has to keep for later. */
+export function orProblem<Result>(work: () => Result): Result | Problem {
+  try {
+    return work();
+  } catch (error) {
+    if (error instanceof Problem) return error;
+    throw error;
+  }
+}

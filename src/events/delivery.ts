@@ -2,10 +2,11 @@
 import { createHmac } from 'node:crypto';
 import type { AppConfig } from '../config/schema.js';
 import { type Sql, type Statement, unseen } from '../db/database.js';
-import { TAKEOVER_GRACE } from '../domain/marking.js';
+import { TAKEOVER_GRACE } from '../domain/sending/mark.js';
 import { backoff, DAY, HOUR, SECOND } from '../domain/time.js';
 import type { Gateway } from '../runtime/gateway.js';
 import { GroupCommit } from '../store/group-commit.js';
+import { personalDataFor, withPersonalData } from '../store/personal-data.js';
 import { claimFrom, MOST_ROOM } from '../worker/claim.js';
 import { ClaimLoop, type Worker } from '../worker/claim-loop.js';
 
@@ -15,7 +16,8 @@ type Job = {
   id: string;
   transfer_id: string;
   type: string;
-  body: string;
+  payload: string;
+  personal: string | null;
   tries: number;
   failing_since: Date | null;
 };
@@ -36,7 +38,7 @@ const claim = claimFrom<Job>({
     select from (
       select due_at from events where transfer_id = candidate.transfer_id and sequence < candidate.sequence offset 0
     ) earlier where earlier.due_at is not null offset 0)`,
-  returning: 'id, transfer_id, type, body, tries, failing_since',
+  returning: `id, transfer_id, type, payload, ${personalDataFor('events.transfer_id')} as personal, tries, failing_since`,
 });
 
 const DELIVERED: Statement = {
@@ -75,7 +77,7 @@ const waitOf = (gateway: Gateway) => Math.min(LONGEST_WAIT, gateway.setup.policy
 
 /** Undefined when the app accepted the event, and otherwise why not. */
 async function post(gateway: Gateway, webhook: Webhook, job: Job): Promise<string | undefined> {
-  const body = Buffer.from(job.body);
+  const body = Buffer.from(withPersonalData(job.payload, job.personal));
   try {
     const headers = signedHeaders(webhook, job.id, body, gateway.clock());
     const { status } = await gateway.transport({ method: 'POST', url: webhook.url, headers, body }, waitOf(gateway));

@@ -1,8 +1,9 @@
 import type { Database } from '../db/database.js';
 import { invalidField } from '../domain/problem.js';
 import { HOUR } from '../domain/time.js';
+import { personalDataFor, withPersonalData } from '../store/personal-data.js';
 
-type Row = { id: string; position: string; created_at: Date; body: string };
+type Row = { id: string; position: string; created_at: Date; payload: string; personal: string | null };
 
 /** Each event as its JSON text. */
 export type FeedPage = { bodies: string[]; next: string };
@@ -76,7 +77,8 @@ export async function readFeed(
   const position = await positionOf(database, appId, after);
   const read = () =>
     database.query<Row>(
-      'select id, position, created_at, body from events where app_id = $1 and position > $2 order by position limit $3',
+      `select id, position, created_at, payload, ${personalDataFor('events.transfer_id')} as personal
+       from events where app_id = $1 and position > $2 order by position limit $3`,
       [appId, position, limit],
     );
   let rows = await read();
@@ -85,5 +87,8 @@ export async function readFeed(
     rows = await read();
   }
   const last = rows.at(-1);
-  return { bodies: rows.map(({ body }) => body), next: last ? cursorAt(last) : after };
+  return {
+    bodies: rows.map(({ payload, personal }) => withPersonalData(payload, personal)),
+    next: last ? cursorAt(last) : after,
+  };
 }

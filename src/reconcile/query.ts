@@ -1,26 +1,29 @@
+import { setTimeout as sleep } from 'node:timers/promises';
 import type { Account } from '../accounts/account.js';
-import { type Answer, type Asking, recordQuery } from '../domain/answers.js';
-import { askAbout, shortestGap } from '../domain/asking.js';
-import { refsToLend } from '../domain/cues.js';
-import { mentions } from '../domain/report.js';
-import { SECOND } from '../domain/time.js';
-import { attemptAt } from '../domain/transfer.js';
+import { Throttled } from '../adapter/translate.js';
+import { mentions } from '../domain/news/report.js';
+import { beginQuery, type Query, recordQuery } from '../domain/queries/query-result.js';
+import { requestQueries, shortestGap } from '../domain/queries/query-schedule.js';
+import { type Answer } from '../domain/sending/send-result.js';
+import { attemptAt } from '../domain/transfer/transfer.js';
 import type { Gateway } from '../runtime/gateway.js';
+import { returnJob } from '../store/work.js';
 import { operationOf, type Subject, viewAttempt } from '../transfers/attempts.js';
 import { inBrief } from '../transfers/send.js';
+import { BREATHER_MS, workerPatience } from './patience.js';
 
-type Asked = { answer: Answer | 'none' | undefined; summary?: string; exchanges?: unknown };
+type Queried = { answer: Answer | 'none' | undefined; summary?: string; exchanges?: unknown };
 
-async function ask(gateway: Gateway, account: Account, subject: Subject, asking: Asking): Promise<Asked> {
+async function callProvider(gateway: Gateway, account: Account, subject: Subject, begun: Query): Promise<Queried> {
   const { provider, call } = account.open();
-  const operation = operationOf(provider, attemptAt(subject.transfer, asking.attempt).operation);
+  const operation = operationOf(provider, attemptAt(subject.transfer, begun.attempt).operation);
   if (!operation?.query || account.config.mode !== subject.transfer.mode) return { answer: 'none' };
   const began = performance.now();
   const signal = (result: string) =>
     gateway.signals.emit('providerCall', { account: account.id, kind: 'query', result, ms: performance.now() - began });
   try {
-    const attempt = viewAttempt(gateway.setup, subject, asking.attempt, asking.askedAt);
-    const reply = await operation.query({ ...attempt, refs: [...attempt.refs, ...asking.lent] });
+    const attempt = viewAttempt(gateway.setup, subject, begun.attempt, begun.askedAt);
+    const reply = await operation.query({ ...attempt, refs: [...attempt.refs, ...begun.lent] });
     const observations = account.clean(reply.observations);
     const said =
       inBrief(observations) || (operation.answersByCallback ? 'its answer will come by callback' : 'nothing to report');
@@ -28,42 +31,45 @@ async function ask(gateway: Gateway, account: Account, subject: Subject, asking:
     return { answer: { ...reply, observations }, summary: `Asked the provider: ${said}.`, exchanges: call.exchanges };
   } catch (error) {
     signal('unknown');
+    if (error instanceof Throttled) call.retryAfterMs ??= 0;
     return {
       answer: undefined,
       summary: `Asked the provider, and learnt nothing. ${account.explain(error)}`,
       exchanges: call.exchanges,
     };
+  } finally {
+    // A limit is the account's, so all of its queries wait, on every instance.
+    if (call.retryAfterMs !== undefined)
+      await gateway.gate.holds.putOffQueries(account.id, call.retryAfterMs || shortestGap(gateway.setup.policy));
   }
 }
 
-/** Asks the provider about one attempt of a leased transfer, stores the answer, and ends the lease. */
+/** Queries the provider about one attempt of a leased transfer, stores the answer, and ends the lease. */
 export async function query(gateway: Gateway, subject: Subject, index: number): Promise<void> {
   const { transfer } = subject;
   const attempt = attemptAt(transfer, index);
   const account = gateway.setup.accounts.get(attempt.account);
   // An account that a route has left behind can be removed while the transfer is still open at another.
   if (!account) return putOff(gateway, transfer.id, index, gateway.setup.policy.maxIntervalMs);
-  const permit = await gateway.gate.admit(account.config, 'query', SECOND);
-  if (typeof permit === 'string') return putOff(gateway, transfer.id, index, shortestGap(gateway.setup.policy));
+  const permit = await gateway.gate.admit(account.config, 'query', workerPatience(gateway));
+  if (typeof permit === 'string') {
+    await sleep(BREATHER_MS);
+    return returnJob(gateway.database, transfer.id, 'follow');
+  }
 
-  const asking: Asking = {
-    transferId: transfer.id,
-    attempt: index,
-    askedAt: gateway.clock(),
-    nudges: attempt.nudges,
-    lent: refsToLend(attempt),
-    refundedTotal: index === transfer.main ? transfer.ledger.refundedTotal : undefined,
-  };
-  const { answer, summary, exchanges } = await ask(gateway, account, subject, asking).finally(() => permit.done());
+  const begun = beginQuery(transfer, index, gateway.clock());
+  const { answer, summary, exchanges } = await callProvider(gateway, account, subject, begun).finally(() =>
+    permit.done(),
+  );
   const observations = typeof answer === 'object' ? answer.observations : [];
   // The cues' receipts are loaded too, to see whether another transfer already has one of them.
-  const lent = [...asking.lent, ...(attempt.cues ?? []).flatMap(({ refs }) => refs)];
+  const lent = [...begun.lent, ...(attempt.cues ?? []).flatMap(({ refs }) => refs)];
   await gateway.writer.submit({
-    ...mentions({ source: 'query', account: account.facts, observations, own: asking, lent }),
+    ...mentions({ source: 'query', account: account.facts, observations, own: begun, lent }),
     decide(draft, desk) {
       if (summary) draft.note(transfer, 'query', summary, exchanges);
-      recordQuery(draft, asking, answer, account.facts);
-      desk.release(transfer.id);
+      recordQuery(draft, begun, answer, account.facts);
+      desk.endLease(transfer.id, 'follow');
     },
   });
 }
@@ -72,20 +78,20 @@ function putOff(gateway: Gateway, id: string, index: number, pauseMs: number): P
   return gateway.writer.submit({
     ids: [id],
     decide(draft, desk) {
-      attemptAt(draft.edit(id), index).askAt = draft.now + pauseMs;
-      desk.release(id);
+      attemptAt(draft.edit(id), index).queries.dueAt = draft.now + pauseMs;
+      desk.endLease(id, 'follow');
     },
   });
 }
 
-/** Has a worker ask the provider about a transfer at once, whatever its status. */
-export function askNow(gateway: Gateway, id: string, by: string): Promise<void> {
+/** Has a worker query the provider about a transfer at once, whatever its status. */
+export function queryNow(gateway: Gateway, id: string, by: string): Promise<void> {
   return gateway.writer.submit({
     ids: [id],
     decide(draft) {
       const transfer = draft.edit(id);
       draft.note(transfer, 'request', `${by} called for a status query.`);
-      askAbout(draft, transfer);
+      requestQueries(draft, transfer);
     },
   });
 }

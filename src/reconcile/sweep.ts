@@ -1,9 +1,9 @@
 /** Each claim sweeps one page and moves the checkpoint, so any instance can go on from there and a stop waits for one page. */
 import type { Account } from '../accounts/account.js';
 import type { SweepPage } from '../adapter/contract.js';
-import { decide } from '../domain/decide.js';
+import { decide } from '../domain/news/decide.js';
+import { mentions, type Report } from '../domain/news/report.js';
 import type { Observation } from '../domain/observation.js';
-import { mentions, type Report } from '../domain/report.js';
 import { MINUTE, SECOND } from '../domain/time.js';
 import type { Gateway } from '../runtime/gateway.js';
 import { maskNumbers } from '../runtime/log.js';

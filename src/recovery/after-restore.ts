@@ -1,27 +1,25 @@
-import { distrust, isStranded } from '../domain/distrust.js';
-import type { StoredAttempt, Transfer } from '../domain/transfer.js';
+import { distrust, isStranded, isWithheldByRestore } from '../domain/sending/after-restore.js';
+import { release } from '../domain/sending/withholding.js';
+import type { Transfer } from '../domain/transfer/transfer.js';
 import type { Gateway } from '../runtime/gateway.js';
-import { operationOf } from '../transfers/attempts.js';
+import { transfersWhere } from '../store/read.js';
+import { guardsOf } from '../transfers/attempts.js';
 
 /** `unguarded` are the transfers that may have been sent, and that no guard lets us send again. */
 export type Recovery = { accounts: string[]; open: number; unsent: number; unguarded: Transfer[] };
 
 const AT_ONCE = 500;
 
-/** Makes a restored database safe to run on. It can be run again, and must be after apps have repeated their requests. */
+/** Makes a restored database safe to run on. It can be run again, to list what is still in doubt. */
 export async function prepareAfterRestore(gateway: Gateway, backupAt: number): Promise<Recovery> {
   const accounts = [...gateway.setup.accounts.keys()];
-  await Promise.all(accounts.map((id) => gateway.gate.holds.setPaused(id, true)));
-  const stepsOf = ({ account, operation }: StoredAttempt) => {
-    const { steps = {} } = operationOf(gateway.account(account).provider, operation) ?? {};
-    return Object.fromEntries(Object.entries(steps).map(([name, { resend }]) => [name, resend]));
-  };
+  await Promise.all(accounts.map((id) => gateway.gate.holds.pause(id, backupAt)));
   const prepare = ({ id }: { id: string }) =>
     gateway.writer.submit({
       ids: [id],
       decide(draft) {
         const transfer = draft.edit(id);
-        const wasUnsent = distrust(draft, transfer, backupAt, stepsOf);
+        const wasUnsent = distrust(draft, transfer, backupAt, (attempt) => guardsOf(gateway.setup, attempt));
         return { transfer, wasUnsent, stranded: isStranded(draft, transfer) };
       },
     });
@@ -40,3 +38,27 @@ export async function prepareAfterRestore(gateway: Gateway, backupAt: number): P
     unguarded: prepared.filter(({ stranded }) => stranded).map(({ transfer }) => transfer),
   };
 }
+
+/** The transfers that a restore keeps from being sent. */
+export async function* withheldByRestore({ database }: Gateway): AsyncGenerator<Transfer> {
+  for (let after = ''; ; ) {
+    const page = await transfersWhere(database, `status = 'pending' and id > $1 order by id limit ${AT_ONCE}`, [after]);
+    yield* page.filter(isWithheldByRestore);
+    const last = page[AT_ONCE - 1];
+    if (!last) return;
+    after = last.id;
+  }
+}
+
+/** Lets a transfer go that only a restore withholds. False for any other. */
+export const releaseAfterRestore = (gateway: Gateway, id: string): Promise<boolean> =>
+  gateway.writer.submit({
+    ids: [id],
+    decide(draft) {
+      const stored = draft.peek(id);
+      if (!stored || !isWithheldByRestore(stored)) return false;
+      draft.note(stored, 'request', 'An operator released it after the restore.');
+      release(draft, draft.edit(id));
+      return true;
+    },
+  });

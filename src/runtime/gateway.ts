@@ -16,6 +16,8 @@ import { Problem } from '../domain/problem.js';
 import { type Clock, HOUR, SECOND } from '../domain/time.js';
 import { type Commit, Writer } from '../store/writer.js';
 import { registerAccounts } from './account-changes.js';
+import type { Installation } from './installation.js';
+import { readInstallation } from './installation.js';
 import { createLogger, type Logger, Sampler } from './log.js';
 import { Setup } from './setup.js';
 
@@ -68,17 +70,8 @@ export class Gateway {
     try {
       await database.patiently(() => migrate(database));
       await registerAccounts(database, config);
-      const [installation] = await database.query<{ callback_secret: string }>(
-        'select callback_secret from installation',
-      );
-      if (!installation) throw new Error('The table "installation" is empty. Restore it from a backup.');
-      return new Gateway(
-        database,
-        await DatabaseClock.read(database),
-        installation.callback_secret,
-        config,
-        surroundings,
-      );
+      const installation = await readInstallation(database, config);
+      return new Gateway(database, await DatabaseClock.read(database), installation, config, surroundings);
     } catch (error) {
       await database.close();
       throw error;
@@ -88,7 +81,7 @@ export class Gateway {
   private constructor(
     readonly database: Database,
     readonly databaseClock: DatabaseClock,
-    private readonly storedSecret: string,
+    private readonly installation: Installation,
     config: Config,
     surroundings: Surroundings,
   ) {
@@ -99,7 +92,7 @@ export class Gateway {
     this.log = surroundings.log ?? createLogger(config.log_level);
     this.randomId = surroundings.randomId ?? (() => randomBytes(6).toString('hex'));
     this.plumbing = { transport, clock, vault: new Vault(database, clock) };
-    this.setup = new Setup(config, this.plumbing, storedSecret);
+    this.setup = new Setup(config, this.plumbing, installation);
     const policy = () => this.setup.policy;
     this.gate = new Gate(database, clock, policy, () => this.signals.emit('reopened'));
     this.writer = new Writer(database, {
@@ -114,7 +107,7 @@ export class Gateway {
 
   /** Throws a `ConfigError`, and keeps the configuration in force, if the new one would strand a transfer. */
   async reconfigure(config: Config): Promise<void> {
-    const setup = new Setup(config, this.plumbing, this.storedSecret);
+    const setup = new Setup(config, this.plumbing, this.installation);
     await registerAccounts(this.database, config);
     this.setup = setup;
     this.signals.emit('reopened');

@@ -4,7 +4,8 @@ import { CallbackUrls } from '../accounts/callback-urls.js';
 import type { Plumbing } from '../accounts/provider-call.js';
 import type { Config } from '../config/load.js';
 import { type AppConfig, STORED_SECRET } from '../config/schema.js';
-import type { Policy } from '../domain/transfer.js';
+import type { Policy } from '../domain/transfer/transfer.js';
+import type { Installation } from './installation.js';
 
 export type Caller = { app: AppConfig; readOnly: boolean };
 
@@ -15,6 +16,7 @@ const hashOf = (secret: string) => createHash('sha256').update(secret).digest('b
 export class Setup {
   readonly policy: Policy;
   readonly urls: CallbackUrls;
+  readonly keyNamespace: string;
   readonly accounts: Map<string, Account>;
   readonly apps: Map<string, AppConfig>;
   private readonly callers = new Map<string, Caller>();
@@ -24,14 +26,15 @@ export class Setup {
   static offline(config: Config): Setup {
     const refuse = () => Promise.reject(new Error('This command makes no calls'));
     const plumbing = { transport: Object.assign(refuse, { close() {} }), vault: { get: refuse }, clock: Date.now };
-    return new Setup(config, plumbing, 'offline');
+    return new Setup(config, plumbing, { callbackSecret: 'offline', keyNamespace: 'offline' });
   }
 
   constructor(
     readonly config: Config,
     plumbing: Plumbing,
-    storedSecret: string,
+    { callbackSecret, keyNamespace }: Installation,
   ) {
+    this.keyNamespace = keyNamespace;
     const { reconcile, provider_timeout } = config;
     this.policy = {
       firstAfterMs: reconcile.first_after,
@@ -39,7 +42,7 @@ export class Setup {
       reviewAfterMs: reconcile.review_after,
       providerTimeoutMs: provider_timeout,
     };
-    const secrets = config.callback_secrets.map((secret) => (secret === STORED_SECRET ? storedSecret : secret));
+    const secrets = config.callback_secrets.map((secret) => (secret === STORED_SECRET ? callbackSecret : secret));
     this.urls = new CallbackUrls(config.public_url, secrets);
     this.accounts = new Map(
       config.accounts.map((file) => [file.id, new Account(file, this.urls, plumbing, provider_timeout)]),

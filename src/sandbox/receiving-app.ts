@@ -5,7 +5,7 @@ import Koa from 'koa';
 import { Webhook } from 'standardwebhooks';
 import { sameSecret } from '../adapter/signatures.js';
 import { Problem } from '../domain/problem.js';
-import type { TransferView } from '../domain/view.js';
+import type { TransferView } from '../domain/transfer/view.js';
 import type { SandboxPlayground } from './playground.js';
 import type { Identity, Records } from './state.js';
 

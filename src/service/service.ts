@@ -8,7 +8,7 @@ import { within } from '../db/within.js';
 import { MINUTE, SECOND } from '../domain/time.js';
 import { deliveryWorker } from '../events/delivery.js';
 import { sweepWorker } from '../reconcile/sweep.js';
-import { transferWorkers } from '../reconcile/workers.js';
+import { transferWorker } from '../reconcile/worker.js';
 import { Gateway, type Surroundings } from '../runtime/gateway.js';
 import { retentionWorker } from '../upkeep/retention.js';
 import { type Listener, listen } from './listener.js';
@@ -71,7 +71,7 @@ export async function startService(
   const gateway = await Gateway.open(config, surroundings);
   logChanges(gateway);
   const workers = [
-    ...transferWorkers(gateway),
+    transferWorker(gateway),
     unmatchedWorker(gateway),
     sweepWorker(gateway),
     deliveryWorker(gateway),

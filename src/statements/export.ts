@@ -1,8 +1,9 @@
 import type { Readable } from 'node:stream';
 import type { Sql } from '../db/database.js';
 import type { TransferType } from '../domain/observation.js';
-import type { Status } from '../domain/status.js';
-import { present } from '../domain/view.js';
+import type { Status } from '../domain/transfer/status.js';
+import { present } from '../domain/transfer/view.js';
+import { selectTransfers } from '../store/read.js';
 import { fromRow, type TransferRow } from '../store/rows.js';
 import { csvOf } from './csv.js';
 import { type Asked, type Bounds, readBounds } from './period.js';
@@ -50,7 +51,7 @@ function flattened(row: TransferRow) {
 }
 
 async function* transfersIn(sql: Sql, { account, app, type, status }: ExportFilter, { from, to }: Bounds) {
-  const wanted = sql.knex('transfers').where({ provisional: false }).orderBy(['created_at', 'id']).limit(PAGE);
+  const wanted = selectTransfers(sql).where({ provisional: false }).orderBy(['created_at', 'id']).limit(PAGE);
   for (const [column, value] of Object.entries({ account_id: account, app_id: app, type, status })) {
     if (value !== undefined) wanted.where(column, value);
   }

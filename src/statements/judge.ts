@@ -14,7 +14,7 @@ const sideBySide = ({ rows, links }: Workbench) => `
   select r.n, r.at, r.kind, r.inward, r.state, r.id, r.amount, r.currency, ${THEIR_MINOR} as minor,
     r.refunded * 10::numeric ^ r.scale as their_refunded, r.state in ('paid', 'reversed') as moved,
     link.rank, t.id as transfer_id, t.type, t.status, t.currency as our_currency, t.settled, t.refunded, t.reversed,
-    t.settled_at, ${OUR_MINOR} as our_minor,
+    t.settled_at, t.disputed, t.awaits_payer, ${OUR_MINOR} as our_minor,
     -- A routed transfer has names at every account that it tried.
     t.account_id = $2 as is_here,
     t.settled + t.reversed > 0 and t.account_id = $2 as booked,
@@ -45,16 +45,12 @@ const RANKED = `
   window same_transfer as (partition by coalesce(transfer_id, id), is_fee),
     same_role as (partition by coalesce(transfer_id, id), is_fee, role)`;
 
-const stateOf = (path: string) => `(select state -> ${path} from transfers where id = r.transfer_id)`;
-
-// The provider takes disputed money at once, and we book that only once the dispute is lost.
-const DISPUTED = `(${stateOf(`'openCases'`)}::text like '%"dispute:%' or ${stateOf(`'ledger' -> 'closedDisputes'`)} is not null)`;
-
 const REVERSAL = `case
   when not moved then 'unpaid'
   when reversed > 0 and currency = our_currency and minor <= reversed then 'ties'
   when not booked and undone_in_file = paid_in_file then 'ties'
-  when ${DISPUTED} then 'ties'
+  -- The provider takes disputed money at once, and we book that only once the dispute is lost.
+  when disputed then 'ties'
   when reversed > 0 then 'other_reversal'
   else 'undone_there' end`;
 
@@ -67,7 +63,7 @@ const NOT_MOVED = `case
     else 'paid_here' end
   when state = 'pending' then 'undecided'
   when status in ('initiated', 'pending', 'authorised') and is_here then
-    case when ${stateOf(`'nextAction' ->> 'type'`)} = 'redirect' then 'unpaid' else 'failed_there' end
+    case when awaits_payer then 'unpaid' else 'failed_there' end
   else 'ties' end`;
 
 const REFUNDED_IN_PERIOD = `(select coalesce(sum(refund.settled), 0) from transfers refund

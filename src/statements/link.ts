@@ -1,27 +1,24 @@
 /** Finds the transfer that each row is about, within the account and at any date. `r` is a row and `t` a transfer. */
+import { phoneFor } from '../store/personal-data.js';
 import type { Workbench } from './staging.js';
 
 /** A row's amount in minor units. It keeps a fraction where the file is finer than the currency. */
 export const THEIR_MINOR = 'r.amount * 10::numeric ^ r.scale';
 
 /** What moved or, where nothing has, what was asked for. */
-export const OUR_MINOR = `coalesce((t.state -> 'ledger' ->> 'moved')::bigint, t.amount)`;
-
-const fromMillis = (json: string) => `to_timestamp((${json})::bigint / 1000.0)`;
-const PAID_AT = fromMillis(`t.state -> 'incoming' ->> 'paidAt'`);
+export const OUR_MINOR = 'coalesce(t.moved, t.amount)';
 
 /** The provider's own time for a transfer lies between these two. We hear of some only after they are made. */
 export const EARLIEST = `coalesce(
-  ${PAID_AT},
-  case when t.type = 'refund' and t.state ->> 'fingerprint' is null then (select created_at from transfers where id = t.parent_id) end,
-  ${fromMillis(`t.state -> 'attempts' -> (t.state ->> 'main')::int ->> 'startedAt'`)},
+  t.paid_at,
+  case when t.type = 'refund' and t.origin <> 'app' then (select created_at from transfers where id = t.parent_id) end,
+  t.sent_at,
   t.created_at)`;
-export const LATEST = `coalesce(${PAID_AT}, t.settled_at, t.closed_at, 'infinity')`;
+export const LATEST = `coalesce(t.paid_at, t.settled_at, t.closed_at, 'infinity')`;
 
 const LEEWAY = `interval '15 minutes'`;
 const BY_AMOUNT = 1000;
 
-// A ref names a collection for its refunds too, so the refund that has the ref is looked for among them.
 const byName = ({ rows, links }: Workbench) => `
   with names as materialized (
     select r.n, name.rank, spelling collate "C" as value
@@ -33,11 +30,7 @@ const byName = ({ rows, links }: Workbench) => `
     union
     select n, rank, t.id from names join transfers t on t.provider_reference = names.value and t.account_id = $1
     union
-    select n, rank, coalesce((
-      select id from transfers refund where parent_id = refs.transfer_id and jsonb_path_exists(
-        (refund.state -> 'attempts')::jsonb, '$[*].refs[*] ? (@.value == $name)', jsonb_build_object('name', refs.value)
-      ) limit 1
-    ), refs.transfer_id)
+    select n, rank, coalesce(refs.refund_id, refs.transfer_id)
     from names join refs on refs.value = names.value and refs.account_id = $1
   )
   insert into ${links}
@@ -77,7 +70,7 @@ const PHONE_FITS = `(r.phone is null or t.phone is null
 const settledWithoutReceipt = ({ rows, links }: Workbench) => `
   with file as (select min(at) as first, max(at) as last, max(until - at) as span from ${rows}),
   bare as materialized (
-    select t.id, t.type, t.currency, t.amount, t.phone, t.settled, t.created_at, file.span,
+    select t.id, t.type, t.currency, t.amount, ${phoneFor('t.id')} as phone, t.settled, t.created_at, file.span,
       ${EARLIEST} - ${LEEWAY} as since, ${LATEST} + ${LEEWAY} as before
     from transfers t, file
     where t.account_id = $1 and t.receipt is null and t.settled > 0

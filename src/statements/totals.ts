@@ -28,8 +28,7 @@ const TOTALS = `
     coalesce(-sum(delta) filter (where delta < 0 and t.type = 'collection'), 0) as taken_back,
     coalesce(-sum(delta) filter (where delta < 0 and t.type <> 'collection'), 0) as returned,
     sum(case when t.type = 'collection' then delta else -delta end) as net,
-    coalesce(sum((t.state -> 'fee' ->> 'amount')::numeric)
-      filter (where is_first and t.state -> 'fee' ->> 'currency' = t.currency), 0) as fees
+    coalesce(sum(t.fee_amount) filter (where is_first and t.fee_currency = t.currency), 0) as fees
   from events e join transfers t on t.id = e.transfer_id,
     lateral (select delta > 0 and e.type in ('transfer.succeeded', 'transfer.refunded') and e.created_at = t.settled_at as is_first) moment
   where delta <> 0 and e.created_at >= $1 and e.created_at < $2 and ($3::text is null or t.account_id = $3)

@@ -1,6 +1,6 @@
 /** Cases that belong to no transfer. Those that do are opened and closed by the writer, with the change behind them. */
 import { type Sql, storableJson, storableText } from '../db/database.js';
-import type { CaseKind } from '../domain/case-kinds.js';
+import type { CaseKind } from '../domain/transfer/case-kinds.js';
 
 export type AccountCase = { key: string; kind: CaseKind; account: string; summary: string };
 

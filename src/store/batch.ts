@@ -1,6 +1,17 @@
-import { type AppEvent, type CaseChange, Draft, type LearntRef, type Note, rootIdOf } from '../domain/draft.js';
-import type { Outcome } from '../domain/report.js';
-import type { Policy, Transfer } from '../domain/transfer.js';
+import type { Outcome } from '../domain/news/report.js';
+import { usageKey, usedBy } from '../domain/settlement/daily-usage.js';
+import type { Posting } from '../domain/settlement/postings.js';
+import { post } from '../domain/settlement/postings.js';
+import {
+  type AppEvent,
+  type CaseChange,
+  Draft,
+  type LearntRef,
+  type Note,
+  rootIdOf,
+} from '../domain/transfer/draft.js';
+import type { Policy, Transfer } from '../domain/transfer/transfer.js';
+import type { JobKind } from '../domain/work/moves.js';
 import { type Loaded, type Needs, remember } from './load.js';
 
 export type CallbackRecord = {
@@ -18,8 +29,8 @@ export type Desk = {
   /** The callback named by `callbackId` is already stored. */
   isRepeat: boolean;
   keep(callback: CallbackRecord): void;
-  /** Ends a worker's lease on the transfer. */
-  release(transferId: string): void;
+  /** Ends a worker's lease on one of the transfer's jobs. */
+  endLease(transferId: string, job: JobKind): void;
 };
 
 /** `decide` must be pure: it runs again, on fresh state, whenever its commit loses a race. */
@@ -34,7 +45,12 @@ export class Batch {
   readonly refs: LearntRef[] = [];
   readonly callbacks: CallbackRecord[] = [];
   readonly repeatedCallbacks: string[] = [];
-  readonly released: string[] = [];
+  readonly endedLeases: string[] = [];
+  readonly postings: Posting[] = [];
+  /** Each changed transfer as it was loaded. */
+  readonly originals = new Map<string, Transfer | undefined>();
+  /** By `usageKey`: the change in what an app has used, and the cap that must hold after it. */
+  readonly usage = new Map<string, { change: bigint; cap: bigint | undefined }>();
 
   constructor(
     readonly loaded: Loaded,
@@ -51,16 +67,17 @@ export class Batch {
     const { loaded } = this;
     const draft = new Draft(loaded, this.now, this.policy);
     const kept: CallbackRecord[] = [];
-    const released: string[] = [];
+    const endedLeases: string[] = [];
     const repeated = change.callbackId && loaded.storedCallbacks.has(change.callbackId) ? [change.callbackId] : [];
     const result = change.decide(draft, {
       isRepeat: repeated.length > 0,
       keep: (callback) => kept.push(callback),
-      release: (id) => released.push(draft.edit(id).id),
+      endLease: (id, job) => endedLeases.push(`${draft.edit(id).id} ${job}`),
     });
     draft.publishAll();
 
     for (const transfer of draft.changed.values()) {
+      this.account(loaded.transfers.get(transfer.id), transfer, draft);
       remember(loaded, transfer);
       this.transfers.set(transfer.id, transfer);
       // The collection's version guards its refunds, so it is written whenever one of them is.
@@ -77,7 +94,20 @@ export class Batch {
     this.cases.push(...draft.cases);
     this.callbacks.push(...kept);
     this.repeatedCallbacks.push(...repeated);
-    this.released.push(...released);
+    this.endedLeases.push(...endedLeases);
     return result;
+  }
+
+  /** Records what the change does to the wallet, and to the app's use of its daily cap. */
+  private account(before: Transfer | undefined, transfer: Transfer, { caps }: Draft): void {
+    if (!this.originals.has(transfer.id)) this.originals.set(transfer.id, before);
+    this.postings.push(...post(before, transfer, this.now));
+    const change = usedBy(transfer) - usedBy(before);
+    if (change === 0n) return;
+    const key = usageKey(transfer, transfer.createdAt);
+    const earlier = this.usage.get(key);
+    this.usage.set(key, { change: (earlier?.change ?? 0n) + change, cap: caps.get(key) ?? earlier?.cap });
+    const used = this.loaded.usage.get(key);
+    if (used !== undefined) this.loaded.usage.set(key, used + change);
   }
 }

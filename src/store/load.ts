@@ -1,8 +1,10 @@
 import { type Sql, type Statement, unseen } from '../db/database.js';
-import { refKey, type Snapshot } from '../domain/draft.js';
 import type { Ref } from '../domain/observation.js';
-import type { Transfer } from '../domain/transfer.js';
-import { fromRow, type TransferRow } from './rows.js';
+import type { UsageOf } from '../domain/settlement/daily-usage.js';
+import { usageKey } from '../domain/settlement/daily-usage.js';
+import { refKey, type Snapshot } from '../domain/transfer/draft.js';
+import type { Transfer } from '../domain/transfer/transfer.js';
+import { fromRow, TRANSFER_COLUMNS, type TransferRow } from './rows.js';
 
 /** What a decision needs to have before it. Each transfer comes with its whole family. */
 export type Needs = {
@@ -11,6 +13,8 @@ export type Needs = {
   /** Loads the payouts or refunds that share this one's reference. */
   namesakesOf?: Pick<Transfer, 'appId' | 'type' | 'reference'> | undefined;
   callbackId?: string;
+  /** Loads what the app has used of its daily cap. */
+  usageOf?: UsageOf | undefined;
 };
 
 export type Loaded = Snapshot & { versions: Map<string, number>; storedCallbacks: Set<string> };
@@ -43,20 +47,23 @@ const LOAD: Statement = {
       select member.* from roots,
       lateral (select * from transfers where id = roots.id union all select * from transfers where parent_id = roots.id offset 0) member
     )
-    select id, version, app_id, type, status, account_id, mode, currency, amount, settled, refunded, reversed, parent_id,
-      reference, reference_try, phone, provider_reference, receipt, provisional, waiting_reason, outcome_source,
-      created_at, updated_at, closed_at, settled_at, expires_at, details, state, extras.*
-    from families full join (
+    select ${TRANSFER_COLUMNS}, extras.*
+    from families transfers full join (
       select
         (select coalesce(json_agg(json_build_array(n, transfer_id)), '[]') from owners) owners,
         (select json_agg(replace(found.id::text, '-', '')) from unnest(${unseen(8, 'uuid[]')}) wanted (id),
-         lateral (select id from callbacks where id = wanted.id offset 0) found) callbacks
+         lateral (select id from callbacks where id = wanted.id offset 0) found) callbacks,
+        (select json_object_agg(key, total::text) from daily_usage where key = any(${unseen(9, 'text[]')})) usage
     ) extras on false`,
 };
 
-type Extras = { owners: [position: number, rootId: string][] | null; callbacks: string[] | null };
+type Extras = {
+  owners: [position: number, rootId: string][] | null;
+  callbacks: string[] | null;
+  usage: Record<string, string> | null;
+};
 
-export async function load(sql: Sql, needs: Needs[]): Promise<Loaded> {
+export async function load(sql: Sql, needs: Needs[], now: number): Promise<Loaded> {
   const refs = needs.flatMap((need) => need.refs ?? []);
   const named = needs.flatMap(({ namesakesOf }) =>
     namesakesOf?.reference && namesakesOf.type !== 'collection' ? namesakesOf : [],
@@ -70,12 +77,14 @@ export async function load(sql: Sql, needs: Needs[]): Promise<Loaded> {
     named.map(({ type }) => type),
     named.map(({ reference }) => reference),
     needs.flatMap(({ callbackId }) => callbackId ?? []),
+    needs.flatMap(({ usageOf }) => (usageOf ? usageKey(usageOf, now) : [])),
   ]);
   const extras = rows.find(({ owners }) => owners !== null);
   const loaded: Loaded = {
     transfers: new Map(),
     refundIds: new Map(),
     owners: new Map(),
+    usage: new Map(Object.entries(extras?.usage ?? {}).map(([key, total]) => [key, BigInt(total)])),
     versions: new Map(),
     storedCallbacks: new Set(extras?.callbacks),
   };

@@ -1,29 +1,38 @@
-import type { Sql, Statement } from '../db/database.js';
+/** Reading transfers outside a decision. */
+import type { Sql } from '../db/database.js';
 import { isTransferId } from '../domain/ids.js';
-import type { Transfer } from '../domain/transfer.js';
-import { fromRow, type TransferRow } from './rows.js';
+import type { Transfer } from '../domain/transfer/transfer.js';
+import { mainAttempt } from '../domain/transfer/transfer.js';
+import type { TransferRow } from './rows.js';
+import { fromRow, TRANSFER_COLUMNS } from './rows.js';
 
-export async function readTransfer(sql: Sql, id: string): Promise<Transfer | undefined> {
-  const [row] = isTransferId(id) ? await sql.query<TransferRow>('select * from transfers where id = $1', [id]) : [];
-  return row && fromRow(row);
+const PAGE = 500;
+
+/** `condition` is SQL about the table's plain columns, and may end in an order. */
+export async function transfersWhere(sql: Sql, condition: string, values: unknown[]): Promise<Transfer[]> {
+  const rows = await sql.query<TransferRow>(`select ${TRANSFER_COLUMNS} from transfers where ${condition}`, values);
+  return rows.map(fromRow);
 }
 
-const WITHOUT_RECEIPT: Statement = {
-  name: 'without-receipt',
-  text: `
-    select id from transfers
-    where type = 'collection' and phone is not null and receipt is null and status in ('pending', 'succeeded')
-      and account_id = $1 and amount = $2 and created_at > $3 and currency = $4 and not provisional
-    order by created_at desc limit 500`,
-};
+/** A query to build on, whose rows `fromRow` reads. */
+export const selectTransfers = ({ knex }: Sql) => knex('transfers').select<TransferRow[]>(knex.raw(TRANSFER_COLUMNS));
 
-/** The account's wallet collections for the same amount that have no receipt, and so could be this payment. */
-export async function idsWithoutReceipt(sql: Sql, payment: Transfer, since: number): Promise<string[]> {
-  const rows = await sql.query<{ id: string }>(WITHOUT_RECEIPT, [
-    payment.account,
-    payment.amount,
-    new Date(since),
-    payment.currency,
-  ]);
-  return rows.map(({ id }) => id);
+export async function readTransfer(sql: Sql, id: string): Promise<Transfer | undefined> {
+  return isTransferId(id) ? (await transfersWhere(sql, 'id = $1', [id]))[0] : undefined;
+}
+
+const WITHOUT_RECEIPT = `
+  type = 'collection' and receipt is null and status in ('pending', 'succeeded', 'refunded', 'reversed')
+  and account_id = $1 and amount = $2 and (sent_at, id) > ($3, $4) and origin = 'app'
+  order by sent_at, id limit ${PAGE}`;
+
+/** Every one of the account's collections for the payment's amount that was sent after `since` and has no receipt. */
+export async function* withoutReceipt(sql: Sql, payment: Transfer, since: number): AsyncGenerator<Transfer> {
+  for (let after = [new Date(since), '']; ; ) {
+    const page = await transfersWhere(sql, WITHOUT_RECEIPT, [payment.account, payment.amount, ...after]);
+    yield* page;
+    const last = page[PAGE - 1];
+    if (!last) return;
+    after = [new Date(mainAttempt(last).sends.firstAt ?? since), last.id];
+  }
 }

@@ -1,14 +1,20 @@
-/** A transfer as the `transfers` table holds it. */
+/** A transfer as the `transfers` table holds it, with its personal data beside it. */
 import type { Mode, TransferType } from '../domain/observation.js';
-import type { Status } from '../domain/status.js';
 import { iso } from '../domain/time.js';
-import type { Transfer } from '../domain/transfer.js';
+import { routingOf } from '../domain/transfer/personal-data.js';
+import type { Status } from '../domain/transfer/status.js';
+import type { IncomingPayment, Origin, Transfer } from '../domain/transfer/transfer.js';
+import { mainAttempt, walletId } from '../domain/transfer/transfer.js';
+import { openPersonalData, personalDataFor } from './personal-data.js';
+import type { State } from './state-schema.js';
+import { STATE_VERSION } from './state-schema.js';
 
 export type TransferRow = {
   id: string;
   version: number;
   app_id: string;
   type: TransferType;
+  origin: Origin;
   status: Status;
   account_id: string;
   mode: Mode;
@@ -18,9 +24,9 @@ export type TransferRow = {
   refunded: string;
   reversed: string;
   parent_id: string | null;
+  batch_id: string | null;
   reference: string | null;
   reference_try: number | null;
-  phone: string | null;
   provider_reference: string | null;
   receipt: string | null;
   provisional: boolean;
@@ -31,34 +37,54 @@ export type TransferRow = {
   closed_at: Date | null;
   settled_at: Date | null;
   expires_at: Date;
-  details: Transfer['details'];
-  state: ReturnType<typeof stateOf>;
+  state: State;
+  personal: string | null;
 };
 
-const stateOf = (transfer: Transfer) => ({
+/** What `fromRow` needs, selected from `transfers` or from a part of it that goes by that name. */
+export const TRANSFER_COLUMNS = `transfers.id, version, app_id, type, origin, status, account_id, mode, currency, amount,
+  settled, refunded, reversed, parent_id, batch_id, reference, reference_try, provider_reference, receipt, provisional,
+  waiting_reason, outcome_source, created_at, updated_at, closed_at, settled_at, expires_at, state,
+  ${personalDataFor('transfers.id')} as personal`;
+
+const withoutPayer = ({ payer: _, ...incoming }: IncomingPayment) => incoming;
+
+const stateOf = (transfer: Transfer): State => ({
+  version: STATE_VERSION,
   fingerprint: transfer.fingerprint,
+  routing: routingOf(transfer),
   fee: transfer.fee,
   nextAction: transfer.nextAction,
   failure: transfer.failure,
-  ledger: transfer.ledger,
+  facts: transfer.facts,
   attempts: transfer.attempts,
   main: transfer.main,
   placements: transfer.placements,
-  incoming: transfer.incoming,
+  incoming: transfer.incoming && withoutPayer(transfer.incoming),
   disagreement: transfer.disagreement,
-  released: transfer.released,
+  withheldFor: transfer.withheldFor,
+  releasedFrom: transfer.releasedFrom,
   openCases: transfer.openCases,
   dismissedCases: transfer.dismissedCases,
   told: transfer.told,
   reached: transfer.reached,
+  postings: transfer.postings,
 });
 
-const isoOrNull = (time: number | null): string | null => (time === null ? null : iso(time));
+function fromState({ id, state: { version, routing, incoming, ...state }, personal }: TransferRow) {
+  // Writing it back would drop whatever this release does not know of.
+  if (version !== STATE_VERSION) throw new Error(`${id} was stored by a newer release. Upgrade this instance.`);
+  const { phone = null, payer, ...details } = openPersonalData(personal);
+  return { ...state, phone, details: { ...routing, ...details }, incoming: incoming && { ...incoming, payer } };
+}
+
+const isoOrNull = (time: number | null = null): string | null => (time === null ? null : iso(time));
 
 export const fromRow = (row: TransferRow): Transfer => ({
   id: row.id,
   appId: row.app_id,
   type: row.type,
+  origin: row.origin,
   status: row.status,
   account: row.account_id,
   mode: row.mode,
@@ -68,9 +94,9 @@ export const fromRow = (row: TransferRow): Transfer => ({
   refunded: BigInt(row.refunded),
   reversed: BigInt(row.reversed),
   parentId: row.parent_id,
+  batchId: row.batch_id,
   reference: row.reference,
   referenceTry: row.reference_try,
-  phone: row.phone,
   providerReference: row.provider_reference,
   receipt: row.receipt,
   provisional: row.provisional,
@@ -81,15 +107,31 @@ export const fromRow = (row: TransferRow): Transfer => ({
   closedAt: row.closed_at?.getTime() ?? null,
   settledAt: row.settled_at?.getTime() ?? null,
   expiresAt: row.expires_at.getTime(),
-  details: row.details,
-  ...row.state,
+  ...fromState(row),
 });
 
+/** Parts of the state as plain columns, so that SQL outside the store need not reach into it. */
+function projectionOf(transfer: Transfer) {
+  const { currency, facts, fee, incoming, openCases, nextAction } = transfer;
+  const { wallet, sends } = mainAttempt(transfer);
+  return {
+    wallet: walletId(currency, wallet),
+    moved: facts.moved,
+    fee_amount: fee?.amount,
+    fee_currency: fee?.currency,
+    sent_at: isoOrNull(sends.firstAt),
+    paid_at: isoOrNull(incoming?.paidAt),
+    disputed: facts.closedDisputes !== undefined || openCases.some((key) => key.startsWith('dispute:')),
+    awaits_payer: nextAction?.type === 'redirect',
+  };
+}
+
 /** As JSON, for `json_populate_recordset`. */
-export const toRow = (transfer: Transfer, wake: { dueAt: number | null; queuedAt: number | null }) => ({
+export const toRow = (transfer: Transfer) => ({
   id: transfer.id,
   app_id: transfer.appId,
   type: transfer.type,
+  origin: transfer.origin,
   status: transfer.status,
   account_id: transfer.account,
   mode: transfer.mode,
@@ -99,9 +141,9 @@ export const toRow = (transfer: Transfer, wake: { dueAt: number | null; queuedAt
   refunded: `${transfer.refunded}`,
   reversed: `${transfer.reversed}`,
   parent_id: transfer.parentId,
+  batch_id: transfer.batchId,
   reference: transfer.reference,
   reference_try: transfer.referenceTry,
-  phone: transfer.phone,
   provider_reference: transfer.providerReference,
   receipt: transfer.receipt,
   provisional: transfer.provisional,
@@ -112,8 +154,6 @@ export const toRow = (transfer: Transfer, wake: { dueAt: number | null; queuedAt
   closed_at: isoOrNull(transfer.closedAt),
   settled_at: isoOrNull(transfer.settledAt),
   expires_at: iso(transfer.expiresAt),
-  due_at: isoOrNull(wake.dueAt),
-  queued_at: isoOrNull(wake.queuedAt),
-  details: transfer.details,
+  ...projectionOf(transfer),
   state: stateOf(transfer),
 });

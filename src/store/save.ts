@@ -1,12 +1,14 @@
 import { type Sql, type Statement, SYNC_THIS_COMMIT, storableJson, unseen } from '../db/database.js';
-import type { CaseChange } from '../domain/draft.js';
-import type { TransferType } from '../domain/observation.js';
-import { wakeTimes } from '../domain/schedule.js';
 import { iso } from '../domain/time.js';
+import type { CaseChange } from '../domain/transfer/draft.js';
+import type { Job } from '../domain/work/jobs.js';
+import { jobsOf } from '../domain/work/jobs.js';
 import type { Batch } from './batch.js';
+import { personalDataRow } from './personal-data.js';
 import { toRow } from './rows.js';
+import { toWorkRow } from './work.js';
 
-// One statement is one commit: transfers, history, callbacks, cases and events are all stored, or none is.
+// One statement is one commit: a transfer is stored with its work, postings, history, cases and events, or not at all.
 // Every part waits on `guard`, which locks the families in order and fails the statement if one has changed.
 // Keys go in sorted, so that two instances cannot deadlock on them.
 const SAVE: Statement = {
@@ -20,19 +22,49 @@ const SAVE: Statement = {
     ), updated as (
       update transfers t set
         version = t.version + 1, app_id = c.app_id, status = c.status, account_id = c.account_id, amount = c.amount,
-        settled = c.settled, refunded = c.refunded, reversed = c.reversed, reference = c.reference, phone = c.phone,
+        settled = c.settled, refunded = c.refunded, reversed = c.reversed, reference = c.reference, origin = c.origin,
         provider_reference = c.provider_reference, receipt = c.receipt, provisional = c.provisional,
         waiting_reason = c.waiting_reason, outcome_source = c.outcome_source, updated_at = c.updated_at,
-        closed_at = c.closed_at, settled_at = c.settled_at, due_at = c.due_at, queued_at = c.queued_at,
-        details = c.details, state = c.state,
-        leased_until = case when t.id = any($6::text[]) then null else t.leased_until end
+        closed_at = c.closed_at, settled_at = c.settled_at, state = c.state, wallet = c.wallet, moved = c.moved,
+        fee_amount = c.fee_amount, fee_currency = c.fee_currency, sent_at = c.sent_at, paid_at = c.paid_at,
+        disputed = c.disputed, awaits_payer = c.awaits_payer
       from guard, json_populate_recordset(null::transfers, $4) c
       where t.id = c.id and t.id = any(${unseen(5, 'text[]')})
     ), inserted as (
       insert into transfers select c.* from guard, json_populate_recordset(null::transfers, $7) c order by c.id
+    ), jobs as materialized (
+      select j.* from guard, json_populate_recordset(null::work, $16) j
+    ), finished as (
+      delete from work using guard
+      where transfer_id = any(${unseen(5, 'text[]')}) and (transfer_id, kind) not in (select transfer_id, kind from jobs)
+    ), planned as (
+      insert into work select * from jobs on conflict (transfer_id, kind) do update set
+        account_id = excluded.account_id, class = excluded.class, purpose = excluded.purpose,
+        candidates = excluded.candidates, app_id = excluded.app_id, due_at = excluded.due_at,
+        leased_until = case when work.transfer_id || ' ' || work.kind <> all($6::text[]) then work.leased_until end
+    ), people as materialized (
+      select p.* from guard, json_populate_recordset(null::personal_data, $17) p
+    ), erased as (
+      delete from personal_data where transfer_id = any(array(select transfer_id from people where content is null))
+    ), described as (
+      insert into personal_data select * from people where content is not null
+      on conflict (transfer_id) do update set key_id = excluded.key_id, content = excluded.content, hashes = excluded.hashes
+    ), posted as (
+      insert into postings (id, account_id, wallet, currency, kind, contra, amount, transfer_id, occurred_at, recorded_at)
+      select p.*, $1 from guard, json_to_recordset($18) p (
+        id uuid, account text, wallet text, currency text, kind text, contra text, amount numeric, "transferId" text,
+        "occurredAt" timestamptz)
+    ), used as (
+      -- Only an app with a daily cap has a row. It is locked for this one statement, however many transfers that holds.
+      update daily_usage set total = total + u.change
+      from guard, json_to_recordset($19) u (key text, change bigint, cap bigint)
+      where daily_usage.key = u.key and daily_usage.key = any(array(
+        select key from daily_usage where key = any(${unseen(20, 'text[]')}) order by key for no key update))
+      returning require_unchanged(u.cap is null or total <= u.cap)
     ), named as (
-      insert into refs (account_id, kind, value, transfer_id)
-      select r.* from guard, json_to_recordset($8) r (account text, kind text, value text, "rootId" text) order by 3, 1, 2
+      insert into refs (account_id, kind, value, transfer_id, refund_id)
+      select r.* from guard, json_to_recordset($8) r (account text, kind text, value text, "rootId" text, "refundId" text)
+      order by 3, 1, 2
     ), received as (
       insert into callbacks (id, account_id, proof, outcome, transfer_id, call, due_at, received_at, repeats)
       select c.*, $1, cardinality(array_positions($10::uuid[], c.id)) from guard, json_to_recordset($9)
@@ -52,9 +84,9 @@ const SAVE: Statement = {
       select c.*, $1, case when c.resolution is not null then $1::timestamptz end from guard, json_to_recordset($15)
         c (key text, kind text, account text, "transferId" text, summary text, resolution text)
     ), announced as (
-      insert into events (id, app_id, transfer_id, sequence, type, delta, body, due_at, created_at)
+      insert into events (id, app_id, transfer_id, sequence, type, delta, payload, due_at, created_at)
       select e.*, $1 from guard, json_to_recordset($12)
-        e (id text, "appId" text, "transferId" text, sequence int, type text, delta bigint, body text, due_at timestamptz)
+        e (id text, "appId" text, "transferId" text, sequence int, type text, delta bigint, payload text, due_at timestamptz)
     )
     select ${SYNC_THIS_COMMIT} from guard`,
 };
@@ -72,18 +104,18 @@ function netCases(changes: CaseChange[]) {
   return { opened, closed };
 }
 
-export type WakeTimes = ReturnType<typeof wakeTimes> & { type: TransferType };
-
-/** Resolves with the times at which workers are next needed. */
-export async function save(sql: Sql, batch: Batch, hasWebhook: (appId: string) => boolean): Promise<WakeTimes[]> {
+/** Resolves with the jobs that the batch's transfers now have. */
+export async function save(sql: Sql, batch: Batch, hasWebhook: (appId: string) => boolean): Promise<Job[]> {
   const { versions } = batch.loaded;
   const now = iso(batch.now);
-  const wakes: WakeTimes[] = [];
-  const rows = [...batch.transfers.values()].map((transfer) => {
-    const wake = wakeTimes(transfer, batch.now, batch.policy);
-    wakes.push({ type: transfer.type, ...wake });
-    return toRow(transfer, wake);
-  });
+  const transfers = [...batch.transfers.values()];
+  const rows = transfers.map(toRow);
+  const jobs = transfers.flatMap((transfer) =>
+    jobsOf(transfer, batch.now, batch.policy).map((job) => ({ id: transfer.id, job })),
+  );
+  const people = transfers.flatMap((transfer) =>
+    batch.originals.has(transfer.id) ? (personalDataRow(batch.originals.get(transfer.id), transfer) ?? []) : [],
+  );
   const existing = rows.filter(({ id }) => versions.has(id));
   const roots = existing.flatMap(({ id, parent_id }) => (parent_id ? [] : id)).toSorted();
   const { opened, closed } = netCases(batch.cases);
@@ -93,7 +125,7 @@ export async function save(sql: Sql, batch: Batch, hasWebhook: (appId: string) =
     roots.map((id) => versions.get(id)),
     storableJson(existing),
     existing.map(({ id }) => id),
-    batch.released,
+    batch.endedLeases,
     storableJson(rows.flatMap((row) => (versions.has(row.id) ? [] : { ...row, version: 1 }))),
     storableJson(batch.refs),
     storableJson(batch.callbacks),
@@ -109,6 +141,13 @@ export async function save(sql: Sql, batch: Batch, hasWebhook: (appId: string) =
     closed.map(({ key }) => key),
     closed.map(({ resolution }) => resolution),
     storableJson(opened),
+    storableJson(jobs.map(({ id, job }) => toWorkRow(id, job))),
+    storableJson(people),
+    storableJson(batch.postings.map((posting) => ({ ...posting, occurredAt: iso(posting.occurredAt) }))),
+    storableJson(
+      [...batch.usage].map(([key, { change, cap }]) => ({ key, change: `${change}`, cap: cap?.toString() })),
+    ),
+    [...batch.usage.keys()],
   ]);
-  return wakes;
+  return jobs.map(({ job }) => job);
 }

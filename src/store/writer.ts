@@ -1,17 +1,18 @@
 import { type Database, isUnavailable, type Sql, sqlState } from '../db/database.js';
-import { rootIdOf } from '../domain/draft.js';
 import type { Clock } from '../domain/time.js';
-import type { Policy } from '../domain/transfer.js';
+import { rootIdOf } from '../domain/transfer/draft.js';
+import type { Policy } from '../domain/transfer/transfer.js';
+import type { Job } from '../domain/work/jobs.js';
 import { Batch, type Change } from './batch.js';
 import { GroupCommit } from './group-commit.js';
 import { load, type Needs } from './load.js';
-import { save, type WakeTimes } from './save.js';
+import { save } from './save.js';
 
-export type Commit = Pick<Batch, 'transfers' | 'notes' | 'events' | 'cases' | 'callbacks'> & { wakes: WakeTimes[] };
+export type Commit = Pick<Batch, 'transfers' | 'notes' | 'events' | 'cases' | 'callbacks'> & { jobs: Job[] };
 
 type Environment = {
   clock: Clock;
-  policy(): Policy;
+  policy: () => Policy;
   hasWebhook(appId: string): boolean;
   onCommit(commit: Commit): void;
 };
@@ -95,11 +96,8 @@ export class Writer {
     }
     // A name that the last try took for new may be what it lost the race for.
     const contested: Needs = { refs: last.batch?.refs };
-    const batch = new Batch(
-      await load(sql, [...changes, contested]),
-      this.environment.clock(),
-      this.environment.policy(),
-    );
+    const { clock, policy } = this.environment;
+    const batch = new Batch(await load(sql, [...changes, contested], clock()), clock(), policy());
     last.batch = batch;
     const results = changes.map((change): Settled => {
       try {
@@ -108,10 +106,10 @@ export class Writer {
         return { status: 'rejected', reason };
       }
     });
-    const wakes = batch.isEmpty ? undefined : await save(sql, batch, (appId) => this.environment.hasWebhook(appId));
+    const jobs = batch.isEmpty ? undefined : await save(sql, batch, (appId) => this.environment.hasWebhook(appId));
     if (results[0]?.status === 'fulfilled') await alongside?.(sql, results[0].value as never);
     const { transfers, notes, events, cases, callbacks } = batch;
-    return { results, commit: wakes && { transfers, notes, events, cases, callbacks, wakes } };
+    return { results, commit: jobs && { transfers, notes, events, cases, callbacks, jobs } };
   }
 }
 

@@ -1,31 +1,29 @@
 /** Capture, cancel and a payer's code: what can be done to a transfer after it has started. */
-import type { Draft } from '../domain/draft.js';
-import { addAttempt } from '../domain/marking.js';
+import { setTimeout as sleep } from 'node:timers/promises';
 import { invalidField, Problem } from '../domain/problem.js';
-import { closeUnsent } from '../domain/schedule.js';
-import { isOpen } from '../domain/status.js';
-import { inWords } from '../domain/sums.js';
-import { attemptAt, liveAction, mainAttempt, type Transfer } from '../domain/transfer.js';
+import { isDeniedAfterRestore } from '../domain/sending/after-restore.js';
+import { addAttempt } from '../domain/sending/steps.js';
+import { isInFlight } from '../domain/transfer/attempt.js';
+import type { Draft } from '../domain/transfer/draft.js';
+import { isOpen } from '../domain/transfer/status.js';
+import { attemptAt, inWords, liveAction, mainAttempt, type Transfer } from '../domain/transfer/transfer.js';
+import { closeUnsent } from '../domain/work/deadlines.js';
 import type { Gateway } from '../runtime/gateway.js';
 import { plan } from './attempts.js';
 import { dispatch, type Order, outcomeOf, withCollection } from './dispatch.js';
 import { requestedMinor } from './requests.js';
 
 const MOST_ATTEMPTS = 50;
+const RECHECK_MS = 25;
 
 const wrongState = (transfer: Transfer, why: string) =>
   new Problem('invalid_state', `The ${transfer.type} is ${transfer.status}: ${why}`, { transfer_id: transfer.id });
 
-async function act(
-  gateway: Gateway,
-  { id, account }: Transfer,
-  prepare: Order['prepare'],
-  input?: string,
-): Promise<Transfer> {
+async function act(gateway: Gateway, stored: Transfer, prepare: Order['prepare'], input?: string): Promise<Transfer> {
   const order: Order = {
-    accounts: [gateway.account(account)],
+    outlets: [{ account: gateway.account(stored.account) }],
     purpose: 'follow_up',
-    needs: { ids: [id] },
+    needs: { ids: [stored.id], namesakesOf: stored },
     prepare,
     input,
   };
@@ -54,9 +52,9 @@ function addAction(
 }
 
 function checkNotRefused(transfer: Transfer, name: 'capture' | 'cancel'): void {
-  const { refused } = transfer.attempts.findLast(({ operation }) => operation === name) ?? {};
-  if (refused)
-    throw new Problem('provider_refused', `The provider refused to ${name} it: ${refused.message}`, {
+  const { state, decline } = transfer.attempts.findLast(({ operation }) => operation === name) ?? {};
+  if (state === 'refused')
+    throw new Problem('provider_refused', `The provider refused to ${name} it: ${decline?.message}`, {
       transfer_id: transfer.id,
     });
 }
@@ -69,7 +67,7 @@ export async function capture(gateway: Gateway, stored: Transfer, asked: string 
   const result = await act(gateway, stored, (draft) => {
     const transfer = draft.edit(stored.id);
     const earlier = liveAction(transfer, 'capture');
-    if (earlier?.amount === `${amount}` && (isOpen(transfer.status) || transfer.ledger.moved)) return { transfer };
+    if (earlier?.amount === `${amount}` && (isOpen(transfer.status) || transfer.facts.moved)) return { transfer };
     if (transfer.status !== 'authorised' || transfer.details.capture !== 'manual') {
       throw wrongState(transfer, 'only an authorised collection with "capture": "manual" can be captured.');
     }
@@ -91,24 +89,41 @@ function askToCancel(gateway: Gateway, draft: Draft, transfer: Transfer): number
   }
 }
 
+function cancelIfUnsent(draft: Draft, stored: Transfer, by: string): Transfer {
+  const current = draft.peek(stored.id) ?? stored;
+  if (current.status !== 'initiated' && !isDeniedAfterRestore(current)) return current;
+  const transfer = draft.edit(stored.id);
+  const certainty = transfer.status === 'initiated' ? 'not_sent' : 'unconfirmed';
+  closeUnsent(draft, transfer, 'cancelled', `${by} cancelled it before it was sent`, certainty);
+  return transfer;
+}
+
+/** A first send that is under way may go unheard, as a probe of a provider that is down does, and leave it unsent. */
+function mayComeBackUnsent(transfer: Transfer, now: number): boolean {
+  const attempt = mainAttempt(transfer);
+  return attempt.state === 'in_doubt' && attempt.sends.exposed.length === 1 && isInFlight(attempt, now);
+}
+
 /** The local cancel and the send mark both need the transfer to be `initiated`, so only one of them can win. */
+async function cancelLocally(gateway: Gateway, stored: Transfer, by: string): Promise<Transfer> {
+  const giveUpAt = gateway.clock() + gateway.setup.policy.providerTimeoutMs;
+  for (;;) {
+    const transfer = await gateway.writer.submit({
+      ids: [stored.id],
+      decide: (draft) => cancelIfUnsent(draft, stored, by),
+    });
+    if (gateway.clock() > giveUpAt || !mayComeBackUnsent(transfer, gateway.clock())) return transfer;
+    await sleep(RECHECK_MS);
+  }
+}
+
 export async function cancel(gateway: Gateway, stored: Transfer, by = 'The app'): Promise<Transfer> {
-  const unsent = await gateway.writer.submit({
-    ids: [stored.id],
-    decide(draft) {
-      const { status } = draft.peek(stored.id) ?? stored;
-      if (status !== 'initiated') return draft.peek(stored.id) ?? stored;
-      const transfer = draft.edit(stored.id);
-      closeUnsent(draft, transfer, 'cancelled', `${by} cancelled it before it was sent`);
-      return transfer;
-    },
-  });
+  const unsent = await cancelLocally(gateway, stored, by);
   if (unsent.status === 'cancelled') return unsent;
 
   const result = await act(gateway, unsent, (draft) => {
+    cancelIfUnsent(draft, stored, by);
     const transfer = draft.edit(stored.id);
-    if (transfer.status === 'initiated')
-      closeUnsent(draft, transfer, 'cancelled', `${by} cancelled it before it was sent`);
     if (!isOpen(transfer.status) || liveAction(transfer, 'cancel')) return { transfer };
     if (liveAction(transfer, 'capture')) throw wrongState(transfer, 'its capture is under way.');
     draft.note(transfer, 'request', `${by} asked to cancel it.`);
@@ -123,9 +138,10 @@ export async function cancel(gateway: Gateway, stored: Transfer, by = 'The app')
 export function giveInput(gateway: Gateway, stored: Transfer, code: string): Promise<Transfer> {
   const prepare = (draft: Draft) => {
     const transfer = draft.edit(stored.id);
-    const { step, flight } = mainAttempt(transfer);
+    const attempt = mainAttempt(transfer);
+    const { step } = attempt;
     if (!step?.needsInput || !isOpen(transfer.status)) throw wrongState(transfer, 'it is not waiting for a code.');
-    if ((flight && flight.until > draft.now) || step.unanswered.length > 0)
+    if (isInFlight(attempt, draft.now) || step.unanswered.length > 0)
       throw wrongState(transfer, 'a code is already with the provider.');
     return { transfer, attempt: transfer.main };
   };

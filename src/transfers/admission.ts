@@ -1,11 +1,11 @@
 /** What starting a transfer and starting a refund have in common. */
-import type { Draft } from '../domain/draft.js';
 import { digest } from '../domain/ids.js';
-import { addAttempt } from '../domain/marking.js';
 import { Problem } from '../domain/problem.js';
-import { isOpen } from '../domain/status.js';
-import { inWords } from '../domain/sums.js';
-import { mainAttempt, type Placement, type Transfer } from '../domain/transfer.js';
+import { addAttempt } from '../domain/sending/steps.js';
+import { type Placement } from '../domain/transfer/attempt.js';
+import type { Draft } from '../domain/transfer/draft.js';
+import { isOpen } from '../domain/transfer/status.js';
+import { inWords, mainAttempt, type Transfer } from '../domain/transfer/transfer.js';
 
 export type Started = { transfer: Transfer; replayed: boolean };
 
@@ -26,7 +26,7 @@ export function replayOf(draft: Draft, id: string, fingerprint: string): Transfe
 }
 
 /** Stores a new transfer with its first attempt. A unique index backs up the rule of one transfer per reference. */
-export function admit(draft: Draft, wanted: Transfer, placement: Placement): Transfer {
+export function addTransfer(draft: Draft, wanted: Transfer, placement: Placement): Transfer {
   const namesakes = draft.namesakesOf(wanted);
   const holder = namesakes.find(({ status, settled }) => isOpen(status) || settled > 0n);
   if (holder) {

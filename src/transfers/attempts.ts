@@ -6,7 +6,10 @@ import { fromMinor } from '../domain/money.js';
 import type { OperationName } from '../domain/observation.js';
 import { readPhone } from '../domain/phone.js';
 import { invalidField, Problem } from '../domain/problem.js';
-import { attemptAt, isAction, type Placement, type Transfer } from '../domain/transfer.js';
+import type { Resend } from '../domain/request.js';
+import type { StoredAttempt } from '../domain/transfer/attempt.js';
+import { isAction, type Placement } from '../domain/transfer/attempt.js';
+import { attemptAt, type Transfer } from '../domain/transfer/transfer.js';
 import type { Setup } from '../runtime/setup.js';
 
 /** A refund is never read without its collection. */
@@ -33,7 +36,7 @@ export function viewAttempt(setup: Setup, { transfer, collection }: Subject, ind
   return {
     key: attempt.key,
     request: requestOf(setup, transfer, BigInt(attempt.amount ?? transfer.amount)),
-    startedAt: new Date(attempt.startedAt ?? transfer.createdAt),
+    startedAt: new Date(attempt.sends.firstAt ?? transfer.createdAt),
     saved: attempt.saved,
     refs: attempt.refs,
     receipt: transfer.receipt ?? undefined,
@@ -43,9 +46,9 @@ export function viewAttempt(setup: Setup, { transfer, collection }: Subject, ind
 }
 
 function asParent(setup: Setup, subject: Subject): Attempt {
-  const { ledger, amount, currency, main } = subject.transfer;
+  const { facts, amount, currency, main } = subject.transfer;
   const view = viewAttempt(setup, subject, main);
-  return { ...view, request: { ...view.request, amount: fromMinor(BigInt(ledger.moved ?? amount), currency) } };
+  return { ...view, request: { ...view.request, amount: fromMinor(BigInt(facts.moved ?? amount), currency) } };
 }
 
 type Plannable = Exclude<OperationName, 'incoming'>;
@@ -62,6 +65,8 @@ function checkFields(account: Account, operation: Operation, request: TransferRe
   const takes = (field: Field) => needs.includes(field) || optional.includes(field);
   if (request.payment_token && !takes('payment_token'))
     throw invalidField('payment_token', `${account.id} takes none. Leave it out.`);
+  if (!/^https?:/i.test(request.return_url) && !request.payment_token && takes('return_url'))
+    throw invalidField('return_url', `must be an https:// link for a page of ${account.id}.`);
   if (request.capture === 'manual' && !takes('capture'))
     throw invalidField('capture', `${account.id} cannot hold money for later capture.`);
 }
@@ -84,7 +89,7 @@ export function plan(
     (attempt) => attempt.operation === name && attempt.account === account.id,
   ).length;
   const planned = operation.plan(request, {
-    seed: attemptSeed(transfer.id, name, ordinal),
+    seed: attemptSeed(setup.keyNamespace, transfer.id, name, ordinal),
     parent: actsOn && asParent(setup, actsOn),
   });
   if ('unfit' in planned) throw invalidField(planned.field, planned.unfit);
@@ -93,4 +98,11 @@ export function plan(
 
 export function operationOf(provider: Account['provider'], name: OperationName): Partial<Operation> | undefined {
   return provider.operations[name];
+}
+
+/** How each of the attempt's steps may be resent. */
+export function guardsOf({ accounts }: Setup, { account, operation }: StoredAttempt): Record<string, Resend> {
+  const provider = accounts.get(account)?.provider;
+  const { steps = {} } = (provider && operationOf(provider, operation)) ?? {};
+  return Object.fromEntries(Object.entries(steps).map(([name, { resend }]) => [name, resend]));
 }

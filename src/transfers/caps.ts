@@ -1,9 +1,12 @@
 import type { AppConfig } from '../config/schema.js';
-import type { Sql } from '../db/database.js';
 import { Problem } from '../domain/problem.js';
-import { inWords } from '../domain/sums.js';
-import { iso } from '../domain/time.js';
-import type { Transfer } from '../domain/transfer.js';
+import type { UsageOf } from '../domain/settlement/daily-usage.js';
+import { usageKey } from '../domain/settlement/daily-usage.js';
+import { Draft } from '../domain/transfer/draft.js';
+import type { Transfer } from '../domain/transfer/transfer.js';
+import { inWords } from '../domain/transfer/transfer.js';
+import { Gateway } from '../runtime/gateway.js';
+import { startDailyUsage } from '../store/daily-usage.js';
 import { requestedMinor } from './requests.js';
 
 /** The lowest cap of this kind that applies to the transfer. */
@@ -27,32 +30,39 @@ export function checkTransferCap(app: AppConfig, transfer: Transfer): void {
   );
 }
 
-/** Runs in the transaction that stores the transfer, and undoes it if the day's total would pass the cap. */
-export async function countAgainstDailyCap(sql: Sql, transfer: Transfer, cap: bigint): Promise<void> {
-  const day = iso(transfer.createdAt).slice(0, 10);
-  const key = [transfer.appId, transfer.currency, transfer.type, day];
-  // The row's lock puts racing requests in line. The day's first request finds no total that it can rely on.
-  const [running] = await sql.query<{ total: string }>(
-    `insert into daily_usage values ($1, $2, $3, $4, -1)
-     on conflict (app_id, currency, type, day) do update set total = daily_usage.total + $5 returning total`,
-    [...key, transfer.amount],
-  );
-  if (running && BigInt(running.total) >= 0n && BigInt(running.total) <= cap) return;
+/** The day's total is not kept yet. Thrown by the first start of a day under a cap, which then has it started. */
+class DayNotCounted extends Error {}
 
-  // The running total only grows. Counting afresh leaves out the transfers that have since ended unpaid.
-  const [exact] = await sql.query<{ total: string }>(
-    `update daily_usage set total = (
-       select coalesce(sum(amount), 0) from transfers
-       where created_at >= $5 and app_id = $1 and currency = $2 and type = $3
-         and status not in ('failed', 'expired', 'cancelled', 'reversed'))
-     where app_id = $1 and currency = $2 and type = $3 and day = $4 returning total`,
-    [...key, `${day}T00:00:00Z`],
-  );
-  const total = BigInt(exact?.total ?? 0);
-  if (total <= cap) return;
-  const used = inWords(transfer, total - transfer.amount);
-  throw new Problem(
-    'amount_cap_exceeded',
-    `This app's ${transfer.type}s may add up to ${inWords(transfer, cap)} in a UTC day, and ${used} is used.`,
-  );
+/** Refuses a transfer that would pass the cap. The commit checks that again, against starts on other instances. */
+export function checkDailyCap(draft: Draft, transfer: Transfer, cap: bigint): void {
+  const key = usageKey(transfer, draft.now);
+  const used = draft.usageOf(key);
+  if (used === undefined) throw new DayNotCounted();
+  if (used + transfer.amount > cap) {
+    const figures = `${inWords(transfer, cap)} in a UTC day, and ${inWords(transfer, used)} is used`;
+    throw new Problem('amount_cap_exceeded', `This app's ${transfer.type}s may add up to ${figures}.`);
+  }
+  draft.caps.set(key, cap);
+}
+
+const counting = new WeakMap<Gateway, Promise<void>>();
+
+/** Runs a start that may check a daily cap. Days are counted one at a time, so that counting never takes the pool. */
+export async function withDailyUsage<Result>(
+  gateway: Gateway,
+  of: UsageOf,
+  start: () => Promise<Result>,
+): Promise<Result> {
+  for (;;) {
+    try {
+      return await start();
+    } catch (error) {
+      if (!(error instanceof DayNotCounted)) throw error;
+    }
+    const count =
+      counting.get(gateway) ??
+      startDailyUsage(gateway.database, of, gateway.clock()).finally(() => counting.delete(gateway));
+    counting.set(gateway, count);
+    await count;
+  }
 }

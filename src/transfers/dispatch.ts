@@ -1,32 +1,40 @@
 /** Every send takes this path: ask the gate, commit the mark, call the provider, commit the result. */
 import pRetry from 'p-retry';
 import type { Account } from '../accounts/account.js';
-import { obstacle, type Permit, type Purpose } from '../accounts/gate.js';
-import { isUnavailable, type Sql } from '../db/database.js';
-import { recordSend } from '../domain/answers.js';
-import type { Draft } from '../domain/draft.js';
-import { type Mark, markSend, moveTo, postpone } from '../domain/marking.js';
+import { type Permit } from '../accounts/gate.js';
+import { hindrance } from '../accounts/standing.js';
+import { isUnavailable } from '../db/database.js';
+import { mentions } from '../domain/news/report.js';
 import { Problem } from '../domain/problem.js';
-import { mentions } from '../domain/report.js';
+import { distrust } from '../domain/sending/after-restore.js';
+import { moveTo } from '../domain/sending/fallback.js';
+import { type Mark, markSend } from '../domain/sending/mark.js';
+import { recordSend } from '../domain/sending/send-result.js';
+import { postpone, showWaiting } from '../domain/sending/steps.js';
+import { withholdIfRisky } from '../domain/sending/withholding.js';
 import { MINUTE, SECOND } from '../domain/time.js';
-import { attemptAt, type Transfer, type WaitingReason } from '../domain/transfer.js';
+import type { Draft } from '../domain/transfer/draft.js';
+import { attemptAt, type Transfer, type WaitingReason, walletId } from '../domain/transfer/transfer.js';
+import { type Purpose } from '../domain/work/jobs.js';
 import type { Gateway } from '../runtime/gateway.js';
 import type { Desk } from '../store/batch.js';
 import type { Needs } from '../store/load.js';
-import { operationOf, type Subject } from './attempts.js';
+import { guardsOf, operationOf, type Subject } from './attempts.js';
+import type { Outlet } from './outlets.js';
 import { send } from './send.js';
 
 export type Order = {
   /** In order of preference. Only an unsent transfer on a route has more than one. */
-  accounts: Account[];
+  outlets: Outlet[];
   purpose: Purpose;
   needs: Needs;
   /** Stores it for a worker to send. */
   later?: boolean;
+  /** How long to wait for a turn at the account's limits. */
+  patienceMs?: number;
   input?: string;
   /** Runs in the commit of the mark, and names the attempt to send, if there is one. */
   prepare(draft: Draft, desk: Desk): { transfer: Transfer; attempt?: number; isNew?: boolean };
-  alongside?: ((sql: Sql, prepared: Prepared) => Promise<void>) | undefined;
 };
 
 type Prepared = Subject & { mark?: Mark | undefined; isNew?: boolean | undefined };
@@ -34,30 +42,42 @@ type Prepared = Subject & { mark?: Mark | undefined; isNew?: boolean | undefined
 /** `finished` resolves with the transfer once the provider's answer is stored, or at once if nothing was sent. */
 export type Dispatched = Prepared & { waiting?: WaitingReason | undefined; finished: Promise<Transfer> };
 
-type Admission = { account: Account; permit: Permit } | { waiting: WaitingReason };
+type Clearance = Outlet & { permit: Permit };
+type Wait = { waiting: WaitingReason; restoredTo?: number | undefined };
 
 const PATIENCE_MS = SECOND;
-
-export const firstSendOf = ({ type }: Pick<Transfer, 'type'>): Purpose =>
-  type === 'collection' ? 'collection' : 'outgoing';
 
 export const withCollection = (draft: Draft, transfer: Transfer): Subject => ({
   transfer,
   collection: draft.peek(transfer.parentId ?? undefined),
 });
 
-async function admit(gateway: Gateway, { accounts, purpose, later }: Order): Promise<Admission> {
-  let waiting: WaitingReason | undefined;
-  for (const account of accounts) {
+/** Finds the first outlet that may be called now. */
+async function clear(
+  { gate }: Gateway,
+  { outlets, purpose, later, patienceMs = PATIENCE_MS }: Order,
+): Promise<Clearance | Wait> {
+  let wait: Wait | undefined;
+  for (const { account, wallet } of outlets) {
+    const standing = await gate.holds.of(account.id);
     const answer = later
-      ? (obstacle(await gateway.gate.holds.of(account.id), purpose, gateway.clock()) ?? 'queued')
-      : await gateway.gate.admit(account.config, purpose, PATIENCE_MS);
-    if (typeof answer !== 'string') return { account, permit: answer };
-    waiting ??= answer;
-    // A busy account is no reason to leave it.
-    if (answer === 'rate_limited' || answer === 'queued') break;
+      ? (hindrance(standing, purpose, wallet) ?? 'queued')
+      : await gate.admit(account.config, purpose, patienceMs, wallet);
+    if (typeof answer !== 'string') return { account, wallet, permit: answer };
+    wait ??= { waiting: answer, restoredTo: standing.restoredTo };
+    // A busy account is no reason to leave it, and after a restore it may have the transfer already.
+    if (answer === 'rate_limited' || answer === 'queued' || standing.restoredTo !== undefined) break;
   }
-  return { waiting: waiting ?? 'provider_unavailable' };
+  return wait ?? { waiting: 'provider_unavailable' };
+}
+
+function putInQueue(gateway: Gateway, draft: Draft, { transfer, isNew }: Prepared, index: number, wait: Wait): void {
+  if (isNew && wait.restoredTo !== undefined) {
+    // It may be the repeat of a request that the restore lost.
+    distrust(draft, transfer, wait.restoredTo, (attempt) => guardsOf(gateway.setup, attempt));
+  } else if (transfer.status !== 'initiated') postpone(draft, transfer, attemptAt(transfer, index), wait.waiting);
+  // A first send keeps its place in the queue, which the gate holds as a whole.
+  else if (!transfer.withheldFor) showWaiting(draft, transfer, wait.waiting);
 }
 
 function mark(
@@ -76,54 +96,46 @@ function mark(
 }
 
 export async function dispatch(gateway: Gateway, order: Order): Promise<Dispatched> {
-  const admission = await admit(gateway, order);
+  const clearance = await clear(gateway, order);
   const id = gateway.randomId();
   let marked: Prepared | undefined;
   const change = {
     ...order.needs,
     decide(draft: Draft, desk: Desk): Prepared {
       // Our own commit, whose acknowledgement was lost on the way back from the database.
-      const ours = draft.peek(marked?.transfer.id)?.attempts.some(({ flight }) => flight?.mark === id);
+      const ours = draft.peek(marked?.transfer.id)?.attempts.some(({ sends }) => sends.inFlight?.mark === id);
       if (marked && ours) return marked;
       const { transfer, attempt, isNew } = order.prepare(draft, desk);
       const prepared = { ...withCollection(draft, transfer), isNew };
       if (attempt === undefined) return prepared;
-      if ('waiting' in admission) {
+      // A transfer that must not go out says so at once, and not only when its turn comes.
+      if (isNew) withholdIfRisky(draft, transfer);
+      if ('waiting' in clearance) {
         if (order.input !== undefined)
           throw new Problem('unavailable', 'The provider cannot be called now. Send the code again.');
-        const stored = attemptAt(transfer, attempt);
-        // A first send keeps its place in the queue, which the gate holds as a whole.
-        postpone(
-          draft,
-          transfer,
-          stored,
-          admission.waiting,
-          transfer.status === 'initiated' ? stored.step?.dueAt : undefined,
-        );
+        putInQueue(gateway, draft, prepared, attempt, clearance);
         return prepared;
       }
       const isMain = attempt === transfer.main;
-      if (isMain) moveTo(draft, transfer, admission.account.id);
+      if (isMain) moveTo(draft, transfer, clearance.account.id);
       marked = {
         ...prepared,
-        mark: mark(draft, admission.account, transfer, isMain ? transfer.main : attempt, id, order.input !== undefined),
+        mark: mark(draft, clearance.account, transfer, isMain ? transfer.main : attempt, id, order.input !== undefined),
       };
       return marked;
     },
   };
   let prepared: Prepared | undefined;
   try {
-    prepared = await (order.alongside
-      ? gateway.writer.submitWith(change, order.alongside)
-      : gateway.writer.submit(change));
+    prepared = await gateway.writer.submit(change);
   } finally {
-    if ('permit' in admission && !prepared?.mark) gateway.inBackground('Returning a permit', admission.permit.done());
+    if ('permit' in clearance && !prepared?.mark) gateway.inBackground('Returning a permit', clearance.permit.done());
   }
-  if ('waiting' in admission)
-    return { ...prepared, waiting: admission.waiting, finished: Promise.resolve(prepared.transfer) };
+  if ('waiting' in clearance)
+    return { ...prepared, waiting: clearance.waiting, finished: Promise.resolve(prepared.transfer) };
   if (!prepared.mark) return { ...prepared, finished: Promise.resolve(prepared.transfer) };
-  const finished = sendSteps(gateway, admission, prepared, order.input).then((transfer) =>
-    fallBack(gateway, order, admission.account, transfer),
+  const finished = sendSteps(gateway, clearance, prepared, order.input).then((transfer) =>
+    fallBack(gateway, order, clearance.account, transfer),
   );
   gateway.inBackground('Recording a send', finished);
   return { ...prepared, finished };
@@ -132,7 +144,7 @@ export async function dispatch(gateway: Gateway, order: Order): Promise<Dispatch
 /** Sends the marked step and, while each reply names a next one that is due at once, that one too. */
 async function sendSteps(
   gateway: Gateway,
-  { account, permit }: { account: Account; permit: Permit },
+  { account, permit }: Clearance,
   first: Prepared,
   input?: string,
 ): Promise<Transfer> {
@@ -145,15 +157,16 @@ async function sendSteps(
       const { result } = sent;
       health = sent.health;
       if (result.kind === 'unheard' && result.reason === 'provider_float_low') {
+        const wallet = walletId(current.transfer.currency, attemptAt(current.transfer, marked.attempt).wallet);
         await gateway.gate.holds
-          .holdOutgoing(account.id, result.reason)
+          .holdOutgoing(account.id, result.reason, wallet)
           .catch((error) => gateway.report('Holding a queue', error));
       }
       const id = gateway.randomId();
       const observations = result.kind === 'reply' ? result.observations : [];
       const change = {
         ...mentions({ source: 'reply', account: account.facts, observations, own: marked }),
-        namesakesOf: current.transfer.status === 'initiated' ? current.transfer : undefined,
+        namesakesOf: result.kind === 'reply' && result.next ? current.transfer : undefined,
         decide(draft: Draft): Prepared {
           const transfer = draft.edit(marked.transferId);
           draft.note(transfer, 'reply', sent.summary, sent.exchanges);
@@ -182,10 +195,10 @@ async function sendSteps(
 
 /** Tries the route's remaining accounts when this one certainly moved nothing. */
 async function fallBack(gateway: Gateway, order: Order, tried: Account, transfer: Transfer): Promise<Transfer> {
-  const accounts = order.accounts.slice(order.accounts.indexOf(tried) + 1);
-  if (transfer.status !== 'initiated' || accounts.length === 0 || transfer.nextAction) return transfer;
+  const outlets = order.outlets.slice(order.outlets.findIndex(({ account }) => account === tried) + 1);
+  if (transfer.status !== 'initiated' || outlets.length === 0 || transfer.nextAction) return transfer;
   const next = await dispatch(gateway, {
-    accounts,
+    outlets,
     purpose: order.purpose,
     needs: { ids: [transfer.id], namesakesOf: transfer },
     prepare(draft) {

@@ -1,10 +1,10 @@
 import type { Sql } from '../db/database.js';
 import type { TransferType } from '../domain/observation.js';
 import { invalidField } from '../domain/problem.js';
-import { STATUSES, type Status } from '../domain/status.js';
-import type { Transfer } from '../domain/transfer.js';
+import { STATUSES, type Status } from '../domain/transfer/status.js';
+import type { Transfer } from '../domain/transfer/transfer.js';
 import { readTransfer } from '../store/read.js';
-import { fromRow, type TransferRow } from '../store/rows.js';
+import { fromRow, TRANSFER_COLUMNS, type TransferRow } from '../store/rows.js';
 
 export type Filter = {
   reference?: string | undefined;
@@ -45,7 +45,7 @@ export async function listTransfers(
   }
   // A page of each type and status, and the newest of those: a rare kind, or a small app, is found as fast as any.
   const { rows }: { rows: TransferRow[] } = await sql.knex.raw(
-    `select found.* from unnest(?::text[]) wanted_type, unnest(?::text[]) wanted_status, lateral ? found
+    `select ${TRANSFER_COLUMNS} from unnest(?::text[]) wanted_type, unnest(?::text[]) wanted_status, lateral ? transfers
      order by created_at desc, id desc limit ?`,
     [
       type ? [type] : TYPES,

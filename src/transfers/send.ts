@@ -3,10 +3,10 @@ import type { Health } from '../accounts/gate.js';
 import type { Exchange } from '../accounts/provider-call.js';
 import type { Refusal, Reply } from '../adapter/contract.js';
 import { Throttled } from '../adapter/translate.js';
-import { givesVerdict, type SendResult } from '../domain/answers.js';
-import type { Mark } from '../domain/marking.js';
 import type { Observation } from '../domain/observation.js';
-import { attemptAt } from '../domain/transfer.js';
+import type { Mark } from '../domain/sending/mark.js';
+import { givesVerdict, type SendResult } from '../domain/sending/send-result.js';
+import { attemptAt } from '../domain/transfer/transfer.js';
 import type { Gateway } from '../runtime/gateway.js';
 import { operationOf, type Subject, viewAttempt } from './attempts.js';
 
@@ -71,14 +71,15 @@ export async function send(
     const detail = account.explain(error);
     const state =
       error instanceof Throttled ? 'throttled' : call.exposures > 0 && mark.binding ? 'sick' : 'unreachable';
+    const health = { state, detail, retryAfterMs: call.retryAfterMs } as const;
     sent =
       call.exposures === 0
         ? {
             result: { kind: 'unheard', reason: 'provider_unavailable' },
             summary: `Not sent. ${detail}`,
-            health: { state, detail },
+            health,
           }
-        : { result: { kind: 'unknown' }, summary: `The outcome is unknown. ${detail}`, health: { state, detail } };
+        : { result: { kind: 'unknown' }, summary: `The outcome is unknown. ${detail}`, health };
   }
   gateway.signals.emit('providerCall', {
     account: account.id,

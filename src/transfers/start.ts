@@ -1,16 +1,19 @@
-import type { Account } from '../accounts/account.js';
 import type { AppConfig } from '../config/schema.js';
 import { startedId } from '../domain/ids.js';
 import { money } from '../domain/money.js';
 import { readPhone } from '../domain/phone.js';
-import { invalidField, Problem } from '../domain/problem.js';
+import { invalidField, orProblem, Problem } from '../domain/problem.js';
 import { DAY, HOUR } from '../domain/time.js';
-import { newTransfer, type Placement, type Transfer } from '../domain/transfer.js';
+import { type Placement } from '../domain/transfer/attempt.js';
+import { newTransfer, type Transfer, walletId } from '../domain/transfer/transfer.js';
+import { firstSendOf } from '../domain/work/jobs.js';
 import type { Gateway } from '../runtime/gateway.js';
-import { admit, fingerprintOf, replayOf, type Started } from './admission.js';
+import { addTransfer, fingerprintOf, replayOf, type Started } from './admission.js';
 import { plan } from './attempts.js';
-import { capOn, checkTransferCap, countAgainstDailyCap } from './caps.js';
-import { dispatch, firstSendOf, outcomeOf } from './dispatch.js';
+import { capOn, checkDailyCap, checkTransferCap, withDailyUsage } from './caps.js';
+import type { Order } from './dispatch.js';
+import { dispatch, outcomeOf } from './dispatch.js';
+import type { Outlet } from './outlets.js';
 import { requestedMinor, type StartRequest } from './requests.js';
 import { destinationOf } from './routing.js';
 
@@ -39,7 +42,7 @@ function deadlineOf({ type, expires_at }: StartRequest, now: number): number {
   return deadline;
 }
 
-type Planned = { transfer: Transfer; placement: Placement; accounts: Account[] };
+type Planned = { transfer: Transfer; placement: Placement; outlets: Outlet[] };
 
 function planTransfer(
   gateway: Gateway,
@@ -95,17 +98,8 @@ function planTransfer(
   return {
     transfer: { ...transfer, account: first.account.id, mode: first.account.config.mode, placements },
     placement: first.placement,
-    accounts: able.map(({ account }) => account),
+    outlets: able.map(({ account, placement }) => ({ account, wallet: walletId(currency, placement.wallet) })),
   };
-}
-
-function orProblem<Result>(work: () => Result): Result | Problem {
-  try {
-    return work();
-  } catch (error) {
-    if (error instanceof Problem) return error;
-    throw error;
-  }
 }
 
 /** Starts a collection or payout, once per idempotency key. */
@@ -117,23 +111,22 @@ export async function startTransfer(gateway: Gateway, request: StartRequest, opt
   const planned = orProblem(() => planTransfer(gateway, app, id, fingerprint, request));
   const wanted = planned instanceof Problem ? undefined : planned;
   const dailyCap = wanted && capOn(app, wanted.transfer, 'per_day');
+  const usage = { appId: app.id, type: request.type, currency: request.currency };
 
-  const dispatched = await dispatch(gateway, {
-    accounts: wanted?.accounts ?? [],
+  const order: Order = {
+    outlets: wanted?.outlets ?? [],
     purpose: firstSendOf(request),
-    needs: { ids: [id], namesakesOf: wanted?.transfer },
+    needs: { ids: [id], namesakesOf: wanted?.transfer, usageOf: dailyCap === undefined ? undefined : usage },
     later,
     prepare(draft) {
       const existing = replayOf(draft, id, fingerprint);
       if (existing) return { transfer: existing };
       if (planned instanceof Problem) throw planned;
-      const created = admit(draft, planned.transfer, planned.placement);
+      const created = addTransfer(draft, planned.transfer, planned.placement);
+      if (dailyCap !== undefined) checkDailyCap(draft, created, dailyCap);
       return { transfer: created, attempt: created.main, isNew: true };
     },
-    alongside:
-      dailyCap === undefined
-        ? undefined
-        : async (sql, { transfer, isNew }) => (isNew ? countAgainstDailyCap(sql, transfer, dailyCap) : undefined),
-  });
+  };
+  const dispatched = await withDailyUsage(gateway, usage, () => dispatch(gateway, order));
   return { transfer: await outcomeOf(gateway, dispatched), replayed: !dispatched.isNew };
 }

@@ -1,5 +1,5 @@
 import type { Sql } from '../db/database.js';
-import type { NoteKind } from '../domain/draft.js';
+import type { NoteKind } from '../domain/transfer/draft.js';
 import type { CallbackRecord } from '../store/batch.js';
 
 /** `detail` holds redacted payloads, which are for operators. `eventId` is set on events and their deliveries. */
@@ -83,7 +83,7 @@ export async function timelineOf(sql: Sql, id: string): Promise<TimelineEntry[]>
       [id, MOST_ENTRIES],
     ),
     sql.query<EventRow>(
-      `select id, type, body::json ->> 'delta' as delta, created_at, tries, delivered_at, failing_since, last_error
+      `select id, type, payload::json ->> 'delta' as delta, created_at, tries, delivered_at, failing_since, last_error
        from events where transfer_id = $1 order by sequence`,
       [id],
     ),

@@ -2,9 +2,10 @@
 import type { Sql } from '../db/database.js';
 import { FAILURE_CODES } from '../domain/failure.js';
 import { Problem } from '../domain/problem.js';
-import { isOpen, type Status } from '../domain/status.js';
-import type { Transfer } from '../domain/transfer.js';
-import { present, type TransferView } from '../domain/view.js';
+import { routingOf } from '../domain/transfer/personal-data.js';
+import { isOpen, type Status } from '../domain/transfer/status.js';
+import type { Transfer } from '../domain/transfer/transfer.js';
+import { type TransferView } from '../domain/transfer/view.js';
 import type { Gateway } from '../runtime/gateway.js';
 import { findPerson, type Person } from './person.js';
 import { anyOf, asWord, tracesOf } from './traces.js';
@@ -47,31 +48,31 @@ function refuseOpen(transfers: { id: string; status: Status }[]): void {
 }
 
 function strip(transfer: Transfer, traces: RegExp): void {
-  const { details, failure, incoming, reference } = transfer;
+  const { failure, incoming, reference } = transfer;
   transfer.phone = null;
-  transfer.details = { country: details.country, network: details.network, capture: details.capture };
+  transfer.details = routingOf(transfer);
   transfer.nextAction = undefined;
   transfer.failure = failure && { ...failure, message: FAILURE_CODES[failure.code] };
   transfer.incoming = incoming && { ...incoming, payer: undefined, mayBe: [] };
   // The payer typed the reference of a payment that nobody here started, and a collection's guards nothing.
   if (incoming || (transfer.type === 'collection' && reference?.match(traces))) transfer.reference = null;
   for (const attempt of transfer.attempts) {
-    attempt.lastDecline = undefined;
-    attempt.refused &&= { ...attempt.refused, message: FAILURE_CODES[attempt.refused.code] };
+    attempt.decline &&= { ...attempt.decline, message: FAILURE_CODES[attempt.decline.code] };
     attempt.saved = Object.fromEntries(Object.entries(attempt.saved).filter(([, value]) => !value.match(traces)));
   }
 }
 
 async function rewriteEvents(sql: Sql, transfer: Transfer): Promise<void> {
-  const { phone, description, metadata, reference } = present(transfer);
-  const events = await sql.query<{ id: string; body: string }>('select id, body from events where transfer_id = $1', [
-    transfer.id,
-  ]);
-  for (const { id, body } of events) {
-    const event = JSON.parse(body) as { data: TransferView };
+  const { reference } = transfer;
+  const events = await sql.query<{ id: string; payload: string }>(
+    'select id, payload from events where transfer_id = $1',
+    [transfer.id],
+  );
+  for (const { id, payload } of events) {
+    const event = JSON.parse(payload) as { data: TransferView };
     const failure = event.data.failure && { ...event.data.failure, message: FAILURE_CODES[event.data.failure.code] };
-    const data = { ...event.data, phone, description, metadata, reference, failure, next_action: null };
-    await sql.query('update events set body = $2 where id = $1', [id, JSON.stringify({ ...event, data })]);
+    const data = { ...event.data, reference, failure, next_action: null };
+    await sql.query('update events set payload = $2 where id = $1', [id, JSON.stringify({ ...event, data })]);
   }
 }
 

@@ -3,27 +3,31 @@ import { createHash } from 'node:crypto';
 import type { Sql } from '../db/database.js';
 import { type Phone, readPhone } from '../domain/phone.js';
 import { invalidField } from '../domain/problem.js';
+import { SEARCH_TERMS, typedNumberOf } from '../domain/transfer/personal-data.js';
+import type { Transfer } from '../domain/transfer/transfer.js';
+import { idsWithHash, searchHash } from '../store/personal-data.js';
+import { transfersWhere } from '../store/read.js';
 import { emailTrace, phoneTrace } from './traces.js';
 
 export type Person = { phone: string; country?: string | undefined } | { email: string } | { transferId: string };
 
 type Search = { ids: string[]; traces: string[] };
-type Candidate = { id: string; is_theirs: boolean | null; typed: string | null; country: string | null };
+
+const withAnyOf = (sql: Sql, terms: string[]): Promise<Transfer[]> =>
+  transfersWhere(sql, `id = any(array(${idsWithHash('$1')}))`, [terms.map(searchHash)]);
 
 /** A sender's number, and the account number that a payer types, are kept as they were written. */
 async function byPhone(sql: Sql, phone: Phone): Promise<string[]> {
-  const rows = await sql.query<Candidate>(
-    `select id, is_theirs, typed, details -> 'sender' ->> 'country' as country from transfers, lateral (
-       select phone = $1 or lower(state -> 'incoming' ->> 'payer') = $2 as is_theirs,
-         case when state -> 'incoming' is null then details -> 'sender' ->> 'phone' else reference end as typed
-     ) numbers
-     where is_theirs or regexp_replace(typed, '\\D', '', 'g') like '%' || $3`,
-    [phone.e164, createHash('sha256').update(phone.digits).digest('hex'), phone.significant],
-  );
+  const hashed = createHash('sha256').update(phone.digits).digest('hex');
+  const terms = [SEARCH_TERMS.phone(phone.e164), SEARCH_TERMS.payer(hashed), SEARCH_TERMS.typedNumber(phone.digits)];
   // The same digits are someone else's in another country.
-  const isTyped = ({ typed, country }: Candidate) =>
-    [country ?? phone.country, undefined].some((readIn) => readPhone(typed ?? '', readIn)?.e164 === phone.e164);
-  return rows.filter((row) => row.is_theirs || isTyped(row)).map(({ id }) => id);
+  const hasTypedIt = (transfer: Transfer) =>
+    [transfer.details.sender?.country ?? phone.country, undefined].some(
+      (country) => readPhone(typedNumberOf(transfer) ?? '', country)?.e164 === phone.e164,
+    );
+  const isTheirs = (transfer: Transfer) =>
+    transfer.phone === phone.e164 || transfer.incoming?.payer?.toLowerCase() === hashed || hasTypedIt(transfer);
+  return (await withAnyOf(sql, terms)).filter(isTheirs).map(({ id }) => id);
 }
 
 export async function findPerson(sql: Sql, person: Person): Promise<Search> {
@@ -31,10 +35,7 @@ export async function findPerson(sql: Sql, person: Person): Promise<Search> {
   if ('email' in person) {
     const email = person.email.trim();
     if (!/^[^\s@]+@[^\s@]+$/.test(email)) throw invalidField('email', 'must be an e-mail address.');
-    const rows = await sql.query<{ id: string }>(
-      `select id from transfers where lower(details ->> 'email') = lower($1)`,
-      [email],
-    );
+    const rows = await withAnyOf(sql, [SEARCH_TERMS.email(email)]);
     return { ids: rows.map(({ id }) => id), traces: [emailTrace(email)] };
   }
   const phone = readPhone(person.phone, person.country?.toUpperCase());

@@ -1,6 +1,6 @@
 /** Patterns for a person's data inside free text. They suit both JavaScript and Postgres, and ignore letter case. */
 import { type Phone, readPhone } from '../domain/phone.js';
-import type { Transfer } from '../domain/transfer.js';
+import type { Transfer } from '../domain/transfer/transfer.js';
 
 const SHORTEST_WORD = 3;
 const NEVER = '(?!x)x';

@@ -1,9 +1,10 @@
 import type { Lane } from './claim.js';
 
-export type Work<Job extends { lane: string }> = {
+export type Work<Job extends { lane: string }, Open extends Lane> = {
   /** The lanes that may run now, with how many jobs each may have under way. */
-  lanes(): Lane[] | Promise<Lane[]>;
-  claim(lanes: Lane[]): Promise<Job[]>;
+  lanes(): Open[] | Promise<Open[]>;
+  /** Each lane comes with the room that it has left. */
+  claim(lanes: Open[]): Promise<Job[]>;
   /** A job that throws is claimed again when its lease ends. */
   run(job: Job): Promise<void>;
   onError(error: unknown): void;
@@ -16,7 +17,7 @@ const POLL_MS = 1000;
 const ALARM_STEP_MS = 25;
 
 /** The one loop that every background worker runs on. */
-export class ClaimLoop<Job extends { lane: string }> implements Worker {
+export class ClaimLoop<Job extends { lane: string }, Open extends Lane> implements Worker {
   private readonly busy = new Map<string, number>();
   /** Lanes that had more due work than room, each with all the room that it has. */
   private readonly crowded = new Map<string, number>();
@@ -26,7 +27,7 @@ export class ClaimLoop<Job extends { lane: string }> implements Worker {
   private claiming: Promise<void> | undefined;
   private again = false;
 
-  constructor(private readonly work: Work<Job>) {}
+  constructor(private readonly work: Work<Job, Open>) {}
 
   start(): void {
     this.poll = setInterval(() => this.wake(), POLL_MS);
@@ -72,7 +73,7 @@ export class ClaimLoop<Job extends { lane: string }> implements Worker {
     const lanes = await this.work.lanes();
     for (const { key, room } of lanes) this.crowded.set(key, room);
     const open = lanes
-      .map(({ key, room }) => ({ key, room: room - (this.busy.get(key) ?? 0) }))
+      .map((lane) => ({ ...lane, room: lane.room - (this.busy.get(lane.key) ?? 0) }))
       .filter(({ room }) => room > 0);
     if (open.length === 0 || !this.poll) return;
     const jobs = await this.work.claim(open);

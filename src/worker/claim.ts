@@ -14,13 +14,13 @@ export function claimFrom<Row>({ name, table, lane, due, where = 'true', returni
   const statement: Statement = {
     name: `claim-${name}`,
     text: `
-      update ${table} set leased_until = $4
+      update ${table} set leased_until = now() + $4 * interval '1 ms'
       where id = any(array(
         select picked.id from unnest(${unseen(1, 'text[]')}, ${unseen(2, 'int[]')}) lane (key, room),
         lateral (
           select id from (
             select id from ${table} candidate
-            where ${lane} = lane.key and ${due} <= ${time} and (leased_until is null or leased_until <= ${time}) and ${where}
+            where ${lane} = lane.key and ${due} <= ${time} and (leased_until is null or leased_until <= now()) and ${where}
             order by ${due} limit lane.room for no key update skip locked
           ) overdue limit ${MOST_ROOM}
         ) picked
@@ -32,6 +32,6 @@ export function claimFrom<Row>({ name, table, lane, due, where = 'true', returni
       lanes.map(({ key }) => key),
       lanes.map(({ room }) => room),
       new Date(now),
-      new Date(now + leaseMs),
+      leaseMs,
     ]);
 }

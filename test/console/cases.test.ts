@@ -29,7 +29,7 @@ test('one outage is one row, which can be asked about as a whole and closes by i
 
   // Stands for a long outage, by the end of which the reconciler has backed off.
   await eventually(async () => {
-    const idle = `update transfers set due_at = now() + interval '1 hour' where account_id = 'outage' and leased_until is null returning 1`;
+    const idle = `update work set due_at = now() + interval '1 hour' where account_id = 'outage' and leased_until is null returning 1`;
     expect(await rig.sql(idle)).toHaveLength(3);
   });
   for (const payment of rig.sims.outage.payments) rig.sims.outage.pay(payment);
@@ -69,7 +69,7 @@ test('a disagreement that is closed is no longer asked about, and moves no money
 
   await desk.ama.complete(pageOf(transfer), '/close', { reason });
   await eventually(async () =>
-    expect(await rig.sql('select due_at from transfers where id = $1', [transfer.id])).toEqual([{ due_at: null }]),
+    expect(await rig.sql('select from work where transfer_id = $1', [transfer.id])).toEqual([]),
   );
   expect(await rig.transfer(transfer.id)).toMatchObject({ amount_settled: transfer.amount, needs_review: false });
   expect(

@@ -110,10 +110,10 @@ test('a payment of another amount is booked for what the provider reports', asyn
 test('a payout that is held, since its reference turned out paid, goes out once when released', async () => {
   const first = await desk.begin('mtn', 'payout', { outcome: 'decline' }, { reference: 'rent' });
   await rig.until(first.id, 'failed');
-  await rig.gateway.gate.holds.setPaused('mtn', true);
+  await rig.gateway.gate.holds.pause('mtn');
   const second = await desk.begin('mtn', 'payout', {}, { reference: 'rent' });
   await decide(first, 'paid');
-  await rig.gateway.gate.holds.setPaused('mtn', false);
+  await rig.gateway.gate.holds.resume('mtn');
   await rig.until(second.id, { waiting_reason: 'held_for_review' });
   await propose(second, 'release');
   expect(desk.paymentsOf(second)).toEqual([]);

@@ -15,7 +15,7 @@ beforeAll(async () => {
   await rig.until((await desk.begin('mtn', 'payout', { outcome: 'wrong_amount' })).id, { needs_review: true });
   await rig.http('POST', '/callbacks/paystack', { body: { event: 'from-outside' } });
   await rig.http('POST', '/callbacks/from-outside', { body: {} });
-  await rig.gateway.gate.holds.setPaused('paystack', true);
+  await rig.gateway.gate.holds.pause('paystack');
 });
 
 test('the metrics follow what happened, and no label comes from outside', async () => {

@@ -1,5 +1,5 @@
 import { beforeAll, describe, expect, test } from '@jest/globals';
-import { decide } from '../../src/domain/decide.js';
+import { decide } from '../../src/domain/news/decide.js';
 import { readTransfer } from '../../src/store/read.js';
 import { eventually } from '../support/waiting.js';
 import { pageOf, useConsole } from './visitor.js';
@@ -61,7 +61,7 @@ describe('search', () => {
 });
 
 test('a long list is paged without a gap or a repeat, and an unsent transfer can be cancelled', async () => {
-  await rig.gateway.gate.holds.setPaused('till', true);
+  await rig.gateway.gate.holds.pause('till');
   const started = await Promise.all(
     Array.from({ length: 55 }, () => desk.begin('till', 'payout', {}, { phone: '+254722000111' })),
   );

@@ -34,7 +34,7 @@ beforeAll(async () => {
 
 const codeOf = async (answering) => (await answering).body.code;
 const start = (request, options) => rig.post('/v1/transfers', { reference: 'refused', ...request }, options);
-const setPaused = (account, paused) => rig.gateway.gate.holds.setPaused(account, paused);
+const setPaused = (account, paused) => rig.gateway.gate.holds[paused ? 'pause' : 'resume'](account);
 const hold = async () => rig.until((await rig.start({ ...cardPayment, capture: 'manual' })).id, 'authorised');
 
 describe('the document', () => {
@@ -125,9 +125,9 @@ describe('real answers fit the document', () => {
     const { request, code } = rig.sims.paystack.protocol.flows.find((flow) => flow.code);
     const { id } = await rig.start({ ...request, provider: 'paystack' });
     await rig.until(id, { next_action: { type: 'input' } });
-    await setPaused('paystack', true);
+    await pause('paystack');
     expect(await codeOf(rig.post(`/v1/transfers/${id}/input`, { code }))).toBe('unavailable');
-    await setPaused('paystack', false);
+    await resume('paystack');
     await rig.post(`/v1/transfers/${id}/input`, { code });
     await rig.until(id, 'succeeded');
   });
@@ -138,13 +138,13 @@ describe('real answers fit the document', () => {
       behaveNext(rig.sims.mpesa, { outcome });
       await rig.until((await rig.start(mpesaPayout)).id, wanted);
     }
-    await setPaused('mtn', true);
+    await pause('mtn');
     await rig.until((await rig.start(mtnPayout, LATER)).id, { waiting_reason: 'provider_paused' });
     const expires_at = new Date(Date.now() + 60_000).toISOString();
     const { id } = await rig.start({ ...mtnPayout, expires_at });
     aheadMs = 60_000;
     await rig.until(id, 'expired');
-    await setPaused('mtn', false);
+    await resume('mtn');
   });
 
   test('for accounts, balances and recipients', async () => {

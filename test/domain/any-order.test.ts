@@ -2,17 +2,21 @@ import { expect, test } from '@jest/globals';
 import fc from 'fast-check';
 import { failure } from '../../src/domain/failure.js';
 import { money } from '../../src/domain/money.js';
+import { mills } from '../support/samples.js';
 import { Desk, gbp } from './desk.js';
 
 const key = (value) => [{ kind: 'key', value }];
 
 /** The stored sums, which an app that books each delta once per event id must have too. */
-function totalsOf({ events: told, state }, id) {
+function totalsOf({ events: told, postings, state }, id) {
   const transfers = [...state.transfers.values()];
   expect(new Set(told.map((event) => event.id)).size).toBe(told.length);
   for (const transfer of transfers) {
     const events = told.filter(({ transferId }) => transferId === transfer.id);
     expect(events.reduce((total, { delta }) => total + delta, 0n)).toBe(transfer.settled);
+    const posted = postings.filter(({ transferId, contra }) => transferId === transfer.id && contra === 'app:app');
+    const inward = posted.reduce((total, { amount }) => total + mills(amount) / 10n, 0n);
+    expect(transfer.type === 'collection' ? inward : -inward).toBe(transfer.settled);
     expect(events.map(({ sequence }) => sequence)).toEqual(events.map((_, index) => index + 1));
     expect(events.filter(({ type }) => type === 'transfer.succeeded').length).toBeLessThanOrEqual(1);
   }
@@ -79,14 +83,17 @@ function totalsAfter(type, news, { withRefund = false } = {}) {
   desk.start('payment', type);
   desk.send('payment', { kind: 'pending' });
   if (withRefund) {
-    desk.start('ours', 'refund', { amount: 2500n, parentId: 'payment', released: true });
+    desk.start('ours', 'refund', { amount: 2500n, parentId: 'payment', releasedFrom: ['left 0'] });
     desk.send('ours', { kind: 'pending' });
   }
+  const unmatched = [];
   for (const observation of news) {
-    desk.hear('payment', observation);
+    if (desk.hear('payment', observation).outcome === 'unmatched') unmatched.push(observation);
     // A running total is booked after a query has failed to explain it.
     if (observation.kind === 'refunded_total') desk.ask('payment');
   }
+  // The gateway reads again what it could not place, such as a refund that came ahead of its payment.
+  for (const observation of unmatched) desk.hear('payment', observation);
   return totalsOf(desk, 'payment');
 }
 

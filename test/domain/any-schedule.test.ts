@@ -2,8 +2,9 @@
 import { expect, test } from '@jest/globals';
 import fc from 'fast-check';
 import { failure } from '../../src/domain/failure.js';
-import { closeUnsent, wakeTimes } from '../../src/domain/schedule.js';
-import { isOpen, isUnpaid } from '../../src/domain/status.js';
+import { isOpen, isUnpaid } from '../../src/domain/transfer/status.js';
+import { closeUnsent } from '../../src/domain/work/deadlines.js';
+import { jobsOf } from '../../src/domain/work/jobs.js';
 import { Desk, GUARDED, gbp, POLICY } from './desk.js';
 
 const ID = 'payout';
@@ -89,8 +90,8 @@ class World {
   }
 
   cancel(dice) {
-    // A restore loses the cancel, and nothing in the backup shows that there was one.
-    if (this.transfer.status !== 'initiated' || this.goBack || dice % 4) return;
+    if (this.transfer.status !== 'initiated' || dice % 4) return;
+    this.wasCancelled = true;
     this.desk.change((draft) => closeUnsent(draft, draft.edit(ID), 'cancelled', ''));
   }
 
@@ -104,11 +105,12 @@ class World {
     const { status, openCases, settled } = this.transfer;
     const records = Object.values(this.records);
     expect(this.payments).toBeLessThanOrEqual(1);
+    // Also where a restore has lost the cancel.
+    if (this.wasCancelled) expect(records.filter((one) => /paid|pending/.test(one))).toEqual([]);
     if (settled > 0n) expect(records).toContain('paid');
     if (isUnpaid(status) || status === 'initiated')
       expect(records.filter((one) => /paid|pending/.test(one))).toEqual([]);
-    const { dueAt, queuedAt } = wakeTimes(this.transfer, this.desk.now, POLICY);
-    if (isOpen(status)) expect(dueAt ?? queuedAt ?? openCases[0]).toBeDefined();
+    if (isOpen(status)) expect(jobsOf(this.transfer, this.desk.now, POLICY)[0] ?? openCases[0]).toBeDefined();
   }
 }
 

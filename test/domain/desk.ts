@@ -1,11 +1,15 @@
-import { recordQuery, recordSend } from '../../src/domain/answers.js';
-import { decide } from '../../src/domain/decide.js';
-import { distrust } from '../../src/domain/distrust.js';
-import { addAttempt, markSend, moveTo } from '../../src/domain/marking.js';
 import { money } from '../../src/domain/money.js';
-import { applyDeadlines, dueMove } from '../../src/domain/schedule.js';
+import { decide } from '../../src/domain/news/decide.js';
+import { beginQuery, recordQuery } from '../../src/domain/queries/query-result.js';
+import { distrust } from '../../src/domain/sending/after-restore.js';
+import { moveTo } from '../../src/domain/sending/fallback.js';
+import { markSend } from '../../src/domain/sending/mark.js';
+import { recordSend } from '../../src/domain/sending/send-result.js';
+import { addAttempt } from '../../src/domain/sending/steps.js';
 import { DAY } from '../../src/domain/time.js';
-import { newTransfer } from '../../src/domain/transfer.js';
+import { newTransfer } from '../../src/domain/transfer/transfer.js';
+import { applyDeadlines } from '../../src/domain/work/deadlines.js';
+import { movesOf } from '../../src/domain/work/moves.js';
 import { Batch } from '../../src/store/batch.js';
 
 export const POLICY = { firstAfterMs: 1000, maxIntervalMs: 8000, reviewAfterMs: 60_000, providerTimeoutMs: 1000 };
@@ -16,8 +20,16 @@ const facts = (id) => ({ id, mode: 'test', watch: {} });
 
 /** Takes transfers through the rules one commit at a time, as the workers do. `steps` gives each step's guard. */
 export class Desk {
-  state = { transfers: new Map(), refundIds: new Map(), owners: new Map(), storedCallbacks: new Set() };
+  state = {
+    transfers: new Map(),
+    refundIds: new Map(),
+    owners: new Map(),
+    usage: new Map(),
+    storedCallbacks: new Set(),
+  };
   events = [];
+  postings = [];
+  cases = [];
   now = 1000;
   marks = 0;
 
@@ -33,6 +45,8 @@ export class Desk {
     const batch = new Batch(this.state, this.now++, POLICY);
     const result = batch.add({ decide: run });
     this.events.push(...batch.events);
+    this.cases.push(...batch.cases);
+    this.postings.push(...batch.postings);
     return result;
   }
 
@@ -68,21 +82,26 @@ export class Desk {
 
   hear(id, finding, account = 'a') {
     const observations = [{ about: [{ kind: 'key', value: id }], ...finding }];
-    this.change((draft) => decide(draft, { source: 'callback', account: facts(account), observations }));
+    return this.change((draft) => decide(draft, { source: 'callback', account: facts(account), observations }));
   }
 
   /** Without a finding, the query fails. */
   ask(transferId, finding, attempt = 0) {
-    const { attempts, ledger } = this.get(transferId);
-    const { nudges, account } = attempts[attempt];
-    const asking = { transferId, attempt, askedAt: this.now, nudges, lent: [], refundedTotal: ledger.refundedTotal };
+    const query = beginQuery(this.get(transferId), attempt, this.now);
+    const { account } = this.get(transferId).attempts[attempt];
     const answer = finding && { observations: [{ about: [], ...finding }] };
-    this.change((draft) => recordQuery(draft, asking, answer, facts(account)));
+    this.change((draft) => recordQuery(draft, query, answer, facts(account)));
+  }
+
+  /** An operator closes an open case. */
+  dismiss(id, key) {
+    const { summary } = this.cases.findLast((change) => change.opens && change.key === `${id}:${key}`);
+    this.change((draft) => draft.dismissCase(draft.edit(id), key, summary, ''));
   }
 
   due(id) {
     this.change((draft) => applyDeadlines(draft, draft.edit(id)));
-    return dueMove(this.get(id), this.now, POLICY);
+    return movesOf(this.get(id), this.now, POLICY).find(({ at }) => at <= this.now);
   }
 
   /** Returns the way back to this moment, which ends as `momogate recover` does. */

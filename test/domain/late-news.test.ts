@@ -1,6 +1,6 @@
 import { expect, test } from '@jest/globals';
 import { failure } from '../../src/domain/failure.js';
-import { addAttempt } from '../../src/domain/marking.js';
+import { addAttempt } from '../../src/domain/sending/steps.js';
 import { Desk, gbp, POLICY } from './desk.js';
 
 const paid = (amount) => ({ kind: 'succeeded', amount: gbp(amount) });
@@ -37,9 +37,7 @@ test('each further payment opens a case, though an operator closed the one befor
   desk.start('payment', 'collection');
   desk.send('payment', { ...paid(100), providerReference: 'one' });
   desk.hear('payment', { ...paid(100), providerReference: 'two' });
-  desk.change((draft) =>
-    Object.assign(draft.edit('payment'), { dismissedCases: desk.get('payment').openCases, openCases: [] }),
-  );
+  desk.dismiss('payment', 'paid_twice:two');
   desk.hear('payment', { ...paid(100), providerReference: 'two' });
   expect(desk.get('payment').openCases).toEqual([]);
   desk.hear('payment', { ...paid(100), providerReference: 'three' });

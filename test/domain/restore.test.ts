@@ -1,6 +1,6 @@
 import { expect, test } from '@jest/globals';
-import { isStranded } from '../../src/domain/distrust.js';
 import { failure } from '../../src/domain/failure.js';
+import { isStranded } from '../../src/domain/sending/after-restore.js';
 import { DAY, MINUTE } from '../../src/domain/time.js';
 import { Desk, gbp } from './desk.js';
 
@@ -35,7 +35,7 @@ test("one account's failure does not fail a payout that may be at another", () =
   desk.ask('payout', { kind: 'failed', failure: failure('provider_float_low') }, 0);
   desk.ask('payout', { kind: 'pending' }, 1);
   expect(desk.get('payout').status).toBe('pending');
-  expect(desk.get('payout').attempts[1].askAt).toBeDefined();
+  expect(desk.get('payout').attempts[1].queries.dueAt).toBeDefined();
 });
 
 test.each([false, true])('a page that the payer may have been given is not replaced (marked: %s)', (marked) => {

@@ -1,20 +1,53 @@
 import { expect, test } from '@jest/globals';
-import { CLAIMS } from '../../src/reconcile/workers.js';
+import { FairShare } from '../../src/reconcile/fair-share.js';
+import { claimJobs, readBacklogs } from '../../src/store/work.js';
 import { useRig } from '../support/rig.js';
 import { MTN } from '../support/samples.js';
 
 const rig = useRig({ accounts: MTN });
 
-test.each(Object.keys(CLAIMS))(
-  'the %s claim takes its order from an index, and so reads no more than it claims',
-  async (name) => {
-    const plan = await rig.gateway.database.transaction(async (sql) => {
-      // With these off, a plan that still sorts has no index that could spare it, however long the queue.
-      await sql.query('set local enable_sort = off; set local enable_seqscan = off');
-      const explaining = { query: ({ text }, values) => sql.query(`explain ${text}`, values) };
-      return JSON.stringify(await CLAIMS[name](explaining, [{ key: 'mtn', room: 32 }], Date.now(), 1000));
-    });
-    expect(plan).toMatch(/Index Scan using transfers_(due|queued)/);
-    expect(plan).not.toContain('Sort');
-  },
-);
+const rowsRead = (node) =>
+  (node['Relation Name'] === 'work'
+    ? (node['Actual Rows'] + (node['Rows Removed by Filter'] ?? 0)) * node['Actual Loops']
+    : 0) + (node.Plans ?? []).reduce((total, child) => total + rowsRead(child), 0);
+
+test('finding the queues and claiming from one reads a few rows, however long the queues are', async () => {
+  await rig.sql(
+    `insert into work select 'elsewhere', 'live', 'outgoing', '', 'app' || n % 3, now() - interval '1 minute', null, n, 'send'
+     from generate_series(1, 20000) n`,
+  );
+  await rig.sql('analyze work');
+  const queues = await readBacklogs(rig.gateway.database, Date.now());
+  expect(queues.map(({ app }) => app)).toEqual(['app0', 'app1', 'app2']);
+  const explaining = {
+    query: async ({ text }, values) => (
+      plans.push(await rig.sql(`explain (analyze, format json) ${text}`, values)), []
+    ),
+  };
+  const plans = [];
+  await readBacklogs(explaining, Date.now());
+  await claimJobs(explaining, [{ queue: queues[0], room: 32 }], Date.now(), 60_000);
+  for (const [plan] of plans) expect(rowsRead(plan['QUERY PLAN'][0].Plan)).toBeLessThan(300);
+  expect(await rig.sql('select distinct app_id from work where leased_until is not null')).toEqual([
+    { app_id: 'app0' },
+  ]);
+});
+
+/** How many of `turns` single jobs each of the queues gets. */
+function sharesOf(queues, turns) {
+  const fair = new FairShare();
+  const counts = queues.map(() => 0);
+  const backlogs = queues.map(([kind, app], key) => ({ key: `${key}`, class: kind, app, due: 64 }));
+  for (let turn = 0; turn < turns; turn++) for (const [{ key }, count] of fair.share(backlogs, 1)) counts[key] += count;
+  return counts;
+}
+
+test('classes go in order, and none is starved', () => {
+  const classes = ['confirm', 'live', 'batch', 'watch'].map((kind) => [kind, 'app']);
+  expect(sharesOf(classes, 1000)).toEqual([800, 180, 18, 2]);
+});
+
+test('apps share a class equally, however many queues each has', () => {
+  const queues = ['big', 'big', 'small'].map((app) => ['live', app]);
+  expect(sharesOf(queues, 100)).toEqual([25, 25, 50]);
+});

@@ -1,5 +1,5 @@
 import { expect, test } from '@jest/globals';
-import { markSend } from '../../src/domain/marking.js';
+import { markSend } from '../../src/domain/sending/mark.js';
 import { useRig } from '../support/rig.js';
 import { eventually } from '../support/waiting.js';
 

@@ -1,5 +1,5 @@
 import { expect, jest, test } from '@jest/globals';
-import { markSend } from '../../src/domain/marking.js';
+import { markSend } from '../../src/domain/sending/mark.js';
 import { useRig } from '../support/rig.js';
 import { behaveNext, mpesaPayout, mpesaPush } from '../support/samples.js';
 import { eventually } from '../support/waiting.js';
@@ -44,7 +44,7 @@ test('a code is taken again after an instance died with the first one', async ()
     decide(draft) {
       const transfer = draft.edit(id);
       markSend(draft, transfer, 0, { id: 'dead', resendOf: () => 'never', hasInput: true });
-      transfer.attempts[0].flight.until = draft.now;
+      transfer.attempts[0].sends.inFlight.until = draft.now;
     },
   });
   await eventually(async () =>

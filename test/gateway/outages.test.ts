@@ -67,9 +67,9 @@ describe('routes', () => {
 
   test('a fallback is used when the first account is paused, or cannot be reached', async () => {
     const [first, second] = counts();
-    await rig.gateway.gate.holds.setPaused('first', true);
+    await rig.gateway.gate.holds.pause('first');
     await rig.until((await rig.start(routed, LATER)).id, { provider: 'second', status: 'succeeded' });
-    await rig.gateway.gate.holds.setPaused('first', false);
+    await rig.gateway.gate.holds.resume('first');
     await rig.sims.first.goDown();
     const { id, provider } = await rig.start(routed);
     expect(provider).toBe('second');
@@ -98,7 +98,7 @@ describe('while a provider is away', () => {
         expect(transfer).toMatchObject({ status: 'initiated', waiting_reason: 'provider_unavailable' });
       const brief = await rig.start({ ...mtnPayout, expires_at: new Date(Date.now() + 1500).toISOString() });
       const [cancelled, ...rest] = waiting;
-      await eventually(async () => expect((await rig.post(`/v1/transfers/${cancelled.id}/cancel`)).status).toBe(200));
+      expect((await rig.post(`/v1/transfers/${cancelled.id}/cancel`)).status).toBe(200);
       await rig.until(brief.id, { status: 'expired', failure: { certainty: 'not_sent' } });
       await rig.restart();
       await rig.sims.mtn.listen();
@@ -125,7 +125,7 @@ describe('while a provider is away', () => {
       await eventually(async () => expect(await rig.sql('select from holds')).toHaveLength(1));
       await rig.sql(`update holds set until = now() + interval '1 hour'`);
       await eventually(async () =>
-        expect((await rig.gateway.gate.holds.of('mtn')).provider_float_low.until).toBeGreaterThan(Date.now() + 60_000),
+        expect((await rig.gateway.gate.holds.of('mtn')).holds).toMatchObject([{ tickets: 0 }]),
       );
       const held = await times(8, () => rig.start(mtnPayout));
       expect(held.map(({ waiting_reason }) => waiting_reason)).toEqual(Array(8).fill('provider_float_low'));
@@ -134,7 +134,7 @@ describe('while a provider is away', () => {
       rig.sims.mtn.floatLow = false;
       await rig.sql('update holds set until = now()');
       for (const { id } of held) await rig.until(id, 'succeeded');
-      expect(await rig.openCases()).toEqual([]);
+      await eventually(async () => expect(await rig.openCases()).toEqual([]));
       expect(movedSince(rig.sims.mtn)).toBe(9n * 5_000_000n);
     }));
 
@@ -206,6 +206,7 @@ describeRaces('across two instances', () => {
 
   test('`providers pause` and `resume` reach every instance', () =>
     withRig({ instances: 2, accounts: MTN }, async (rig) => {
+      expect((await momogateOn(rig, 'providers', 'list')).stdout).toMatch(/mtn +mtn-momo +test +ready/);
       expect((await momogateOn(rig, 'providers', 'pause', 'mtn')).code).toBe(0);
       const waiting = await times(2, (instance) => rig.start(mtnPayout, { instance }));
       expect(waiting.map(({ waiting_reason }) => waiting_reason)).toEqual(['provider_paused', 'provider_paused']);

@@ -128,13 +128,10 @@ describeRaces('across two instances', () => {
     await eventually(async () => {
       await rig.gateway.writer.submit({
         ids: [id],
-        decide: (draft) => Object.assign(draft.edit(id).attempts[0], { askAt: undefined }),
+        decide: (draft) => Object.assign(draft.edit(id).attempts[0].queries, { dueAt: undefined }),
       });
       expect(
-        await rig.sql(
-          `select from transfers where id = $1 and leased_until is null and state::text not like '%askAt%'`,
-          [id],
-        ),
+        await rig.sql(`select from work where transfer_id = $1 and leased_until is null and purpose = 'timer'`, [id]),
       ).toHaveLength(1);
     });
     mtn.pay(payment);
@@ -185,11 +182,11 @@ describeRaces('across two instances', () => {
     behaveNext(mtn, { outcome: 'decline' });
     const first = await rig.until((await rig.start({ ...mtnPayout, reference: 'late' })).id, 'failed');
     const [payment, sent] = [mtn.payments.at(-1), mtn.payments.length];
-    await rig.gateway.gate.holds.setPaused('mtn', true);
+    await rig.gateway.gate.holds.pause('mtn');
     const second = await rig.start({ ...mtnPayout, reference: 'late' }, { instance: 1 });
     mtn.pay(payment);
     await rig.until(first.id, { status: 'succeeded', needs_review: true, failure: null });
-    await rig.gateway.gate.holds.setPaused('mtn', false);
+    await rig.gateway.gate.holds.resume('mtn');
     await rig.until(second.id, { status: 'initiated', waiting_reason: 'held_for_review', needs_review: true });
     expect(await rig.story(first.id)).toEqual(['failed', 'succeeded 5000', 'needs_review']);
     expect([await rig.openCases(first.id), await rig.openCases(second.id)]).toEqual([['late_success'], ['held']]);
@@ -206,11 +203,11 @@ describeRaces('across two instances', () => {
     const payment = mtn.payments.at(-1);
     behaveNext(mtn, { outcome: 'decline' });
     const first = await rig.until((await rig.refund(collection.id)).id, 'failed');
-    await rig.gateway.gate.holds.setPaused('mtn', true);
+    await rig.gateway.gate.holds.pause('mtn');
     const second = await rig.refund(collection.id, {}, { instance: 1 });
     mtn.pay(payment.refunds[0]);
     await rig.until(first.id, { status: 'succeeded', needs_review: true });
-    await rig.gateway.gate.holds.setPaused('mtn', false);
+    await rig.gateway.gate.holds.resume('mtn');
     await rig.until(second.id, { status: 'initiated', waiting_reason: 'held_for_review' });
     expect(await rig.story(collection.id)).toEqual(['succeeded 5000', 'refunded']);
     expect(payment.refunds).toHaveLength(1);

@@ -2,7 +2,7 @@
 import { execFileSync } from 'node:child_process';
 import { join } from 'node:path';
 import { describe, expect, test } from '@jest/globals';
-import { checkInvariants } from '../../src/recovery/invariants.js';
+import { checkInvariants } from '../../src/store/invariants.js';
 import { momogate, momogateOn } from '../support/cli.js';
 import { postgresBinaries, runSql, startCluster } from '../support/postgres.js';
 import { withRig } from '../support/rig.js';
@@ -30,12 +30,13 @@ const brokenRules = async (rig) => (await checkInvariants(rig.gateway.database))
 
 describeServers('recovery', () => {
   test(
-    'after a restore no payout is repeated, and no delta is booked twice',
+    'after a restore no payout is repeated, none that was cancelled goes out, and no delta is booked twice',
     () =>
       withCluster({}, (cluster) =>
         withRig({ serverUrl: cluster.url, accounts: { ...MTN, mpesa: {} } }, async (rig) => {
           const { mtn, mpesa } = rig.sims;
-          const pause = (paused) => times(2, (n) => rig.gateway.gate.holds.setPaused(['mtn', 'mpesa'][n], paused));
+          const pause = (paused) =>
+            times(2, (n) => rig.gateway.gate.holds[paused ? 'pause' : 'resume'](['mtn', 'mpesa'][n]));
           const request = (name, body) =>
             rig.post('/v1/transfers', { ...body, reference: name }, { key: name, ...LATER });
           const idOf = async (name, body) => (await request(name, body)).body.id;
@@ -43,9 +44,11 @@ describeServers('recovery', () => {
           await pause(true);
           const queued = [await idOf('queued', mtnPayout), await idOf('queued-mpesa', mpesaPayout)];
           const unguarded = await idOf('push', mpesaPush);
+          const cancelled = await idOf('cancelled', mtnPayout);
           const backupTime = new Date().toISOString();
           const backup = execFileSync(join(cluster.binaries, 'pg_dump'), ['--clean', rig.database.url]);
 
+          expect((await rig.post(`/v1/transfers/${cancelled}/cancel`)).status).toBe(200);
           await pause(false);
           const lost = await idOf('lost', mtnPayout);
           for (const id of [...queued, unguarded, lost]) await rig.events((await rig.until(id, 'succeeded')).id);
@@ -59,18 +62,29 @@ describeServers('recovery', () => {
           await rig.startInstance();
           expect(await idOf('lost', mtnPayout)).toBe(lost);
           const neverSent = await idOf('never-sent', mtnPayout);
-          const listed = (await recover()).stdout;
-          expect([listed.includes(unguarded), listed.includes(neverSent)]).toEqual([true, false]);
           for (const id of [...queued, lost]) await rig.until(id, 'succeeded');
           await pause(false);
-          await rig.until(neverSent, 'succeeded');
+          for (const id of [cancelled, neverSent]) await rig.until(id, { status: 'pending', needs_review: true });
+          expect((await momogateOn(rig, 'release')).stdout.match(/tr_\w+/g).toSorted()).toEqual(
+            [cancelled, neverSent].toSorted(),
+          );
+          expect(await momogateOn(rig, 'release', neverSent, lost)).toMatchObject({
+            code: 1,
+            stdout: `Released ${neverSent}.\n`,
+          });
+          await rig.until(neverSent, { status: 'succeeded', needs_review: false });
+          expect((await rig.post(`/v1/transfers/${cancelled}/cancel`)).body).toMatchObject({
+            status: 'cancelled',
+            needs_review: false,
+          });
 
           expect([movedSince(mtn), movedSince(mpesa)]).toEqual([15_000_000n, 3_000_000n]);
           expect((await rig.transfer(unguarded)).status).toBe('pending');
           await eventually(async () =>
             expect(await rig.sql('select from events where delivered_at is null')).toEqual([]),
           );
-          expect(rig.app.events.slice(booked).map(({ data }) => data.id)).toEqual([neverSent]);
+          const fresh = rig.app.events.slice(booked).filter(({ type }) => type !== 'transfer.needs_review');
+          expect(fresh.map(({ data }) => data.id)).toEqual([neverSent]);
           expect((await rig.get(`/v1/events?after=${cursor}`)).text).toContain(neverSent);
           expect(await brokenRules(rig)).toEqual([]);
         }),

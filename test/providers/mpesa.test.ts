@@ -232,7 +232,7 @@ describe('B2C payout', () => {
     if (code !== 'configuration_error') return;
     const { holds } = rig.gateway.gate;
     await eventually(async () => expect(await holds.of('mpesa')).toHaveProperty('configuration_error'));
-    await holds.setPaused('mpesa', false);
+    await holds.resume('mpesa');
   });
 
   test.each([

@@ -93,10 +93,10 @@ test('test mode never defaults to the live host', () => {
 
 test('after a restore, a collection whose token may have been lost does not prompt its payer again', async () => {
   const { holds } = rig.gateway.gate;
-  await holds.setPaused('main', true);
+  await holds.pause('main');
   const transfer = await main.begin(prompt);
   const { unguarded, accounts } = await prepareAfterRestore(rig.gateway, Date.now());
-  await Promise.all(accounts.map((id) => holds.setPaused(id, false)));
+  await Promise.all(accounts.map((id) => holds.resume(id)));
   expect(unguarded.map(({ id }) => id)).toContain(transfer.id);
   await main.expectStillOpen(transfer);
   expect(main.payments(transfer)).toEqual([]);

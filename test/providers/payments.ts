@@ -36,7 +36,7 @@ export function usePayments(rig) {
     await rig.sims[request.provider].courier.idle();
     await eventually(async () => {
       await backdate(transfer.id, 'closed_at');
-      const far = `select 1 from transfers where id = $1 and due_at > now() + interval '1 day'`;
+      const far = `select 1 from work where transfer_id = $1 and due_at > now() + interval '1 day'`;
       expect(await rig.sql(far, [transfer.id])).toHaveLength(1);
     });
     return transfer;

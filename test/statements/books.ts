@@ -1,7 +1,8 @@
 import { randomUUID } from 'node:crypto';
 import { startedId } from '../../src/domain/ids.js';
-import { rebalance } from '../../src/domain/sums.js';
-import { mainAttempt, newAttempt, newTransfer } from '../../src/domain/transfer.js';
+import { rebalance } from '../../src/domain/settlement/sums.js';
+import { newAttempt } from '../../src/domain/transfer/attempt.js';
+import { mainAttempt, newTransfer } from '../../src/domain/transfer/transfer.js';
 import { findingsPage } from '../../src/statements/findings.js';
 import { BREAKS } from '../../src/statements/reasons.js';
 

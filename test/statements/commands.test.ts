@@ -1,7 +1,7 @@
 import { text } from 'node:stream/consumers';
 import { beforeAll, describe, expect, test } from '@jest/globals';
 import { parse } from 'csv-parse/sync';
-import { rebalance } from '../../src/domain/sums.js';
+import { rebalance } from '../../src/domain/settlement/sums.js';
 import { csvOf } from '../../src/statements/csv.js';
 import { exportTransfers } from '../../src/statements/export.js';
 import { dailyTotals } from '../../src/statements/totals.js';

@@ -9,11 +9,14 @@ import { simulators } from '../../providers/simulators.js';
 import { loadConfig } from '../../src/config/load.js';
 import { createLogger } from '../../src/runtime/log.js';
 import { startService } from '../../src/service/service.js';
-import { fromMajor } from '../../src/simulator/amounts.js';
 import { Simulator } from '../../src/simulator/simulator.js';
+import { personalDataFor, withPersonalData } from '../../src/store/personal-data.js';
 import { createDatabase, freePort } from './postgres.js';
 import { startReceivingApp, WEBHOOK_SECRET } from './receiving-app.js';
+import { mills } from './samples.js';
 import { eventually } from './waiting.js';
+
+export { mills };
 
 export const API_KEY = 'key-of-the-app-under-test';
 
@@ -28,8 +31,6 @@ const QUICK = {
   reconcile: { first_after: '150ms', max_interval: '500ms', review_after: '1h' },
 };
 
-/** A signed decimal in thousandths, by the simulators' arithmetic and not the gateway's. */
-export const mills = (decimal) => (decimal.startsWith('-') ? -fromMajor(decimal.slice(1)) : fromMajor(decimal));
 const sumOfDeltas = (events) => events.reduce((total, { delta }) => total + mills(delta), 0n);
 
 /**
@@ -229,9 +230,12 @@ class Rig {
   /** The transfer's events, once the app has accepted all that are stored. They must be in order, and add up. */
   events(id) {
     return eventually(async () => {
-      const stored = await this.sql('select body from events where transfer_id = $1 order by sequence', [id]);
+      const stored = await this.sql(
+        `select payload, ${personalDataFor('$1')} as personal from events where transfer_id = $1 order by sequence`,
+        [id],
+      );
       const events = this.app.eventsOf(id);
-      expect(events).toEqual(stored.map(({ body }) => JSON.parse(body)));
+      expect(events).toEqual(stored.map(({ payload, personal }) => JSON.parse(withPersonalData(payload, personal))));
       expect(sumOfDeltas(events)).toBe(mills((await this.transfer(id)).amount_settled));
       return events;
     });

@@ -1,3 +1,4 @@
+import { fromMajor } from '../../src/simulator/amounts.js';
 import { moved } from '../../src/simulator/bank.js';
 
 export const MTN = { mtn: { adapter: 'mtn-momo' } };
@@ -36,3 +37,6 @@ export const movedSince = (sim, since = 0) =>
   sim.payments.slice(since).reduce((total, payment) => total + moved(payment), 0n);
 
 export const times = (count, make) => Promise.all(Array.from({ length: count }, (_, index) => make(index)));
+
+/** A signed decimal in thousandths, by the simulators' arithmetic and not the gateway's. */
+export const mills = (decimal) => (decimal.startsWith('-') ? -fromMajor(decimal.slice(1)) : fromMajor(decimal));

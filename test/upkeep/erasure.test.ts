@@ -1,5 +1,5 @@
 import { beforeAll, expect, test } from '@jest/globals';
-import { askNow } from '../../src/reconcile/query.js';
+import { queryNow } from '../../src/reconcile/query.js';
 import { importStatement } from '../../src/statements/import.js';
 import { erase } from '../../src/upkeep/erasure.js';
 import { removeExpired } from '../../src/upkeep/retention.js';
@@ -121,7 +121,7 @@ test('erasing by e-mail also removes what the provider says afterwards', async (
   expect(await rig.everythingKept()).not.toMatch(/odile/i);
 
   const payloads = () => rig.sql('select from history where transfer_id = $1 and detail is not null', [id]);
-  await askNow(rig.gateway, id, 'A test');
+  await queryNow(rig.gateway, id, 'A test');
   await eventually(async () => expect(await payloads()).not.toEqual([]));
   await eventually(async () => {
     await removeExpired(rig.gateway.database, Date.now(), rig.setup.config.retain_payloads);

@@ -1,5 +1,5 @@
 /** The examples in the API reference. The requests name no account, so they run in the sandbox as they are. */
-import type { TransferView } from '../../domain/view.js';
+import type { TransferView } from '../../domain/transfer/view.js';
 
 export const PAYOUT_REQUEST = {
   type: 'payout',

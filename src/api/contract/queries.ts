@@ -1,6 +1,6 @@
 /** The query strings that the API takes. */
 import { z } from 'zod';
-import { STATUSES } from '../../domain/status.js';
+import { STATUSES } from '../../domain/transfer/status.js';
 import { country, network, text } from '../../transfers/requests.js';
 
 const PAGE_LIMIT = 500;

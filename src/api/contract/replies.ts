@@ -1,7 +1,7 @@
 /** What the API answers. Nothing is parsed with these: the compiler holds each route's answer to its schema. */
 import { z } from 'zod';
 import { FAILURE_CODES } from '../../domain/failure.js';
-import type { TransferView } from '../../domain/view.js';
+import type { TransferView } from '../../domain/transfer/view.js';
 import { growingWordsOf, named, wordsOf } from './components.js';
 import { ACCOUNT, EVENT, PAYOUT, PROBLEM } from './examples.js';
 import * as words from './vocabulary.js';

@@ -2,8 +2,8 @@
 import type { Certainty } from '../../domain/failure.js';
 import type { NextAction } from '../../domain/observation.js';
 import type { ProblemCode } from '../../domain/problem.js';
-import type { Status } from '../../domain/status.js';
-import type { WaitingReason } from '../../domain/transfer.js';
+import type { Status } from '../../domain/transfer/status.js';
+import type { WaitingReason } from '../../domain/transfer/transfer.js';
 import type { TimelineEntry } from '../../transfers/timeline.js';
 
 export const STATUS_MEANINGS: Record<Status, string> = {

@@ -1,8 +1,8 @@
 import { z } from 'zod';
 import { askAboutGroup, closeGroup, MOST_CLOSED_AT_ONCE, redeliverGroup } from '../../cases/groups.js';
 import { type Case, casesIn, type GroupSummary, openGroups } from '../../cases/queue.js';
-import { CASE_KINDS, type CaseKind } from '../../domain/case-kinds.js';
-import type { Transfer } from '../../domain/transfer.js';
+import { CASE_KINDS, type CaseKind } from '../../domain/transfer/case-kinds.js';
+import type { Transfer } from '../../domain/transfer/transfer.js';
 import { read, reason, rowId } from '../forms.js';
 import { Ago, NextPage, StatusBadges, TransferLink } from '../parts/bits.js';
 import { CloseCase } from '../parts/close-case.js';

@@ -1,9 +1,9 @@
 import { type Decision, decisionsOn } from '../../cases/decision-store.js';
 import { mayAsk, mayCancel } from '../../cases/interventions.js';
 import { type Case, openCasesOf } from '../../cases/queue.js';
-import { CASE_KINDS } from '../../domain/case-kinds.js';
 import { Problem } from '../../domain/problem.js';
-import type { Transfer } from '../../domain/transfer.js';
+import { CASE_KINDS } from '../../domain/transfer/case-kinds.js';
+import type { Transfer } from '../../domain/transfer/transfer.js';
 import type { Gateway } from '../../runtime/gateway.js';
 import { readTransfer } from '../../store/read.js';
 import { timelineOf } from '../../transfers/timeline.js';

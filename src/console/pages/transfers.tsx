@@ -1,6 +1,6 @@
 import { z } from 'zod';
-import { STATUSES } from '../../domain/status.js';
 import { DAY } from '../../domain/time.js';
+import { STATUSES } from '../../domain/transfer/status.js';
 import { byIndex } from '../figures/by-index.js';
 import { day, read } from '../forms.js';
 import { anyOf, Field, Select } from '../parts/form.js';

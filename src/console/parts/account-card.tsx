@@ -1,6 +1,7 @@
 import type { ComponentChildren } from 'preact';
 import type { Account } from '../../accounts/account.js';
-import type { Standing } from '../../accounts/holds.js';
+import type { Standing } from '../../accounts/standing.js';
+import { HOLD_CAUSES } from '../../accounts/standing.js';
 import type { Money } from '../../domain/money.js';
 import { type Activity, reconcilerShareOf, successRateOf, type Tally, volumeOf } from '../figures/activity.js';
 import { count, duration, minorInWords, moneyInWords, percent } from '../words.js';
@@ -23,12 +24,16 @@ const SETTLED_AS = { collection: 'Collected', payout: 'Paid out', refund: 'Refun
 const looksDeaf = (total: Tally) => total.outcomes >= 10 && total.byReconciler * 2 >= total.outcomes;
 
 export function StandingBadges({ account, standing }: AccountState) {
-  const { paused, provider_unavailable: breaker, provider_float_low: float, configuration_error: refused } = standing;
+  const { paused, holds } = standing;
+  const [breaker, float, refused] = HOLD_CAUSES.map((cause) => holds.find((hold) => hold.cause === cause));
+  const emptyWallets = holds
+    .flatMap(({ cause, wallet }) => (cause === 'provider_float_low' && wallet) || [])
+    .join(', ');
   return (
     <span class="badges">
       {!account.config.enabled && <Badge tone="plain">Disabled</Badge>}
       {paused && <Badge tone="warn">Paused</Badge>}
-      {float && <Badge tone="bad">Float low</Badge>}
+      {float && <Badge tone="bad">Float low{emptyWallets && `: ${emptyWallets}`}</Badge>}
       {refused && <Badge tone="bad">Settings refused</Badge>}
       {breaker && (
         <Badge tone="bad">

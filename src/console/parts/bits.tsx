@@ -1,7 +1,7 @@
 import type { ComponentChildren } from 'preact';
-import type { Status } from '../../domain/status.js';
 import { iso, MINUTE } from '../../domain/time.js';
-import type { Transfer } from '../../domain/transfer.js';
+import type { Status } from '../../domain/transfer/status.js';
+import type { Transfer } from '../../domain/transfer/transfer.js';
 import { capitalised, clockOf, dateOf, duration } from '../words.js';
 import { useVisit } from './visit.js';
 

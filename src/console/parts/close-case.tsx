@@ -1,6 +1,6 @@
 import { whatDismissingMeans } from '../../cases/closing.js';
 import type { Case } from '../../cases/queue.js';
-import type { Transfer } from '../../domain/transfer.js';
+import type { Transfer } from '../../domain/transfer/transfer.js';
 import { FoldedForm, Reason, Tick } from './form.js';
 
 export function CloseCase({ found, transfer }: { found: Case; transfer?: Transfer }) {

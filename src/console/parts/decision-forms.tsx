@@ -1,7 +1,7 @@
 import type { Decision } from '../../cases/decision-store.js';
 import { type Action, actionsFor, basisOf } from '../../cases/rulings.js';
 import { formatMinor, minorIn } from '../../domain/money.js';
-import type { Transfer } from '../../domain/transfer.js';
+import type { Transfer } from '../../domain/transfer/transfer.js';
 import { rulingInWords } from '../words.js';
 import { Ago } from './bits.js';
 import { Field, FoldedForm, Form, Hidden, Reason, Tick } from './form.js';
@@ -16,8 +16,8 @@ const TITLES: Record<Action, string> = {
 };
 
 /** The provider's own figure, where it has given one that can be booked. */
-function likelyPaid({ ledger, incoming, currency, amount }: Transfer): bigint {
-  const reported = ledger.mismatch ?? incoming?.vouched;
+function likelyPaid({ facts, incoming, currency, amount }: Transfer): bigint {
+  const reported = facts.mismatch ?? incoming?.vouched;
   return (reported && minorIn(currency, reported)) || amount;
 }
 

@@ -1,4 +1,4 @@
-import type { Transfer } from '../../domain/transfer.js';
+import type { Transfer } from '../../domain/transfer/transfer.js';
 import { capitalised, minorInWords, moneyInWords, whereTheMoneyIs } from '../words.js';
 import { Facts, StatusBadges, Time, TransferLink } from './bits.js';
 import { amountOf, titleOf } from './transfer-table.js';

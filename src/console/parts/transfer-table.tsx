@@ -1,5 +1,5 @@
 import { z } from 'zod';
-import type { Transfer } from '../../domain/transfer.js';
+import type { Transfer } from '../../domain/transfer/transfer.js';
 import type { Cursor, Found } from '../search.js';
 import { capitalised, minorInWords } from '../words.js';
 import { NextPage, StatusBadges, Time, TransferLink } from './bits.js';

@@ -1,0 +1,52 @@
+/** What holds up an account's queues. */
+import type { WaitingReason } from '../domain/transfer/transfer.js';
+import type { Purpose } from '../domain/work/jobs.js';
+
+/** Causes that most providers report only after accepting a payout, so that only a paid one shows them to be over. */
+export const LATE_CAUSES = ['provider_float_low', 'configuration_error'] as const;
+export const HOLD_CAUSES = ['provider_unavailable', ...LATE_CAUSES] as const;
+
+export type LateCause = (typeof LATE_CAUSES)[number];
+export type HoldCause = (typeof HOLD_CAUSES)[number];
+
+/** In place of a wallet, for a hold on all of an account's. */
+export const EVERY_WALLET = '';
+
+export type HoldKey = { account: string; cause: HoldCause; wallet: string };
+
+/** A queue that stands still, but for its probes. `tickets` is how many of those may go out now. */
+export type Hold = HoldKey & { since: number; ageMs: number; probes: number; tickets: number };
+
+export type Standing = {
+  paused: boolean;
+  /** The provider has told us to slow down, so status queries wait. */
+  throttled: boolean;
+  /** The time of the backup, from `momogate recover` until the account is resumed. */
+  restoredTo?: number | undefined;
+  holds: Hold[];
+};
+
+export const reasonOfHold = ({ cause }: Hold): WaitingReason =>
+  cause === 'configuration_error' ? 'provider_unavailable' : cause;
+
+/** Without a wallet, the holds on any of them. */
+export function holdsOn({ holds }: Standing, purpose: Purpose, wallet?: string): Hold[] {
+  if (purpose === 'collection') return holds.filter(({ cause }) => cause === 'provider_unavailable');
+  if (purpose !== 'outgoing') return [];
+  return holds.filter((hold) => wallet === undefined || hold.wallet === wallet || hold.wallet === EVERY_WALLET);
+}
+
+function firstObstacle(standing: Standing, purpose: Purpose, holds: Hold[]): WaitingReason | undefined {
+  if (purpose === 'query') return standing.throttled ? 'rate_limited' : undefined;
+  return standing.paused ? 'provider_paused' : holds[0] && reasonOfHold(holds[0]);
+}
+
+/** Why calls of this kind are not going out freely, though a probe may. */
+export const hindrance = (standing: Standing, purpose: Purpose, wallet?: string): WaitingReason | undefined =>
+  firstObstacle(standing, purpose, holdsOn(standing, purpose, wallet));
+
+/** Why not even one call of this kind may go out now. */
+export function obstacle(standing: Standing, purpose: Purpose, wallet?: string): WaitingReason | undefined {
+  const closed = holdsOn(standing, purpose, wallet).filter(({ tickets }) => tickets === 0);
+  return firstObstacle(standing, purpose, closed);
+}

@@ -1,0 +1,68 @@
+/** The one place that judges how far news is believed. The rules see only what has passed here. */
+import type { Observation, Ref } from '../observation.js';
+import type { StoredAttempt } from '../transfer/attempt.js';
+import type { Transfer } from '../transfer/transfer.js';
+import { cameToOwnUrl, paidCue } from './cues.js';
+import type { Report, Source, Target } from './report.js';
+
+export type Trust =
+  | 'believed'
+  /** Believed, but it rests on an id that only a cue gave, so it teaches no names. */
+  | 'believed_unnamed'
+  /** It changes no status, and brings a query. */
+  | 'cue'
+  /** It rests on an id that a cue gave, and nothing shows that id to be ours. */
+  | 'unvouched_id'
+  /** It says paid, under an id that only a failure callback gave. */
+  | 'unvouched_success'
+  /** The provider says that it pays another number than ours. */
+  | 'other_payee'
+  /** It speaks of a payment that is already known not to be ours. */
+  | 'foreign';
+
+/** How many closing digits must agree. Providers spell prefixes in their own ways, and countries add digits to them. */
+const PAYEE_DIGITS = 8;
+
+export const saysNothing = ({ kind }: Observation): boolean =>
+  kind === 'ask' || kind === 'not_found' || kind === 'unknown';
+
+export const isForOtherMode = ({ mode }: Observation, { account }: Report): boolean =>
+  mode !== undefined && mode !== account.mode;
+
+/** Whether this speaks of the present, as against news that may be older than what happened at `time`. */
+export const isNewerThan = ({ source, askedAt }: Report, time: number): boolean =>
+  source === 'operator' || (askedAt !== undefined && askedAt >= time);
+
+/** Where a provider answers even its queries by callback, a call to one request's own URL is as good as a reply. */
+export function sourceOfCallback(contentIsProven: boolean, answers: 'step' | 'query' | undefined): Source {
+  if (answers) return answers === 'query' ? 'query' : 'callback';
+  return contentIsProven ? 'callback' : 'cue';
+}
+
+function namesOtherPayee({ type, phone }: Transfer, { payee }: Observation): boolean {
+  if (type !== 'payout' || !phone || !payee) return false;
+  const shownEnd = /\d*$/.exec(payee.replace(/[\s()-]/g, ''))?.[0] ?? '';
+  return !phone.endsWith(shownEnd.slice(-PAYEE_DIGITS).replace(/^0+/, ''));
+}
+
+/**
+ * An id that only a cue gave is ours if the provider's answer names our key. Where its answers name none, the cue
+ * must have come to the attempt's own URL and, to count for a success, have said "paid" with our amount and payer.
+ */
+function trustInLentId(attempt: StoredAttempt, { about, kind }: Observation, lent: Ref[]): Trust {
+  const theirKey = about.find((ref) => ref.kind === 'key');
+  if (lent.length === 0 || theirKey?.value === attempt.key) return 'believed';
+  if (theirKey || !cameToOwnUrl(attempt, lent)) return 'unvouched_id';
+  if (kind !== 'succeeded') return 'believed_unnamed';
+  return paidCue(attempt, lent) ? 'believed' : 'unvouched_success';
+}
+
+export function trustIn({ transfer, attempt }: Target, observation: Observation, report: Report): Trust {
+  const { source, lent = [] } = report;
+  if (source === 'operator') return 'believed';
+  if (attempt.state === 'foreign') return 'foreign';
+  if (source === 'cue' || observation.kind === 'ask') return 'cue';
+  if (saysNothing(observation)) return 'believed';
+  const trust = trustInLentId(attempt, observation, lent);
+  return trust === 'believed' && namesOtherPayee(transfer, observation) ? 'other_payee' : trust;
+}

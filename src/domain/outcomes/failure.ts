@@ -1,0 +1,82 @@
+/** News that a payment failed, expired or was cancelled. */
+import { failure } from '../failure.js';
+import { standingReceipt } from '../news/cues.js';
+import type { Report, Target, Unpaid } from '../news/report.js';
+import { reasonFor } from '../news/report.js';
+import { isNewerThan } from '../news/trust.js';
+import { requestQuery, shortestGap } from '../queries/query-schedule.js';
+import { rebalance } from '../settlement/sums.js';
+import { isAction, refuseAction } from '../transfer/attempt.js';
+import { Draft } from '../transfer/draft.js';
+import { isOpen } from '../transfer/status.js';
+import type { Transfer } from '../transfer/transfer.js';
+import { liveAction, mainAttempt } from '../transfer/transfer.js';
+import { agree, disagree } from './disagreement.js';
+import { bounce, onFailureAfterSuccess } from './failure-after-success.js';
+
+/** Whether a callback's receipt keeps a query's "not paid" from being applied. */
+function isDeniedReceipt(draft: Draft, { transfer, attempt }: Target, report: Report): boolean {
+  const cue = report.source === 'query' ? standingReceipt(attempt, report.lent) : undefined;
+  if (!cue) {
+    if (isNewerThan(report, transfer.disagreement?.since ?? 0)) agree(draft, transfer);
+    return false;
+  }
+  disagree(
+    draft,
+    transfer,
+    report,
+    `A callback gave the receipt ${cue.receipt}, and the status query says that nothing was paid.`,
+  );
+  return !cue.doubted;
+}
+
+export function onUnpaid(draft: Draft, target: Target, observation: Unpaid, report: Report): boolean {
+  const { transfer, attempt } = target;
+  if (isAction(attempt) && observation.kind === 'failed') {
+    if (!isOpen(transfer.status)) return false;
+    refuseAction(attempt, observation.failure);
+    draft.note(transfer, 'note', `The provider declined the ${attempt.operation}: ${observation.failure.message}`);
+    requestQuery(draft, mainAttempt(transfer));
+    return true;
+  }
+  if (!isAction(attempt) && attempt !== mainAttempt(transfer)) return false;
+  if (transfer.type === 'refund' && bounce(draft, transfer, observation, report)) return true;
+  if (transfer.settled > 0n || (transfer.facts.mismatch && report.source !== 'operator')) {
+    onFailureAfterSuccess(draft, transfer, observation, report);
+    return false;
+  }
+  if (isDeniedReceipt(draft, target, report) || !isOpen(transfer.status)) return false;
+  // After a restore, the next account of its route may have paid what this one refused.
+  const mayBeElsewhere = transfer.attempts.some(
+    ({ account, sends }) => account !== attempt.account && sends.exposed.length > 0,
+  );
+  if (mayBeElsewhere && report.source !== 'operator') return false;
+  // An older decline, delivered after the payer's next try was approved, must not end an authorisation.
+  if (transfer.status === 'authorised' && observation.kind === 'failed' && report.source === 'callback') {
+    const main = mainAttempt(transfer);
+    main.queries.dueAt = draft.now + shortestGap(draft.policy);
+    return false;
+  }
+  closeUnpaid(draft, transfer, observation, report);
+  return true;
+}
+
+function closeUnpaid(draft: Draft, transfer: Transfer, observation: Unpaid, report: Report): void {
+  const { decline: lastDecline } = mainAttempt(transfer);
+  let { kind: status, failure: cause } = observation;
+  if (liveAction(transfer, 'cancel') && status === 'expired') {
+    [status, cause] = ['cancelled', failure('cancelled', { certainty: cause.certainty })];
+  } else if (
+    !liveAction(transfer, 'cancel') &&
+    status === 'cancelled' &&
+    lastDecline &&
+    transfer.status === 'pending'
+  ) {
+    [status, cause] = ['failed', lastDecline];
+  }
+  transfer.failure = cause;
+  transfer.facts.mismatch = undefined;
+  draft.closeCase(transfer, 'amount_mismatch', `An operator decided that it ${status}.`);
+  draft.setStatus(transfer, status, `${reasonFor(report, observation)}: ${cause.code}`);
+  rebalance(draft, transfer, status, reasonFor(report, observation));
+}

@@ -1,0 +1,67 @@
+/** News that the provider has the payment, which has no outcome yet. Each rule says whether it changed anything. */
+import { doubtCues } from '../news/cues.js';
+import type { ObservationOf, Report, Target } from '../news/report.js';
+import { reasonFor } from '../news/report.js';
+import { isNewerThan } from '../news/trust.js';
+import { startQuerying } from '../queries/query-schedule.js';
+import { stopWithholding } from '../sending/withholding.js';
+import { isUnanswered } from '../transfer/attempt.js';
+import { Draft } from '../transfer/draft.js';
+import { isOpen, isUnpaid } from '../transfer/status.js';
+import { mainAttempt } from '../transfer/transfer.js';
+import { checkedAmount } from './amount-mismatch.js';
+import { disagree } from './disagreement.js';
+
+/** The provider has the request, so it is never sent again. */
+export function acknowledge(draft: Draft, { transfer, attempt }: Target, reason: string): void {
+  const firstWord = isUnanswered(attempt);
+  if (firstWord) attempt.state = 'acknowledged';
+  attempt.sends.firstAt ??= draft.now;
+  const { step } = attempt;
+  // A page that the provider has is still lost to the payer until its URL comes, so it stays due for replacement.
+  const isLostPage = step?.resend === 'new_attempt' && step.unanswered.length > 0;
+  if (step && !isLostPage && (firstWord || step.unanswered.length > 0)) attempt.step = undefined;
+  if (!isOpen(transfer.status)) return;
+  startQuerying(draft, attempt);
+  if (transfer.status === 'initiated') {
+    // News of a transfer that we take for unsent: the database was restored. It must not go out at another account.
+    transfer.main = transfer.attempts.indexOf(attempt);
+    transfer.account = attempt.account;
+    draft.setStatus(transfer, 'pending', reason);
+  }
+  if (!mainAttempt(transfer).step) stopWithholding(draft, transfer, 'The provider has it already.');
+}
+
+export function onPending(
+  draft: Draft,
+  target: Target,
+  observation: ObservationOf<'pending'>,
+  report: Report,
+): boolean {
+  const { transfer, attempt } = target;
+  if (transfer.status !== 'pending') return false;
+  if (report.askedAt !== undefined) doubtCues(attempt, report.askedAt);
+  if (observation.lastDecline) attempt.decline = observation.lastDecline;
+  if (observation.openUntil) attempt.openUntil = observation.openUntil;
+  const action = observation.nextAction;
+  const isLink = action?.type !== 'redirect' || /^https?:\/\//i.test(action.url);
+  if (action && isLink && attempt === mainAttempt(transfer) && !attempt.step?.needsInput) transfer.nextAction = action;
+  return true;
+}
+
+export function onAuthorised(
+  draft: Draft,
+  target: Target,
+  observation: ObservationOf<'authorised'>,
+  report: Report,
+): boolean {
+  const { transfer } = target;
+  if (isUnpaid(transfer.status) && isNewerThan(report, transfer.closedAt ?? 0)) {
+    disagree(draft, transfer, report, `The provider holds money on the card of a payment that is ${transfer.status}.`);
+  }
+  if (transfer.status !== 'pending') return false;
+  if (checkedAmount(draft, target, observation, report) !== undefined) {
+    draft.setStatus(transfer, 'authorised', reasonFor(report, observation));
+  }
+  return true;
+}

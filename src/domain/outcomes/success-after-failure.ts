@@ -1,0 +1,20 @@
+/**
+ * Money that moves after the app was told that it had not is booked all the same, and a person is told: the app may
+ * have paid again. A replacement that has not yet gone out is withheld (`sending/withholding.ts`).
+ */
+import { Draft } from '../transfer/draft.js';
+import type { Status } from '../transfer/status.js';
+import { isUnpaid } from '../transfer/status.js';
+import type { Transfer } from '../transfer/transfer.js';
+
+/** By what the app was told, and not by its status: a failed refund that succeeds is first taken for one that bounced. */
+const reportedUnpaid = ({ reached }: Transfer): Status | undefined => reached.find(isUnpaid);
+
+export const wasPaidLate = (transfer: Transfer): boolean =>
+  transfer.settled > 0n && reportedUnpaid(transfer) !== undefined;
+
+/** Call it when money first settles. */
+export function flagLateSuccess(draft: Draft, transfer: Transfer): void {
+  const status = reportedUnpaid(transfer);
+  if (status) draft.openCase(transfer, 'late_success', `It was paid after being reported as ${status}.`);
+}

@@ -1,0 +1,46 @@
+import { adoptReceipt } from '../news/cues.js';
+import type { ObservationOf, Report, Target } from '../news/report.js';
+import { reasonFor } from '../news/report.js';
+import { isNewerThan } from '../news/trust.js';
+import { rebalance } from '../settlement/sums.js';
+import { isAction } from '../transfer/attempt.js';
+import { Draft } from '../transfer/draft.js';
+import { inWords } from '../transfer/transfer.js';
+import { checkedAmount } from './amount-mismatch.js';
+import { agree } from './disagreement.js';
+import { reviveBounced } from './failure-after-success.js';
+import { isCountedElsewhere } from './paid-twice.js';
+
+/** Books a success. Says whether that changed anything. */
+export function onSucceeded(
+  draft: Draft,
+  target: Target,
+  observation: ObservationOf<'succeeded'>,
+  report: Report,
+): boolean {
+  const { transfer, attempt } = target;
+  const { facts } = transfer;
+  if (isCountedElsewhere(draft, target, observation, report)) return true;
+  const amount = checkedAmount(draft, target, observation, report);
+  if (amount === undefined) return true;
+
+  const first = facts.moved === undefined;
+  if (first && !isAction(attempt)) {
+    transfer.main = transfer.attempts.indexOf(attempt);
+    transfer.account = attempt.account;
+  }
+  facts.moved ??= `${amount}`;
+  facts.paidAs ??= observation.providerReference;
+  facts.mismatch = undefined;
+  draft.closeCase(transfer, 'amount_mismatch', `It is booked for ${inWords(transfer, amount)}.`);
+  transfer.fee = observation.fee ?? transfer.fee;
+  if (observation.receipt && (transfer.receipt === null || facts.receiptInDoubt)) {
+    transfer.receipt = observation.receipt;
+    facts.receiptInDoubt = false;
+  } else adoptReceipt(draft, target);
+  if (first || isNewerThan(report, transfer.disagreement?.since ?? 0)) agree(draft, transfer);
+
+  const revived = reviveBounced(draft, transfer, report, first);
+  rebalance(draft, transfer, 'success', reasonFor(report, observation));
+  return first || revived;
+}

@@ -1,0 +1,88 @@
+/** When to query the provider about an attempt. */
+import { digest } from '../ids.js';
+import { backoff, DAY, SECOND } from '../time.js';
+import type { StoredAttempt } from '../transfer/attempt.js';
+import { isAction, mayBeAtProvider } from '../transfer/attempt.js';
+import { Draft } from '../transfer/draft.js';
+import { isOpen, isUnpaid } from '../transfer/status.js';
+import type { Policy, Transfer } from '../transfer/transfer.js';
+import { mainAttempt } from '../transfer/transfer.js';
+
+/** How long each outcome of an operation can still change. */
+export type Watch = { watchAfterSuccessMs?: number | undefined; watchAfterFailureMs?: number | undefined };
+
+const MOST_TRIES_OF_A_REQUEST = 100;
+/** A pause is lengthened by up to this share. */
+const JITTER = 0.25;
+
+/** The least time between two calls about one attempt, however many cues come. */
+export const shortestGap = ({ firstAfterMs }: Policy): number => Math.min(SECOND, firstAfterMs);
+
+/** Spreads out the queries about transfers that were sent together. The share is derived, so a decision repeats exactly. */
+function jittered({ key, queries }: StoredAttempt, pauseMs: number): number {
+  const share = Number.parseInt(digest(key, queries.count).slice(0, 4), 16) / 0x10000;
+  return Math.round(pauseMs * (1 + JITTER * share));
+}
+
+const backedOff = (attempt: StoredAttempt, firstMs: number, { maxIntervalMs }: Policy): number =>
+  jittered(attempt, backoff(firstMs, attempt.queries.count, maxIntervalMs / (1 + JITTER)));
+
+/** Plans the first query, unless one is planned. */
+export function startQuerying({ now, policy }: Draft, attempt: StoredAttempt): void {
+  attempt.queries.dueAt ??= now + jittered(attempt, policy.firstAfterMs);
+}
+
+/** Requests a query that starts after now. */
+export function requestQuery(draft: Draft, { queries }: StoredAttempt): void {
+  queries.requested += 1;
+  queries.count = 0;
+  const soonest = Math.max(draft.now, (queries.lastAt ?? 0) + shortestGap(draft.policy));
+  queries.dueAt = Math.min(queries.dueAt ?? soonest, soonest);
+}
+
+/** Requests a query about a transfer, and about each of its refunds that is still open. */
+export function requestQueries(draft: Draft, transfer: Transfer, attempt = mainAttempt(transfer)): void {
+  requestQuery(draft, attempt);
+  for (const refund of draft.refundsOf(transfer)) {
+    if (refund.status === 'pending') requestQuery(draft, mainAttempt(draft.edit(refund.id)));
+  }
+}
+
+export const isQueryRequested = ({ queries }: StoredAttempt): boolean => queries.requested > queries.answered;
+
+/** After a transfer has closed, each query comes three times as long after the close as the one before it. */
+function nextWatchAt({ now, policy }: Draft, transfer: Transfer, attempt: StoredAttempt, watch: Watch) {
+  const closedAt = transfer.closedAt ?? now;
+  const watchFor = isUnpaid(transfer.status) ? (watch.watchAfterFailureMs ?? DAY) : (watch.watchAfterSuccessMs ?? 0);
+  if (now >= closedAt + watchFor) return undefined;
+  return Math.min(closedAt + watchFor, now + Math.max(jittered(attempt, policy.firstAfterMs), 2 * (now - closedAt)));
+}
+
+/** When to query next, by the transfer's present state. Undefined once nothing can change. */
+export function nextQueryAt(
+  draft: Draft,
+  transfer: Transfer,
+  attempt: StoredAttempt,
+  watch: Watch,
+): number | undefined {
+  const { now, policy } = draft;
+  const open = isOpen(transfer.status);
+  if (attempt.state === 'refused' || attempt.state === 'foreign' || (isAction(attempt) && !open)) return undefined;
+  if (isQueryRequested(attempt) && attempt.queries.count < MOST_TRIES_OF_A_REQUEST) {
+    return now + backedOff(attempt, shortestGap(policy), policy);
+  }
+  // After a restore, an open transfer may be at any account of its route.
+  const mayCarryIt = attempt === mainAttempt(transfer) || (open && attempt.account !== transfer.account);
+  if (!(mayCarryIt || isAction(attempt)) || !mayBeAtProvider(attempt)) return undefined;
+  if (open || transfer.disagreement) return now + backedOff(attempt, policy.firstAfterMs, policy);
+  return nextWatchAt(draft, transfer, attempt, watch);
+}
+
+/** Once a transfer has closed nothing more is sent for it, and it is queried only while its outcome can change. */
+export function windDown(draft: Draft, transfer: Transfer, watch: Watch): void {
+  for (const attempt of transfer.attempts) {
+    attempt.step = undefined;
+    if (isQueryRequested(attempt) && !isAction(attempt)) continue;
+    attempt.queries.dueAt = nextQueryAt(draft, transfer, attempt, watch);
+  }
+}

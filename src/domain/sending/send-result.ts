@@ -1,0 +1,150 @@
+/** What is committed after a request was sent to a provider. */
+import type { Failure, FailureCode } from '../failure.js';
+import { decide } from '../news/decide.js';
+import type { AccountFacts, Target } from '../news/report.js';
+import type { Observation } from '../observation.js';
+import { onForeignPayment } from '../outcomes/foreign-payment.js';
+import { balanceStandIns } from '../placeholders/stand-in-refunds.js';
+import { isQueryRequested, requestQuery, shortestGap } from '../queries/query-schedule.js';
+import type { Next, Saved } from '../request.js';
+import { rebalance } from '../settlement/sums.js';
+import { backoff } from '../time.js';
+import type { StoredAttempt } from '../transfer/attempt.js';
+import { isAction, isUnanswered, mayBeAtProvider, refuseAction, unexpose } from '../transfer/attempt.js';
+import type { Draft } from '../transfer/draft.js';
+import { isOpen } from '../transfer/status.js';
+import { attemptAt, mainAttempt, type WaitingReason } from '../transfer/transfer.js';
+import { moveTo } from './fallback.js';
+import { type Mark } from './mark.js';
+import { postpone, startStep } from './steps.js';
+
+export type Answer = { observations: Observation[]; save?: Saved | undefined; next?: Next | undefined };
+
+export type SendResult =
+  | ({ kind: 'reply'; duplicate?: boolean | undefined } & Answer)
+  | { kind: 'refused'; failure: Failure }
+  /** No connection was made, or the provider refused for a passing cause: this send certainly moved nothing. */
+  | { kind: 'unheard'; reason: WaitingReason }
+  | { kind: 'unknown' };
+
+/** Refusals that are about the account and not about the transfer, so that another account may do better. */
+const ACCOUNT_FAULTS: FailureCode[] = ['provider_float_low', 'provider_unavailable', 'configuration_error'];
+
+export const givesVerdict = ({ observations, next }: Answer): boolean =>
+  next !== undefined ||
+  observations.length === 0 ||
+  observations.some(({ kind }) => kind !== 'unknown' && kind !== 'not_found');
+
+/** Takes back a mark whose send certainly moved nothing. With the last one gone, the transfer is unsent again. */
+function withdraw(draft: Draft, { transfer, attempt }: Target, mark: Mark): void {
+  const { step } = attempt;
+  unexpose(attempt, mark.id);
+  if (step) step.unanswered = step.unanswered.filter((id) => id !== mark.id);
+  if (step?.unanswered.length === 0) step.firstSentAt = undefined;
+  if (mayBeAtProvider(attempt)) return;
+  attempt.sends.firstAt = undefined;
+  if (!isQueryRequested(attempt)) attempt.queries.dueAt = undefined;
+  if (transfer.status === 'pending' && !transfer.attempts.some(mayBeAtProvider)) {
+    draft.setStatus(transfer, 'initiated', 'the provider certainly did not act on the request');
+  }
+  if (transfer.parentId) balanceStandIns(draft, draft.edit(transfer.parentId));
+}
+
+/** Whether the provider can have nothing of ours under the attempt's key, but for this one send. */
+const isOnlySend = (attempt: StoredAttempt, mark: Mark): boolean =>
+  isUnanswered(attempt) && attempt.sends.exposed.every((id) => id === mark.id);
+
+function onRefused(draft: Draft, target: Target, mark: Mark, failure: Failure): void {
+  const { transfer, attempt } = target;
+  const { step } = attempt;
+  // The refusal speaks for this send alone. Any other may have been carried out, so only a query can tell.
+  if (!isOnlySend(attempt, mark)) {
+    if (!step?.fromQuery) requestQuery(draft, attempt);
+    if (step?.name === mark.step && step.unanswered.every((id) => id === mark.id)) startStep(draft, target, undefined);
+    else onSilence(draft, target, mark);
+    return;
+  }
+  if (!isOpen(transfer.status) || step?.name !== mark.step) return;
+  withdraw(draft, target, mark);
+  const others = transfer.placements?.filter(({ account }) => account !== attempt.account) ?? [];
+  if (isAction(attempt)) {
+    refuseAction(attempt, failure);
+    requestQuery(draft, mainAttempt(transfer));
+  } else if (mark.attempt !== transfer.main) return;
+  else if (others[0] && transfer.status === 'initiated' && ACCOUNT_FAULTS.includes(failure.code)) {
+    transfer.placements = others;
+    attempt.step = undefined;
+    moveTo(draft, transfer, others[0].account);
+  } else {
+    Object.assign(transfer, { failure, outcomeSource: 'reply' });
+    attempt.step = undefined;
+    draft.setStatus(transfer, 'failed', `the provider refused the request: ${failure.code}`);
+    rebalance(draft, transfer, 'failed', 'the provider refused the request');
+  }
+}
+
+function onSilence(draft: Draft, { transfer, attempt }: Target, mark: Mark): void {
+  const { now, policy } = draft;
+  const { step } = attempt;
+  if (step?.name !== mark.step) return;
+  if (!mark.binding) return postpone(draft, transfer, attempt, 'provider_unavailable');
+  const pause = backoff(shortestGap(policy), step.tries++, policy.maxIntervalMs);
+  const { notBeforeMs = 0, queryFirst = true } =
+    typeof step.resend === 'object' ? { queryFirst: false, ...step.resend } : {};
+  step.dueAt = now + Math.max(pause, notBeforeMs);
+  if (step.needsInput) startStep(draft, { transfer, attempt }, undefined);
+  // Where no resend can settle it, asking is all that there is.
+  if (queryFirst && step.resend !== 'new_attempt')
+    attempt.queries.dueAt = Math.min(attempt.queries.dueAt ?? Infinity, now + pause);
+}
+
+function onReply(
+  draft: Draft,
+  target: Target,
+  mark: Mark,
+  answer: Answer,
+  account: AccountFacts,
+  isLatest: boolean,
+): void {
+  const { transfer, attempt } = target;
+  // A send that was taken for dead may answer after its successor. Its news counts; its plans for the attempt do not.
+  const isCurrent = attempt.step ? attempt.step.name === mark.step : isLatest;
+  const answered = givesVerdict(answer);
+  if (answered && isCurrent) {
+    attempt.saved = { ...attempt.saved, ...answer.save };
+    attempt.step = undefined;
+  }
+  // Preparing a request tells nothing of a payment, and must not make an unsent transfer look sent.
+  const unsent = !mark.binding && !mayBeAtProvider(attempt);
+  const observations = answer.observations.filter(({ kind }) => !(unsent && kind === 'pending'));
+  decide(draft, { source: 'reply', account, observations, own: mark });
+  if (!answered) return onSilence(draft, target, mark);
+  if (mark.binding && isUnanswered(attempt)) attempt.state = 'acknowledged';
+  if (isCurrent) startStep(draft, target, answer.next);
+  if (isAction(attempt) && isOpen(transfer.status)) requestQuery(draft, mainAttempt(transfer));
+}
+
+export function recordSend(draft: Draft, mark: Mark, result: SendResult, account: AccountFacts): void {
+  const transfer = draft.edit(mark.transferId);
+  const attempt = attemptAt(transfer, mark.attempt);
+  const target = { transfer, attempt };
+  const isLatest = attempt.sends.inFlight?.mark === mark.id;
+  if (isLatest) attempt.sends.inFlight = undefined;
+  switch (result.kind) {
+    case 'reply':
+      if (result.duplicate && mark.binding && !isAction(attempt) && isOnlySend(attempt, mark)) {
+        return onForeignPayment(draft, target, 'The provider already had this key, which we had never sent.');
+      }
+      return onReply(draft, target, mark, result, account, isLatest);
+    case 'refused':
+      return onRefused(draft, target, mark, result.failure);
+    case 'unknown':
+      return onSilence(draft, target, mark);
+    case 'unheard':
+      withdraw(draft, target, mark);
+      if (attempt.step?.name !== mark.step) return;
+      postpone(draft, transfer, attempt, result.reason);
+      // A code is never stored, so only the payer can make the step go out again.
+      if (attempt.step.needsInput) draft.repeatAction(transfer);
+  }
+}

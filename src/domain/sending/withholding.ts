@@ -1,0 +1,67 @@
+/**
+ * A transfer is withheld from sending while that could pay twice, until operators release it. The rules that let it
+ * start may have been undone since, so they are checked again before every send, and not only before the first.
+ */
+import { greatest, sum } from '../money.js';
+import { wasPaidLate } from '../outcomes/success-after-failure.js';
+import { reservedBy } from '../settlement/sums.js';
+import { Draft } from '../transfer/draft.js';
+import { isUnpaid } from '../transfer/status.js';
+import type { Transfer } from '../transfer/transfer.js';
+import { inWords } from '../transfer/transfer.js';
+import { showWaiting } from './steps.js';
+
+/** `id` names the risk, so that a release covers that risk and no later one. */
+type Risk = { id: string; summary: string };
+
+function risksFromNamesake({ id, settled, facts, failure, status }: Transfer): Risk[] {
+  if (settled > 0n || facts.mismatch) {
+    return [{ id: `paid ${id}`, summary: `${id} has the same reference and turned out to be paid.` }];
+  }
+  if (!isUnpaid(status) || failure?.certainty !== 'unconfirmed') return [];
+  const summary = `${id} has the same reference, and the provider has not confirmed that it went unpaid.`;
+  return [{ id: `unconfirmed ${id}`, summary }];
+}
+
+function risksFromOtherRefunds(draft: Draft, refund: Transfer, collection: Transfer): Risk[] {
+  const others = draft.refundsOf(collection).filter(({ id, status }) => id !== refund.id && status !== 'initiated');
+  // This one may have been started to replace a refund that the app believed to have failed.
+  const risks = others
+    .filter((other) => wasPaidLate(other) && (other.settledAt ?? 0) >= refund.createdAt)
+    .map(({ id }) => ({ id: `paid ${id}`, summary: `Refund ${id} had failed, and then turned out to be paid.` }));
+  const left = greatest(0n, collection.settled - sum(others.map(reservedBy)));
+  if (refund.amount <= left) return risks;
+  return [...risks, { id: `left ${left}`, summary: `Only ${inWords(refund, left)} is now left to refund.` }];
+}
+
+function risksOf(draft: Draft, transfer: Transfer): Risk[] {
+  const collection = draft.peek(transfer.parentId ?? undefined);
+  return [
+    ...draft.namesakesOf(transfer).flatMap(risksFromNamesake),
+    ...(collection ? risksFromOtherRefunds(draft, transfer, collection) : []),
+  ].filter(({ id }) => !transfer.releasedFrom?.includes(id));
+}
+
+/** Withholds the transfer if sending it could pay twice, and says whether it is withheld. */
+export function withholdIfRisky(draft: Draft, transfer: Transfer): boolean {
+  if (transfer.withheldFor) return true;
+  const [risk] = risksOf(draft, transfer);
+  if (!risk) return false;
+  transfer.withheldFor = risk.id;
+  draft.openCase(transfer, 'held', `Not sent${transfer.status === 'initiated' ? '' : ' again'}: ${risk.summary}`);
+  showWaiting(draft, transfer, 'held_for_review');
+  return true;
+}
+
+export function stopWithholding(draft: Draft, transfer: Transfer, resolution: string): void {
+  transfer.withheldFor = undefined;
+  draft.closeCase(transfer, 'held', resolution);
+}
+
+/** Operators accept the risk for which the transfer is withheld. */
+export function release(draft: Draft, transfer: Transfer): void {
+  if (!transfer.withheldFor) return;
+  transfer.releasedFrom = [...(transfer.releasedFrom ?? []), transfer.withheldFor];
+  stopWithholding(draft, transfer, 'Operators released it.');
+  showWaiting(draft, transfer, 'queued');
+}

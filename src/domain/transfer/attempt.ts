@@ -1,0 +1,139 @@
+/** One operation at one account: what has been sent, what is still to send, and when the provider is next queried. */
+import type { Failure } from '../failure.js';
+import type { MinorText, Money } from '../money.js';
+import type { OperationName, Ref } from '../observation.js';
+import type { Resend, Saved } from '../request.js';
+
+export type AttemptState =
+  /** Nothing that can move money has reached the provider. */
+  | 'unsent'
+  /** A request may have arrived, and the provider has said nothing of it. */
+  | 'in_doubt'
+  /** The provider has shown that it has the request. */
+  | 'acknowledged'
+  /** The provider turned down this capture or cancel. The payment itself stands. */
+  | 'refused'
+  /** What the provider has under our key is not our payment, so only operators are believed. */
+  | 'foreign';
+
+/** The request that is to go out next. */
+export type StepState = {
+  name: string;
+  dueAt: number;
+  needsInput?: string | undefined;
+  /** Marks of the sends that may have arrived and got no verdict. */
+  unanswered: string[];
+  tries: number;
+  resend?: Resend | undefined;
+  firstSentAt?: number | undefined;
+  /** Since the last send, a query has said that the provider does not have it. */
+  denied?: boolean | undefined;
+  fromQuery?: boolean | undefined;
+};
+
+export type Sends = {
+  /** Marks of all sends that could move money and are not known to have gone unheard. */
+  exposed: string[];
+  firstAt?: number | undefined;
+  lastAt?: number | undefined;
+  /** The send under way. Nobody else acts on the attempt until it is recorded or its time is up. */
+  inFlight?: { mark: string; until: number } | undefined;
+};
+
+export type Queries = {
+  dueAt?: number | undefined;
+  lastAt?: number | undefined;
+  /** Queries since the last news, for backoff. */
+  count: number;
+  /** How often a query was requested, and how many of those requests came before the start of an answered query. */
+  requested: number;
+  answered: number;
+};
+
+/** What an unproven callback claimed, kept until a query can confirm it. */
+export type Cue = {
+  paid: boolean;
+  refs: Ref[];
+  receipt?: string | undefined;
+  /** Set where it names another amount than the one that was asked for. */
+  otherAmount?: Money | undefined;
+  atOwnUrl: boolean;
+  at: number;
+  doubted?: true | undefined;
+};
+
+export type StoredAttempt = {
+  operation: OperationName;
+  account: string;
+  key: string;
+  /** The adapter's name for the balance, where the account has several in one currency. */
+  wallet?: string | undefined;
+  /** For a capture. */
+  amount?: MinorText | undefined;
+  state: AttemptState;
+  step?: StepState | undefined;
+  sends: Sends;
+  queries: Queries;
+  saved: Saved;
+  refs: Ref[];
+  cues?: Cue[] | undefined;
+  /** Why a capture or cancel was refused, or the payer's last try on a page was declined. */
+  decline?: Failure | undefined;
+  /** Until when the page can be paid, where that outlasts our deadline. */
+  openUntil?: number | undefined;
+};
+
+/** An account that can carry the transfer, with its adapter's plan. */
+export type Placement = {
+  account: string;
+  key: string;
+  first: string;
+  saved?: Saved | undefined;
+  wallet?: string | undefined;
+};
+
+export const newStep = (name: string, dueAt: number): StepState => ({ name, dueAt, unanswered: [], tries: 0 });
+
+/** Without a first step, it is an attempt that someone else made. */
+export function newAttempt(
+  operation: OperationName,
+  { account, key, wallet, first, saved = {} }: Omit<Placement, 'first'> & { first?: string },
+  now: number,
+): StoredAttempt {
+  const common = { operation, account, key, wallet, saved, refs: [], queries: { count: 0, requested: 0, answered: 0 } };
+  return first === undefined
+    ? { ...common, state: 'acknowledged', sends: { exposed: [], firstAt: now } }
+    : { ...common, state: 'unsent', sends: { exposed: [] }, step: newStep(first, now) };
+}
+
+/** A capture or cancel: it acts on the payment, and its own failure is not the transfer's. */
+export const isAction = ({ operation }: StoredAttempt): boolean => operation === 'capture' || operation === 'cancel';
+
+export const mayBeAtProvider = ({ state }: StoredAttempt): boolean => state !== 'unsent' && state !== 'refused';
+
+/** The provider has not yet said anything of it. */
+export const isUnanswered = ({ state }: StoredAttempt): boolean => state === 'unsent' || state === 'in_doubt';
+
+export const isInFlight = ({ sends }: StoredAttempt, now: number): boolean => (sends.inFlight?.until ?? 0) > now;
+
+/** Records a send that may move money. */
+export function expose(attempt: StoredAttempt, mark: string): void {
+  attempt.sends.exposed = [...new Set([...attempt.sends.exposed, mark])];
+  if (attempt.state === 'unsent') attempt.state = 'in_doubt';
+}
+
+/** Takes back a send that certainly moved nothing. */
+export function unexpose(attempt: StoredAttempt, mark: string): void {
+  attempt.sends.exposed = attempt.sends.exposed.filter((id) => id !== mark);
+  if (attempt.state === 'in_doubt' && attempt.sends.exposed.length === 0) attempt.state = 'unsent';
+}
+
+/** Ends a capture or cancel that the provider turned down. */
+export function refuseAction(attempt: StoredAttempt, decline: Failure): void {
+  Object.assign(attempt, { state: 'refused', decline, step: undefined });
+  attempt.queries.dueAt = undefined;
+}
+
+export const sameRef = (a: Ref, b: Ref): boolean => a.kind === b.kind && a.value === b.value;
+
+export const hasRef = (attempt: StoredAttempt, ref: Ref): boolean => attempt.refs.some((own) => sameRef(own, ref));

@@ -1,0 +1,38 @@
+/** What is to be done for a transfer next, and when. */
+import { awaitsClaim } from '../placeholders/provisional-payments.js';
+import { maySend } from '../sending/steps.js';
+import { isAction } from '../transfer/attempt.js';
+import { isOpen } from '../transfer/status.js';
+import type { Policy, Transfer } from '../transfer/transfer.js';
+import { attemptAt } from '../transfer/transfer.js';
+
+/** `replace_page` replaces a hosted page whose URL was lost. `claim` books an unsolicited payment. */
+export type Move = { kind: 'send' | 'replace_page' | 'query' | 'claim'; attempt: number; at: number };
+
+/** A transfer has at most one job of each kind. They are apart because a send can be held while the rest goes on. */
+export type JobKind = 'send' | 'follow';
+
+export const jobFor = ({ kind }: Move): JobKind => (kind === 'send' ? 'send' : 'follow');
+
+function movesOfAttempt(transfer: Transfer, index: number, now: number, policy: Policy): Move[] {
+  const attempt = attemptAt(transfer, index);
+  const { step, sends, queries } = attempt;
+  const move = (kind: Move['kind'], at: number) => ({
+    kind,
+    attempt: index,
+    at: Math.max(at, sends.inFlight?.until ?? 0),
+  });
+  const moves = queries.dueAt === undefined ? [] : [move('query', queries.dueAt)];
+  const isOurTurn = isAction(attempt) || (index === transfer.main && !transfer.withheldFor);
+  if (!step || step.needsInput || !isOpen(transfer.status) || !isOurTurn) return moves;
+  if (maySend(attempt, Math.max(now, step.dueAt), policy)) return [...moves, move('send', step.dueAt)];
+  return step.resend === 'new_attempt' ? [...moves, move('replace_page', step.dueAt)] : moves;
+}
+
+/** Soonest first. */
+export function movesOf(transfer: Transfer, now: number, policy: Policy): Move[] {
+  if (awaitsClaim(transfer)) return [{ kind: 'claim', attempt: transfer.main, at: transfer.incoming?.retryAt ?? now }];
+  return transfer.attempts
+    .flatMap((_, index) => movesOfAttempt(transfer, index, now, policy))
+    .sort((a, b) => a.at - b.at);
+}

@@ -1,0 +1,47 @@
+/** Sorts the queues that may move into pools. A pool is the room for jobs under way that its queues compete for. */
+import { Account } from '../accounts/account.js';
+import { holdsOn, obstacle } from '../accounts/standing.js';
+import { Gateway } from '../runtime/gateway.js';
+import type { Backlog } from '../store/work.js';
+import { MOST_JOBS_AT_ONCE, readBacklogs } from '../store/work.js';
+import { outletsFor } from '../transfers/outlets.js';
+import type { Lane } from '../worker/claim.js';
+import { MOST_ROOM } from '../worker/claim.js';
+
+export type Pool = Lane & { queues: Backlog[] };
+
+/** More room helps only while jobs wait for a provider. In a busy process it makes callbacks and webhooks wait instead. */
+const ROOM_WHEN_BUSY = 8;
+
+/** An account's limits are one pool for all classes. Without limits no class need wait for another. */
+function poolOf({ id, config: { limits } }: Account, queue: Backlog, isBusy: boolean): Lane {
+  const limit = Math.min(limits.concurrent ?? Infinity, limits.per_second ?? Infinity);
+  if (limit < Infinity && queue.purpose !== 'timer') return { key: id, room: Math.min(limit, MOST_JOBS_AT_ONCE) };
+  const yields = isBusy && queue.purpose === 'query';
+  return { key: `${id} ${queue.class} ${queue.purpose}`, room: yields ? ROOM_WHEN_BUSY : MOST_ROOM };
+}
+
+/** The account that would take the queue's next job, and how many jobs its holds let through. */
+async function outletOf({ setup, gate }: Gateway, queue: Backlog) {
+  const { purpose } = queue;
+  for (const { account, wallet } of outletsFor(setup, queue.account, queue.candidates)) {
+    if (purpose === 'timer') return { account, tickets: Infinity };
+    const standing = await gate.holds.of(account.id);
+    if (obstacle(standing, purpose, wallet)) continue;
+    return { account, tickets: Math.min(...holdsOn(standing, purpose, wallet).map(({ tickets }) => tickets)) };
+  }
+  return undefined;
+}
+
+export async function openPools(gateway: Gateway, isBusy: boolean): Promise<Pool[]> {
+  const pools = new Map<string, Pool>();
+  for (const queue of await readBacklogs(gateway.database, gateway.clock())) {
+    const outlet = queue.due > 0 ? await outletOf(gateway, queue) : undefined;
+    if (!outlet) continue;
+    const lane = poolOf(outlet.account, queue, isBusy);
+    const pool = pools.get(lane.key) ?? { ...lane, queues: [] };
+    pool.queues.push({ ...queue, due: Math.min(queue.due, outlet.tickets) });
+    pools.set(lane.key, pool);
+  }
+  return [...pools.values()];
+}

@@ -1,0 +1,95 @@
+import type { Knex } from 'knex';
+import type { Database } from '../db/database.js';
+import { stateSchema } from './state-schema.js';
+
+export type Finding = { rule: string; broken: number; examples: string[] };
+
+const hasCase = (kinds: string) => `exists (select from cases where transfer_id = t.id and kind in (${kinds}))`;
+
+/** The currency's decimals, read from how an event spells an amount. */
+const DECIMALS = `coalesce((select scale((payload::json ->> 'delta')::numeric) from events where transfer_id = t.id limit 1), 0)`;
+
+const PAGE = 2000;
+const MOST_EXAMPLES = 10;
+
+/** Each query lists the ids that break its rule. They are plain SQL, and share nothing with the code that they check. */
+const INVARIANTS: Record<string, string> = {
+  "A transfer's deltas add up to what it settled": `
+    select t.id from transfers t left join (select transfer_id, sum(delta) total from events group by 1) e on e.transfer_id = t.id
+    where t.settled <> coalesce(e.total, 0)`,
+  "A transfer's events are numbered from 1, with none missing": `
+    select t.id from transfers t
+    left join (select transfer_id, count(*) n, max(sequence) last from events group by 1) e on e.transfer_id = t.id
+    where coalesce(e.n, 0) <> json_array_length(t.state -> 'told') or e.n <> e.last`,
+  'No transfer has succeeded twice': `
+    select transfer_id id from events where type = 'transfer.succeeded' group by 1 having count(*) > 1`,
+  'What is settled is what moved, less what was reversed': `
+    select id from transfers
+    where settled <> coalesce(moved - reversed, 0)`,
+  'The status agrees with the sums': `
+    select id from transfers
+    where (settled > 0) <> (status in ('succeeded', 'refunded')) or (status = 'refunded') <> (settled > 0 and refunded >= settled)`,
+  "A collection's refunded amount is what its refunds settled": `
+    select t.id from transfers t left join (select parent_id, sum(settled) total from transfers group by 1) r on r.parent_id = t.id
+    where t.refunded <> coalesce(r.total, 0)`,
+  'Refunds fit into their collection, or it has had a case': `
+    select id from transfers t
+    where refunded > settled and moved is not null and not ${hasCase("'over_refunded'")}`,
+  'A refund belongs to a collection of the same app and currency': `
+    select t.id from transfers t left join transfers p on p.id = t.parent_id
+    where t.type = 'refund' and (p.type, p.app_id, p.currency) is distinct from ('collection', t.app_id, t.currency)`,
+  'One payout or refund is paid per reference, unless a person was told': `
+    select min(id) id from transfers t where reference_try is not null and (settled > 0 or status = 'reversed')
+    group by app_id, type, reference having count(*) filter (where settled > 0) > 1 and not bool_or(${hasCase("'late_success', 'held'")})`,
+  'Nothing that counts as unsent may have been sent': `
+    select id from transfers
+    where status = 'initiated' and exists (select from json_array_elements(state -> 'attempts') a where json_array_length(a -> 'sends' -> 'exposed') > 0)`,
+  'Every open transfer has work planned, or has had a case': `
+    select id from transfers t
+    where status in ('initiated', 'pending') and not exists (select from work where transfer_id = t.id)
+      and not exists (select from cases where transfer_id = t.id)`,
+  'A transfer needs review exactly while it has an open case': `
+    select t.id from transfers t
+    left join (select transfer_id, count(*) n from cases where closed_at is null group by 1) c on c.transfer_id = t.id
+    where coalesce(c.n, 0) <> json_array_length(t.state -> 'openCases')`,
+  "A transfer's postings to its app add up to what it settled": `
+    select t.id from transfers t
+    left join (select transfer_id, sum(amount) total from postings where contra like 'app:%' group by 1) p on p.transfer_id = t.id
+    where coalesce(p.total, 0) * 10::numeric ^ ${DECIMALS} <> case when t.type = 'collection' then t.settled else -t.settled end`,
+  'Every event and provider id belongs to a stored transfer': `
+    select transfer_id id from (select transfer_id from events union select transfer_id from refs) named
+    where not exists (select from transfers where id = named.transfer_id)`,
+};
+
+async function checkStates(knex: Knex): Promise<Finding> {
+  const finding: Finding = { rule: "Every transfer's state fits this release's schema", broken: 0, examples: [] };
+  for (let after: string | undefined = ''; after !== undefined; ) {
+    const page: { id: string; state: unknown }[] = await knex('transfers')
+      .select('id', 'state')
+      .where('id', '>', after)
+      .orderBy('id')
+      .limit(PAGE);
+    const broken = page.filter(({ state }) => !stateSchema.safeParse(state).success).map(({ id }) => id);
+    finding.broken += broken.length;
+    finding.examples = [...finding.examples, ...broken].slice(0, MOST_EXAMPLES);
+    after = page[PAGE - 1]?.id;
+  }
+  return finding;
+}
+
+/** Reads one snapshot, so it is right on a database that is in use. */
+export function checkInvariants({ knex }: Database): Promise<Finding[]> {
+  return knex.transaction(
+    async (transaction) => {
+      const findings: Finding[] = [];
+      for (const [rule, query] of Object.entries(INVARIANTS)) {
+        const { rows } = await transaction.raw(
+          `select id, count(*) over ()::int as broken from (${query}) found order by id limit ${MOST_EXAMPLES}`,
+        );
+        findings.push({ rule, broken: rows[0]?.broken ?? 0, examples: rows.map(({ id }: { id: string }) => id) });
+      }
+      return [...findings, await checkStates(transaction)];
+    },
+    { isolationLevel: 'repeatable read', readOnly: true },
+  );
+}
