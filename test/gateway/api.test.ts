@@ -122,7 +122,10 @@ describe('starting a transfer', () => {
     const { id } = await rig.start({ ...cardPayment, return_url: url });
     await rig.until(id, 'succeeded');
     expect(
-      await rig.sql(`select from transfers where id = $1 and details ->> 'return_url' = $2`, [id, url]),
+      await rig.sql(`select from personal_data where transfer_id = $1 and content::json ->> 'return_url' = $2`, [
+        id,
+        url,
+      ]),
     ).toHaveLength(1);
   });
 
