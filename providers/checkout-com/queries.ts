@@ -9,6 +9,7 @@ import {
   list,
   NOT_FOUND,
   type Observation,
+  only,
   path,
   type Reply,
   refOf,
@@ -128,7 +129,7 @@ async function withDeclineCode(api: Http, payment: Json): Promise<Json> {
   return Object.assign({}, payment, { actions: await listActions(api, required(payment, 'id')).catch(() => []) });
 }
 
-/** The payment's refunds and disputes. A list that fails is read at the next look. */
+/** The payment's refunds and disputes. Refunds that cannot be listed now are found later. */
 async function aftermath(api: Http, payment: string, currency: string): Promise<Observation[]> {
   const refunds = listActions(api, payment).then((actions) =>
     actions
@@ -140,7 +141,10 @@ async function aftermath(api: Http, payment: string, currency: string): Promise<
       .filter((dispute) => text(dispute, 'payment_id') === payment)
       .flatMap((dispute) => readDispute(dispute)),
   );
-  return (await Promise.all([refunds.catch(() => []), disputes.catch(() => [])])).flat();
+  // Only this list gives a dispute's present state, so without it the query is not yet answered.
+  return (
+    await Promise.all([refunds.catch(() => []), disputes.catch(() => only({ kind: 'unknown' }).observations)])
+  ).flat();
 }
 
 const listActions = async (api: Http, payment: string) => list(await get(api, path`/payments/${payment}/actions`));

@@ -84,6 +84,7 @@ const DISPUTES: Record<string, 'open' | 'closed' | 'reversed' | 'reinstated'> = 
   evidence_acknowledged_by_scheme: 'open',
   evidence_under_review: 'open',
   arb_evidence_submitted: 'open',
+  arbitration_evidence_submitted: 'open',
   arbitration_under_review: 'open',
   resolved: 'closed',
   lost: 'reversed',
@@ -105,6 +106,7 @@ const RESPONSE_CODES: Record<string, FailureCode> = {
   20061: 'limit_exceeded',
   20062: 'account_blocked',
   20078: 'account_blocked',
+  20154: 'authentication_failed',
 };
 
 const DECLINE = /^[234]\d{4}$/;

@@ -21,6 +21,9 @@ const functions = new Environment({ enableOptionalTypes: true, homogeneousAggreg
   .registerType('JsonNumber', JsonNumber)
   .registerFunction('number(string): JsonNumber', (digits: string) => new JsonNumber(digits))
   .registerFunction('default(string, string): string', (value: string, otherwise: string) => value || otherwise)
+  .registerFunction('cut(string, int): string', (value: string, max: bigint) =>
+    value.slice(0, Number(max)).toWellFormed(),
+  )
   .registerFunction('plain(string, int): string', (value: string, max: bigint) => plainText(value, Number(max), '', 0))
   .registerFunction('hash(string, string): bytes', (algorithm: string, message: string) =>
     Uint8Array.from(createHash(algorithm).update(message).digest()),

@@ -1,6 +1,7 @@
 /** One `collection`, `payout` or `refund` section of a definition. */
 import {
   type Attempt,
+  alreadyHad,
   DAY,
   failure,
   type Observation,
@@ -25,7 +26,7 @@ import type { Place } from './mistakes.js';
 import { type Condition, compileCondition } from './reading.js';
 import { type Definition, type OperationSpec, REQUEST_FIELDS } from './schema.js';
 import { Statuses } from './statuses.js';
-import { compileResend, DUPLICATE, Step } from './steps.js';
+import { compileResend, Step } from './steps.js';
 import {
   accountScope,
   accountVariables,
@@ -88,7 +89,7 @@ export class DefinedOperation {
   open(session: Session): Operation {
     const { spec, prepare } = this;
     const uses = this.sends.map((name) => name.replace(/^(first|last)_name$/, 'name'));
-    const changeable = this.statuses.lists('reversed', 'needs_person');
+    const changeable = this.statuses.lists('refunded', 'reversed', 'needs_person');
     return {
       needs: spec.needs,
       optional: [...REQUEST_FIELDS, 'return_url' as const].filter(
@@ -120,6 +121,9 @@ export class DefinedOperation {
       place
         .at('statuses')
         .report(`declined and authorised are for collections. A ${name} that was turned down is failed.`);
+    }
+    if (name !== 'collection' && this.statuses.lists('refunded')) {
+      place.at('statuses').report(`refunded is for collections. A ${name} that came back is reversed.`);
     }
     if (name !== 'refund' && !this.sends.includes('amount'))
       at.report('The request has no {{ amount }} in it. Add it.');
@@ -158,7 +162,7 @@ export class DefinedOperation {
     const result = await this.create.create(session, attempt);
     if (!('refused' in result) || result.passing || result.refused.code === 'configuration_error') return result;
     const knowing = this.lookupFor(attempt)?.knows(session, attempt);
-    return (await knowing?.catch(() => false)) ? DUPLICATE : result;
+    return (await knowing?.catch(() => false)) ? alreadyHad() : result;
   }
 
   private lookupFor(attempt: Attempt): Lookup | undefined {

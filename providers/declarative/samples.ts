@@ -109,5 +109,6 @@ function summarise(answer: Reply | Refusal | 'rejected' | 'no_answer'): Result {
 /** In the words of a status table. */
 function outcomeOf(observation: Observation): string {
   if (observation.kind === 'pending' && observation.lastDecline) return 'declined';
+  if (observation.parent) return 'refunded';
   return observation.kind === 'undone' ? 'reversed' : observation.kind;
 }

@@ -90,6 +90,8 @@ export const FACTS = [
   'amount',
   'currency',
   'fee',
+  'refund_ref',
+  'refund_amount',
   'receipt',
   'payer',
   'payee',
@@ -155,6 +157,7 @@ const OUTCOMES = [
   'failed',
   'expired',
   'cancelled',
+  'refunded',
   'reversed',
   'needs_person',
 ] as const;

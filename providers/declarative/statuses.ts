@@ -34,6 +34,9 @@ export class Statuses {
 
   /** A message whose status can mean success must say where its amount is, or that it has none. */
   checkReader(reader: Reader, place: Place): void {
+    if (reader.has('status') && this.lists('refunded') && !(reader.has('refund_ref') && reader.has('refund_amount'))) {
+      place.at('read').report('The outcome refunded needs refund_ref and refund_amount. Add their paths.');
+    }
     if (!reader.has('status') || !this.lists('succeeded', 'authorised')) return;
     const amount = reader.selectors.get('amount');
     if (!amount) {
@@ -62,6 +65,7 @@ export class Statuses {
   /** Undefined for a status that the table does not list. Throws for a success whose amount cannot be read. */
   observe(facts: Facts): Observation[] | undefined {
     return this.outcomesOf(facts)?.map((outcome) => {
+      if (outcome === 'refunded') return this.refund(facts);
       const finding = this.finding(outcome, facts);
       return {
         ...this.subject(facts),
@@ -79,7 +83,24 @@ export class Statuses {
     return failure(lookUp(this.tables.failures, code) ?? otherwise, { providerCode: code, message });
   }
 
-  private finding(outcome: Outcome, facts: Facts): Finding {
+  /** A refund that the message shows, as news of its own. Its id keeps it from being booked twice. */
+  private refund(facts: Facts): Observation {
+    const { refund_ref: id, refund_amount: amount } = facts;
+    if (!id || !amount)
+      throw new Error('The provider reports a refund, but nothing was found at read.refund_ref or read.refund_amount');
+    const { about: parent, mode, providerStatus } = this.subject(facts);
+    const subject = {
+      about: refs({ refund: id }),
+      operation: 'refund',
+      parent,
+      mode,
+      providerStatus,
+      providerReference: id,
+    } as const;
+    return { ...subject, kind: 'succeeded', amount: this.amounts.read(amount, facts.currency) };
+  }
+
+  private finding(outcome: Exclude<Outcome, 'refunded'>, facts: Facts): Finding {
     switch (outcome) {
       case 'pending':
         return { kind: 'pending', nextAction: nextAction(facts) };

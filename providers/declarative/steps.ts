@@ -1,6 +1,7 @@
 /** The calls that start a transfer, and what their replies mean. */
 import {
   type Attempt,
+  alreadyHad,
   type HttpReply,
   noVerdict,
   type Observation,
@@ -46,8 +47,6 @@ export function unanswered(reply: HttpReply, facts: Facts, statuses: Statuses): 
   return withUnlisted(noVerdict({ ...reply, json: { said } }, 'said'), reply, statuses.unlistedCode(facts));
 }
 
-export const DUPLICATE: Reply = { observations: [{ about: [], kind: 'ask' }], duplicate: true };
-
 export class Step {
   readonly call: Call;
   readonly reader: Reader;
@@ -84,7 +83,7 @@ export class Step {
   async create(session: Session, attempt: Attempt): Promise<Reply | Refusal> {
     const { message, verdict } = await this.exchange(session, attempt);
     if (typeof verdict !== 'string') return verdict;
-    if (verdict === 'duplicate') return DUPLICATE;
+    if (verdict === 'duplicate') return alreadyHad();
     const facts = this.reader.facts(message);
     const observations = this.observeAccepted(facts);
     // A failure under no id of theirs may be about this send alone, and an earlier one may have paid.

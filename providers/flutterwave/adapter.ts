@@ -1,6 +1,7 @@
 import { z } from 'zod';
 import {
   type Adapter,
+  alreadyHad,
   countrySetting,
   DAY,
   exactNumber,
@@ -11,7 +12,6 @@ import {
   NOT_FOUND,
   type Observation,
   type Operation,
-  only,
   parseJson,
   path,
   refOf,
@@ -125,7 +125,10 @@ const payout = (client: Client, usualSender: Settings['default_sender']): Operat
         });
         if (worked(reply)) return { observations: [transferNews(field(reply.json, 'data'))] };
         const isRepeat = /already exists|duplicate/i.test(text(reply.json, 'message') ?? '');
-        return isRepeat ? { ...only({ kind: 'ask' }), duplicate: true } : refusalIn(reply, 'payout');
+        if (isRepeat) return alreadyHad();
+        // An error that comes with a transfer is no refusal: that transfer's status decides.
+        const made = text(reply.json, 'data.reference') === key && text(reply.json, 'data.status');
+        return made ? { observations: [transferNews(field(reply.json, 'data'))] } : refusalIn(reply, 'payout');
       },
     },
   },

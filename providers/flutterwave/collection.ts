@@ -85,7 +85,7 @@ async function charge(client: Client, attempt: Attempt): Promise<Reply | Refusal
     phone_number: given(request.phone, 'phone').digits,
     fullname: request.name?.slice(0, 100),
     network: saved.network,
-    country: saved.type === 'mobile_money_franco' ? saved.country : undefined,
+    country: saved.type === 'mobile_money_franco' || saved.type === 'mobile_money_ghana' ? saved.country : undefined,
     order_id: saved.type === 'mobile_money_rwanda' ? key : undefined,
   };
   const reply = await client.post('/charges', body, { type: saved.type });

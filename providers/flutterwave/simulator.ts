@@ -22,11 +22,11 @@ const CHARGES = new Map(
   Object.entries({
     mpesa: /^KES (SAFARICOM|AIRTEL)?$/,
     mobile_money_tanzania: /^TZS (AIRTEL|TIGO|HALOPESA|VODACOM)?$/,
-    mobile_money_franco: /^(X[AO]F (MTN|ORANGEMONEY)?|XOF WAVE)$/,
+    mobile_money_franco: /^(X[AO]F (MTN|ORANGEMONEY)|XOF WAVE)$/,
     mobile_money_ghana: /^GHS (MTN|VODAFONE|AIRTELTIGO)?$/,
     mobile_money_uganda: /^UGX (MTN|AIRTEL)?$/,
     mobile_money_rwanda: /^RWF (MTN|AIRTEL)?$/,
-    mobile_money_zambia: /^ZMW (MTN|AIRTEL|ZAMTEL)?$/,
+    mobile_money_zambia: /^ZMW (MTN|AIRTEL|ZAMTEL)$/,
   }),
 );
 const CONFIRMED_BY_LINK = ['GHS', 'UGX', 'RWF', 'ZMW'];
@@ -35,7 +35,7 @@ const BANK_CODES = new Map(
   Object.entries({
     KES: ['MPS', 'MPX'],
     TZS: ['MPS', 'AIRTEL', 'TIGO', 'HALOPESA', 'VODACOM'],
-    UGX: ['MPS', 'MTN', 'AIRTEL'],
+    UGX: ['MTN', 'AIRTEL'],
     RWF: ['MPS', 'MTN', 'AIRTEL'],
     ZMW: ['MPS'],
     GHS: ['MTN', 'VODAFONE', 'AIRTELTIGO'],

@@ -68,6 +68,8 @@ const REASONS: [RegExp, FailureCode][] = [
   [/whitelist/i, 'configuration_error'],
 ];
 
+const IN_DOUBT = /duplicate|already exists|time(d )?out|error occurr?ed|went wrong|try again|contact support/i;
+
 type Operation = 'collection' | 'payout' | 'refund';
 
 function failureOf(operation: Operation, message: string | undefined, otherwise: FailureCode = 'declined_by_provider') {
@@ -111,6 +113,12 @@ export function transactionFinding(data: Json | undefined): Verdict {
   return amount ? { kind, amount, fee: figureAt(data, 'app_fee'), receipt: flwRefOf(data) } : { kind: 'unknown' };
 }
 
+/** After a timeout or a fault on the way to the network, the payee may have been paid all the same. */
+function payoutFailure(message = '') {
+  const isVague = IN_DOUBT.test(message) && !REASONS.some(([wording]) => wording.test(message));
+  return isVague ? failure('provider_error', { message, certainty: 'unconfirmed' }) : failureOf('payout', message);
+}
+
 export function transferNews(data: Json | undefined): Observation {
   const id = text(data, 'id');
   const subject = {
@@ -121,7 +129,7 @@ export function transferNews(data: Json | undefined): Observation {
     unlisted: unlistedStatus(TRANSFERS, data),
   };
   const kind = statusIn(TRANSFERS, data) ?? 'unknown';
-  if (kind === 'failed') return { ...subject, kind, failure: failureOf('payout', text(data, 'complete_message')) };
+  if (kind === 'failed') return { ...subject, kind, failure: payoutFailure(text(data, 'complete_message')) };
   if (kind !== 'succeeded') return { ...subject, kind };
   const fee = figureAt(data, 'fee', text(data, 'debit_currency', 'currency'));
   return { ...subject, kind, amount: moneyAt(data, 'amount') ?? 'not_reported', fee };
@@ -176,8 +184,7 @@ export function refusalIn(reply: HttpReply, operation: Operation): Refusal {
     return { refused: failure('provider_unavailable', { message }), passing: true };
   }
   // Flutterwave also uses 400 for faults of its own, after which the request may have gone through.
-  const inDoubt = /duplicate|already exists|time(d )?out|error occurr?ed|went wrong|try again|contact support/i;
-  if (!fromFlutterwave || ![400, 401, 403, 404, 422].includes(reply.status) || inDoubt.test(message ?? '')) {
+  if (!fromFlutterwave || ![400, 401, 403, 404, 422].includes(reply.status) || IN_DOUBT.test(message ?? '')) {
     throw unanswered(reply);
   }
   if (reply.status === 401 || reply.status === 403) return { refused: failure('configuration_error', { message }) };

@@ -6,12 +6,14 @@ type Market = {
   currency: string;
   /** The `type` of a charge. */
   type: string;
-  /** From our name for a network to a charge's `network`, which Flutterwave lets us leave out. */
+  /** From our name for a network to a charge's `network`, which most types let us leave out. */
   charge: Record<string, string>;
   /** From our name for a network to a transfer's `account_bank`. */
   payout: Record<string, string>;
   /** The `account_bank` to use when the app names no network. */
   usualPayout?: string;
+  /** From the first two digits of a number to its network, where numbers do not move between networks. */
+  prefixes?: Record<string, string>;
 };
 
 const MTN_AIRTEL = { mtn: 'MTN', airtel: 'AIRTEL' };
@@ -20,6 +22,7 @@ const ORANGE_WAVE = { orange: 'ORANGEMONEY', wave: 'WAVE' };
 const GHANA = { mtn: 'MTN', telecel: 'VODAFONE', vodafone: 'VODAFONE', airteltigo: 'AIRTELTIGO' };
 const TANZANIA = { airtel: 'AIRTEL', tigo: 'TIGO', halopesa: 'HALOPESA', vodacom: 'VODACOM' };
 const FRANCO = 'mobile_money_franco';
+const NEED_NETWORK = [FRANCO, 'mobile_money_zambia'];
 
 /** By calling code. */
 const MARKETS: Record<string, Market> = {
@@ -44,8 +47,8 @@ const MARKETS: Record<string, Market> = {
     currency: 'UGX',
     type: 'mobile_money_uganda',
     charge: MTN_AIRTEL,
-    payout: { mtn: 'MPS', airtel: 'MPS' },
-    usualPayout: 'MPS',
+    payout: MTN_AIRTEL,
+    prefixes: { 70: 'airtel', 74: 'airtel', 75: 'airtel', 76: 'mtn', 77: 'mtn', 78: 'mtn', 79: 'mtn' },
   },
   250: {
     country: 'RW',
@@ -80,16 +83,18 @@ export const WALLET_CURRENCIES = [...new Set(Object.values(MARKETS).map(({ curre
 /** Kept with the attempt, so that a resend names the same wallet even if these tables have changed. */
 export type Route = { type: string; country: string; network?: string };
 
-export function findRoute(use: 'charge' | 'payout', { amount, phone, network }: TransferRequest): Route | Unfit {
+export function findRoute(use: 'charge' | 'payout', request: TransferRequest): Route | Unfit {
+  const { amount, phone } = request;
   const market = lookUp(MARKETS, phone?.callingCode);
   if (market?.currency !== amount.currency) {
     const starts = Object.keys(MARKETS).filter((code) => MARKETS[code]?.currency === amount.currency);
     const unfit = `In ${amount.currency}, Flutterwave reaches numbers that start with +${starts.join(' or +')}.`;
     return { field: 'phone', unfit };
   }
-  const { type, country, usualPayout, [use]: codes } = market;
-  if (use === 'charge' && network === undefined) return { type, country };
-  const code = network === undefined ? usualPayout : lookUp(codes, network);
+  const { type, country, usualPayout, prefixes = {}, [use]: codes } = market;
+  const network = request.network ?? lookUp(prefixes, phone?.significant.slice(0, 2));
+  if (use === 'charge' && network === undefined && !NEED_NETWORK.includes(type)) return { type, country };
+  const code = network === undefined && use === 'payout' ? usualPayout : lookUp(codes, network);
   if (code) return { type, country, network: code };
   return { field: 'network', unfit: `For ${country}, set network to one of: ${Object.keys(codes).join(', ')}.` };
 }

@@ -1,16 +1,13 @@
-import { z } from 'zod';
 import {
   type Adapter,
   type Attempt,
+  alreadyHad,
   balanceOf,
-  countrySetting,
   DAY,
   failure,
   field,
   given,
   HOUR,
-  type HttpReply,
-  type Json,
   type Kit,
   list,
   MINUTE,
@@ -20,7 +17,6 @@ import {
   type Observation,
   type Operation,
   only,
-  parseJson,
   path,
   plainText,
   type Refusal,
@@ -28,43 +24,17 @@ import {
   reportingUnlisted,
   required,
   type Step,
-  setting,
   text,
   totalsByCurrency,
   unfitAmount,
   uuidFrom,
   withUnlisted,
 } from '../../src/adapter/index.js';
-import { chooseNetwork, KNOWN_NETWORKS, networkSchema } from './networks.js';
-import { judgeSignature, readSigner, signatureHeaders } from './signatures.js';
+import { type Account, get, post, publicKey, type Settings, schema } from './account.js';
+import { dialling, instructionFor } from './instructions.js';
+import { chooseNetwork } from './networks.js';
+import { judgeSignature } from './signatures.js';
 import { failureCode, fromPayment, NOUNS, readCallback, refusalIn, unanswered } from './statuses.js';
-
-const schema = z.strictObject({
-  api_token: setting('An API token from the pawaPay dashboard.'),
-  signed_callbacks: z
-    .boolean()
-    .default(true)
-    .describe("As in the dashboard. When false, callbacks go to the account's secret URL and only prompt a query."),
-  request_signing: z
-    .strictObject({
-      id: setting('The name under which the public key is registered in the dashboard.'),
-      private_key: setting('A P-256, P-384 or RSA private key in PEM form.').transform((pem, context) => {
-        const signer = readSigner(pem);
-        if (!signer) context.addIssue('Give an unencrypted P-256, P-384 or RSA private key in PEM form');
-        return signer ?? z.NEVER;
-      }),
-    })
-    .optional()
-    .describe('For an account that accepts only signed requests.'),
-  country: countrySetting('The country in which to read national phone spellings.').optional(),
-  networks: z
-    .array(networkSchema)
-    .default([])
-    .transform((added) => [...added, ...KNOWN_NETWORKS])
-    .describe('Operators to add to the built-in table, or to correct in it.'),
-});
-type Settings = z.infer<typeof schema>;
-type Account = { settings: Settings; kit: Kit };
 
 /** pawaPay states no end to its guard on our id. */
 const SAME_ID = { sameKeyForMs: 365 * DAY };
@@ -105,10 +75,11 @@ export const pawapay: Adapter<Settings> = {
 };
 
 function collection(account: Account): Operation {
-  const deposit = (attempt: Attempt, preAuthorisationCode?: string) => {
+  const deposit = async (attempt: Attempt, preAuthorisationCode?: string) => {
     const returnUrl = attempt.saved.approval === 'redirect' ? attempt.request.return_url : undefined;
     const fields = { ...walletFields(attempt, 'payer'), preAuthorisationCode };
-    return start(account, attempt, { ...fields, successfulUrl: returnUrl, failedUrl: returnUrl });
+    const result = await start(account, attempt, { ...fields, successfulUrl: returnUrl, failedUrl: returnUrl });
+    return 'refused' in result ? result : instructed(account, attempt, result);
   };
   const resend = { sameKeyForMs: HOUR };
   return {
@@ -122,7 +93,7 @@ function collection(account: Account): Operation {
     },
     async query(attempt) {
       const found = await lookUpPayment(account, attempt);
-      if (found.kind !== 'not_found') return { observations: [found] };
+      if (found.kind !== 'not_found') return instructed(account, attempt, { observations: [found] });
       const [now, deadline] = [account.kit.now().getTime(), attempt.request.expiresAt.getTime()];
       // The code is never stored, so a send that did not arrive has to ask for it again.
       if (attempt.saved.approval === 'code' && now < deadline) return { observations: [found], next: ASK_FOR_CODE };
@@ -132,6 +103,18 @@ function collection(account: Account): Operation {
       return only({ kind: 'expired', failure: why });
     },
   };
+}
+
+/** Adds what the payer must dial to a deposit that waits for them. */
+async function instructed({ settings, kit }: Account, { saved }: Attempt, reply: Reply): Promise<Reply> {
+  const [news, ...rest] = reply.observations;
+  if (news?.kind !== 'pending' || saved.approval !== 'prompt') return reply;
+  const fetchConfiguration = (http: Kit['http']) => get({ settings, kit: { ...kit, http } }, '/v2/active-conf');
+  const usual = dialling(settings.networks.find(({ code }) => code === saved.provider)?.dial);
+  const message = (await instructionFor(saved.provider, kit, fetchConfiguration)) ?? usual;
+  return message
+    ? { ...reply, observations: [{ ...news, nextAction: { type: 'instruction', message } }, ...rest] }
+    : reply;
 }
 
 function payout(account: Account): Operation {
@@ -206,7 +189,7 @@ async function start(account: Account, attempt: Attempt, fields: object): Promis
   const body = { [`${NOUNS[type]}Id`]: attempt.key, ...amount, clientReferenceId: reference, ...fields };
   const reply = await post(account, `/v2/${NOUNS[type]}s`, body);
   const status = reply.status < 300 ? text(reply.json, 'status') : undefined;
-  if (status === 'DUPLICATE_IGNORED') return { observations: [ASK], duplicate: true };
+  if (status === 'DUPLICATE_IGNORED') return alreadyHad();
   if (status === 'ACCEPTED') {
     const linkFollows = text(reply.json, 'nextStep') === 'GET_AUTH_URL';
     return { observations: [fromPayment(reply.json, attempt.key), ...(linkFollows ? [ASK] : [])] };
@@ -229,24 +212,6 @@ async function lookUpPayment(account: Account, { key, request }: Attempt): Promi
   throw withUnlisted(error, { status: 200 }, failureCode(json) ?? text(json, 'status'));
 }
 
-async function publicKey({ settings, kit }: Account, id: string): Promise<string | undefined> {
-  const source = {
-    name: 'public keys',
-    async load(http: Kit['http']) {
-      const keys = await get({ settings, kit: { ...kit, http } }, '/v2/public-key/http');
-      return { value: JSON.stringify(keys), expiresInMs: HOUR };
-    },
-  };
-  const keyIn = (keys: string) =>
-    text(
-      list(parseJson(keys)).find((entry) => text(entry, 'id') === id),
-      'key',
-    );
-  const known = await kit.cached(source);
-  // Anyone can name an unknown key, so that reloads the list at most once a minute.
-  return keyIn(known) ?? keyIn(await kit.cached(source, { rejected: known, minAgeMs: MINUTE }));
-}
-
 async function checkConfiguration(account: Account): Promise<void> {
   const signing = field(await get(account, '/v2/active-conf'), 'signatureConfiguration');
   if (field(signing, 'signedCallbacks') === false && account.settings.signed_callbacks) {
@@ -263,20 +228,4 @@ async function checkConfiguration(account: Account): Promise<void> {
 async function balance(account: Account): Promise<Money[]> {
   const wallets = list(await get(account, '/v2/wallet-balances'), 'balances');
   return totalsByCurrency(wallets.map((each) => balanceOf(required(each, 'balance'), required(each, 'currency'))));
-}
-
-async function get({ settings, kit }: Account, endpoint: string): Promise<Json> {
-  const headers = { authorization: `Bearer ${settings.api_token}` };
-  const reply = await kit.http({ method: 'GET', path: endpoint, headers });
-  if (reply.status >= 300 || !reply.json) throw unanswered(reply);
-  return reply.json;
-}
-
-async function post({ settings, kit }: Account, endpoint: string, fields?: object): Promise<HttpReply> {
-  const body = fields && Buffer.from(JSON.stringify(fields));
-  const signing = settings.request_signing;
-  const message = body && { url: kit.baseUrl + endpoint, body, now: kit.now() };
-  const signature = signing && message && (await signatureHeaders({ ...signing.private_key, id: signing.id }, message));
-  const headers = { authorization: `Bearer ${settings.api_token}`, 'content-type': 'application/json', ...signature };
-  return kit.http({ method: 'POST', path: endpoint, headers, body });
 }

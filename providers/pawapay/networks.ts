@@ -16,11 +16,12 @@ export const networkSchema = z.strictObject({
   currency: currencySetting('The ISO 4217 code.'),
   decimals: decimals.default('0').describe('How many decimals an amount may have.'),
   deposit_decimals: decimals.optional().describe('Where deposits allow fewer.'),
-  approval: z.enum(['code', 'redirect']).optional().describe('Where the payer gets no PIN prompt.'),
+  approval: z.enum(['code', 'redirect']).optional().describe('Where the payer approves by a code or a link.'),
+  dial: z.string().min(1).optional().describe("What the payer must dial, should pawaPay's configuration not say."),
 });
 export type Network = z.infer<typeof networkSchema>;
 
-type Quirks = Partial<Pick<Network, 'decimals' | 'deposit_decimals' | 'approval'>>;
+type Quirks = Partial<Pick<Network, 'decimals' | 'deposit_decimals' | 'approval' | 'dial'>>;
 const CENTS: Quirks = { decimals: '2' };
 const CENTS_OUT: Quirks = { decimals: '2', deposit_decimals: '0' };
 
@@ -38,8 +39,8 @@ const TABLE: [country: string, network: string, code: string, currency: string, 
   ['CD', 'vodacom', 'VODACOM_MPESA_COD', 'USD', CENTS],
   ['CG', 'airtel', 'AIRTEL_COG', 'XAF'],
   ['CG', 'mtn', 'MTN_MOMO_COG', 'XAF'],
-  ['CI', 'mtn', 'MTN_MOMO_CIV', 'XOF'],
-  ['CI', 'orange', 'ORANGE_CIV', 'XOF'],
+  ['CI', 'mtn', 'MTN_MOMO_CIV', 'XOF', { dial: '*133#' }],
+  ['CI', 'orange', 'ORANGE_CIV', 'XOF', { dial: '#120#' }],
   ['CI', 'wave', 'WAVE_CIV', 'XOF', { approval: 'redirect' }],
   ['CM', 'mtn', 'MTN_MOMO_CMR', 'XAF'],
   ['CM', 'orange', 'ORANGE_CMR', 'XAF'],
@@ -60,7 +61,7 @@ const TABLE: [country: string, network: string, code: string, currency: string, 
   ['RW', 'mtn', 'MTN_MOMO_RWA', 'RWF'],
   ['SL', 'orange', 'ORANGE_SLE', 'SLE', CENTS],
   ['SN', 'free', 'FREE_SEN', 'XOF'],
-  ['SN', 'orange', 'ORANGE_SEN', 'XOF'],
+  ['SN', 'orange', 'ORANGE_SEN', 'XOF', { dial: '#144#' }],
   ['SN', 'wave', 'WAVE_SEN', 'XOF', { approval: 'redirect' }],
   ['TZ', 'airtel', 'AIRTEL_TZA', 'TZS', CENTS],
   ['TZ', 'halotel', 'HALOTEL_TZA', 'TZS'],

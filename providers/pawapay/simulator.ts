@@ -97,7 +97,10 @@ export function pawapayProtocol(options: Options = {}): Protocol {
         answer(ctx, 200, [entry('HTTP_EC_P256_KEY:0', newKeyPair().publicKey), entry(keyId, own.publicKey)]);
       });
       router.get('/v2/active-conf', (ctx) =>
-        answer(ctx, 200, { signatureConfiguration: { signedRequestsOnly: signedRequests, signedCallbacks } }),
+        answer(ctx, 200, {
+          signatureConfiguration: { signedRequestsOnly: signedRequests, signedCallbacks },
+          countries: configuredCountries(),
+        }),
       );
       router.get('/v2/wallet-balances', (ctx) => {
         const balance = world.floatLow ? '0.00' : '2500000.00';
@@ -115,6 +118,23 @@ export function pawapayProtocol(options: Options = {}): Protocol {
       return [{ body, headers: (url) => (signedCallbacks ? signedHeaders(url, body, keyId, signer) : {}) }];
     },
   };
+}
+
+/** Only the networks whose payers get no prompt, and one whose payers do. */
+function configuredCountries(): object[] {
+  const dialled = { ORANGE_SEN: '#144#', ORANGE_CIV: '#120#', MTN_MOMO_CIV: '*133#', ORANGE_SLE: '#144#' };
+  const entry = (provider: string, pinPrompt: string, shortCode: string) => {
+    const country = provider.slice(-3);
+    const en = [{ text: `Dial ${shortCode}` }, { text: 'Enter your PIN' }];
+    const channels = [{ type: 'USSD', variables: { shortCode }, instructions: { en } }];
+    const operationTypes = { DEPOSIT: { authType: 'PROVIDER_AUTH', pinPrompt, pinPromptInstructions: { channels } } };
+    const currencies = COUNTRIES.get(country)?.currencies.map((currency) => ({ currency, operationTypes }));
+    return { country, providers: [{ provider, currencies }] };
+  };
+  return [
+    ...Object.entries(dialled).map(([provider, shortCode]) => entry(provider, 'MANUAL', shortCode)),
+    entry('MTN_MOMO_ZMB', 'AUTOMATIC', '*115#'),
+  ];
 }
 
 function reject(ctx: Exchange, [code, httpStatus = 200]: Rejection): void {

@@ -56,6 +56,7 @@ const FAILURES: Record<string, FailureCode> = {
   PAYER_LIMIT_REACHED: 'limit_exceeded',
   RECIPIENT_LIMIT_REACHED: 'limit_exceeded',
   WALLET_LIMIT_REACHED: 'limit_exceeded',
+  RECIPIENT_NOT_ALLOWED_TO_RECEIVE: 'limit_exceeded',
   MANUALLY_CANCELLED: 'cancelled',
   UNSPECIFIED_FAILURE: 'declined_by_provider',
   UNKNOWN_ERROR: 'provider_error',

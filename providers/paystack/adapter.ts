@@ -24,6 +24,7 @@ import {
   setting,
   signed,
   text,
+  timestampedProof,
   toUnits,
   unfitAmount,
   uuidFrom,
@@ -49,6 +50,10 @@ const settings = z.strictObject({
     (key) => !key.startsWith('pk_'),
     'This is the public key. Use the secret key from the same dashboard page.',
   ),
+  webhook_secrets: z
+    .array(setting('A signing secret.'))
+    .default([])
+    .describe("The webhook's signing secret, if the dashboard shows one, and the one before it while it is changed."),
   previous_secret_keys: z
     .array(setting('An earlier secret key.'))
     .default([])
@@ -66,7 +71,7 @@ export const paystack: Adapter<z.infer<typeof settings>> = {
     if (secret_key.startsWith(`sk_${other}_`))
       throw new Error(`secret_key is a ${other} key. Change it, or set mode: ${other}.`);
   },
-  open({ secret_key, previous_secret_keys }, kit) {
+  open({ secret_key, previous_secret_keys, webhook_secrets }, kit) {
     const client = connect(secret_key, kit);
     const balances = async () => list(dataOf(await client.get('/balance')));
     return {
@@ -91,7 +96,14 @@ export const paystack: Adapter<z.infer<typeof settings>> = {
       verify({ headers, body }) {
         const keys = [secret_key, ...previous_secret_keys];
         const matches = hmacMatches(headers['x-paystack-signature'], body, keys, { hash: 'sha512', encoding: 'hex' });
-        return matches ? 'content' : 'forged';
+        // Paystack may send either of its two signatures, or both.
+        const scheme = {
+          secrets: [...webhook_secrets, ...keys],
+          separator: '.',
+          now: kit.now(),
+          hash: 'sha512' as const,
+        };
+        return matches ? 'content' : timestampedProof(headers['paystack-signature'], body, scheme);
       },
       read({ body }) {
         const json = parseJson(body);
@@ -185,7 +197,7 @@ const refund = (client: Client): Operation => ({
 async function findRefund(client: Client, payment: Attempt): Promise<Reply> {
   const rows = await client.rowsOf('/refund', given(refOf(payment, 'transaction'), 'transaction id'));
   if (!rows) throw new Error("Paystack did not give the list of the payment's refunds");
-  const observations = rows.flatMap((row) => listedRefundNews(row, payment.refs)).filter((news) => news.parent);
+  const observations = listedRefundNews(rows, payment.refs).filter((news) => news.parent);
   return { observations: observations.length > 0 ? observations : [NOT_FOUND] };
 }
 

@@ -35,6 +35,7 @@ import {
   repeatIn,
   SCALE,
   stageOf,
+  stands,
   transactionNews,
 } from './statuses.js';
 import { findWallet, hasWallets } from './wallets.js';
@@ -145,10 +146,15 @@ async function aftermath(client: Client, data: Json | undefined): Promise<Observ
     ? await Promise.all([client.rowsOf('/refund', id), client.rowsOf('/dispute', id)])
     : [[], []];
   const news = [
-    ...(refunds ?? []).flatMap((row) => listedRefundNews(row, about)),
+    ...listedRefundNews(refunds ?? [], about),
     ...(disputes ?? []).flatMap((row) => disputeNews(row, about)),
   ];
-  // "Reversed" also means refunded or charged back: without both lists, the same money could be booked twice.
-  if (!refunds || !disputes) return [...news, { about, kind: 'unknown' }];
-  return providerStatus === 'reversed' ? [...news, { about, mode, providerStatus, kind: 'undone' }] : news;
+  // A lost dispute's money is back if its refund failed, so only both lists give its present state.
+  if (!refunds || !disputes) return [...news.filter(({ kind }) => kind !== 'reversed'), { about, kind: 'unknown' }];
+  // "Reversed" follows any refund or chargeback, even of a part. Only where there is none did the whole go back.
+  const isExplained =
+    refunds.some(stands) || news.some((each) => each.kind === 'reversed' || (each.kind === 'dispute' && each.open));
+  return providerStatus === 'reversed' && !isExplained
+    ? [...news, { about, mode, providerStatus, kind: 'undone' }]
+    : news;
 }

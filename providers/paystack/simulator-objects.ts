@@ -27,16 +27,18 @@ const hundredths = (mills: Mills) => toSubunits(mills, 2);
 export const awaitsCode = ({ state, waitsFor, data }: Payment): boolean =>
   state === 'pending' && waitsFor === 'code' && !data.codeGiven;
 
-function allWentBack({ amount, refunds, disputes }: Payment): boolean {
-  const returned = [...refunds, ...disputes].filter(({ state }) => state === 'succeeded' || state === 'lost');
-  return returned.reduce((left, each) => left - each.amount, amount) <= 0n;
+/** A refund changes the status, however small it is. */
+function paidStatus({ refunds, disputes }: Payment): string {
+  const states = [...refunds, ...disputes].map(({ state }) => state);
+  if (states.includes('pending')) return 'reversal-pending';
+  return states.includes('succeeded') || states.includes('lost') ? 'reversed' : 'success';
 }
 
 function transactionStatus(payment: Payment): string {
   const untouched = payment.declines > 0 ? 'failed' : 'abandoned';
   switch (payment.state) {
     case 'succeeded':
-      return allWentBack(payment) ? 'reversed' : 'success';
+      return paidStatus(payment);
     case 'pending':
       return payment.waitsFor === 'page' ? untouched : 'ongoing';
     case 'expired':
@@ -52,7 +54,7 @@ function transactionStatus(payment: Payment): string {
 
 export function transaction(payment: Payment) {
   const status = transactionStatus(payment);
-  const paid = status === 'success' || status === 'reversed';
+  const paid = payment.state === 'succeeded' || payment.state === 'reversed';
   const fee = (hundredths(payment.amount) * 15n) / 1000n;
   return {
     id: wireNumber(payment.id),

@@ -13,6 +13,7 @@ import {
 import * as show from './simulator-objects.js';
 
 const SECRET_KEY = 'sk_test_simulated_paystack';
+const WEBHOOK_SECRET = 'whsec_simulated_paystack';
 const CODE = '246810';
 
 /** In thousandths. */
@@ -49,10 +50,13 @@ const refuse = (ctx: Exchange, message: string, code = 'invalid_params', status 
 
 const ofKind = (kind: Payment['kind'], payment: Payment | undefined) => (payment?.kind === kind ? payment : undefined);
 
-/** `payerBearsFee` is the dashboard's choice to add Paystack's fee to what the payer is charged. */
-export function paystackProtocol({ payerBearsFee = false } = {}): Protocol {
+/**
+ * `payerBearsFee` is the dashboard's choice to add Paystack's fee to what the payer is charged.
+ * `timestamped` plays an account whose events carry only the newer signature.
+ */
+export function paystackProtocol({ payerBearsFee = false, timestamped = false } = {}): Protocol {
   return {
-    settings: { secret_key: SECRET_KEY },
+    settings: { secret_key: SECRET_KEY, ...(timestamped && { webhook_secrets: [WEBHOOK_SECRET] }) },
     flows: FLOWS,
     refunds: { unguarded: true },
     retriesCallbacks: true,
@@ -98,10 +102,16 @@ export function paystackProtocol({ payerBearsFee = false } = {}): Protocol {
     callbacks: (payment, change, { forged }) =>
       show.events(payment, change).map((event) => {
         const body = wireJson(event);
-        const signature = createHmac('sha512', forged ? 'a guess' : SECRET_KEY)
-          .update(body)
-          .digest('hex');
-        return { body, headers: () => ({ 'x-paystack-signature': signature }) };
+        const sign = (secret: string, message: string) =>
+          createHmac('sha512', forged ? 'a guess' : secret)
+            .update(message)
+            .digest('hex');
+        function headers(): Record<string, string> {
+          if (!timestamped) return { 'x-paystack-signature': sign(SECRET_KEY, body) };
+          const time = Math.floor(Date.now() / 1000);
+          return { 'paystack-signature': `t=${time},v1=whk_simulated:${sign(WEBHOOK_SECRET, `${time}.${body}`)}` };
+        }
+        return { body, headers };
       }),
     throttle: (ctx) => answer(ctx, 429, { status: false, message: 'Too many requests' }),
   };

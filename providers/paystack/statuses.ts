@@ -1,5 +1,6 @@
 /** Paystack's statuses, and the translation of its objects. */
 import {
+  alreadyHad,
   type FailureCode,
   type Finding,
   failure,
@@ -12,7 +13,6 @@ import {
   type Money,
   noVerdict,
   type Observation,
-  only,
   type Ref,
   type Refusal,
   type Reply,
@@ -33,10 +33,13 @@ export const SCALE = 2;
 /** `unpaid` waits for the payer, perhaps for ever. `pending` waits for Paystack, which owes an outcome. */
 const TRANSACTIONS: Record<string, 'paid' | 'unpaid' | 'pending' | 'failed'> = {
   success: 'paid',
+  // Both follow a refund, even of a part.
+  'reversal-pending': 'paid',
   reversed: 'paid',
   abandoned: 'unpaid',
   ongoing: 'unpaid',
   pay_offline: 'unpaid',
+  pending_bank_transfer: 'unpaid',
   open_url: 'unpaid',
   send_otp: 'unpaid',
   send_pin: 'unpaid',
@@ -207,12 +210,20 @@ export function refundNews(data: Json | undefined, parent?: Ref[]): Observation[
   return withPerson(subject, kind === 'pending' ? { kind, amount } : { kind });
 }
 
+const disputeOf = (refund: Json) => text(refund, 'dispute', 'dispute.id');
+
+export const stands = (refund: Json): boolean => text(refund, 'status') !== 'failed';
+
 /** Paystack pays out a lost dispute as a refund that names it. That is the dispute's reversal, not a second loss. */
-export function listedRefundNews(data: Json, payment: Ref[]): Observation[] {
-  const id = text(data, 'dispute', 'dispute.id');
-  if (!id) return refundNews(data, payment);
-  const kind = text(data, 'status') === 'failed' ? 'reinstated' : 'reversed';
-  return [{ about: payment, operation: 'collection', kind, id, amount: amountAt(data, 'amount') ?? 'all' }];
+export function listedRefundNews(rows: Json[], payment: Ref[]): Observation[] {
+  return rows.flatMap((row) => {
+    const id = disputeOf(row);
+    if (!id) return refundNews(row, payment);
+    const wasTriedAgain = !stands(row) && rows.some((other) => disputeOf(other) === id && stands(other));
+    if (wasTriedAgain) return [];
+    const kind = stands(row) ? 'reversed' : 'reinstated';
+    return [{ about: payment, operation: 'collection', kind, id, amount: amountAt(row, 'amount') ?? 'all' }];
+  });
 }
 
 export function disputeNews(data: Json | undefined, payment: Ref[]): Observation[] {
@@ -240,6 +251,7 @@ const ERROR_CODES = [
   'insufficient_balance',
   'transfer_unavailable',
   'transaction_not_found',
+  'transaction_reversed',
   'not_found',
 ];
 
@@ -268,9 +280,7 @@ export const isNotFound = (reply: HttpReply): boolean =>
 
 /** "Duplicate" means that an earlier request arrived, so the status query has the answer. */
 export const repeatIn = (reply: HttpReply): Reply | undefined =>
-  reply.status < 500 && /duplicate|unique|already (exists|been used)/i.test(saying(reply))
-    ? { ...only({ kind: 'ask' }), duplicate: true }
-    : undefined;
+  reply.status < 500 && /duplicate|unique|already (exists|been used)/i.test(saying(reply)) ? alreadyHad() : undefined;
 
 /** For an error in reply to a step. Throws unless it shows that this request did nothing. */
 export function refusalIn(reply: HttpReply, asked: Asked): Refusal {

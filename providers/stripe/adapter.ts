@@ -3,6 +3,7 @@ import { z } from 'zod';
 import {
   type Adapter,
   type Attempt,
+  alreadyHad,
   bodyOf,
   DAY,
   field,
@@ -34,8 +35,9 @@ import {
 } from '../../src/adapter/index.js';
 import { amountOf, unfitForStripe, units } from './amounts.js';
 import { failureOf, readRefusal } from './errors.js';
+import { API_VERSION, readEvent } from './events.js';
 import { fetchSession, queryCollection, queryRefund, WITH_FEE } from './queries.js';
-import { intentOf, readEvent, readIntent, readRefund, readSession } from './statuses.js';
+import { intentOf, readIntent, readRefund, readSession } from './statuses.js';
 
 const settings = z.strictObject({
   secret_key: setting('The secret or restricted API key').refine(
@@ -48,7 +50,6 @@ const settings = z.strictObject({
     .describe("The webhook endpoint's signing secret, and the one before it while it is rolled"),
 });
 
-const API_VERSION = '2026-12-16.endive';
 // Stripe forgets a key after 24 hours, and a resend would then charge again.
 const resend = { sameKeyForMs: 23 * HOUR };
 // Stripe allows 30 minutes to 24 hours, counted from the arrival of a request that may be a resend.
@@ -229,7 +230,7 @@ function outcome(reply: HttpReply, read: (object: Json) => Observation): Reply |
   const isKeyTaken = reply.status === 400 && text(reply.json, 'error.type') === 'idempotency_error';
   // A fault that Stripe has stored under the key is all that any further resend would get.
   const isStoredFault = reply.status >= 500 && isReplayed(reply);
-  return isKeyTaken || isStoredFault ? { ...only({ kind: 'ask' }), duplicate: true } : readRefusal(reply);
+  return isKeyTaken || isStoredFault ? alreadyHad() : readRefusal(reply);
 }
 
 const fetchBalance = async (api: Http) =>

@@ -9,6 +9,7 @@ import {
   list,
   NOT_FOUND,
   type Observation,
+  only,
   path,
   type Reply,
   refOf,
@@ -77,14 +78,15 @@ function missing({ request, refs }: Attempt, now: Date): Observation {
     : NOT_FOUND;
 }
 
-/** Refunds and disputes, which leave no mark on the PaymentIntent. A list that fails is read at the next look. */
+/** Refunds and disputes, which leave no mark on the PaymentIntent. Refunds that cannot be listed now are found later. */
 async function aftermath(api: Http, { kind, providerReference: intent }: Observation): Promise<Observation[]> {
   if (kind !== 'succeeded' || !intent) return [];
-  const lists = await Promise.allSettled([
-    listFor(api, 'refunds', intent).then((refunds) => refunds.map((refund) => readRefund(refund, intent))),
-    listFor(api, 'disputes', intent).then((disputes) => disputes.flatMap(readDispute)),
-  ]);
-  return lists.flatMap((result) => (result.status === 'fulfilled' ? result.value : []));
+  const refunds = listFor(api, 'refunds', intent).then((rows) => rows.map((refund) => readRefund(refund, intent)));
+  const disputes = listFor(api, 'disputes', intent).then((rows) => rows.flatMap(readDispute));
+  // Only this list gives a dispute's present state, so without it the query is not yet answered.
+  return (
+    await Promise.all([refunds.catch(() => []), disputes.catch(() => only({ kind: 'unknown' }).observations)])
+  ).flat();
 }
 
 async function listFor(api: Http, resource: 'refunds' | 'disputes', intent: string): Promise<Json[]> {

@@ -1,11 +1,10 @@
-/** Stripe's objects and events, in the gateway's words. */
+/** Stripe's objects, in the gateway's words. */
 import {
   type FailureCode,
   type Finding,
   failure,
   field,
   type Json,
-  list,
   lookUp,
   type Mode,
   type Observation,
@@ -99,7 +98,7 @@ export const keyOf = (object: Json | undefined) => text(object, 'metadata.momoga
 /** The PaymentIntent that an object belongs to, whether or not Stripe expanded it. */
 export const intentOf = (object: Json | undefined) => text(object, 'payment_intent', 'payment_intent.id');
 
-function modeOf(object: Json | undefined): Mode | undefined {
+export function modeOf(object: Json | undefined): Mode | undefined {
   const live = field(object, 'livemode');
   return typeof live === 'boolean' ? (live ? 'live' : 'test') : undefined;
 }
@@ -164,45 +163,6 @@ export function readDispute(dispute: Json): Observation[] {
   return [flag, { ...news, kind: state, id, amount: amountOf(dispute, 'amount') }];
 }
 
-export function readEvent(event: Json | undefined): Observation[] {
-  const type = required(event, 'type');
-  const object = field(event, 'data.object') ?? null;
-  return eventNews(type, object).map((news) => ({ ...news, mode: modeOf(event) ?? news.mode }));
-}
-
-function eventNews(type: string, object: Json): Observation[] {
-  if (type === 'checkout.session.async_payment_failed') {
-    const news = subject(object, { key: keyOf(object), session: text(object, 'id'), intent: intentOf(object) });
-    return [{ ...news, kind: 'failed', failure: failure('declined_by_provider') }];
-  }
-  if (type.startsWith('checkout.session.')) return askIfOpen(readSession(object));
-  if (type === 'payment_intent.payment_failed') return askIfOpen(readIntent(object));
-  if (type.startsWith('payment_intent.')) return [readIntent(object)];
-  if (/^(charge\.)?refund\./.test(type)) return [readRefund(object, intentOf(object))];
-  if (type.startsWith('charge.dispute.')) return readDispute(object);
-  return type === 'charge.refunded' ? readRefundedCharge(object) : [];
-}
-
-/** The query reads the PaymentIntent behind a finished page, and closes one that was declined by token. */
-function askIfOpen(news: Observation): Observation[] {
-  const { about, operation } = news;
-  return news.kind === 'pending' || news.kind === 'unknown' ? [news, { about, operation, kind: 'ask' }] : [news];
-}
-
-function readRefundedCharge(charge: Json): Observation[] {
-  // Older API versions report a released hold as a refund.
-  if (field(charge, 'captured') === false) return [];
-  const intent = intentOf(charge);
-  const news = { ...subject(charge, { key: keyOf(charge), intent }), providerStatus: 'refunded' };
-  const embedded = list(charge, 'refunds.data').filter((refund) =>
-    ['id', 'amount', 'currency'].every((name) => text(refund, name)),
-  );
-  return [
-    ...embedded.map((refund) => readRefund(refund, intent)),
-    { ...news, kind: 'refunded_total', amount: amountOf(charge, 'amount_refunded') },
-  ];
-}
-
-function subject(object: Json, ids: Record<string, string | undefined>): Subject {
+export function subject(object: Json, ids: Record<string, string | undefined>): Subject {
   return { about: refs(ids), operation: 'collection', mode: modeOf(object), providerStatus: text(object, 'status') };
 }

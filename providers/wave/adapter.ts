@@ -2,6 +2,7 @@ import { z } from 'zod';
 import {
   type Adapter,
   type Attempt,
+  alreadyHad,
   balanceOf,
   countrySetting,
   currencySetting,
@@ -159,7 +160,7 @@ function payout({ currency, aggregated_merchant_id }: Settings, api: Api): Opera
         aggregated_merchant_id,
       };
       const reply = await api.post('/v1/payout', body, { headers: { 'idempotency-key': key } });
-      if (errorCode(reply.json) === 'idempotency-mismatch') return { ...only({ kind: 'ask' }), duplicate: true };
+      if (errorCode(reply.json) === 'idempotency-mismatch') return alreadyHad();
       return refusalIn(reply, 'payout') ?? { observations: [fromPayout(answerOf(reply))] };
     },
   };

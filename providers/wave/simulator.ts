@@ -265,7 +265,7 @@ function showPayout(payout: Payment) {
 function showTransaction(payment: Payment) {
   const collection = payment.parent ?? payment;
   const isCheckout = collection.waitsFor === 'page';
-  const source = isCheckout ? 'api_checkout' : 'merchant_payment';
+  const source = isCheckout ? 'api_checkout' : collection.data.business ? 'b2b_payment' : 'merchant_payment';
   return {
     timestamp: stamp(payment.createdAt),
     transaction_id: payment.waitsFor === 'page' ? `T${payment.receipt}` : payment.id,
@@ -294,6 +294,11 @@ function listTransactions(ctx: Exchange, world: World): void {
 function eventFor(payment: Payment, change: Change, world: World) {
   if (payment.kind !== 'collection') return undefined;
   const { id, currency, phone: sender_mobile } = payment;
+  if (payment.data.business) {
+    const data = { id, amount: toMajor(payment.amount), currency, sender_id: payment.data.business };
+    const more = { client_reference: payment.key || null, when_created: stamp(payment.createdAt) };
+    return change === 'succeeded' ? { type: 'b2b.payment_received', data: { ...data, ...more } } : undefined;
+  }
   if (payment.waitsFor !== 'page') {
     const data = { id, amount: toMajor(payment.amount), fee: feeOn(payment), currency, sender_mobile };
     const more = { custom_fields: { account_number: payment.data.account }, when_created: stamp(payment.createdAt) };

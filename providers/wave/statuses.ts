@@ -70,11 +70,16 @@ function reason(error: Json | undefined, type: TransferType, otherwise: FailureC
   const providerCode = errorCode(error);
   const code = lookUp(FAILURES, providerCode) ?? otherwise;
   const message = text(error, 'message', 'error_message', 'error.message');
+  // A fault at Wave does not show that no money left.
+  if (type === 'payout' && NO_VERDICT.has(providerCode ?? '')) {
+    return failure('provider_error', { providerCode, message, certainty: 'unconfirmed' });
+  }
   const isOurFloat = code === 'insufficient_funds' && type !== 'collection';
   return failure(isOurFloat ? 'provider_float_low' : code, { providerCode, message });
 }
 
-const unlistedCode = (error: Json | undefined) => unlistedIn(FAILURES, errorCode(error));
+const unlistedCode = (error: Json | undefined) =>
+  NO_VERDICT.has(errorCode(error) ?? '') ? undefined : unlistedIn(FAILURES, errorCode(error));
 
 /** The failure for an error object, with its code if that is unlisted. */
 const because = (error: Json | undefined, type: TransferType, otherwise: FailureCode) => ({
@@ -82,10 +87,8 @@ const because = (error: Json | undefined, type: TransferType, otherwise: Failure
   unlisted: unlistedCode(error),
 });
 
-export function unanswered(reply: HttpReply): Error {
-  const unlisted = NO_VERDICT.has(errorCode(reply.json) ?? '') ? undefined : unlistedCode(reply.json);
-  return withUnlisted(noVerdict(reply, 'message', 'error_message', 'error.message'), reply, unlisted);
-}
+export const unanswered = (reply: HttpReply): Error =>
+  withUnlisted(noVerdict(reply, 'message', 'error_message', 'error.message'), reply, unlistedCode(reply.json));
 
 export function refusalIn({ status, json }: HttpReply, type: TransferType): Refusal | undefined {
   const code = errorCode(json);
@@ -162,7 +165,9 @@ export function fromPayout(payout: Json): Observation {
   return { ...subject, payee: text(payout, 'mobile')?.replace(/^\+/, ''), ...payoutFinding(payout) };
 }
 
-/** A payment made straight to the merchant, as an event or the list of transactions shows it. */
+const isFromBusiness = (id: string | undefined) => id?.startsWith('b2b-') ?? false;
+
+/** A payment made straight to the merchant, by a customer or another business, as an event or the list of transactions shows it. */
 export function directPayment(payment: Json | undefined): Observation & Incoming {
   const receipt = required(payment, 'transaction_id', 'id');
   return {
@@ -172,15 +177,20 @@ export function directPayment(payment: Json | undefined): Observation & Incoming
     amount: money(required(payment, 'amount'), required(payment, 'currency')),
     fee: feeIn(payment),
     receipt,
-    mayBe: refs({ key: text(payment, 'client_reference'), session: text(payment, 'checkout_api_session_id') }),
+    // A business chooses its own reference, which says nothing of our checkouts.
+    mayBe: isFromBusiness(receipt)
+      ? []
+      : refs({ key: text(payment, 'client_reference'), session: text(payment, 'checkout_api_session_id') }),
     reference: text(payment, 'custom_fields.account_number', 'client_reference'),
     payer: text(payment, 'sender_mobile', 'counterparty_mobile'),
     paidAt: Date.parse(text(payment, 'when_created', 'timestamp') ?? '') || undefined,
   };
 }
 
+/** A business's payment counts only under the kind of id that its event has, or it could be credited twice. */
 export const isDirectPayment = (item: Json): boolean =>
-  text(item, 'transaction_type') === 'merchant_payment' &&
+  text(item, 'transaction_type') ===
+    (isFromBusiness(text(item, 'transaction_id')) ? 'b2b_payment' : 'merchant_payment') &&
   field(item, 'is_reversal') !== true &&
   !text(item, 'amount')?.startsWith('-');
 
@@ -204,6 +214,7 @@ const EVENTS: Record<string, (data: Json | undefined) => Observation> = {
     kind: 'ask',
   }),
   'merchant.payment_received': directPayment,
+  'b2b.payment_received': directPayment,
 };
 
 export function readEvent(body: Buffer): Reading {

@@ -2,6 +2,7 @@
 import type { Finding, Subject } from '../domain/observation.js';
 import type { Operation, Operations, Reply, Step } from './contract.js';
 import { lookUp } from './json.js';
+import { unlistedOrThrow } from './translate.js';
 
 /** A finding, with the unlisted status or code that it rests on, if any. */
 export type Verdict = Finding & Pick<Subject, 'unlisted'>;
@@ -24,10 +25,8 @@ export const withUnlisted = (error: Error, { status }: { status: number }, unlis
   unlisted === undefined || [401, 403, 429].includes(status) ? error : new UnlistedError(error.message, unlisted);
 
 /** Answers `unknown` for an error that `withUnlisted` marked, and throws any other again. */
-export function unlistedReply(error: unknown): Reply {
-  if (!(error instanceof UnlistedError)) throw error;
-  return { observations: [{ about: [], kind: 'unknown', unlisted: error.unlisted }] };
-}
+export const unlistedReply = (error: Error): Reply =>
+  unlistedOrThrow(error instanceof UnlistedError ? error.unlisted : undefined, error);
 
 const mapValues = <From, To>(table: Record<string, From>, change: (value: From) => To) =>
   Object.fromEntries(Object.entries(table).map(([name, value]) => [name, change(value)]));

@@ -91,6 +91,55 @@ test('a Paymob refund, which may be a part, goes to a person and books nothing',
   await rig.until(transfer.id, { status: 'succeeded', amount_settled: transfer.amount, needs_review: true });
 });
 
+describe('Paymob, whose inquiry shows only the latest transaction', () => {
+  const player = players.paymob;
+
+  test('a voided payment is cancelled', async () => {
+    const transfer = await player.begin(flowOf('paymob'), { outcome: 'hang' });
+    player.sim.move(player.payments(transfer)[0], 'cancelled');
+    await rig.until(transfer.id, 'cancelled');
+    expect(await rig.story(transfer.id)).toEqual(['cancelled']);
+  });
+
+  test('a payment that is voided after it was credited contradicts our books', async () => {
+    const transfer = await player.paid(flowOf('paymob'));
+    player.sim.move(player.payments(transfer)[0], 'cancelled');
+    await eventually(async () =>
+      expect((await rig.timeline(transfer.id)).map(({ summary }) => summary).join()).toMatch(
+        /After a success.*cancelled/,
+      ),
+    );
+  });
+
+  test.each([
+    [100_500n, { status: 'refunded', amount_refunded: '100.50', needs_review: false }],
+    [30_000n, { status: 'succeeded', amount_refunded: '30.00', needs_review: true }],
+  ])('a refund of %s thousandths is booked once', async (mills, expected) => {
+    const transfer = await rig.start({ ...flowOf('paymob').request, provider: 'paymob' });
+    const payment = player.sim.payments.at(-1);
+    player.sim.pay(payment);
+    const { receipt } = await rig.until(transfer.id, 'succeeded');
+    const refund = player.sim.refundOutside(payment, mills);
+    await rig.until(transfer.id, expected);
+    await Promise.all([
+      rig.queried(transfer.id),
+      player.sim.courier.deliver(player.sim.parcels(refund, 'succeeded')[0]),
+    ]);
+    expect(await rig.transfer(transfer.id)).toMatchObject({ ...expected, amount_settled: '100.50', receipt });
+  });
+
+  test('a request has an address, names that fit, and a deadline', async () => {
+    await rig.start({ ...flowOf('paymob').request, provider: 'paymob', name: `منى ${'ع'.repeat(70)}` });
+    const sent = JSON.parse(player.sim.requests.findLast(({ url }) => url === '/v1/intention/').body);
+    expect(sent.billing_data).toMatchObject({
+      email: '201000000123@example.com',
+      first_name: 'منى',
+      last_name: 'ع'.repeat(50),
+    });
+    expect(Math.round(sent.expiration / 60)).toBe(60);
+  });
+});
+
 test.each([
   ['campay', { phone: '+254700000123' }, /\+237/],
   ['cinetpay', { amount: '95' }, /at least 100/],

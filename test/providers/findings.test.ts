@@ -70,7 +70,7 @@ describe.each(Object.keys(FIRST_STEP))('%s', (name) => {
   });
 
   test.each([send, query])('answers unknown for an error with an unlisted code (%#)', async (call) => {
-    const unknown = { about: [], kind: 'unknown', unlisted: 'New_Rule' };
+    const unknown = { about: [], kind: 'unknown', providerStatus: 'New_Rule', unlisted: 'New_Rule' };
     expect(await call(name, error(503, 'New_Rule'))).toEqual({ observations: [unknown] });
     await expect(call(name, error(503, undefined))).rejects.toThrow('HTTP 503');
   });
@@ -127,4 +127,62 @@ test("pawaPay names the country's wallet, also for a refund", () => {
   const request = { ...payment.request, network: 'orange' };
   for (const type of ['collection', 'payout', 'refund'])
     expect(operations[type].plan(request, context).wallet).toBe('SN');
+});
+
+test.each([
+  ['flutterwave', { complete_message: 'DISBURSE FAILED: Request timed out' }, 'unconfirmed'],
+  ['flutterwave', { complete_message: 'DISBURSE FAILED: Account resolve failed. Try again' }, 'confirmed'],
+  ['wave', { payout_error: { error_code: 'internal-server-error' } }, 'unconfirmed'],
+  ['wave', { payout_error: { error_code: 'recipient-minor' } }, 'confirmed'],
+])('a payout that %s fails with %j is %s', async (name, why, certainty) => {
+  const body = SHOWN[name]('failed');
+  Object.assign(body.data ?? body, why);
+  expect((await query(name, { body })).observations).toMatchObject([{ kind: 'failed', failure: { certainty } }]);
+});
+
+test('an error from Flutterwave that comes with our transfer is no refusal', async () => {
+  const body = { ...SHOWN.flutterwave('PENDING'), status: 'error', message: 'Transfer creation failed' };
+  expect(await send('flutterwave', { status: 400, body })).toMatchObject({ observations: [{ kind: 'pending' }] });
+});
+
+describe("a query gives a dispute's present state, in full", () => {
+  const down = { status: 500 };
+  const moneyIn = ({ observations }) =>
+    observations
+      .slice(1)
+      .flatMap(({ kind, amount }) => (kind === 'dispute' ? [] : `${kind} ${amount?.amount ?? ''}`.trim()));
+
+  test.each([
+    ['stripe', { status: 'succeeded' }, { payment_intent: '7', status: 'lost' }],
+    ['checkout-com', { status: 'Captured' }, { payment_id: '7', status: 'arbitration_lost' }],
+  ])('at %s', async (name, payment, dispute) => {
+    const paid = { body: { id: '7', amount: 2500, currency: 'GBP', ...payment } };
+    const lost = { body: { data: [{ id: 'd1', amount: 2610, currency: 'GBP', ...dispute }] } };
+    expect(moneyIn(await query(name, paid, { body: [] }, lost))).toEqual(['reversed 26.1']);
+    expect(moneyIn(await query(name, paid, { body: [] }, down))).toEqual(['unknown']);
+  });
+
+  const ok = (data) => ({ body: { status: true, data } });
+  const refund = (status) => ({ id: status, transaction: 7, dispute: 1, status, amount: 2610, currency: 'GHS' });
+  test.each([
+    ['its refund failed', ok([refund('failed')]), ['reinstated 26.1', 'reversed 26.1']],
+    [
+      'its refund failed and was made again',
+      ok([refund('processed'), refund('failed')]),
+      ['reversed 26.1', 'reversed 26.1'],
+    ],
+    ['its refunds cannot be listed', down, ['unknown']],
+  ])('at paystack, when %s', async (_name, refunds, expected) => {
+    const paid = ok({ id: 7, status: 'reversed', amount: 2500, currency: 'GHS' });
+    const lost = {
+      id: 1,
+      transaction: 7,
+      status: 'resolved',
+      resolution: 'auto-accepted',
+      refund_amount: 2610,
+      currency: 'GHS',
+    };
+    const { collection } = stubbed('paystack', [paid, refunds, ok([lost])]).operations;
+    expect(moneyIn(await collection.query(attemptAt('collection')))).toEqual(expected);
+  });
 });

@@ -40,7 +40,7 @@ describe('requests', () => {
     ['TZS', '+255750000021', 'vodacom', 'mobile_money_tanzania', { network: 'VODACOM' }, undefined],
     ['XAF', '+237690000021', 'orange', 'mobile_money_franco', { network: 'ORANGEMONEY', country: 'CM' }, undefined],
     ['XOF', '+2250700000021', 'wave', 'mobile_money_franco', { network: 'WAVE', country: 'CI' }, undefined],
-    ['GHS', '+233200000021', 'telecel', 'mobile_money_ghana', { network: 'VODAFONE' }, 'redirect'],
+    ['GHS', '+233200000021', 'telecel', 'mobile_money_ghana', { network: 'VODAFONE', country: 'GH' }, 'redirect'],
     ['RWF', '+250780000021', undefined, 'mobile_money_rwanda', { order_id: expect.any(String) }, 'redirect'],
     ['ZMW', '+260950000021', 'zamtel', 'mobile_money_zambia', { network: 'ZAMTEL' }, 'redirect'],
   ])('a charge in %s', async (currency, phone, network, type, fields, action) => {
@@ -64,8 +64,9 @@ describe('requests', () => {
     [{ sender: SENDER }, { meta: [{ sender: 'Ada Obi', sender_country: 'GB', mobile_number: '447700900456' }] }],
     [
       { currency: 'UGX', phone: '+256770000021', network: 'mtn' },
-      { account_bank: 'MPS', debit_currency: 'UGX' },
+      { account_bank: 'MTN', debit_currency: 'UGX' },
     ],
+    [{ currency: 'UGX', phone: '+256750000021' }, { account_bank: 'AIRTEL' }],
     [
       { currency: 'XAF', phone: '+237670000021', network: 'mtn', name: 'Éto' },
       { account_bank: 'MTN', beneficiary_name: 'Éto' },
@@ -82,8 +83,12 @@ describe('requests', () => {
     [{ currency: 'GHS', phone: '+233550000021' }, /^network: .*mtn, telecel, vodafone, airteltigo/],
     [{ currency: 'XOF', amount: '640' }, /^phone: .*\+221 or \+225/],
     [{ sender: { first_name: 'Ada' } }, /^sender: .*sender\.last_name, sender\.country and sender\.phone/],
+    [{ currency: 'UGX', amount: '640', phone: '+256710000021' }, /^network: .*mtn, airtel/],
+    [{ type: 'collection', currency: 'XAF', amount: '640', phone: '+237690000021' }, /^network: .*mtn, orange/],
+    [{ type: 'collection', currency: 'XOF', amount: '640', phone: '+221770000021' }, /^network: .*orange, wave/],
+    [{ type: 'collection', currency: 'ZMW', phone: '+260950000021' }, /^network: .*zamtel/],
     [{ provider: 'legacy' }, /^sender: .*default_sender/],
-  ])('a payout with %j is refused before anything is sent', async (fields, detail) => {
+  ])('a payout or charge with %j is refused before anything is sent', async (fields, detail) => {
     const before = sim().payments.length;
     const { status, body } = await rig.post('/v1/transfers', { ...PAYOUT, reference: 'unfit', ...fields });
     expect([status, body.detail, sim().payments.length]).toEqual([422, expect.stringMatching(detail), before]);

@@ -138,6 +138,27 @@ describe('failures', () => {
   });
 });
 
+describe('a network that sends no prompt', () => {
+  const senegal = { phone: '+221770000131', network: 'orange', currency: 'XOF' };
+  const actionFor = async (player, fields) => (await player.begin(prompt, { outcome: 'hang' }, fields)).next_action;
+
+  test.each([
+    [senegal, 'Dial #144#. Enter your PIN.'],
+    [{ phone: '+2250700000131', network: 'orange', currency: 'XOF' }, 'Dial #120#. Enter your PIN.'],
+    [{ phone: '+2250544000131', network: 'mtn', currency: 'XOF' }, 'Dial *133#. Enter your PIN.'],
+    [{ phone: '+23276000131', network: 'orange', currency: 'SLE' }, 'Dial #144#. Enter your PIN.'],
+    [{}, undefined],
+  ])('%j gets the instruction %s', async (fields, message) => {
+    expect(await actionFor(main, fields)).toEqual(message ? { type: 'instruction', message } : null);
+    expect(main.sent(/active-conf/)).toHaveLength(1);
+  });
+
+  test("without pawaPay's configuration, the built-in code is given", async () => {
+    unsigned.answerWith(/active-conf/, 404, {});
+    expect((await actionFor(unsigned, senegal)).message).toBe('Dial #144#, and approve the payment.');
+  });
+});
+
 describe('one-time code', () => {
   const give = (transfer, code) => rig.post(`/v1/transfers/${transfer.id}/input`, { code });
 

@@ -17,6 +17,7 @@ const protocol = withCannedReplies(paystackProtocol());
 const rig = useRig({
   accounts: {
     paystack: { protocol, settings: { previous_secret_keys: ['the-key-before'] } },
+    timestamped: { adapter: 'paystack', protocol: paystackProtocol({ timestamped: true }) },
     'fee-on-top': { adapter: 'paystack', protocol: paystackProtocol({ payerBearsFee: true }) },
   },
 });
@@ -223,7 +224,44 @@ describe('amounts and events', () => {
   });
 });
 
+test('the timestamped signature is checked, with its time', async () => {
+  const { id, payment } = await begin({ ...PAGE, provider: 'timestamped' });
+  const post = (secret, ageSeconds) => {
+    const [body, time] = [successEvent(payment), Math.floor(Date.now() / 1000) - ageSeconds];
+    const hex = createHmac('sha512', secret).update(`${time}.${body}`).digest('hex');
+    const headers = { 'paystack-signature': `t=${time},v1=whk_old:00,v1=whk_new:${hex}` };
+    return rig.http('POST', '/callbacks/timestamped', { body, headers });
+  };
+  const [secret] = rig.sims.timestamped.protocol.settings.webhook_secrets;
+  expect(await post('a-guess', 0)).toMatchObject({ status: 401, body: { detail: expect.stringMatching(/secret/) } });
+  expect(await post(secret, 360)).toMatchObject({ status: 401, body: { detail: expect.stringMatching(/clock/) } });
+  const [own] = rig.sims.timestamped.parcels({ ...payment, state: 'succeeded' }, 'succeeded');
+  expect(await rig.story(id)).toEqual([]);
+  expect([(await post(secret, 0)).status, (await rig.sims.timestamped.courier.deliver(own)).status]).toEqual([
+    200, 200,
+  ]);
+  expect(await rig.story(id)).toEqual(['succeeded 8000.00']);
+});
+
 describe('refunds and disputes', () => {
+  test('a payment that is first seen as "reversal-pending" is paid, and its refund is listed', async () => {
+    const transfer = await begin(PAGE, { loseCallbacks: true });
+    sim().script = () => ({ outcome: 'hang', loseCallbacks: true });
+    sim().pay(transfer.payment);
+    sim().refundOutside(transfer.payment, 60_000n);
+    await rig.until(transfer.id, { status: 'succeeded', needs_review: false });
+    expect(await refundsOf(transfer)).toMatchObject([{ amount: '60.00', status: 'pending' }]);
+    expect((await rig.timeline(transfer.id)).map(({ summary }) => summary).join()).toContain('reversal-pending');
+  });
+
+  test('"reversed" after a refund of a part opens no case', async () => {
+    const transfer = await paid({ ...PAGE, amount: '200.00' });
+    sim().refundOutside(transfer.payment, 60_000n);
+    await expectRefunds(transfer, ['60.00']);
+    await rig.queried(transfer.id);
+    await rig.until(transfer.id, { status: 'succeeded', amount_reversed: '0.00', needs_review: false });
+  });
+
   test('two equal dashboard refunds, whose events are the same bytes, are each booked once', async () => {
     const transfer = await paidLongAgo(PAGE);
     for (const amounts of [['400.00'], ['400.00', '400.00']]) {

@@ -98,6 +98,43 @@ describe('refunds and disputes', () => {
     expect([money, moved(transfer.payment)]).toEqual([['succeeded 64.00', 'updated -15.00', 'updated 15.00'], 64_000n]);
   });
 
+  test.each([{ api_version: '2024-06-20' }, {}])('the released part of a hold is no refund (%j)', async (version) => {
+    const { id, payment } = await collect(SILENT, { amount: '100.00', capture: 'manual' });
+    await rig.until(id, 'authorised');
+    sim().capture(payment, 60_000n);
+    const release = {
+      id: 're_release',
+      status: 'succeeded',
+      amount: 4000,
+      currency: 'gbp',
+      payment_intent: payment.id,
+    };
+    const charge = {
+      payment_intent: payment.id,
+      currency: 'gbp',
+      captured: true,
+      amount: 10_000,
+      amount_captured: 6000,
+    };
+    await send('charge.refunded', { ...charge, amount_refunded: 4000, refunds: { data: [release] } }, version);
+    if (version.api_version) await send('refund.created', release, version);
+    // The app did not ask for this capture, so a person decides whether 60.00 will do.
+    await rig.until(id, { needs_review: true, amount_settled: '0.00', amount_refunded: '0.00' });
+    expect(await refundsOf(id)).toEqual([]);
+  });
+
+  test('an event of another release only brings a query, and one of the same release is believed', async () => {
+    const { id, payment } = await collect({ outcome: 'hang', ...SILENT });
+    const paid = { id: payment.id, status: 'succeeded', amount_received: 6400, currency: 'gbp' };
+    await send('payment_intent.succeeded', paid, { api_version: '2025-03-31.basil' });
+    await rig.queried(id);
+    expect(await rig.story(id)).toEqual([]);
+    failQueries();
+    sim().pay(payment);
+    await send('payment_intent.succeeded', paid, { api_version: '2026-09-30.endive' });
+    expect(await rig.story(id)).toEqual(['succeeded 64.00']);
+  });
+
   test('a prevented dispute goes to a person', async () => {
     const { id, payment } = await collect();
     await send('charge.dispute.closed', { id: 'dp_1', status: 'prevented', payment_intent: payment.id });

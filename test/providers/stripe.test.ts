@@ -299,6 +299,12 @@ describe('on the wire', () => {
     expect(await rig.everythingKept()).not.toContain(`${payment.id}_secret_`);
   });
 
+  test("a token payment can return to an app's own scheme", async () => {
+    const transfer = await collect({}, { return_url: 'remitapp://done' });
+    expect(sentFor(transfer.payment).return_url).toBe('remitapp://done');
+    await expectCredited(transfer);
+  });
+
   test('the balance, and a key that Stripe refuses', async () => {
     expect((await rig.get('/v1/providers/stripe/balance')).text).toContain('{"amount":"1000000.00","currency":"GBP"}');
     await rig.gateway.account('stripe').open().provider.checkCredentials();

@@ -177,6 +177,21 @@ describe('direct payments', () => {
     await player.expectPaidOnce(await rig.refund(transfer.id));
   });
 
+  test.each([
+    ['reported three times', main, { copies: 3 }],
+    ['with no event', main, { loseCallbacks: true }],
+    ['under a shared secret', bearer, {}],
+  ])('one from another business, %s, is credited once', async (_, player, behaviour) => {
+    const [amount, id] = [player.newAmount(), `b2b-${randomUUID()}`];
+    player.behave('collection', amount, behaviour);
+    const details = { kind: 'collection', id, key: 'INV-7', currency: 'XOF', data: { business: 'M_1' } };
+    player.sim.accept(undefined, { ...details, amount: BigInt(amount) * 1000n });
+    const credited = async () =>
+      (await rig.get('/v1/transfers?limit=100')).body.data.filter(({ receipt }) => receipt === id);
+    await eventually(async () => expect(await credited()).toMatchObject([{ amount, reference: 'INV-7' }]));
+    await player.expectPaidOnce((await credited())[0]);
+  });
+
   test('a checkout that is also reported as a direct payment is credited once', async () => {
     const transfer = await main.paid(checkout);
     const twin = { ...main.payments(transfer)[0], id: transfer.receipt, receipt: 'TWIN', waitsFor: undefined };

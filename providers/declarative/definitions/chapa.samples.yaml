@@ -20,6 +20,14 @@ messages:
     is: status
     body: '{"status":"success","data":{"tx_ref":"sample-ref","reference":"APk27xw90d","status":"success","amount":1250.5,"currency":"ETB"}}'
     expect: { outcome: succeeded, amount: ETB 1250.50 }
+  - name: the envelope says success, but the payment failed
+    is: status
+    body: '{"status":"success","data":{"tx_ref":"sample-ref","status":"failed","amount":1250.5,"currency":"ETB"}}'
+    expect: { outcome: failed }
+  - name: a refund, which may be of a part
+    is: status
+    body: '{"status":"success","data":{"tx_ref":"sample-ref","status":"refunded","amount":1250.5,"currency":"ETB"}}'
+    expect: { outcome: "succeeded, needs_person" }
   - name: a signed success
     is: callback
     headers:

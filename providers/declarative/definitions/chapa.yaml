@@ -44,8 +44,10 @@ collection:
   statuses:
     pending: pending
     success: succeeded
+    failed: failed
     failed/cancelled: failed
-    refunded: reversed
+    cancelled: cancelled
+    refunded: [succeeded, needs_person] # It may be a part.
     reversed: reversed
   give_up_after: 1h
 

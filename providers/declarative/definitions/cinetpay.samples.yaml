@@ -4,6 +4,10 @@ settings:
   site_id: 731550
   secret_key: cinetpay-sample-secret-key
 messages:
+  - name: the code says that the payer has yet to act
+    is: status
+    body: '{"code":"623","message":"WAITING_CUSTOMER_TO_VALIDATE","data":{"status":"REFUSED","amount":"500","currency":"XOF"}}'
+    expect: { outcome: pending }
   - name: a page is made
     is: create
     body: '{"code":"201","data":{"payment_url":"https://checkout.example/payment/5e1a"}}'

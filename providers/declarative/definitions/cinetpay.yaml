@@ -31,7 +31,8 @@ collection:
     accepted: "{{ has(body.data.status) }}" # The status counts, whatever the HTTP code.
     at: data
     read:
-      status: "{{ item.status.startsWith('WAITING_') ? 'PENDING' : item.status }}"
+      # 623 and 662 mean that the payer has yet to act, whatever the status says.
+      status: "{{ body.?code.orValue('') in ['623', '662'] || item.status.startsWith('WAITING_') ? 'PENDING' : item.status }}"
       amount: amount
       currency: currency
       receipt: operator_id
@@ -41,7 +42,10 @@ collection:
     read: { our_ref: cpm_trans_id } # It has no dependable status, so it only brings a status call.
   statuses: { PENDING: pending, ACCEPTED: succeeded, REFUSED: failed }
   failures:
+    600: declined_by_provider
     602: insufficient_funds
+    604: wrong_pin
+    608: invalid_request
     609: configuration_error
     613: configuration_error
     627: declined_by_customer

@@ -24,6 +24,30 @@ messages:
     is: status
     body: '{"id":918273,"amount_cents":64050,"currency":"EGP","order":{"id":552901},"pending":false,"is_voided":false,"is_refunded":false,"is_auth":false,"success":false}'
     expect: { outcome: declined }
+  - name: the latest transaction is a void
+    is: status
+    body: '{"id":918290,"parent_transaction":918273,"has_parent_transaction":true,"amount_cents":64050,"currency":"EGP","order":{"id":552901,"amount_cents":64050},"pending":false,"is_voided":false,"is_refunded":false,"is_auth":false,"is_capture":false,"is_void":true,"is_refund":false,"success":true}'
+    expect: { outcome: cancelled }
+  - name: the latest transaction is a whole refund
+    is: status
+    body: '{"id":918290,"parent_transaction":918273,"has_parent_transaction":true,"amount_cents":64050,"currency":"EGP","order":{"id":552901,"amount_cents":64050},"pending":false,"is_voided":false,"is_refunded":false,"is_auth":false,"is_capture":false,"is_void":false,"is_refund":true,"success":true}'
+    expect: { outcome: "succeeded, refunded", amount: EGP 640.50 }
+  - name: the latest transaction is a refund of a part
+    is: status
+    body: '{"id":918290,"parent_transaction":918273,"has_parent_transaction":true,"amount_cents":10000,"currency":"EGP","order":{"id":552901,"amount_cents":64050},"pending":false,"is_voided":false,"is_refunded":false,"is_auth":false,"is_capture":false,"is_void":false,"is_refund":true,"success":true}'
+    expect: { outcome: "succeeded, refunded, needs_person", amount: EGP 640.50 }
+  - name: a refund that failed leaves it paid
+    is: status
+    body: '{"id":918290,"parent_transaction":918273,"has_parent_transaction":true,"amount_cents":10000,"currency":"EGP","order":{"id":552901,"amount_cents":64050},"pending":false,"is_voided":false,"is_refunded":false,"is_auth":false,"is_capture":false,"is_void":false,"is_refund":true,"success":false}'
+    expect: { outcome: succeeded, amount: EGP 640.50 }
+  - name: a void that failed is no decline
+    is: status
+    body: '{"id":918290,"parent_transaction":918273,"has_parent_transaction":true,"amount_cents":64050,"currency":"EGP","order":{"id":552901,"amount_cents":64050},"pending":false,"is_voided":false,"is_refunded":false,"is_auth":false,"is_capture":false,"is_void":true,"is_refund":false,"success":false}'
+    expect: { outcome: needs_person }
+  - name: a capture moves its own amount
+    is: status
+    body: '{"id":918290,"parent_transaction":918273,"has_parent_transaction":true,"amount_cents":50000,"currency":"EGP","order":{"id":552901,"amount_cents":64050},"pending":false,"is_voided":false,"is_refunded":false,"is_auth":false,"is_capture":true,"is_void":false,"is_refund":false,"success":true}'
+    expect: { outcome: succeeded, amount: EGP 500.00 }
   - name: a flag is missing
     is: status
     body: '{"id":918273,"amount_cents":64050,"currency":"EGP","order":{"id":552901},"is_voided":false,"is_refunded":false,"is_auth":false,"success":true}'

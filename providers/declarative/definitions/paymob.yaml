@@ -25,9 +25,11 @@ collection:
       payment_methods: "{{ settings.integration_ids.map(id, number(id)) }}"
       billing_data:
         phone_number: "{{ phone.e164 }}"
-        first_name: "{{ default(first_name, 'NA') }}"
-        last_name: "{{ default(last_name, 'NA') }}"
-        email: "{{ email }}"
+        first_name: "{{ cut(default(first_name, 'NA'), 50) }}"
+        last_name: "{{ cut(default(last_name, 'NA'), 50) }}"
+        email: "{{ default(email, phone.digits + '@example.com') }}" # Paymob insists on one.
+      # In seconds. Without it, the page can be paid for 36 days.
+      expiration: "{{ expires_at.unix > started_at.unix + 60 ? expires_at.unix - started_at.unix : 60 }}"
       redirection_url: "{{ return_url }}"
     refused: { http_status: [400, 401, 403, 404, 422] }
     resend: new_page
@@ -42,12 +44,21 @@ collection:
     read:
       our_ref: order.merchant_order_id
       their_ref: order.id # An order can have several tries, each with its own id.
+      # The answer is the order's latest transaction. After a void, refund or capture it is that child.
       status: >-
-        {{ body.pending ? 'pending' : body.is_voided ? 'voided' : body.is_refunded ? 'refunded'
+        {{ body.?is_refund.orValue(false)
+          ? (!body.success || body.pending ? 'paid'
+            : body.amount_cents == body.order.amount_cents ? 'refunded_whole' : 'refunded_part')
+        : body.?has_parent_transaction.orValue(false)
+          ? (!body.success || body.pending ? 'unsettled_child'
+            : body.?is_void.orValue(false) ? 'voided' : body.is_capture ? 'paid' : 'unsettled_child')
+        : body.pending ? 'pending' : body.is_voided ? 'voided' : body.is_refunded ? 'refunded'
         : !body.success ? 'declined' : body.is_auth ? 'held' : 'paid' }}
-      amount: amount_cents
+      amount: "{{ body.?is_refund.orValue(false) ? body.order.amount_cents : body.amount_cents }}"
       currency: currency
-      receipt: id
+      receipt: [parent_transaction, id]
+      refund_ref: id
+      refund_amount: amount_cents
   callback:
     when: "{{ has(body.obj.order) }}"
     read: { their_ref: obj.order.id } # Our reference is not among the signed fields.
@@ -57,7 +68,10 @@ collection:
     held: authorised
     paid: succeeded
     voided: cancelled
-    refunded: [succeeded, needs_person] # It may be a part.
+    refunded_whole: [succeeded, refunded]
+    refunded_part: [succeeded, refunded, needs_person] # An earlier part may have gone unseen.
+    refunded: [succeeded, needs_person] # It does not say how much went back.
+    unsettled_child: needs_person # A void or capture that has not worked hides the payment's own state.
   give_up_after: 1h
 
 callbacks:

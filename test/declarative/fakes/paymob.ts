@@ -42,10 +42,27 @@ function transaction({ id, amount, currency, state, serial, declines }: Payment)
   };
 }
 
-const withOurReference = (payment: Payment) => ({
-  ...transaction(payment),
-  order: { id: BigInt(payment.id), merchant_order_id: payment.key },
-});
+/** The order's latest transaction, which after a void or refund is a child of the payment. */
+function latest(payment: Payment) {
+  const parent = transaction(payment);
+  const refund = payment.refunds.at(-1);
+  if (!refund && payment.state !== 'cancelled') return parent;
+  const amount_cents = toSubunits((refund ?? payment).amount, 2);
+  const id = parent.id + 50 + payment.refunds.length;
+  return { ...parent, amount_cents, has_parent_transaction: true, id, is_standalone_payment: false, is_voided: false };
+}
+
+function withOurReference(payment: Payment) {
+  const shown = latest(payment);
+  const isRefund = payment.refunds.length > 0;
+  return {
+    ...shown,
+    is_refund: isRefund,
+    is_void: shown.has_parent_transaction && !isRefund,
+    parent_transaction: shown.has_parent_transaction ? transaction(payment).id : null,
+    order: { id: BigInt(payment.id), merchant_order_id: payment.key, amount_cents: toSubunits(payment.amount, 2) },
+  };
+}
 
 const joined = (value): string =>
   value && typeof value === 'object' ? Object.values(value).map(joined).join('') : `${value ?? ''}`;
@@ -75,7 +92,9 @@ export const paymob = (): Protocol => ({
       } = ctx.state.json;
       const mills = typeof amount === 'number' && fromSubunits(amount, 2);
       const phone = billing_data?.phone_number;
-      if (!mills || !phone || JSON.stringify(payment_methods) !== '[4410,4411]')
+      const names = [billing_data?.first_name, billing_data?.last_name];
+      const isBilled = phone && billing_data.email && names.every((name) => name && name.length <= 50);
+      if (!mills || !isBilled || JSON.stringify(payment_methods) !== '[4410,4411]')
         return answer(ctx, 400, { detail: 'Bad field' });
       const details = {
         id: `${randomInt(1e9, 1e12)}`,
@@ -105,9 +124,10 @@ export const paymob = (): Protocol => ({
       return payment ? answer(ctx, 200, withOurReference(payment)) : answer(ctx, 404, { detail: 'Not found' });
     });
   },
-  callbacks(payment, change, { world, forged }) {
+  callbacks(changed, change, { world, forged }) {
+    const payment = changed.parent ?? changed;
     if (change === 'expired') return [];
-    const url = `${world.callbackUrl}?hmac=${hmac('sha512', settings.hmac_secret, joined(transaction(payment)), forged)}`;
+    const url = `${world.callbackUrl}?hmac=${hmac('sha512', settings.hmac_secret, joined(latest(payment)), forged)}`;
     return [{ url, body: wireJson({ type: 'TRANSACTION', obj: withOurReference(payment) }) }];
   },
 });
