@@ -3,16 +3,20 @@ import { createServer, type IncomingMessage } from 'node:http';
 import type { AddressInfo } from 'node:net';
 import { text } from 'node:stream/consumers';
 import { setTimeout as sleep } from 'node:timers/promises';
+import { isDeepStrictEqual } from 'node:util';
 import { Webhook } from 'standardwebhooks';
 import type { AppEvent } from './client.js';
 
 export const WEBHOOK_SECRET = `whsec_${Buffer.from('the secret of the fault run').toString('base64')}`;
 
+/** `heardAt` is its first arrival, by the run's own clock. */
+export type Heard = AppEvent & { heardAt: number };
+
 /** The app's webhook endpoint. Its books are the deltas of `events`. */
 export class Inbox {
   url = '';
   /** Each event once, by its id, in order of first arrival. */
-  readonly events = new Map<string, AppEvent>();
+  readonly events = new Map<string, Heard>();
   /** Deliveries with a bad signature, or with other content than the first under their id. */
   readonly suspect: string[] = [];
   down = false;
@@ -48,9 +52,11 @@ export class Inbox {
     }
     const first = this.events.get(event.id);
     if (!first) {
-      this.events.set(event.id, event);
+      this.events.set(event.id, { ...event, heardAt: Date.now() });
       this.onEvent(event);
-    } else if (JSON.stringify(first) !== JSON.stringify(event)) this.suspect.push(`It came before, changed: ${body}`);
+    } else if (!isDeepStrictEqual(first, { ...event, heardAt: first.heardAt })) {
+      this.suspect.push(`It came before, changed: ${body}`);
+    }
     if (this.delayMs > 0) await sleep(this.delayMs);
     return 204;
   }

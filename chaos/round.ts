@@ -36,7 +36,7 @@ const NOTICE_EVERY_MS = 30_000;
 const MOST_TIMELINES = 12;
 
 const OVERDUE = `
-  select (select count(*) from transfers where due_at < now() - interval '1s')
+  select (select count(*) from work where due_at < now() - interval '1s')
     + (select count(*) from events where due_at < now() - interval '1s') as count`;
 
 /** Keeps to the planned pace, but holds back while the gateway is behind: overload is not what is being tested. */

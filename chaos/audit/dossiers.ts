@@ -1,6 +1,7 @@
 /** Puts the three records of each transfer side by side. Payments are found by amount, not by the gateway's ids. */
 import type { Payment } from '../../src/simulator/index.js';
-import type { AppEvent, Told } from '../client.js';
+import type { Told } from '../client.js';
+import type { Heard } from '../inbox.js';
 import type { Intent, Order } from '../plan.js';
 import type { Provider } from '../provider.js';
 import { groupBy } from '../tally.js';
@@ -13,7 +14,7 @@ export type Dossier = {
   provider: Provider;
   payments: Payment[];
   /** As the app received them, and the ids of those that the database has. */
-  events: AppEvent[];
+  events: Heard[];
   storedEvents: string[];
   /** Every view of it that the app was given, in replies and events. */
   told: Told[];

@@ -5,6 +5,9 @@ import type { Payment } from '../../src/simulator/index.js';
 import { type Dossier, type Family, membersOf } from './dossiers.js';
 import { breach, isOpen, isUnpaid, lag, millsOf, total, type Violation } from './evidence.js';
 
+/** The gateway's clock trails the database's by as long as an answer took to reach it. */
+const CLOCK_LAG_MS = 250;
+
 export const everPaid = ({ payments, provider }: Pick<Dossier, 'payments' | 'provider'>): Payment[] =>
   payments.filter((payment) => provider.courseOf(payment).paidAt !== undefined);
 
@@ -20,8 +23,9 @@ function* checkCredits(dossier: Dossier): Generator<Violation> {
   const { transfer, events, provider } = dossier;
   const [payment] = everPaid(dossier);
   const paidAt = (payment && provider.courseOf(payment).paidAt) ?? Infinity;
-  for (const { delta, timestamp, data } of events) {
-    if (millsOf(delta) > 0n && (Date.parse(timestamp) < paidAt || millsOf(data.amount_settled) !== payment?.amount)) {
+  for (const { delta, timestamp, heardAt, data } of events) {
+    const creditedBy = Math.min(heardAt, Date.parse(timestamp) + CLOCK_LAG_MS);
+    if (millsOf(delta) > 0n && (creditedBy < paidAt || millsOf(data.amount_settled) !== payment?.amount)) {
       const truth = payment ? `${toMajor(payment.amount)} moved at ${new Date(paidAt).toISOString()}` : 'nothing moved';
       yield breach('credited without money', `${delta} was credited at ${timestamp}, but ${truth}.`, transfer.id);
     }
