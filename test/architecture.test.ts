@@ -78,7 +78,8 @@ test('the core names no provider', () => {
     'i',
   );
   const code = (text) => text.replace(/^\s*(\/\/|\/?\*).*$/gm, '');
-  const core = sourcesIn('src').filter(({ file }) => !/^src\/(cli|sandbox)\//.test(file));
+  // Some networks share their name with the provider that runs them.
+  const core = sourcesIn('src').filter(({ file }) => !/^src\/(cli\/|sandbox\/|domain\/networks\.ts)/.test(file));
   expect(core.filter(({ text }) => names.test(code(text))).map(({ file }) => file)).toEqual([]);
 });
 

@@ -17,7 +17,7 @@ import {
   refOf,
   refs,
   reportingUnlisted,
-  type Sender,
+  type Party,
   sameSecret,
   setting,
   text,
@@ -182,7 +182,7 @@ const refund = (client: Client): Operation => ({
 });
 
 /** Kenya wants to know who sends. A sender given in part is never made up from the account's. */
-function senderMeta(sender: Sender | undefined, usual: Settings['default_sender']) {
+function senderMeta(sender: Party | undefined, usual: Settings['default_sender']) {
   const name = sender?.first_name && sender.last_name && `${sender.first_name} ${sender.last_name}`;
   const who = sender ? { ...sender, name } : usual;
   if (!who?.name || !who.country || !who.phone) return undefined;

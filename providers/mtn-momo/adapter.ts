@@ -31,7 +31,7 @@ import {
   type Refusal,
   type Reply,
   required,
-  type Sender,
+  type Party,
   setting,
   type TokenSource,
   type TransferRequest,
@@ -231,7 +231,7 @@ function paymentOf({ key, request, saved, parent }: Attempt): object {
   return { ...payment, payee: party, ...(saved.route === 'cashTransfer' && senderOf(given(request.sender, 'sender'))) };
 }
 
-function senderOf(sender: Sender): object {
+function senderOf(sender: Party): object {
   const idType = sender.id_type?.toUpperCase();
   return {
     // MTN's spelling.

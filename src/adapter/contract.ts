@@ -3,11 +3,12 @@
  * It never sees a transfer's status, and leaves storage, retries, tokens, timeouts and redaction to the core.
  */
 import type { ZodType } from 'zod';
+import type { Bank } from '../domain/banks.js';
 import type { Failure } from '../domain/failure.js';
 import type { Money } from '../domain/money.js';
 import type { Mode, Observation, Ref, TransferType } from '../domain/observation.js';
 import type { Phone } from '../domain/phone.js';
-import type { Details, Next, Resend, Saved } from '../domain/request.js';
+import type { BankAccount, Details, Next, Resend, Role, Saved } from '../domain/request.js';
 import type { Json } from './json.js';
 import type { Kit } from './kit.js';
 import type { Layout } from './statement.js';
@@ -53,11 +54,22 @@ export type Provider = {
   acknowledge?(call: RawCall, consent: boolean): Json | undefined;
   /** `by_callback`: the figures will arrive in a `Reading`. */
   balance?(): Promise<Money[] | 'by_callback'>;
+  /** Who holds a wallet. Throw while the look-up is down: a payout with `verify_name` then waits, and does not fail. */
   checkRecipient?(recipient: {
     phone: Phone;
     network?: string | undefined;
     name?: string | undefined;
   }): Promise<Recipient | Unfit>;
+  /** Who holds an account at one of the payout's `banks`. It throws as `checkRecipient` does. */
+  checkBankAccount?(account: {
+    country: string;
+    bank: BankAccount;
+    name?: string | undefined;
+  }): Promise<Recipient | Unfit>;
+  /** The network that the provider takes a number to be on. Where it cannot say, or throws, the prefix decides. */
+  predictNetwork?(phone: Phone): Promise<string | undefined>;
+  /** What the provider says is closed now. Routes pass over it. Called about once a minute, while routes have a choice. */
+  closures?(): Promise<Closure[]>;
   /** Tries the credentials with a call that moves no money, and throws if they are refused. */
   checkCredentials?(): Promise<void>;
   /** Tells the provider the account's URLs, where that is done by API. Returns a line for the operator. */
@@ -65,6 +77,8 @@ export type Provider = {
   /** Lists one page of the payments received in a period, to find those whose callbacks were lost. */
   sweep?(from: Date, to: Date, cursor?: string): Promise<SweepPage>;
 };
+
+export type Closure = { operation: 'collection' | 'payout'; country: string; network: string };
 
 /** `next` is the cursor of the following page of the same period. It is stored, so that a sweep can resume. */
 export type SweepPage = { observations: Observation[]; next?: string | undefined };
@@ -79,6 +93,18 @@ export type Operation = {
   needs?: Field[];
   optional?: Field[];
   currencies?: string[];
+  /**
+   * The wallets that it reaches. The core refuses any other stated network, and fills in one that was left out. Without
+   * this list a stated network is refused, unless `network` is among the fields, which leaves it to `plan`.
+   */
+  networks?: Reach[] | undefined;
+  /**
+   * The banks that a payout reaches: only those whose code the adapter maps exactly. The core refuses any other, and
+   * lists these at `GET /v1/banks`.
+   */
+  banks?: (Bank & Checkable)[] | undefined;
+  /** What it takes in `provider_fields`, by name. The core refuses other names, and a required one that is missing. */
+  providerFields?: Record<string, { description: string; required?: boolean | undefined }> | undefined;
   /** No I/O. Runs before anything is stored, and refuses what the provider cannot carry exactly. */
   plan(request: TransferRequest, context: PlanContext): Plan | Unfit;
   steps: Record<string, Step>;
@@ -94,7 +120,16 @@ export type Operation = {
   watchAfterFailureMs?: number;
 };
 
-/** The core refuses `payment_token`, and `capture: manual`, unless the operation lists them. */
+/** `lookUp: false` marks a network or bank whose holders the provider cannot name, though it can name others. */
+type Checkable = { lookUp?: boolean | undefined };
+
+/** `network` is a code or an alias. Without `country`, it is reached in every country that `plan` accepts. */
+export type Reach = { network: string; country?: string | undefined } & Checkable;
+
+/**
+ * The core refuses `payment_token`, `merchant` and `capture: manual` unless the operation lists them. A `bank` or a
+ * `merchant` stands in for a `phone` that the operation needs.
+ */
 export type Field = 'phone' | keyof Details;
 
 export type TransferRequest = Details & {
@@ -119,9 +154,16 @@ export type PlanContext = {
 
 /**
  * `key` is stored as the ref `{ kind: 'key' }`. `first` names a step. `wallet` names the balance that the money moves
- * through, where the account has several in one currency, such as one for each country.
+ * through, where the account has several in one currency, such as one for each country. `forwards` names the parties
+ * that the steps will pass on: the timeline tells of any other. `saved` is no place for personal data.
  */
-export type Plan = { key: string; first: string; saved?: Saved; wallet?: string | undefined };
+export type Plan = {
+  key: string;
+  first: string;
+  saved?: Saved;
+  wallet?: string | undefined;
+  forwards?: Role[] | undefined;
+};
 
 /** The message names the cause and the fix. */
 export type Unfit = { unfit: string; field: string };
@@ -197,5 +239,5 @@ export type Reading = {
   balances?: Money[];
 };
 
-/** Null where the provider does not say. */
+/** Null where the provider does not say. `nameMatches` is for a provider that compares the name and keeps its own back. */
 export type Recipient = { active: boolean | null; name: string | null; nameMatches?: boolean | null };

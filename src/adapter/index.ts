@@ -1,4 +1,5 @@
 /** Everything that an adapter imports. */
+export { BANKS, type Bank, findBank } from '../domain/banks.js';
 export { type Failure, type FailureCode, failure } from '../domain/failure.js';
 export {
   fromUnits,
@@ -9,6 +10,7 @@ export {
   signed,
   toUnits,
 } from '../domain/money.js';
+export { NETWORKS, networkCode } from '../domain/networks.js';
 export type * from '../domain/observation.js';
 export type { Phone } from '../domain/phone.js';
 export type * from '../domain/request.js';

@@ -42,8 +42,13 @@ export type Subject = {
   providerStatus?: string | undefined;
   /** Their id, as the app sees it. Two successes that differ here are taken for two payments, and open a case. */
   providerReference?: string | undefined;
-  /** For a payout: the number that the provider says it pays, in full or masked. Never an echo of our request. */
+  /**
+   * For a payout: the phone, account or merchant number that the provider says it pays, in full or masked. Never an
+   * echo of our request.
+   */
   payee?: string | undefined;
+  /** The bank that the provider says it pays, under the gateway's code. Leave out one that you cannot map. */
+  payeeBank?: string | undefined;
   /**
    * The status or code behind this finding, where the adapter's tables do not list it. It is counted, and the
    * account's `codes` can give it a meaning.
@@ -59,6 +64,8 @@ export type Success = {
   receipt?: string | undefined;
   /** The wallet as the provider shows it: in full, masked or hashed. */
   payer?: string | undefined;
+  /** For a payout: the holder's name as the provider reports it. Never an echo of the name that we sent. */
+  paidTo?: string | undefined;
 };
 
 export type Incoming = {

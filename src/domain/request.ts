@@ -1,4 +1,5 @@
-export type Sender = {
+/** The sender or the recipient of a remittance, as its rules want them recorded. */
+export type Party = {
   first_name?: string | undefined;
   last_name?: string | undefined;
   country?: string | undefined;
@@ -10,20 +11,40 @@ export type Sender = {
   currency?: string | undefined;
   purpose?: string | undefined;
   source_of_funds?: string | undefined;
+  /** `1990-04-23` */
+  date_of_birth?: string | undefined;
+  /** An ISO 3166 code, as `country` is. */
+  nationality?: string | undefined;
+  /** To the other party, in the app's own words. */
+  relationship?: string | undefined;
 };
+
+export type Role = 'sender' | 'recipient';
+
+/** `code` is the gateway's code for the bank, never the provider's. */
+export type BankAccount = { code: string; account_number: string };
+
+/** A business that is paid under a short number of its own. A pay bill also takes the `account` to be credited. */
+export type Merchant = { kind: 'pay_bill' | 'till'; number: string; account?: string | undefined };
 
 /** The optional fields of a start request, under their API names. */
 export type Details = {
   description?: string | undefined;
   country?: string | undefined;
-  /** Lower case, such as `mtn` or `orange`. */
+  /** A code of `networks.ts`, never an alias. Where the app left it out, it is derived from the number. */
   network?: string | undefined;
+  /** A payout has at most one of `phone`, `bank` and `merchant`. These two always come with `country`. */
+  bank?: BankAccount | undefined;
+  merchant?: Merchant | undefined;
   name?: string | undefined;
   email?: string | undefined;
   return_url?: string | undefined;
   payment_token?: string | undefined;
   capture?: 'automatic' | 'manual' | undefined;
-  sender?: Sender | undefined;
+  sender?: Party | undefined;
+  recipient?: Party | undefined;
+  /** An adapter is given only those that its operation declares. */
+  provider_fields?: Record<string, string> | undefined;
 };
 
 /** When a request that may have arrived can be sent again. */

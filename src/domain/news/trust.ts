@@ -15,7 +15,7 @@ export type Trust =
   | 'unvouched_id'
   /** It says paid, under an id that only a failure callback gave. */
   | 'unvouched_success'
-  /** The provider says that it pays another number than ours. */
+  /** The provider says that it pays another number or bank than ours. */
   | 'other_payee'
   /** It speaks of a payment that is already known not to be ours. */
   | 'foreign';
@@ -39,8 +39,23 @@ export function sourceOfCallback(contentIsProven: boolean, answers: 'step' | 'qu
   return contentIsProven ? 'callback' : 'cue';
 }
 
-function namesOtherPayee({ type, phone }: Transfer, { payee }: Observation): boolean {
-  if (type !== 'payout' || !phone || !payee) return false;
+/** An account number is compared whole, but for leading zeros, which a JSON number loses, and for what a mask hides. */
+function couldBeAccount(ours: string, shown: string): boolean {
+  const plain = (number: string) => number.replace(/[\s-]/g, '').toUpperCase();
+  const unpadded = (number: string) => plain(number).replace(/^0+/, '');
+  const [start = '', ...rest] = plain(shown).split(/[*•]+|X{2,}/);
+  const end = rest.at(-1);
+  if (end === undefined) return unpadded(shown) === unpadded(ours);
+  return plain(ours).startsWith(start) && plain(ours).endsWith(end);
+}
+
+function namesOtherPayee({ type, phone, details }: Transfer, { payee, payeeBank }: Observation): boolean {
+  if (type !== 'payout') return false;
+  const { bank, merchant } = details;
+  if (bank && payeeBank && payeeBank !== bank.code) return true;
+  const account = bank?.account_number ?? merchant?.number;
+  if (account && payee) return !couldBeAccount(account, payee);
+  if (!phone || !payee) return false;
   const shownEnd = /\d*$/.exec(payee.replace(/[\s()-]/g, ''))?.[0] ?? '';
   return !phone.endsWith(shownEnd.slice(-PAYEE_DIGITS).replace(/^0+/, ''));
 }
