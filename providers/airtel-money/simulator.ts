@@ -3,6 +3,7 @@ import {
   answer,
   type Exchange,
   fromMajor,
+  grouped,
   type Payment,
   type Protocol,
   toMajor,
@@ -94,12 +95,10 @@ export function airtelMoneyProtocol({ signedRequests = false, padding = 'pkcs1',
             : enquire(ctx, 'payout', world),
         );
       }
-      const showBalance = (ctx: Exchange, wallet = 'COLL') => {
-        const float = world.floatLow ? '0.00' : '25,000,000.00';
-        envelope(ctx, 'DP02100000001', { balance: wallet === 'DISB' ? float : '1,400,000.00', currency: 'UGX' });
-      };
-      router.get('/standard/v1/users/balance', (ctx) => showBalance(ctx));
-      router.get('/standard/v2/users/balance/:wallet', (ctx) => showBalance(ctx, ctx.params.wallet));
+      const showBalance = (ctx: Exchange) =>
+        envelope(ctx, 'DP02100000001', { balance: grouped(toMajor(world.balanceOf('UGX'), 2)), currency: 'UGX' });
+      router.get('/standard/v1/users/balance', showBalance);
+      router.get('/standard/v2/users/balance/:wallet', showBalance);
       router.get('/standard/v1/users/:msisdn', (ctx) => {
         const { msisdn = '' } = ctx.params;
         if (!MSISDN.test(msisdn) || msisdn.endsWith('9901')) return envelope(ctx, 'DP02200000002');
@@ -167,7 +166,7 @@ function start(ctx: Exchange, kind: Kind, world: World): Payment | string {
   if (!MSISDN.test(msisdn)) return isPayout ? 'DP00900001012' : 'DP00800001010';
   const amount = Number.isInteger(transaction.amount) ? fromMajor(transaction.amount) : undefined;
   if (!amount) return `${PREFIX[kind]}004`;
-  if (isPayout && world.floatLow) return 'DP00900001007';
+  if (isPayout && !world.covers({ amount, currency: 'UGX' })) return 'DP00900001007';
   return world.accept(ctx, {
     kind,
     id: newId(),

@@ -10,6 +10,7 @@ import {
   type NewPayment,
   type Payment,
   type Protocol,
+  toSubunits,
   type Wire,
   type World,
 } from '../../src/simulator/index.js';
@@ -249,8 +250,12 @@ function listDisputes(ctx: Exchange, world: World): Answer {
 
 function showBalances(_ctx: Exchange, world: World, entity: string): Answer {
   if (entity !== SETTINGS.entity_id) return [404];
-  const balances = { pending: 0, available: world.floatLow ? 0 : 100_000_000, payable: 0, collateral: 0 };
-  return [200, { data: [{ descriptor: 'Simulated account', holding_currency: 'GBP', balances }] }];
+  const data = [...new Set(['GBP', ...world.payments.map(({ currency }) => currency)])].map((currency) => {
+    const available = toSubunits(world.balanceOf(currency), exponent(currency));
+    const balances = { pending: 0, available, payable: 0, collateral: 0 };
+    return { descriptor: 'Simulated account', holding_currency: currency, balances };
+  });
+  return [200, { data }];
 }
 
 function signed({ type, data }: Event, forged: boolean): Callback {

@@ -9,6 +9,9 @@ import {
   wireNumber,
 } from '../../src/simulator/index.js';
 
+/** The fee on a charge is added to what the payer pays, so only this one comes out of the balance. */
+export const TRANSFER_FEE: Mills = 26_875n;
+
 const figure = (mills: Mills) => wireNumber(toMajor(mills));
 const flwRef = (payment: Payment) => `FLW${payment.id}`;
 
@@ -55,7 +58,7 @@ export function transfer(payment: Payment) {
     reference: payment.key,
     status,
     amount: figure(payment.amount),
-    fee: figure(26_875n),
+    fee: figure(TRANSFER_FEE),
     currency: payment.currency,
     debit_currency: payment.currency,
     account_number: payment.phone,

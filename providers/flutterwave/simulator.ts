@@ -7,6 +7,7 @@ import {
   type NewPayment,
   type Payment,
   type Protocol,
+  toMajor,
   type World,
   wireJson,
   wireNumber,
@@ -110,6 +111,7 @@ export function flutterwaveProtocol({ legacyCallbacks = false } = {}): Protocol 
         ? [{ body: wireJson(body), headers: () => ({ 'verif-hash': forged ? 'a guess' : SECRET_HASH }) }]
         : [];
     },
+    fee: ({ kind }) => (kind === 'payout' ? show.TRANSFER_FEE : 0n),
     throttle: (ctx) => fail(ctx, 'Too many requests', 429),
   };
 }
@@ -213,12 +215,10 @@ function lookUps(world: World): Routes {
       page(ctx, payment?.disputes.map((dispute) => show.chargeback(payment, dispute)) ?? []);
     },
     'GET /balances'(ctx) {
-      const figure = wireNumber(world.floatLow ? '0' : '5000000.5');
-      const data = [...BANK_CODES.keys()].map((currency) => ({
-        currency,
-        available_balance: figure,
-        ledger_balance: figure,
-      }));
+      const data = [...BANK_CODES.keys()].map((currency) => {
+        const figure = wireNumber(toMajor(world.balanceOf(currency)));
+        return { currency, available_balance: figure, ledger_balance: figure };
+      });
       succeed(ctx, 'Wallet balances fetched', { data });
     },
   };

@@ -4,8 +4,10 @@ import {
   type Exchange,
   fromMajor,
   hasBasic,
+  type Mills,
   type Payment,
   type Protocol,
+  toMajor,
   type Wire,
   type World,
 } from '../../src/simulator/index.js';
@@ -47,8 +49,11 @@ const SETTINGS = {
   security_credential: 'simulated-security-credential',
 };
 const QUEUED = { ResponseCode: '0', ResponseDescription: 'Queued.' };
-const BALANCES = 'Working Account|KES|0.00|0.00|0.00|0.00&Utility Account|KES|750000.00|748500.00|1500.00|0.00';
-const EMPTY_BALANCES = 'Utility Account|KES|0.00|0.00|0.00|0.00';
+
+/** Current, available, reserved and uncleared. Something is always reserved, so that the first two differ. */
+const balances = (available: Mills) =>
+  'Working Account|KES|0.00|0.00|0.00|0.00&' +
+  `Utility Account|KES|${toMajor(available + 1_500_000n, 2)}|${toMajor(available, 2)}|1500.00|0.00`;
 
 /** `c2b` is the version of that product which the app was given. */
 export function mpesaProtocol({ c2b = 'v2' }: { c2b?: Registration['version'] } = {}): Protocol {
@@ -208,7 +213,7 @@ function serveInitiator(endpoint: Endpoint, world: World): void {
   });
 
   command('/mpesa/accountbalance/v1/query', { ...ENQUIRY, CommandID: oneOf('AccountBalance') }, ({ respond }) =>
-    respond(DONE, { AccountBalance: world.floatLow ? EMPTY_BALANCES : BALANCES }),
+    respond(DONE, { AccountBalance: balances(world.balanceOf('KES')) }),
   );
 }
 

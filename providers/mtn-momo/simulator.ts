@@ -119,7 +119,7 @@ function serveProduct(router: Router<ExchangeState>, world: World, market: Marke
   }
 
   router.get(`/${product}/v1_0/account/balance`, admit, (ctx) => {
-    ctx.body = { availableBalance: world.floatLow ? '0' : '5000000', currency: market.currency };
+    ctx.body = { availableBalance: toMajor(world.balanceOf(market.currency)), currency: market.currency };
   });
   router.get(`/${product}/v1_0/accountholder/msisdn/:number/active`, admit, (ctx) => {
     ctx.body = { result: !ctx.params.number?.endsWith(NO_WALLET) };

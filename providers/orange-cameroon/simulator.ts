@@ -121,7 +121,7 @@ function pay(ctx: Exchange, kind: Kind, world: World): void {
   if (!wellFormed || !amount) return answer(ctx, 400, { message: 'A field is missing or not valid' });
   // Only collections are known to refuse a used token, so a payout that is sent again pays again.
   if (kind === 'collection' && world.byId(body.payToken)) return answer(ctx, 422, { message: 'Token already used' });
-  const noFloat = kind === 'payout' && world.floatLow ? '60019' : undefined;
+  const noFloat = kind === 'payout' && !world.covers({ amount, currency: 'XAF' }) ? '60019' : undefined;
   const problem = walletProblem(body.channelUserMsisdn, body.pin, body.subscriberMsisdn) ?? noFloat;
   if (problem) {
     const data = { status: 'FAILED', txnid: null, [kind === 'payout' ? 'txnstatus' : 'inittxnstatus']: problem };

@@ -103,9 +103,14 @@ export function pawapayProtocol(options: Options = {}): Protocol {
         }),
       );
       router.get('/v2/wallet-balances', (ctx) => {
-        const balance = world.floatLow ? '0.00' : '2500000.00';
-        const wallets = { ZMB: 'ZMW', SEN: 'XOF', BFA: 'XOF' };
-        const balances = Object.entries(wallets).map(([country, currency]) => ({ country, currency, balance }));
+        // The kit keeps one balance in each currency, which the two XOF wallets share.
+        const francs = world.balanceOf('XOF');
+        const half = (francs / 2000n) * 1000n;
+        const balances = [
+          { country: 'ZMB', currency: 'ZMW', balance: toMajor(world.balanceOf('ZMW'), 2) },
+          { country: 'SEN', currency: 'XOF', balance: toMajor(francs - half, 2) },
+          { country: 'BFA', currency: 'XOF', balance: toMajor(half, 2) },
+        ];
         answer(ctx, 200, { balances });
       });
     },

@@ -1,6 +1,7 @@
 /** How the simulated Paystack shows its record on the wire. */
 import {
   type Change,
+  type Chargeable,
   type Dispute,
   type Mills,
   type Payment,
@@ -52,10 +53,14 @@ function transactionStatus(payment: Payment): string {
   }
 }
 
+/** 1.5% of a collection, in whole hundredths, and 1.00 for a payout. */
+export const feeOn = ({ kind, amount }: Chargeable): Mills =>
+  ({ collection: ((amount * 15n) / 10_000n) * 10n, payout: 1000n, refund: 0n })[kind];
+
 export function transaction(payment: Payment) {
   const status = transactionStatus(payment);
   const paid = payment.state === 'succeeded' || payment.state === 'reversed';
-  const fee = (hundredths(payment.amount) * 15n) / 1000n;
+  const fee = hundredths(feeOn(payment));
   return {
     id: wireNumber(payment.id),
     domain: 'test',
@@ -90,7 +95,7 @@ export const transfer = (payment: Payment) => ({
   transfer_code: `TRF_${payment.receipt.toLowerCase()}`,
   amount: hundredths(payment.amount),
   currency: payment.currency,
-  fee_charged: payment.state === 'succeeded' ? 100 : 0,
+  fee_charged: payment.state === 'succeeded' ? hundredths(feeOn(payment)) : 0,
   source: 'balance',
   reason: payment.data.reason ?? null,
   failures: null,

@@ -7,6 +7,7 @@ import {
   type NewPayment,
   type Payment,
   type Protocol,
+  toSubunits,
   type World,
   wireJson,
 } from '../../src/simulator/index.js';
@@ -91,11 +92,10 @@ export function paystackProtocol({ payerBearsFee = false, timestamped = false } 
       route('get', '/dispute', (ctx) => listFor(ctx, world, (of) => of.disputes.map((each) => show.dispute(of, each))));
       route('get', '/bank/resolve', resolveWallet);
       route('get', '/balance', (ctx) => {
-        const balance = world.floatLow ? 0 : 500_000_000;
         ok(
           ctx,
           'Balances retrieved',
-          ['GHS', 'KES', 'NGN'].map((currency) => ({ currency, balance })),
+          ['GHS', 'KES', 'NGN'].map((currency) => ({ currency, balance: toSubunits(world.balanceOf(currency), 2) })),
         );
       });
     },
@@ -113,6 +113,7 @@ export function paystackProtocol({ payerBearsFee = false, timestamped = false } 
         }
         return { body, headers };
       }),
+    fee: (payment) => (payment.data.payerBearsFee ? 0n : show.feeOn(payment)),
     throttle: (ctx) => answer(ctx, 429, { status: false, message: 'Too many requests' }),
   };
 }
@@ -174,7 +175,8 @@ function transfer(ctx: Exchange, world: World): void {
   }
   if (!/^[a-z0-9_-]{16,50}$/.test(reference)) return refuse(ctx, 'Invalid reference');
   if (world.byKey(reference)) return refuse(ctx, 'Reference already exists', 'duplicate_transfer_reference');
-  if (world.floatLow) return refuse(ctx, 'Your balance is not enough for this transfer', 'insufficient_balance');
+  if (!world.covers({ amount, currency }))
+    return refuse(ctx, 'Your balance is not enough for this transfer', 'insufficient_balance');
   const details = { id: newId(), key: reference, amount, currency, phone: wallet.slice(-10) };
   const payment = world.accept(ctx, { kind: 'payout', ...details, data: { recipient, reason } });
   ok(ctx, 'Transfer has been queued', { ...show.transfer(payment), recipient: payment.serial });

@@ -1,6 +1,7 @@
 /** The simulated Stripe's record, as the objects and events that Stripe shows. */
 import {
   type Change,
+  type Chargeable,
   type Dispute,
   type Mills,
   type Payment,
@@ -12,6 +13,12 @@ import {
 export function decimalsOf(currency: string): number {
   if (/^(bif|clp|djf|gnf|jpy|kmf|krw|mga|pyg|rwf|vnd|vuv|xaf|xof|xpf)$/i.test(currency)) return 0;
   return /^(bhd|jod|kwd|omr|tnd)$/i.test(currency) ? 3 : 2;
+}
+
+/** The simulated fee is 1.5% of a charge, in whole units of the currency's smallest. */
+export function feeOn({ kind, amount, currency }: Chargeable): Mills {
+  const unit = 10n ** BigInt(3 - decimalsOf(currency));
+  return kind === 'collection' ? ((amount * 15n) / 1000n / unit) * unit : 0n;
 }
 
 export const DECLINE = {
@@ -115,8 +122,7 @@ export function intentObject(payment: Payment, world: World, expand = false) {
 function chargeObject(payment: Payment, expand = false) {
   const captured = intentStatus(payment) === 'succeeded';
   const refunded = payment.refunds.filter(({ state }) => state === 'succeeded');
-  // The simulated fee is 1.5%.
-  const fee = (wire(payment, payment.amount) * 15n) / 1000n;
+  const fee = wire(payment, feeOn(payment));
   const entry = { id: relatedId(payment, 'txn_'), object: 'balance_transaction', fee, ...common(payment) };
   return {
     ...common(payment),

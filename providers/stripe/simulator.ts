@@ -11,6 +11,7 @@ import {
   type NewPayment,
   type Payment,
   type Protocol,
+  toSubunits,
   type Wire,
   type World,
   wireJson,
@@ -20,6 +21,7 @@ import {
   decimalsOf,
   disputeObject,
   eventsFor,
+  feeOn,
   hasIntent,
   intentObject,
   intentStatus,
@@ -60,6 +62,7 @@ export function stripeProtocol(): Protocol {
     serve,
     callbacks: (payment, change, { world, forged }) =>
       eventsFor(payment, change, world).map(([type, object]) => signedEvent(type, object, forged)),
+    fee: feeOn,
     throttle: (ctx) => refuse(ctx, new ApiError(429, 'rate_limit', 'Too many requests.')),
   };
 }
@@ -118,7 +121,9 @@ function serve(router: Router<ExchangeState>, world: World): void {
   route('get', '/balance', () => ({
     object: 'balance',
     livemode: false,
-    available: [{ amount: world.floatLow ? 0 : 100_000_000, currency: 'gbp' }],
+    available: [...new Set(['gbp', ...world.payments.map(({ currency }) => currency.toLowerCase())])].map(
+      (currency) => ({ amount: toSubunits(world.balanceOf(currency), decimalsOf(currency)), currency }),
+    ),
     pending: [],
   }));
 }

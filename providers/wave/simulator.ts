@@ -3,6 +3,7 @@ import {
   answer,
   type Callback,
   type Change,
+  type Chargeable,
   type Exchange,
   fromMajor,
   type Payment,
@@ -25,7 +26,8 @@ const RETURN_URL = /^(https:\/\/|http:\/\/(127\.0\.0\.1|localhost)\b)/;
 const newId = (prefix: string) => prefix + randomBytes(8).toString('hex');
 const stamp = (time: Date) => time.toISOString().replace(/\.\d+/, '');
 const hmac = (secret: string, message: string) => createHmac('sha256', secret).update(message).digest('hex');
-const feeOn = ({ amount }: Payment) => toMajor((amount / 100_000n) * 1000n);
+const fee = ({ kind, amount }: Chargeable) => (kind === 'refund' ? 0n : (amount / 100_000n) * 1000n);
+const feeOn = (payment: Payment) => toMajor(fee(payment));
 const wasPaid = ({ state }: Payment) => state === 'succeeded' || state === 'reversed';
 const refuse = (ctx: Exchange, status: number, code: string, message = code) => answer(ctx, status, { code, message });
 const fits = (value: unknown, max: number) => value === undefined || (typeof value === 'string' && value.length <= max);
@@ -97,7 +99,7 @@ export function waveProtocol({ webhookScheme = 'signature', signedRequests = fal
         answer(ctx, 200, { result: payout?.kind === 'payout' ? [showPayout(payout)] : [] });
       });
       router.get('/v1/balance', (ctx) =>
-        answer(ctx, 200, { amount: world.floatLow ? '0' : '25000000', currency: 'XOF' }),
+        answer(ctx, 200, { amount: toMajor(world.balanceOf('XOF')), currency: 'XOF' }),
       );
       router.get('/v1/transactions', (ctx) => listTransactions(ctx, world));
       router.post('/v1/verify_recipient/', (ctx) => {
@@ -113,6 +115,7 @@ export function waveProtocol({ webhookScheme = 'signature', signedRequests = fal
       const id = `EV_${payment.receipt}_${change}_${payment.declines}`;
       return [webhook({ id, ...event }, forged ? 'a-guessed-secret' : WEBHOOK_SECRET, webhookScheme)];
     },
+    fee,
     throttle: (ctx) => refuse(ctx, 429, 'too-many-requests'),
   };
 }

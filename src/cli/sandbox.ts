@@ -86,7 +86,7 @@ async function simulate(what: string | undefined, { data, json, ...change }: Sim
       account,
       simulator,
       condition: conditions.join(', ') || 'normal',
-      balances: balances.join(', '),
+      balances: balances.join('; '),
     })),
   );
 }

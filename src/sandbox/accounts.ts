@@ -1,7 +1,7 @@
 import type { SimulatedState } from '../console/playground.js';
 import { isCurrency } from '../domain/money.js';
 import { invalidField, Problem } from '../domain/problem.js';
-import { fromMajor, toMajor } from '../simulator/amounts.js';
+import { fromMajor, grouped, toMajor } from '../simulator/amounts.js';
 import { CONDITIONS, Simulator } from '../simulator/simulator.js';
 import type { PlannedAccount } from './plan.js';
 import type { Identity, Records } from './state.js';
@@ -33,7 +33,7 @@ function stateOf({ id, adapter, standsIn, simulator }: SimulatedAccount): Simula
     account: id,
     simulator: standsIn ? 'generic stand-in' : adapter,
     conditions: simulator.conditions.map((condition) => (condition === 'low_float' ? low : condition)),
-    balances: [...currencies].map((currency) => `${currency} ${toMajor(simulator.balanceOf(currency))}`),
+    balances: [...currencies].map((currency) => `${currency} ${grouped(toMajor(simulator.balanceOf(currency)))}`),
   };
 }
 

@@ -25,3 +25,6 @@ export function toMajor(mills: Mills, decimals?: number): string {
   const fraction = decimals === undefined ? thousandths.replace(/0+$/, '') : thousandths.slice(0, decimals);
   return `${mills / 1000n}${fraction && `.${fraction}`}`;
 }
+
+/** Puts a comma between the thousands of a decimal that has at most three decimals. */
+export const grouped = (decimal: string): string => decimal.replace(/\B(?=(\d{3})+(?!\d))/g, ',');

@@ -1,8 +1,8 @@
 import type { Mills } from './amounts.js';
-import type { Payment, Protocol } from './protocol.js';
+import type { Chargeable, Payment, Protocol } from './protocol.js';
 
-/** What each currency opens with: a million million, so that nothing runs dry unless it is meant to. */
-export const AMPLE: Mills = 10n ** 15n;
+/** What each currency opens with: a hundred billion, so that nothing runs dry unless it is meant to. */
+export const AMPLE: Mills = 10n ** 14n;
 
 /** What a payment has moved for good: the record that the gateway's books must agree with. */
 export function moved(payment: Payment): Mills {
@@ -20,7 +20,7 @@ export class Float {
 
   constructor(private readonly protocol: Protocol) {}
 
-  feeOn(payment: Pick<Payment, 'kind' | 'amount' | 'currency' | 'data'>): Mills {
+  feeOn(payment: Chargeable): Mills {
     return this.protocol.fee?.(payment) ?? 0n;
   }
 

@@ -64,6 +64,9 @@ export type Payment = NewPayment & {
   data: Record<string, string | undefined>;
 };
 
+/** What a fee can depend on. */
+export type Chargeable = Pick<Payment, 'kind' | 'amount' | 'currency' | 'data'>;
+
 /** `declined`: one try on an open page. `dispute`: the last of `payment.disputes` changed. */
 export type Change = PaymentState | 'declined' | 'dispute';
 
@@ -165,7 +168,7 @@ export type Protocol = {
    */
   callbacks(payment: Payment, change: Change, context: { world: World; forged: boolean }): Callback[];
   /** What the provider takes from the balance for a payment that succeeds. Default: nothing. */
-  fee?(payment: Pick<Payment, 'kind' | 'amount' | 'currency' | 'data'>): Mills;
+  fee?(payment: Chargeable): Mills;
   /** The provider's way of saying "too many requests". Default: a bare 429. */
   throttle?(ctx: Exchange): void;
 };

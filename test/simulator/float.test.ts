@@ -3,10 +3,10 @@ import { simulators } from '../../providers/simulators.js';
 import { mills, useRig } from '../support/rig.js';
 import { eventually } from '../support/waiting.js';
 
-const PAYING = ['mpesa', 'mtn-momo', 'airtel-money', 'orange-cameroon', 'wave', 'pawapay', 'flutterwave'];
+const PAYING = ['mpesa', 'mtn-momo', 'airtel-money', 'orange-cameroon', 'wave', 'pawapay', 'paystack', 'flutterwave'];
 const rig = useRig({
   accounts: {
-    ...Object.fromEntries(PAYING.map((adapter) => [adapter, {}])),
+    ...Object.fromEntries([...PAYING, 'stripe', 'checkout-com'].map((adapter) => [adapter, {}])),
     mtn: { adapter: 'mtn-momo', protocol: { ...simulators['mtn-momo'](), fee: ({ amount }) => amount / 100n } },
   },
 });
@@ -33,6 +33,27 @@ test('the balance moves with collections, refunds, payouts, reversals and fees',
     true,
     false,
   ]);
+});
+
+test.each([
+  ['mpesa', 'payout', '8000'],
+  ['mtn-momo', 'payout', '8000'],
+  ['airtel-money', 'payout', '8000'],
+  ['pawapay', 'payout', '8000'],
+  ['wave', 'payout', '7980'],
+  ['paystack', 'payout', '7999'],
+  ['flutterwave', 'payout', '7973.125'],
+  ['stripe', 'collection', '11970'],
+  ['checkout-com', 'collection', '12000'],
+])("%s's balance call shows 10,000 after a %s of 2,000 as %s", async (provider, type, left) => {
+  const sim = rig.sims[provider];
+  const { request: flow } = sim.protocol.flows.findLast((one) => one.request.type === type);
+  sim.setBalance(flow.currency, mills('10000'));
+  await rig.until((await rig.start({ ...flow, provider, amount: '2000' })).id, 'succeeded');
+  await eventually(async () => {
+    const { balances } = (await rig.get(`/v1/providers/${provider}/balance`)).body;
+    expect(mills(balances.find(({ currency }) => currency === flow.currency).amount)).toBe(mills(left));
+  });
 });
 
 test.each(PAYING)('%s reports a payout that the balance cannot cover as low float', async (provider) => {

@@ -49,7 +49,7 @@ export function SimulatedAccounts({ playground }: { playground: Playground }) {
               Account: (state) => state.account,
               Simulator: (state) => state.simulator,
               Condition: (state) => <Conditions {...state} />,
-              Balances: (state) => state.balances.join(', '),
+              Balances: (state) => state.balances.join('; '),
             }}
           />
         </Live>
