@@ -5,6 +5,7 @@ import * as statements from './003-statements.js';
 import * as splitTransfers from './004-split-transfers.js';
 import * as sweeps from './005-sweeps.js';
 import * as eventOrder from './006-event-order.js';
+import * as unlistedCodes from './007-unlisted-codes.js';
 
 /** In order. Static imports work from a packed install too. Never edit one that has been released: add another. */
 export const MIGRATIONS: Record<string, { up(knex: Knex): Promise<void> }> = {
@@ -14,4 +15,5 @@ export const MIGRATIONS: Record<string, { up(knex: Knex): Promise<void> }> = {
   '004-split-transfers': splitTransfers,
   '005-sweeps': sweeps,
   '006-event-order': eventOrder,
+  '007-unlisted-codes': unlistedCodes,
 };

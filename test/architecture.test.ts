@@ -11,6 +11,7 @@ const LAYERS = [
   ['store', 'worker'],
   ['accounts'],
   ['runtime'],
+  ['codes'],
   ['transfers', 'events'],
   ['callbacks', 'reconcile', 'statements', 'upkeep', 'recovery'],
   ['cases'],

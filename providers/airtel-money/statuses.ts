@@ -141,7 +141,8 @@ export const unanswered = (reply: HttpReply): Error =>
 
 function withoutVerdict(reply: HttpReply): Reply {
   const { code, status } = verdictIn(reply.json);
-  if (status && !STATUSES.test(status)) return unlistedOrThrow(status, unanswered(reply));
+  if (status && !STATUSES.test(status) && reply.status < 400)
+    return { observations: [{ about: [], kind: 'unknown', providerStatus: status, unlisted: status }] };
   // Airtel itself calls the outcome ambiguous, so no meaning given to the code may settle it.
   return unlistedOrThrow(status === 'TA' ? undefined : ifUnlisted(code), unanswered(reply));
 }

@@ -116,7 +116,8 @@ export function statusResult(
   const status = parameter(result, 'TransactionStatus');
   const subject = { operation, about: [], providerStatus: status ?? code };
   if (NOT_FOUND.includes(code)) return [{ ...subject, kind: 'not_found' }];
-  if (code !== PAID) return [{ ...subject, kind: 'unknown', unlisted: QUERY_FAULTS.includes(code) ? undefined : code }];
+  if (QUERY_FAULTS.includes(code)) return [{ ...subject, kind: 'unknown' }];
+  if (code !== PAID) return [{ ...subject, kind: 'unknown', unlisted: code, unlistedIsError: true }];
 
   const receipt = realReceipt(parameter(result, 'ReceiptNo'));
   const isAnothers = operation === 'incoming' ? differ(receipt, attempt.key) : namesAnother(result, receipt, attempt);

@@ -1,4 +1,5 @@
 import type { Provider } from '../adapter/contract.js';
+import type { Meaning } from '../config/codes.js';
 import type { AccountConfig } from '../config/load.js';
 import type { AccountFacts } from '../domain/news/report.js';
 import type { Observation, Ref } from '../domain/observation.js';
@@ -59,6 +60,11 @@ export class Account {
       true,
     );
     return { provider: this.config.adapter.open(this.config.settings, call.kit(this.callbackUrl)), call };
+  }
+
+  /** What the account's file says that an unlisted code means. */
+  meaningOf(code: string): Meaning | undefined {
+    return Object.hasOwn(this.config.codes, code) ? this.config.codes[code] : undefined;
   }
 
   /** What went wrong in a call, fit to be stored or logged. */

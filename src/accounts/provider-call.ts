@@ -62,6 +62,8 @@ export class ProviderCall {
   readonly exchanges: Exchange[] = [];
   /** Requests that could change something at the provider, and may have arrived. */
   exposures = 0;
+  /** Another request came after one of those, so the last reply is not the answer to it. */
+  followedUp = false;
   /** Set once the provider has told us to slow down. Zero where it did not say for how long. */
   retryAfterMs: number | undefined;
 
@@ -122,6 +124,7 @@ export class ProviderCall {
     const changes = loading || (request.readOnly ?? request.method === 'GET') ? 0 : 1;
     const deadline = this.deadline();
     const exchange = loading ? undefined : this.begin(outgoing);
+    this.followedUp ||= this.exposures > 0;
     this.exposures += changes;
     try {
       // Tried again only where no connection was made, which cannot move money twice.

@@ -134,7 +134,7 @@ export function noVerdict({ status, json }: HttpReply, ...messagePaths: string[]
  */
 export function unlistedOrThrow(unlisted: string | undefined, error: Error): Reply {
   if (!unlisted || error instanceof Throttled) throw error;
-  return { observations: [{ about: [], kind: 'unknown', providerStatus: unlisted, unlisted }] };
+  return { observations: [{ about: [], kind: 'unknown', providerStatus: unlisted, unlisted, unlistedIsError: true }] };
 }
 
 /** The provider already had our key, and does not say what became of that payment. */

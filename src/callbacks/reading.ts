@@ -2,6 +2,8 @@
 import type { Account } from '../accounts/account.js';
 import type { OwnUrl } from '../accounts/callback-urls.js';
 import type { Proof, RawCall, Reading } from '../adapter/contract.js';
+import { type Met, type Origin, readObservations } from '../codes/meanings.js';
+import type { Waiter } from '../codes/waits.js';
 import type { Report, Source } from '../domain/news/report.js';
 import { sourceOfCallback } from '../domain/news/trust.js';
 import type { Observation } from '../domain/observation.js';
@@ -19,11 +21,11 @@ export type StoredCall = {
   own?: OwnUrl | undefined;
 };
 
+/** `resent`: more than one send may have reached the provider. */
+type Owner = { account: string; own: RawCall['own']; resent: boolean };
+
 /** The attempt that a URL was made for. Undefined where the database does not have it, as after a restore. */
-export async function ownerOf(
-  gateway: Gateway,
-  url: OwnUrl,
-): Promise<{ account: string; own: RawCall['own'] } | undefined> {
+export async function ownerOf(gateway: Gateway, url: OwnUrl): Promise<Owner | undefined> {
   return gateway.writer.submit({
     ids: [url.transferId],
     decide(draft) {
@@ -33,6 +35,7 @@ export async function ownerOf(
       const attempt = viewAttempt(gateway.setup, withCollection(draft, transfer), url.attempt);
       return {
         account: stored.account,
+        resent: stored.sends.exposed.length > 1,
         own: { attempt, operation: stored.operation, answers: url.askedAt ? 'query' : 'step' },
       };
     },
@@ -43,6 +46,19 @@ function sourceOf(account: Account, { own }: RawCall, proof: Proof): Source {
   const isAnswer = own && operationOf(account.provider, own.operation)?.answersByCallback;
   return sourceOfCallback(proof === 'content', isAnswer ? own.answers : undefined);
 }
+
+/** Where the provider answers each send by callback, nothing shows which of several sends this one answers. */
+function originOf(account: Account, { own }: RawCall, source: Source, resent: boolean): Origin {
+  if (source === 'query') return 'query';
+  if (source === 'cue') return 'unproven_callback';
+  return resent && own && operationOf(account.provider, own.operation)?.answersByCallback ? 'resend' : 'callback';
+}
+
+/** The answer to a query is asked for again, where any other callback is read again. */
+export const waiterFor = ({ source, own }: Report, transferId: string, callbackId: string): Waiter =>
+  source === 'query' && own
+    ? { channel: 'query', transferId: own.transferId, attempt: own.attempt }
+    : { channel: 'callback', transferId, callbackId };
 
 function readOrNothing(account: Account, call: RawCall): Reading | undefined {
   try {
@@ -58,17 +74,22 @@ export function readCall(
   call: RawCall,
   proof: Proof,
   url: OwnUrl | undefined,
-): { reading: Reading | undefined; report: Report } {
+  resent = false,
+): { reading: Reading | undefined; report: Report; met: Met[] } {
   const reading = readOrNothing(account, call);
+  const source = sourceOf(account, call, proof);
   // A payment that we are asked to accept has not been made yet.
-  const said = reading?.asksConsent ? [] : account.clean(reading?.observations ?? []);
+  const claimed = reading?.asksConsent ? [] : (reading?.observations ?? []);
+  const { news, met } = readObservations(account, claimed, originOf(account, call, source, resent));
+  const said = account.clean(news);
   // Whatever comes to an attempt's own URL is a reason to ask about it.
   const observations: Observation[] =
     said.length === 0 && url && call.body.length > 0 ? [{ kind: 'ask', about: [] }] : said;
   return {
     reading,
+    met,
     report: {
-      source: sourceOf(account, call, proof),
+      source,
       account: account.facts,
       observations,
       own: url,

@@ -2,8 +2,9 @@ import { createHash } from 'node:crypto';
 import type { Account } from '../accounts/account.js';
 import type { OwnUrl } from '../accounts/callback-urls.js';
 import { Redactor } from '../accounts/redactor.js';
-import type { Proof, RawCall } from '../adapter/contract.js';
-import type { Json } from '../adapter/json.js';
+import type { Proof, RawCall, Reading } from '../adapter/contract.js';
+import { type Json, parseJson } from '../adapter/json.js';
+import { countCodes, countUnreadable, noteWaiting } from '../codes/record.js';
 import { digest } from '../domain/ids.js';
 import { decide } from '../domain/news/decide.js';
 import { mentions, type Report } from '../domain/news/report.js';
@@ -13,7 +14,7 @@ import { iso } from '../domain/time.js';
 import type { Gateway } from '../runtime/gateway.js';
 import type { CallbackRecord } from '../store/batch.js';
 import { storeBalances } from '../transfers/lookups.js';
-import { ownerOf, readCall, type StoredCall, toStored } from './reading.js';
+import { ownerOf, readCall, type StoredCall, toStored, waiterFor } from './reading.js';
 
 /** What a callback's URL names. It is settled before the body is read. */
 export type Addressee = { account: Account; secretUrl: boolean } | { url: OwnUrl };
@@ -76,14 +77,22 @@ async function authenticate(
 const contentHash = ({ suffix, url, body }: RawCall) =>
   createHash('sha256').update(`${suffix}${url.search}\n`).update(body).digest('hex');
 
+/** An adapter may take a body that is neither JSON nor a form for a call of no interest, and not throw. */
+function isUnread({ body, headers }: RawCall, reading: Reading | undefined): boolean {
+  if (body.length === 0 || reading?.observations.length) return false;
+  return !reading || (parseJson(body) === undefined && !headers['content-type']?.includes('form'));
+}
+
 type Incoming = Pick<CallbackRecord, 'id' | 'account_id' | 'proof'> & {
   call: StoredCall;
   unreadable?: boolean;
   report?: Report;
 };
 
+type Stored = { isRepeat: boolean; transferId: string | undefined };
+
 /** The callback, the changes that it causes and the events for them are one commit. */
-async function store(gateway: Gateway, { report, unreadable, ...record }: Incoming): Promise<void> {
+async function store(gateway: Gateway, { report, unreadable, ...record }: Incoming): Promise<Stored> {
   const { outcome, transferId } = await gateway.writer.submit({
     ...(report && mentions(report)),
     callbackId: record.id,
@@ -106,6 +115,7 @@ async function store(gateway: Gateway, { report, unreadable, ...record }: Incomi
   });
   gateway.signals.emit('callback', { account: record.account_id, outcome, transferId });
   gateway.log.debug({ account: record.account_id, transfer_id: transferId, outcome }, 'callback stored');
+  return { isRepeat: outcome === 'duplicate', transferId };
 }
 
 /** A URL that we made, for a transfer that the database has lost. The app's retry may yet bring it back. */
@@ -133,18 +143,25 @@ export async function receive(
 
   const call = { ...raw, own: owner?.own };
   const proof = await authenticate(gateway, account, call, !('account' in addressee) || addressee.secretUrl, address);
-  const { reading, report } = readCall(account, call, proof, url);
+  const { reading, report, met } = readCall(account, call, proof, url, owner?.resent);
   // A cue can never take the key of proven news, nor a call to one URL that of a call to another.
   const scope = [account.id, report.source, url?.transferId ?? '', url?.askedAt ?? 0];
   const id = digest(...scope, reading?.dedupeKey ?? contentHash(call));
-  await store(gateway, {
+  const kept = toStored(account, call, url);
+  const { isRepeat, transferId } = await store(gateway, {
     id,
     account_id: account.id,
     proof,
-    call: toStored(account, call, url),
+    call: kept,
     unreadable: !reading,
     report,
   });
+  if (!isRepeat) {
+    const body = { received: kept.body };
+    if (isUnread(call, reading)) countUnreadable(gateway, account, 'unreadable_callback', body, transferId);
+    countCodes(gateway, account, met, [body], transferId);
+    if (transferId) await noteWaiting(gateway, account, met, waiterFor(report, transferId, id));
+  }
   if (reading?.balances) await storeBalances(gateway.database, account.id, reading.balances, gateway.clock());
   return account.provider.acknowledge?.(call, account.config.enabled);
 }

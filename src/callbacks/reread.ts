@@ -1,5 +1,7 @@
 /** Reads a stored callback again: one that found no transfer, or any after a mapping was fixed. */
 import type { Proof } from '../adapter/contract.js';
+import type { Met } from '../codes/meanings.js';
+import { noteWaiting } from '../codes/record.js';
 import { decide } from '../domain/news/decide.js';
 import { mentions, type Report } from '../domain/news/report.js';
 import { shortestGap } from '../domain/queries/query-schedule.js';
@@ -8,7 +10,7 @@ import type { Draft } from '../domain/transfer/draft.js';
 import type { Gateway } from '../runtime/gateway.js';
 import { closeAccountCase, openAccountCasesOnce } from '../store/account-cases.js';
 import type { CallbackRecord } from '../store/batch.js';
-import { fromStored, ownerOf, readCall, type StoredCall } from './reading.js';
+import { fromStored, ownerOf, readCall, type StoredCall, waiterFor } from './reading.js';
 
 export type CallbackRow = {
   id: string;
@@ -32,23 +34,25 @@ class DryRun extends Error {
 async function reportOf(
   gateway: Gateway,
   { account_id, proof, call }: CallbackRow,
-): Promise<Report | Reread['outcome']> {
+): Promise<{ report: Report; met: Met[] } | Reread['outcome']> {
   const owner = call?.own && (await ownerOf(gateway, call.own));
   const account = gateway.setup.accounts.get(owner?.account ?? account_id);
   if (!call || !account || (call.own && !owner)) return 'unmatched';
-  const { reading, report } = readCall(
+  const { reading, report, met } = readCall(
     account,
     fromStored(gateway.setup.urls.publicUrl, call, owner?.own),
     proof,
     call.own,
+    owner?.resent,
   );
-  return reading ? report : 'unreadable';
+  return reading ? { report, met } : 'unreadable';
 }
 
 /** News is applied as facts, so reading it twice books nothing twice. */
 export async function reread(gateway: Gateway, row: CallbackRow, { dryRun = false } = {}): Promise<Reread> {
-  const report = await reportOf(gateway, row);
-  if (typeof report === 'string') return { outcome: report, events: [] };
+  const read = await reportOf(gateway, row);
+  if (typeof read === 'string') return { outcome: read, events: [] };
+  const { report, met } = read;
   const change = {
     ...mentions(report),
     decide(draft: Draft): Reread {
@@ -76,7 +80,14 @@ export async function reread(gateway: Gateway, row: CallbackRow, { dryRun = fals
       [row.id, result.outcome, result.transferId],
     );
   }
+  if (!dryRun && row.outcome === 'unmatched' && result.transferId)
+    await noteWaiting(gateway, gateway.account(report.account.id), met, waiterFor(report, result.transferId, row.id));
   return result;
+}
+
+export async function rereadById(gateway: Gateway, id: string): Promise<void> {
+  const [row] = await gateway.database.query<CallbackRow>('select * from callbacks where id = $1', [id]);
+  if (row) await reread(gateway, row);
 }
 
 /** A callback and the reply to our request can each miss the other's row, so an unmatched one is tried again. */

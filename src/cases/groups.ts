@@ -1,11 +1,10 @@
 /** What is safe to do to every case of a group at once. None of it changes money. */
-import { CASE_KINDS } from '../domain/transfer/case-kinds.js';
 import { redeliver } from '../events/delivery.js';
 import { queryNow } from '../reconcile/query.js';
 import type { Gateway } from '../runtime/gateway.js';
 import { type AuditAction, audit } from './audit.js';
 import { type CloseResult, closeCase } from './closing.js';
-import { type Case, casesIn, type Group } from './queue.js';
+import { type Case, casesIn, causeOf, type Group } from './queue.js';
 
 const PAGE = 200;
 
@@ -27,7 +26,7 @@ async function forTransfersIn(
   { actor, action }: { actor: string; action: AuditAction },
   work: (ids: string[]) => Promise<number>,
 ): Promise<number> {
-  const summary = `Every transfer at ${group.account} with the case "${CASE_KINDS[group.kind]}".`;
+  const summary = `Every transfer at ${group.account} with the case "${causeOf(group)}".`;
   await audit(gateway.database, gateway.clock(), { actor, action, summary });
   let total = 0;
   for await (const page of pagesOf(gateway, group)) {

@@ -1,5 +1,6 @@
+import { codeAwaitedBy } from '../codes/waits.js';
 import type { Sql } from '../db/database.js';
-import type { CaseKind } from '../domain/transfer/case-kinds.js';
+import { CASE_KINDS, type CaseKind } from '../domain/transfer/case-kinds.js';
 
 export type Case = {
   id: string;
@@ -13,23 +14,38 @@ export type Case = {
   resolution: string | null;
 };
 
-/** Open cases with one cause at one account. `upTo` leaves out those that opened after the operator looked. */
-export type Group = { kind: CaseKind; account: string; upTo?: string | undefined };
+/**
+ * Open cases with one cause at one account. `code` is the unlisted code that their transfers wait on, or empty.
+ * `upTo` leaves out those that opened after the operator looked.
+ */
+export type Group = { kind: CaseKind; account: string; code: string; upTo?: string | undefined };
 export type GroupSummary = Group & { upTo: string; count: number; oldest: Date };
+
+export const causeOf = ({ kind, code }: Group): string =>
+  code ? `${CASE_KINDS[kind]}: unlisted code ${code}` : CASE_KINDS[kind];
+
+/** SQL for a case's `code`. */
+export const CODE_OF_CASE = `coalesce(case when kind = 'no_answer' then ${codeAwaitedBy('cases.transfer_id')} end, '')`;
 
 export const openGroups = (sql: Sql): Promise<GroupSummary[]> =>
   sql.query(
-    `select kind, account_id as account, count(*)::int as count, min(opened_at) as oldest, max(id) as "upTo"
-     from cases where closed_at is null group by kind, account_id order by oldest, kind, account_id`,
+    `select kind, account_id as account, ${CODE_OF_CASE} as code, count(*)::int as count, min(opened_at) as oldest, max(id) as "upTo"
+     from cases where closed_at is null group by kind, account_id, code order by oldest, kind, account_id, code`,
   );
 
 /** Oldest first. */
-export const casesIn = (sql: Sql, { kind, account, upTo }: Group, after: string, limit: number): Promise<Case[]> =>
+export const casesIn = (
+  sql: Sql,
+  { kind, account, code, upTo }: Group,
+  after: string,
+  limit: number,
+): Promise<Case[]> =>
   sql.query(
     `select * from cases
      where closed_at is null and kind = $1 and account_id = $2 and id > $3 and ($4::bigint is null or id <= $4)
+       and ${CODE_OF_CASE} = $6
      order by id limit $5`,
-    [kind, account, after, upTo, limit],
+    [kind, account, after, upTo, limit, code],
   );
 
 export const openCasesOf = (sql: Sql, transferId: string): Promise<Case[]> =>

@@ -1,5 +1,5 @@
 import { type Command, InvalidArgumentError, Option } from 'commander';
-import type { Case } from '../cases/queue.js';
+import { type Case, CODE_OF_CASE } from '../cases/queue.js';
 import { whole } from '../config/values.js';
 import { CASE_KINDS } from '../domain/transfer/case-kinds.js';
 import type { Gateway } from '../runtime/gateway.js';
@@ -16,16 +16,16 @@ const wholeArgument = (least: number, most: number) => (text: string) => {
 
 export const shownCase = ({ account_id, ...rest }: Case) => ({ ...rest, key: undefined, provider: account_id });
 
-export const printCases = (cases: Case[]) =>
+export const printCases = (cases: (Case & { code?: string | null })[]) =>
   printTable(
-    cases.map(({ id, opened_at, closed_at, account_id, kind, transfer_id, summary }) => ({
+    cases.map(({ id, opened_at, closed_at, account_id, kind, transfer_id, code, summary }) => ({
       case: id,
       opened: opened_at.toISOString(),
       state: closed_at ? 'closed' : 'open',
       provider: account_id,
       kind,
       transfer: transfer_id ?? '-',
-      summary,
+      summary: code ? `Unlisted code ${code}. ${summary}` : summary,
     })),
   );
 
@@ -33,7 +33,7 @@ async function listCases(gateway: Gateway, options: ListOptions): Promise<void> 
   const { provider, kind, all = false, after = 0, limit, json } = options;
   await checkAccount(gateway, provider);
   const found = await gateway.database.query<Case>(
-    `select * from cases
+    `select *, nullif(${CODE_OF_CASE}, '') as code from cases
      where ($1 or closed_at is null) and ($2::text is null or account_id = $2) and ($3::text is null or kind = $3) and id > $4
      order by id limit $5`,
     [all, provider, kind, after, limit + 1],

@@ -9,6 +9,7 @@ import { Problem } from '../domain/problem.js';
 import { callbacksCommands } from './callbacks.js';
 import { configCommands } from './config.js';
 import { providersCommands } from './providers.js';
+import { providersCodesCommand } from './providers-codes.js';
 import { recoveryCommands } from './recovery.js';
 import { sandboxCommands } from './sandbox.js';
 import { operatorsCommand } from './operators.js';
@@ -33,6 +34,7 @@ const COMMANDS = [
   configCommands,
   serveCommand,
   providersCommands,
+  providersCodesCommand,
   callbacksCommands,
   operatorsCommand,
   statementsCommands,

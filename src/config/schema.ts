@@ -1,5 +1,6 @@
 import { z } from 'zod';
 import { statementOverride } from '../adapter/statement.js';
+import { codes } from './codes.js';
 import {
   addressList,
   baseUrl,
@@ -124,6 +125,7 @@ export const accountFile = z.strictObject({
     .default({})
     .describe('Calls to the provider, across all instances.'),
   allowed_sources: addressList.optional().describe('Callbacks from any other address are refused.'),
+  codes: codes.default({}).describe('Meanings for the statuses and codes that the adapter does not list.'),
   statement: statementOverride.optional(),
   settings: z.record(z.string(), z.unknown()).default({}),
 });

@@ -7,6 +7,7 @@ import { metricsRoute } from './metrics.js';
 import { auditPage } from './pages/audit.js';
 import { caseGroupPage } from './pages/case-group.js';
 import { casesPage } from './pages/cases.js';
+import { codesPage } from './pages/codes.js';
 import { errorPages } from './pages/error.js';
 import { overviewPage } from './pages/overview.js';
 import { playgroundPages } from './pages/playground.js';
@@ -29,6 +30,7 @@ const PAGES = [
   transferActions,
   casesPage,
   caseGroupPage,
+  codesPage,
   statementsPage,
   statementPage,
   totalsPage,

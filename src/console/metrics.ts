@@ -3,6 +3,7 @@ import type { Router } from '@koa/router';
 import { Counter, collectDefaultMetrics, Gauge, Histogram, Registry } from 'prom-client';
 import { HOLD_CAUSES } from '../accounts/standing.js';
 import { openGroups } from '../cases/queue.js';
+import { listCodes } from '../codes/list.js';
 import { within } from '../db/within.js';
 import { SECOND } from '../domain/time.js';
 import { isOpen } from '../domain/transfer/status.js';
@@ -68,7 +69,11 @@ function followTraffic({ signals }: Gateway, registry: Registry): void {
     buckets: CALL_BUCKETS,
   });
   const deliveries = new Counter(metric('deliveries_total', 'Tries to deliver an event.', 'app', 'result'));
+  const unlisted = new Counter(
+    metric('unlisted_total', 'Codes and replies that an adapter could not read.', 'account', 'place'),
+  );
 
+  signals.on('unlisted', ({ account, place }) => unlisted.inc({ account, place }));
   signals.on('callback', ({ account, outcome }) => callbacks.inc({ account: account || '(none)', outcome }));
   signals.on('providerCall', ({ ms, ...labels }) => calls.observe(labels, ms / SECOND));
   signals.on('delivery', ({ app, delivered }) => deliveries.inc({ app, result: delivered ? 'accepted' : 'failed' }));
@@ -107,9 +112,14 @@ async function readGauges(gateway: Gateway): Promise<Registry> {
     eventAge.set({ app }, ageOf(own?.oldest));
   }
 
+  const unmapped = gauge('unlisted_codes', 'Unlisted codes that could be given a meaning, and have none.', 'account');
+  const codes = await listCodes(gateway);
+  for (const account of setup.accounts.keys())
+    unmapped.set({ account }, codes.filter(({ provider, yaml }) => provider === account && yaml).length);
+
   const cases = gauge('open_cases', 'Cases that wait for an operator.', 'account', 'kind');
   for (const { account, kind, count } of await openGroups(database))
-    cases.set({ account: account || '(none)', kind }, count);
+    cases.inc({ account: account || '(none)', kind }, count);
   gauge('decisions_waiting', 'Decisions that wait for a second operator.').set(
     (await countWaiting(database)).decisions,
   );

@@ -54,6 +54,8 @@ export type Subject = {
    * account's `codes` can give it a meaning.
    */
   unlisted?: string | undefined;
+  /** `unlisted` is the error of the request that was just made, and not the state of the payment. */
+  unlistedIsError?: boolean | undefined;
 };
 
 export type Success = {

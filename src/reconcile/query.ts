@@ -1,6 +1,8 @@
 import { setTimeout as sleep } from 'node:timers/promises';
 import type { Account } from '../accounts/account.js';
 import { Throttled } from '../adapter/translate.js';
+import { readObservations } from '../codes/meanings.js';
+import { countCodes, countThrown, noteWaiting } from '../codes/record.js';
 import { mentions } from '../domain/news/report.js';
 import { beginQuery, type Query, recordQuery } from '../domain/queries/query-result.js';
 import { requestQueries, shortestGap } from '../domain/queries/query-schedule.js';
@@ -24,13 +26,23 @@ async function callProvider(gateway: Gateway, account: Account, subject: Subject
   try {
     const attempt = viewAttempt(gateway.setup, subject, begun.attempt, begun.askedAt);
     const reply = await operation.query({ ...attempt, refs: [...attempt.refs, ...begun.lent] });
-    const observations = account.clean(reply.observations);
+    // Whatever field the code was found in, that of a reply with an error status is not the payment's.
+    const failed = (call.exchanges.at(-1)?.status ?? 0) >= 400;
+    const { news, met } = readObservations(account, reply.observations, failed ? 'query_error' : 'query');
+    const observations = account.clean(news);
     const said =
       inBrief(observations) || (operation.answersByCallback ? 'its answer will come by callback' : 'nothing to report');
     signal('reply');
+    countCodes(gateway, account, met, call.exchanges, begun.transferId);
+    await noteWaiting(gateway, account, met, {
+      channel: 'query',
+      transferId: begun.transferId,
+      attempt: begun.attempt,
+    });
     return { answer: { ...reply, observations }, summary: `Asked the provider: ${said}.`, exchanges: call.exchanges };
   } catch (error) {
     signal('unknown');
+    countThrown(gateway, account, 'unreadable_query', error, call.exchanges, begun.transferId);
     if (error instanceof Throttled) call.retryAfterMs ??= 0;
     return {
       answer: undefined,

@@ -29,6 +29,8 @@ export type Signals = {
   /** `outcome` is a stored callback's outcome, `duplicate`, or why it was turned away. */
   callback: [{ account: string | undefined; outcome: string; transferId?: string | undefined }];
   providerCall: [{ account: string; kind: 'send' | 'query'; result: string; ms: number }];
+  /** An adapter could not read something. All of it is fit to be kept for good. */
+  unlisted: [{ account: string; code: string; place: string; sample: string; transferId: string | undefined }];
   delivery: [{ app: string; delivered: boolean }];
 };
 

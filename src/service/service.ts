@@ -1,5 +1,8 @@
 import { publicApp } from '../api/app.js';
+import { rereadById } from '../callbacks/reread.js';
 import { unmatchedWorker } from '../callbacks/worker.js';
+import { meaningsWorker } from '../codes/settle.js';
+import { tallyWorker } from '../codes/tally.js';
 import { type Config, ConfigError } from '../config/load.js';
 import { describeMistake } from '../config/yaml-file.js';
 import { adminApp } from '../console/app.js';
@@ -73,6 +76,8 @@ export async function startService(
   const workers = [
     transferWorker(gateway),
     unmatchedWorker(gateway),
+    meaningsWorker(gateway, (id) => rereadById(gateway, id)),
+    tallyWorker(gateway),
     sweepWorker(gateway),
     deliveryWorker(gateway),
     retentionWorker(gateway),

@@ -3,9 +3,12 @@ import type { Health } from '../accounts/gate.js';
 import type { Exchange } from '../accounts/provider-call.js';
 import type { Refusal, Reply } from '../adapter/contract.js';
 import { Throttled } from '../adapter/translate.js';
+import { type Met, readSendAnswer } from '../codes/meanings.js';
+import { countCodes, countThrown, noteWaiting } from '../codes/record.js';
 import type { Observation } from '../domain/observation.js';
 import type { Mark } from '../domain/sending/mark.js';
 import { givesVerdict, type SendResult } from '../domain/sending/send-result.js';
+import { isUnanswered } from '../domain/transfer/attempt.js';
 import { attemptAt } from '../domain/transfer/transfer.js';
 import type { Gateway } from '../runtime/gateway.js';
 import { operationOf, type Subject, viewAttempt } from './attempts.js';
@@ -51,6 +54,12 @@ function withoutCode(answer: Reply | Refusal, code: string): Reply | Refusal {
   return JSON.parse(JSON.stringify(answer, scrub));
 }
 
+/** Whether the provider can have nothing of ours under the attempt's key, but for this send. */
+function isOnlySend({ transfer }: Subject, mark: Mark): boolean {
+  const attempt = attemptAt(transfer, mark.attempt);
+  return isUnanswered(attempt) && attempt.sends.exposed.every((id) => id === mark.id);
+}
+
 /** Runs a marked step at the provider. It never throws: whatever happened is a result to record. */
 export async function send(
   gateway: Gateway,
@@ -61,13 +70,22 @@ export async function send(
 ): Promise<Sent> {
   const { provider, call } = account.open(mark.deadline);
   const began = performance.now();
+  const { transferId, attempt, binding } = mark;
   let sent: Omit<Sent, 'exchanges'>;
+  let met: Met[] = [];
   try {
     const step = operationOf(provider, attemptAt(subject.transfer, mark.attempt).operation)?.steps?.[mark.step];
     if (!step) throw new Error(`Account ${account.id} no longer has the step "${mark.step}"`);
     const answer = await step.run(viewAttempt(gateway.setup, subject, mark.attempt), input);
-    sent = interpret(account, input === undefined ? answer : withoutCode(answer, input));
+    const read = readSendAnswer(account, answer, {
+      isOnly: isOnlySend(subject, mark),
+      binding,
+      followedUp: call.followedUp,
+    });
+    met = read.met;
+    sent = interpret(account, input === undefined ? read.news : withoutCode(read.news, input));
   } catch (error) {
+    countThrown(gateway, account, 'unreadable_reply', error, call.exchanges, transferId);
     const detail = account.explain(error);
     const state =
       error instanceof Throttled ? 'throttled' : call.exposures > 0 && mark.binding ? 'sick' : 'unreachable';
@@ -87,6 +105,8 @@ export async function send(
     result: sent.result.kind,
     ms: performance.now() - began,
   });
+  countCodes(gateway, account, met, call.exchanges, transferId);
+  await noteWaiting(gateway, account, met, { channel: 'send', transferId, attempt, mark: mark.id });
   if (input === undefined) return { ...sent, exchanges: call.exchanges };
   // The payer's code is in the request under a name that only the adapter knows, and the reply may echo it.
   const exchanges = call.exchanges.map(({ request, status }) => ({ request: request.split('?')[0] ?? '', status }));

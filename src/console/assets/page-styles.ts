@@ -53,7 +53,7 @@ dt { color: var(--muted); font-size: 12.5px; }
 .timeline :is(.case, .waiting) { --dot: var(--open); }
 .timeline :is(.event, .delivery) { --dot: var(--paid); }
 .timeline summary { font-size: 12.5px; }
-.timeline pre { margin-top: 4px; padding: 10px; border-radius: 6px; background: var(--ground); white-space: pre-wrap; overflow-wrap: anywhere; }
+.card pre, .timeline pre { margin-top: 4px; padding: 10px; border-radius: 6px; background: var(--ground); white-space: pre-wrap; overflow-wrap: anywhere; }
 
 @media (max-width: 960px) {
   .columns { grid-template-columns: minmax(0, 1fr); }

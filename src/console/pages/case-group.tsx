@@ -1,6 +1,6 @@
 import { z } from 'zod';
 import { askAboutGroup, closeGroup, MOST_CLOSED_AT_ONCE, redeliverGroup } from '../../cases/groups.js';
-import { type Case, casesIn, type GroupSummary, openGroups } from '../../cases/queue.js';
+import { type Case, casesIn, causeOf, type GroupSummary, openGroups } from '../../cases/queue.js';
 import { CASE_KINDS, type CaseKind } from '../../domain/transfer/case-kinds.js';
 import type { Transfer } from '../../domain/transfer/transfer.js';
 import { read, reason, rowId } from '../forms.js';
@@ -17,12 +17,16 @@ import { count, counted, withPlainTimes } from '../words.js';
 
 const PAGE = 50;
 
-const named = z.object({ kind: z.enum(Object.keys(CASE_KINDS) as CaseKind[]), account: z.string().default('') });
+const named = z.object({
+  kind: z.enum(Object.keys(CASE_KINDS) as CaseKind[]),
+  account: z.string().default(''),
+  code: z.string().default(''),
+});
 const asSeen = named.extend({ upTo: rowId });
 
 function GroupActions({ group, hasTransfers }: { group: GroupSummary; hasTransfers: boolean }) {
-  const { kind, account, upTo } = group;
-  const which = <Hidden kind={kind} account={account} upTo={upTo} />;
+  const { kind, account, code, upTo } = group;
+  const which = <Hidden kind={kind} account={account} code={code} upTo={upTo} />;
   if (!useMayAct()) return null;
   return (
     <Card title="The whole group">
@@ -85,8 +89,13 @@ export function caseGroupPage(site: Site): void {
   const { database } = site.gateway;
   groupActions(site);
   site.page('/cases/:kind', async (ctx) => {
-    const { kind, account, after } = read(named.extend({ after: rowId.default('0') }), { ...ctx.query, ...ctx.params });
-    const group = (await openGroups(database)).find((open) => open.kind === kind && open.account === account);
+    const { kind, account, code, after } = read(named.extend({ after: rowId.default('0') }), {
+      ...ctx.query,
+      ...ctx.params,
+    });
+    const group = (await openGroups(database)).find(
+      (open) => open.kind === kind && open.account === account && open.code === code,
+    );
     if (!group) return '/cases';
     const found = await casesIn(database, group, after, PAGE + 1);
     const cases = found.slice(0, PAGE);
@@ -95,13 +104,21 @@ export function caseGroupPage(site: Site): void {
       cases.flatMap(({ transfer_id }) => transfer_id ?? []),
     );
     return (
-      <Page title={CASE_KINDS[kind]} section="Cases">
+      <Page title={causeOf(group)} section="Cases">
         <Heading
-          title={CASE_KINDS[kind]}
+          title={causeOf(group)}
           lead={`${counted(group.count, 'open case')} at ${account || 'an unknown account'}, oldest first.`}
         />
         <div class="columns">
           <div class="stack side">
+            {code && (
+              <Card title="An unlisted code">
+                <p>
+                  These transfers met a code that the adapter does not list.{' '}
+                  <a href="/codes">See where, and give it a meaning.</a>
+                </p>
+              </Card>
+            )}
             <GroupActions group={group} hasTransfers={transfers.size > 0} />
           </div>
           <div class="card">

@@ -1,9 +1,9 @@
 import { z } from 'zod';
 import { closeCase } from '../../cases/closing.js';
 import { awaitingApproval } from '../../cases/decision-store.js';
-import { openGroups, readCase } from '../../cases/queue.js';
+import { causeOf, type Group, openGroups, readCase } from '../../cases/queue.js';
+import { listCodes } from '../../codes/list.js';
 import { Problem } from '../../domain/problem.js';
-import { CASE_KINDS } from '../../domain/transfer/case-kinds.js';
 import { read, reason, rowId, ticked } from '../forms.js';
 import { Ago, Badge, TransferLink } from '../parts/bits.js';
 import { isOvertaken } from '../parts/decision-forms.js';
@@ -12,19 +12,23 @@ import { Table } from '../parts/table.js';
 import { titleOf } from '../parts/transfer-table.js';
 import { transfersById } from '../search.js';
 import type { Site } from '../site.js';
-import { count, rulingInWords } from '../words.js';
+import { count, counted, rulingInWords } from '../words.js';
 
 const MOST_DECISIONS_LISTED = 200;
 
 const WOULD_ABANDON =
   'This is the only case on a transfer that has no outcome, so closing it leaves nobody watching. Decide the outcome, or tick the box to close it all the same.';
 
+const pathOf = ({ kind, account, code }: Group) =>
+  `/cases/${kind}?${new URLSearchParams({ account, ...(code && { code }) })}`;
+
 export function casesPage(site: Site): void {
   const { gateway } = site;
   const { database } = gateway;
 
   site.page('/cases', async () => {
-    const [groups, decisions] = await Promise.all([
+    const [codes, groups, decisions] = await Promise.all([
+      listCodes(gateway),
       openGroups(database),
       awaitingApproval(database, MOST_DECISIONS_LISTED),
     ]);
@@ -58,15 +62,21 @@ export function casesPage(site: Site): void {
             />
           </Card>
         )}
+        {codes.length > 0 && (
+          <Card title="Unlisted codes">
+            <p>
+              Providers have used <a href="/codes">{counted(codes.length, 'unlisted code')}</a>, with{' '}
+              {count(codes.filter(({ yaml }) => yaml).length)} still to be given a meaning.
+            </p>
+          </Card>
+        )}
         <Card title="Open cases, by cause">
           <Table
             rows={groups}
             empty="No case is open."
             figures={['Cases']}
             columns={{
-              Cause: ({ kind, account }) => (
-                <a href={`/cases/${kind}?${new URLSearchParams({ account })}`}>{CASE_KINDS[kind]}</a>
-              ),
+              Cause: (group) => <a href={pathOf(group)}>{causeOf(group)}</a>,
               Account: ({ account }) => account || 'Unknown',
               Cases: (group) => count(group.count),
               Oldest: ({ oldest }) => <Ago at={oldest} />,

@@ -1,0 +1,102 @@
+/** Applies the account's `codes` to what an adapter marked as unlisted, and to nothing else. No I/O. */
+import type { Account } from '../accounts/account.js';
+import type { Refusal, Reply } from '../adapter/contract.js';
+import type { Meaning } from '../config/codes.js';
+import { type Failure, failure } from '../domain/failure.js';
+import type { Observation } from '../domain/observation.js';
+import { type Place, takesMeaning } from './places.js';
+
+/** An unlisted code as it was met. `waits` is false where it leaves no transfer waiting for a meaning. */
+export type Met = { code: string; place: Place; isError: boolean; waits: boolean };
+
+export type Read<News> = { news: News; met: Met[] };
+
+/** Where the news came from. An unlisted status in it is counted under the same name. */
+export type Origin = Extract<Place, 'query' | 'query_error' | 'callback' | 'unproven_callback' | 'reply' | 'resend'>;
+
+function failureMeant(meaning: Exclude<Meaning, 'pending'>, providerCode: string, message?: string): Failure {
+  const certainty = meaning.confirmed ? 'confirmed' : 'unconfirmed';
+  return failure(meaning.failure, { certainty, providerCode, message });
+}
+
+/** News of how a payment stands that is not a success: all that a meaning can change. */
+type Unsettled = Extract<
+  Observation,
+  { kind: 'unknown' | 'ask' | 'not_found' | 'pending' | 'failed' | 'expired' | 'cancelled' }
+>;
+
+const isUnsettled = (observation: Observation): observation is Unsettled =>
+  'failure' in observation || ['unknown', 'ask', 'pending'].includes(observation.kind);
+
+export function withMeaning(observation: Unsettled, code: string, meaning: Meaning): Observation {
+  const told = { ...observation, providerStatus: observation.providerStatus ?? code };
+  if (meaning === 'pending') return observation.kind === 'pending' ? observation : { ...told, kind: 'pending' };
+  if (!('failure' in told)) return { ...told, kind: 'failed', failure: failureMeant(meaning, code) };
+  return { ...told, failure: failureMeant(meaning, code, told.failure.message) };
+}
+
+function placeOf(observation: Observation, origin: Origin): Place {
+  if ('failure' in observation) return ['query', 'callback', 'reply'].includes(origin) ? 'failure_reason' : origin;
+  if (!isUnsettled(observation)) return 'notice';
+  if (!observation.unlistedIsError) return origin;
+  return origin === 'query' ? 'query_error' : origin === 'reply' ? 'send_error' : origin;
+}
+
+/** A failed query says nothing of the payment, and the answer to one send says nothing of another. */
+function applies(meaning: Meaning, place: Place): boolean {
+  if (place === 'resend') return meaning === 'pending';
+  return takesMeaning(place);
+}
+
+/** `meaningOf` is the account's, unless the caller rules some meanings out. */
+export function readObservations(
+  account: Account,
+  observations: Observation[],
+  origin: Origin,
+  meaningOf = (code: string) => account.meaningOf(code),
+): Read<Observation[]> {
+  const met: Met[] = [];
+  const news = observations.map((observation) => {
+    const { unlisted: code, unlistedIsError: isError = false, mode = account.config.mode } = observation;
+    if (!code || mode !== account.config.mode) return observation;
+    const place = placeOf(observation, origin);
+    const meaning = meaningOf(code);
+    const waits = place !== 'notice' && (place !== 'failure_reason' || meaning === 'pending');
+    met.push({ code, place, isError, waits });
+    if (!meaning || !isUnsettled(observation) || !applies(meaning, place)) return observation;
+    return withMeaning(observation, code, meaning);
+  });
+  return { news, met };
+}
+
+type Send = {
+  /** The provider can have nothing under the key but this send. */
+  isOnly: boolean;
+  /** It could move money. */
+  binding: boolean;
+  /** The step went on to another call, such as a query about what it had sent. */
+  followedUp: boolean;
+};
+
+/** Only a confirmed failure is a refusal, since a refusal lets another account of the route pay. */
+export function readSendAnswer(account: Account, answer: Reply | Refusal, send: Send): Read<Reply | Refusal> {
+  const meaningOf = (code: string) => {
+    const meaning = account.meaningOf(code);
+    // A step that only prepares leaves nothing at the provider that could be pending.
+    return meaning === 'pending' && !send.binding ? undefined : meaning;
+  };
+  const isRefusal = 'refused' in answer;
+  const observations: Observation[] = isRefusal
+    ? [{ about: [], kind: 'unknown', unlisted: answer.unlisted, unlistedIsError: true }]
+    : answer.observations;
+  const queryFailed = !isRefusal && send.followedUp && observations.some(({ unlistedIsError }) => unlistedIsError);
+  const origin = queryFailed ? 'query_error' : send.isOnly ? 'reply' : 'resend';
+  const { news, met } = readObservations(account, observations, origin, meaningOf);
+  const [first] = news;
+  if (first?.kind === 'failed' && first.unlistedIsError && first.failure.certainty === 'confirmed') {
+    const message = isRefusal ? answer.refused.message : first.failure.message;
+    return { news: { refused: { ...first.failure, message } }, met };
+  }
+  if (!isRefusal) return { news: { ...answer, observations: news }, met };
+  return { news: first?.kind === 'unknown' ? answer : { observations: news }, met };
+}
