@@ -40,7 +40,6 @@ function dismiss(draft: Draft, id: string, { key: fullKey, kind, summary }: Case
   // A later event can fail in the same words, and that must open a case again.
   if (kind === 'delivery_failed') draft.closeCase(transfer, key, resolutionOf(closing));
   else draft.dismissCase(transfer, key, summary, resolutionOf(closing));
-  if (kind === 'disagreement') transfer.disagreement = undefined;
   return 'closed';
 }
 

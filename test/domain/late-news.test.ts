@@ -1,6 +1,7 @@
-import { expect, test } from '@jest/globals';
+import { describe, expect, test } from '@jest/globals';
 import { failure } from '../../src/domain/failure.js';
 import { addAttempt } from '../../src/domain/sending/steps.js';
+import { release } from '../../src/domain/sending/withholding.js';
 import { Desk, gbp, POLICY } from './desk.js';
 
 const paid = (amount) => ({ kind: 'succeeded', amount: gbp(amount) });
@@ -88,4 +89,121 @@ test("an account's callback about its own refusal neither fails the fallback nor
   expect(desk.get('payout')).toMatchObject({ status: 'pending', account: 'b' });
   desk.hear('payout', declined, 'b');
   expect(desk.get('payout').status).toBe('failed');
+});
+
+describe('after an operator closes a disagreement', () => {
+  function dismissed() {
+    const desk = paidCollection();
+    desk.ask('payment', declined);
+    desk.now += POLICY.reviewAfterMs;
+    desk.due('payment');
+    desk.dismiss('payment', 'disagreement');
+    return desk;
+  }
+
+  /** Whether a query is planned, and the cases that are open once `review_after` has passed. */
+  function afterwards(desk) {
+    const isQueried = desk.get('payment').attempts[0].queries.dueAt !== undefined;
+    desk.now += POLICY.reviewAfterMs;
+    desk.due('payment');
+    return [isQueried, desk.get('payment').openCases];
+  }
+
+  test('a query that says the same again opens no case', () => {
+    const desk = dismissed();
+    desk.ask('payment', declined);
+    expect(afterwards(desk)).toEqual([false, []]);
+  });
+
+  test.each([
+    ['a new callback', (desk) => desk.hear('payment', declined)],
+    ['another contradiction', (desk) => desk.ask('payment', paid(10))],
+    ['the same, after the provider had agreed', (desk) => [paid(100), declined].map((one) => desk.ask('payment', one))],
+  ])('%s is queried, and becomes a case', (_, happen) => {
+    const desk = dismissed();
+    happen(desk);
+    expect(afterwards(desk)).toEqual([true, ['disagreement']]);
+  });
+});
+
+test('a closed case of any kind opens again when its facts change', () => {
+  const desk = new Desk();
+  desk.start('payment', 'collection');
+  desk.send('payment', paid(10));
+  desk.dismiss('payment', 'amount_mismatch');
+  desk.ask('payment', paid(10));
+  expect(desk.get('payment').openCases).toEqual([]);
+  desk.ask('payment', paid(20));
+  expect(desk.get('payment').openCases).toEqual(['amount_mismatch']);
+});
+
+test('a release covers the risk that operators saw, and no later one', () => {
+  const desk = new Desk();
+  desk.start('first', 'payout', { reference: 'wage' });
+  desk.send('first', { kind: 'failed', failure: failure('provider_error', { certainty: 'unconfirmed' }) });
+  desk.start('second', 'payout', { reference: 'wage' });
+  expect(desk.mark('second')).toBeUndefined();
+  desk.change((draft) => release(draft, draft.edit('second')));
+  desk.record(desk.mark('second'), { kind: 'unknown' });
+  desk.hear('first', paid(100));
+  desk.now += POLICY.maxIntervalMs;
+  expect(desk.mark('second')).toBeUndefined();
+  expect(desk.get('second')).toMatchObject({ status: 'pending', openCases: ['held'] });
+  desk.ask('second', { kind: 'pending' });
+  expect(desk.get('second').openCases).toEqual([]);
+});
+
+test('no refund goes out while a query has yet to tell whether the one before it was paid', () => {
+  const desk = paidCollection();
+  desk.start('first', 'refund', { parentId: 'payment' });
+  desk.send('first', declined);
+  desk.start('second', 'refund', { parentId: 'payment' });
+  desk.hear('first', paid(100));
+  expect(desk.mark('second')).toBeUndefined();
+  desk.ask('first', declined);
+  desk.now += POLICY.maxIntervalMs;
+  expect(desk.mark('second')).toBeDefined();
+});
+
+test('no refund is booked on a collection that has not been paid', () => {
+  const desk = new Desk();
+  desk.start('payment', 'collection');
+  desk.send('payment', { kind: 'authorised', amount: gbp(100) });
+  desk.hear('payment', { kind: 'refunded_total', amount: gbp(40) });
+  desk.hear('payment', {
+    ...paid(40),
+    about: [{ kind: 'refund', value: 're' }],
+    parent: [{ kind: 'key', value: 'payment' }],
+  });
+  desk.ask('payment', paid(60));
+  expect(desk.events.filter(({ delta }) => delta !== 0n)).toEqual([]);
+  expect(desk.get('payment').openCases).toEqual(['amount_mismatch']);
+});
+
+test('a dispute above the payment is posted to the wallet in full, and a person is told', () => {
+  const desk = paidCollection();
+  desk.hear('payment', { kind: 'reversed', id: 'd1', amount: gbp('101.10') });
+  expect(desk.get('payment')).toMatchObject({
+    status: 'reversed',
+    reversed: 10_000n,
+    openCases: ['provider_notice:excess'],
+  });
+  expect(desk.postings.map(({ kind, contra, amount }) => `${kind} ${contra} ${amount}`)).toEqual([
+    'principal app:app 100',
+    'reversal app:app -100',
+    'reversal losses -1.1',
+  ]);
+});
+
+test('a dispute that is won and then lost is decided by the later query, whatever callbacks repeat', () => {
+  const desk = paidCollection();
+  const [lost, won] = ['reversed', 'reinstated'].map((kind) => ({ kind, id: 'd1', amount: gbp(100) }));
+  desk.hear('payment', won);
+  desk.hear('payment', lost);
+  expect([desk.get('payment').settled, desk.due('payment')?.kind]).toEqual([10_000n, 'query']);
+  desk.ask('payment', lost);
+  desk.hear('payment', won);
+  expect(desk.get('payment').settled).toBe(0n);
+  desk.ask('payment', won);
+  expect(desk.get('payment').settled).toBe(10_000n);
 });

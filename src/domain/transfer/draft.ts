@@ -189,6 +189,7 @@ export class Draft {
   dismissCase(transfer: Transfer, key: string, summary: string, resolution: string): void {
     this.closeCase(transfer, key, resolution);
     transfer.dismissedCases = [...(transfer.dismissedCases ?? []), { key, summary: hashOf(summary) }];
+    if (key === 'disagreement') transfer.disagreement = undefined;
   }
 
   /** Tells the app what has changed since it was last told. `fact` names what moved the money, if anything did. */
