@@ -22,12 +22,13 @@ export type Ruling =
   | { action: 'reversed'; amount: bigint }
   | { action: 'release' };
 
-export function actionsFor({ status, provisional, settled, facts, withheldFor }: Transfer): Action[] {
+export function actionsFor({ status, provisional, settled, facts, withheldFor, failure }: Transfer): Action[] {
   const ifWithheld: Action[] = withheldFor ? ['release'] : [];
   if (status === 'initiated') return ifWithheld;
   if (isOpen(status)) return ['paid', 'failed', ...ifWithheld];
   if (settled > 0n) return ['reversed'];
-  return provisional || facts.moved || status === 'reversed' ? [] : ['paid'];
+  if (provisional || facts.moved || status === 'reversed') return [];
+  return failure?.certainty === 'unconfirmed' ? ['paid', 'failed'] : ['paid'];
 }
 
 /** Changes when the transfer's status or sums do, or the provider's figure for it. A ruling holds for one basis only. */
@@ -60,6 +61,12 @@ export function describeRuling(
 export function checkRuling(draft: Draft, transfer: Transfer, ruling: Ruling): void {
   if (!actionsFor(transfer).includes(ruling.action)) {
     throw new Problem('invalid_state', `The ${transfer.type} is ${transfer.status}, so that decision does not apply.`);
+  }
+  if (ruling.action === 'failed' && !ruling.confirmed && !isOpen(transfer.status)) {
+    throw new Problem(
+      'invalid_state',
+      `It is ${transfer.status} already. Decide again only once the provider has confirmed that.`,
+    );
   }
   if (ruling.action !== 'reversed') return;
   if (ruling.amount > transfer.settled) {

@@ -51,6 +51,10 @@ export type StartRequest = {
         source_of_funds?: string | undefined;
       }
     | undefined;
+  /** For a payout: your collection that pays for it. It waits until that has succeeded. */
+  funded_by?: string | undefined;
+  /** With `funded_by`: the gateway refunds the collection once the payout has certainly failed. */
+  refund_on_failure?: boolean | undefined;
 };
 
 /** A refund of all or part of a collection. */
@@ -63,6 +67,8 @@ export type RefundRequest = {
   description?: string | undefined;
   /** Your own JSON, which comes back in every event. At most 50 keys, 5 levels and 8192 bytes. */
   metadata?: Record<string, unknown> | undefined;
+  /** Refunds a collection although it pays for a payout that may be paid. */
+  despite_payout?: boolean | undefined;
 };
 
 /** A capture of all or part of what a card holds. */
@@ -123,6 +129,7 @@ export type WaitingReason =
   | 'provider_float_low'
   | 'rate_limited'
   | 'earlier_refund_open'
+  | 'awaiting_funds'
   | 'held_for_review'
   | (string & {});
 
@@ -152,6 +159,7 @@ export type ProblemCode =
   | 'method_not_allowed'
   | 'duplicate_reference'
   | 'invalid_state'
+  | 'funds_committed'
   | 'provider_refused'
   | 'body_too_large'
   | 'unsupported_media_type'
@@ -240,6 +248,8 @@ export type Transfer = {
   needs_review: boolean;
   /** A refund's collection. */
   parent_id: string | null;
+  /** The collection that pays for this payout. */
+  funded_by: string | null;
   /** Yours. Empty once erased. */
   metadata: Record<string, unknown>;
   /** When it was stored. */

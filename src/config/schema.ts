@@ -99,6 +99,7 @@ export const gatewayFile = z.strictObject({
       first_after: duration.prefault('20s'),
       max_interval: duration.prefault('15m'),
       review_after: duration.prefault('1h'),
+      refund_after: duration.optional().describe('The grace period of refund_on_failure. By default, max_interval.'),
     })
     .prefault({}),
   retain_payloads: duration.prefault('90d'),

@@ -49,6 +49,7 @@ const WAITING: Record<WaitingReason, string> = {
   provider_float_low: 'The balance at the provider is too low. It goes out after a top-up.',
   rate_limited: "It is waiting its turn under the account's rate limit.",
   earlier_refund_open: 'An earlier refund of the same payment must end first.',
+  awaiting_funds: 'It goes out once the collection that pays for it has succeeded.',
   held_for_review: 'It is held back, as sending it could pay twice.',
 };
 

@@ -19,6 +19,8 @@ export const incomingId = (account: string, receipt: string): string => transfer
 
 export const outsideRefundId = (parentId: string, theirId: string): string => transferId('outside', parentId, theirId);
 
+export const fundingRefundId = (payoutId: string): string => transferId('refund on failure', payoutId);
+
 export const eventId = (transfer: string, fact: string, occurrence: number): string =>
   `evt_${digest('event', transfer, fact, occurrence)}`;
 

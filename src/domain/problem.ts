@@ -10,6 +10,7 @@ export const PROBLEMS = {
   method_not_allowed: [405, 'Method not allowed'],
   duplicate_reference: [409, 'The reference is in use'],
   invalid_state: [409, 'The transfer is not in a state that allows this'],
+  funds_committed: [409, "The collection's money is already spoken for"],
   provider_refused: [409, 'The provider refused'],
   body_too_large: [413, 'The body is too large'],
   unsupported_media_type: [415, 'The body must be JSON'],

@@ -17,6 +17,7 @@ import { dispatch, withCollection } from '../transfers/dispatch.js';
 import { outletsFor } from '../transfers/outlets.js';
 import { BREATHER_MS, workerPatience } from './patience.js';
 import { query } from './query.js';
+import { refundFunding } from './refund-on-failure.js';
 
 async function sendDue(gateway: Gateway, transfer: Transfer, index: number): Promise<void> {
   const unsent = transfer.status === 'initiated';
@@ -105,5 +106,7 @@ export async function runJob(gateway: Gateway, id: string, kind: JobKind): Promi
       return replacePage(gateway, subject.transfer, move.attempt);
     case 'claim':
       return claimPayment(gateway, subject.transfer);
+    case 'refund':
+      return refundFunding(gateway, subject.transfer);
   }
 }

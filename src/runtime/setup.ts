@@ -40,6 +40,7 @@ export class Setup {
       firstAfterMs: reconcile.first_after,
       maxIntervalMs: reconcile.max_interval,
       reviewAfterMs: reconcile.review_after,
+      refundAfterMs: reconcile.refund_after ?? reconcile.max_interval,
       providerTimeoutMs: provider_timeout,
     };
     const secrets = config.callback_secrets.map((secret) => (secret === STORED_SECRET ? callbackSecret : secret));

@@ -1,3 +1,4 @@
+import { followFunding } from '../domain/funding/follow-funding.js';
 import type { Outcome } from '../domain/news/report.js';
 import { usageKey, usedBy } from '../domain/settlement/daily-usage.js';
 import type { Posting } from '../domain/settlement/postings.js';
@@ -74,6 +75,7 @@ export class Batch {
       keep: (callback) => kept.push(callback),
       endLease: (id, job) => endedLeases.push(`${draft.edit(id).id} ${job}`),
     });
+    followFunding(draft);
     draft.publishAll();
 
     for (const transfer of draft.changed.values()) {

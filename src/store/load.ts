@@ -1,4 +1,5 @@
 import { type Sql, type Statement, unseen } from '../db/database.js';
+import { linkedByFunding } from '../domain/funding/follow-funding.js';
 import type { Ref } from '../domain/observation.js';
 import type { UsageOf } from '../domain/settlement/daily-usage.js';
 import { usageKey } from '../domain/settlement/daily-usage.js';
@@ -63,7 +64,17 @@ type Extras = {
   usage: Record<string, string> | null;
 };
 
+/** Only where a transfer turns out to be linked to others by funding is everything read again, with those. */
 export async function load(sql: Sql, needs: Needs[], now: number): Promise<Loaded> {
+  const loaded = await loadOnce(sql, needs, now);
+  const asked = new Set(needs.flatMap(({ ids }) => ids ?? []));
+  const ids = [...loaded.transfers.values()]
+    .flatMap(linkedByFunding)
+    .filter((id) => !loaded.transfers.has(id) && !asked.has(id));
+  return ids.length === 0 ? loaded : load(sql, [...needs, { ids }], now);
+}
+
+async function loadOnce(sql: Sql, needs: Needs[], now: number): Promise<Loaded> {
   const refs = needs.flatMap((need) => need.refs ?? []);
   const named = needs.flatMap(({ namesakesOf }) =>
     namesakesOf?.reference && namesakesOf.type !== 'collection' ? namesakesOf : [],

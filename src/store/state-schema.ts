@@ -5,6 +5,7 @@ import { FAILURE_CODES } from '../domain/failure.js';
 import type { Routing } from '../domain/transfer/personal-data.js';
 import { STATUSES } from '../domain/transfer/status.js';
 import type { IncomingPayment, Transfer } from '../domain/transfer/transfer.js';
+import { WAITING_REASONS } from '../domain/transfer/transfer.js';
 
 export const STATE_VERSION = 2;
 
@@ -18,6 +19,9 @@ type InState =
   | 'disagreement'
   | 'withheldFor'
   | 'releasedFrom'
+  | 'parkedFor'
+  | 'funding'
+  | 'funded'
   | 'openCases'
   | 'dismissedCases'
   | 'told'
@@ -92,7 +96,14 @@ const attempt = object({
     lastAt: time.optional(),
     inFlight: object({ mark: string(), until: time }).optional(),
   }),
-  queries: object({ dueAt: time.optional(), lastAt: time.optional(), count, requested: count, answered: count }),
+  queries: object({
+    dueAt: time.optional(),
+    lastAt: time.optional(),
+    foundUnpaidAt: time.optional(),
+    count,
+    requested: count,
+    answered: count,
+  }),
   saved,
   refs,
   cues: array(cue).optional(),
@@ -151,6 +162,16 @@ export const stateSchema: z.ZodType<State> = object({
   disagreement: object({ since: time, summary: string() }).optional(),
   withheldFor: string().optional(),
   releasedFrom: texts.optional(),
+  parkedFor: oneOf(WAITING_REASONS).optional(),
+  funding: object({
+    collectionId: string(),
+    refundOnFailure: boolean(),
+    failedAt: time.optional(),
+    wakeAt: time.optional(),
+    isRefundDue: literal(true).optional(),
+    refusal: string().optional(),
+  }).optional(),
+  funded: texts.optional(),
   openCases: texts,
   dismissedCases: array(object({ key: string(), summary: string() })).optional(),
   told: texts,

@@ -9,6 +9,7 @@ import { Problem } from '../domain/problem.js';
 import { distrust } from '../domain/sending/after-restore.js';
 import { moveTo } from '../domain/sending/fallback.js';
 import { type Mark, markSend } from '../domain/sending/mark.js';
+import { isKeptBack } from '../domain/sending/parking.js';
 import { recordSend } from '../domain/sending/send-result.js';
 import { postpone, showWaiting } from '../domain/sending/steps.js';
 import { withholdIfRisky } from '../domain/sending/withholding.js';
@@ -77,7 +78,7 @@ function putInQueue(gateway: Gateway, draft: Draft, { transfer, isNew }: Prepare
     distrust(draft, transfer, wait.restoredTo, (attempt) => guardsOf(gateway.setup, attempt));
   } else if (transfer.status !== 'initiated') postpone(draft, transfer, attemptAt(transfer, index), wait.waiting);
   // A first send keeps its place in the queue, which the gate holds as a whole.
-  else if (!transfer.withheldFor) showWaiting(draft, transfer, wait.waiting);
+  else if (!isKeptBack(transfer)) showWaiting(draft, transfer, wait.waiting);
 }
 
 function mark(

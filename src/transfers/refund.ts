@@ -1,15 +1,18 @@
 import { Account } from '../accounts/account.js';
+import { checkRefundable } from '../domain/funding/commitment.js';
 import { startedId } from '../domain/ids.js';
 import { formatMinor, money } from '../domain/money.js';
 import { orProblem, Problem } from '../domain/problem.js';
 import { refundable } from '../domain/settlement/sums.js';
 import { DAY } from '../domain/time.js';
 import { hasRef } from '../domain/transfer/attempt.js';
+import { Draft } from '../domain/transfer/draft.js';
 import { inWords, mainAttempt, movedOf, newTransfer, type Transfer, walletId } from '../domain/transfer/transfer.js';
 import type { Gateway } from '../runtime/gateway.js';
 import { addTransfer, fingerprintOf, replayOf, type Started } from './admission.js';
 import { plan } from './attempts.js';
 import { dispatch, outcomeOf } from './dispatch.js';
+import type { Outlet } from './outlets.js';
 import { type RefundRequest, requestedMinor } from './requests.js';
 import type { StartOptions } from './start.js';
 
@@ -28,7 +31,57 @@ function refundWallet({ setup }: Gateway, account: Account, collection: Transfer
   return walletId(collection.currency, placement instanceof Problem ? undefined : placement?.wallet);
 }
 
-/** Starts a refund, once per idempotency key. The collection's version holds the cap against racing refunds. */
+type Wanted = Pick<Transfer, 'id' | 'fingerprint' | 'reference' | 'details'> & {
+  /** By default, all that is left. */
+  amount?: string | undefined;
+  despitePayout?: boolean | undefined;
+};
+
+/** Adds a refund to the draft. The collection's version holds the cap, and its funding, against racing changes. */
+export function addRefund({ setup }: Gateway, draft: Draft, collection: Transfer, wanted: Wanted) {
+  const { amount: asked, despitePayout = false, ...given } = wanted;
+  const { id: parentId, appId, currency, mode, phone } = collection;
+  if (collection.type !== 'collection' || !collection.facts.moved) {
+    throw new Problem(
+      'invalid_state',
+      `Only a paid collection can be refunded, and this ${collection.type} is ${collection.status}.`,
+    );
+  }
+  const account = setup.accounts.get(collection.account);
+  if (account?.config.mode !== mode)
+    throw new Problem('unknown_provider', `Account ${collection.account} is no longer configured.`);
+  const left = refundable(draft, collection);
+  const amount = asked ? requestedMinor(asked, currency) : left;
+  const inherited = { parentId, appId, currency, mode, phone, account: account.id };
+  const own = {
+    type: 'refund' as const,
+    amount: amount || collection.settled,
+    expiresAt: draft.now + DAY,
+    attempts: [],
+  };
+  const refund = newTransfer(draft.now, { ...given, ...inherited, ...own });
+  const place = () => plan(setup, account, 'refund', { transfer: refund, collection });
+
+  // After a database restore, the provider's record may have brought this very refund back first.
+  const rebuilt = draft
+    .refundsOf(collection)
+    .filter((other) => other.origin !== 'app' && (!asked || other.amount === amount));
+  const key = rebuilt.length > 0 && refund.amount > 0n ? place().key : '';
+  const same = rebuilt.find((other) => hasRef(mainAttempt(other), { kind: 'key', value: key }));
+  if (same) return { transfer: same };
+
+  refund.releasedFrom = checkRefundable(draft, collection, despitePayout);
+  checkFits(collection, amount, left);
+  return { transfer: addTransfer(draft, refund, place()), attempt: 0, isNew: true };
+}
+
+/** Where a refund of this collection goes out. */
+export function refundOutlets(gateway: Gateway, collection: Transfer): Outlet[] {
+  const account = gateway.setup.accounts.get(collection.account);
+  return account ? [{ account, wallet: refundWallet(gateway, account, collection) }] : [];
+}
+
+/** Starts a refund, once per idempotency key. */
 export async function startRefund(
   gateway: Gateway,
   parent: Transfer,
@@ -36,19 +89,17 @@ export async function startRefund(
   options: StartOptions,
 ): Promise<Started> {
   const { app, idempotencyKey, later } = options;
-  const { amount: asked, reference = null, ...details } = request;
-  const { currency, mode } = parent;
+  const { despite_payout: despitePayout, ...content } = request;
+  const { amount, reference = null, ...details } = content;
   const id = startedId(app.id, idempotencyKey);
   const fingerprint = fingerprintOf({
     metadata: {},
-    ...request,
+    ...content,
     parent: parent.id,
-    amount: asked && money(asked, currency).amount,
+    amount: amount && money(amount, parent.currency).amount,
   });
-  const account = gateway.setup.accounts.get(parent.account);
-
   const dispatched = await dispatch(gateway, {
-    outlets: account ? [{ account, wallet: refundWallet(gateway, account, parent) }] : [],
+    outlets: refundOutlets(gateway, parent),
     purpose: 'outgoing',
     needs: { ids: [id, parent.id], namesakesOf: { appId: app.id, type: 'refund', reference } },
     later,
@@ -56,46 +107,7 @@ export async function startRefund(
       const existing = replayOf(draft, id, fingerprint);
       if (existing) return { transfer: existing };
       const collection = draft.peek(parent.id) ?? parent;
-      if (collection.type !== 'collection' || !collection.facts.moved) {
-        throw new Problem(
-          'invalid_state',
-          `Only a paid collection can be refunded, and this ${collection.type} is ${collection.status}.`,
-        );
-      }
-      if (!account || account.config.mode !== mode)
-        throw new Problem('unknown_provider', `Account ${parent.account} is no longer configured.`);
-      const left = refundable(draft, collection);
-      const amount = asked ? requestedMinor(asked, currency) : left;
-      const essentials = {
-        id,
-        appId: app.id,
-        account: account.id,
-        mode,
-        currency,
-        amount: amount || collection.settled,
-        attempts: [],
-      };
-      const rest = {
-        parentId: parent.id,
-        phone: collection.phone,
-        reference,
-        details,
-        fingerprint,
-        expiresAt: draft.now + DAY,
-      };
-      const refund = newTransfer(draft.now, { type: 'refund', ...essentials, ...rest });
-      const place = () => plan(gateway.setup, account, 'refund', { transfer: refund, collection });
-
-      // After a database restore, the provider's record may have brought this very refund back first.
-      const rebuilt = draft
-        .refundsOf(collection)
-        .filter((other) => other.origin !== 'app' && (!asked || other.amount === amount));
-      const key = rebuilt.length > 0 && refund.amount > 0n ? place().key : '';
-      const same = rebuilt.find((other) => hasRef(mainAttempt(other), { kind: 'key', value: key }));
-      if (same) return { transfer: same };
-
-      checkFits(collection, amount, left);
-      return { transfer: addTransfer(draft, refund, place()), attempt: 0, isNew: true };
+      return addRefund(gateway, draft, collection, { id, fingerprint, reference, details, amount, despitePayout });
     },
   });
   return { transfer: await outcomeOf(gateway, dispatched), replayed: !dispatched.isNew };

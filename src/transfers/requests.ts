@@ -112,6 +112,13 @@ export const startRequest = z.strictObject({
     .datetime({ offset: true, error: 'must be a time with its zone, such as "2027-01-15T10:00:00Z".' })
     .optional(),
   sender: sender.optional(),
+  funded_by: text(64)
+    .optional()
+    .describe('For a payout: your collection that pays for it. It waits until that has succeeded.'),
+  refund_on_failure: z
+    .boolean('must be true or false.')
+    .optional()
+    .describe('With `funded_by`: the gateway refunds the collection once the payout has certainly failed.'),
 });
 
 export const refundRequest = z.strictObject({
@@ -119,6 +126,10 @@ export const refundRequest = z.strictObject({
   reference: reference.optional(),
   description: freeText(500).optional(),
   metadata: metadata.optional(),
+  despite_payout: z
+    .boolean('must be true or false.')
+    .optional()
+    .describe('Refunds a collection although it pays for a payout that may be paid.'),
 });
 
 export const captureRequest = z.strictObject({

@@ -1,4 +1,5 @@
 import type { AppConfig } from '../config/schema.js';
+import { fund } from '../domain/funding/follow-funding.js';
 import { startedId } from '../domain/ids.js';
 import { money } from '../domain/money.js';
 import { readPhone } from '../domain/phone.js';
@@ -13,6 +14,7 @@ import { plan } from './attempts.js';
 import { capOn, checkDailyCap, checkTransferCap, withDailyUsage } from './caps.js';
 import type { Order } from './dispatch.js';
 import { dispatch, outcomeOf } from './dispatch.js';
+import { checkFundable, fundingOf } from './funding.js';
 import type { Outlet } from './outlets.js';
 import { requestedMinor, type StartRequest } from './requests.js';
 import { destinationOf } from './routing.js';
@@ -30,6 +32,7 @@ function contentOf({ setup }: Gateway, request: StartRequest): object {
     amount: money(amount, currency).amount,
     phone: phone && (readPhone(phone, country)?.e164 ?? phone),
     capture: capture ?? 'automatic',
+    refund_on_failure: request.refund_on_failure || undefined,
     expires_at: expires_at && Date.parse(expires_at),
     metadata,
   };
@@ -60,6 +63,8 @@ function planTransfer(
     phone: _phone,
     reference,
     expires_at: _deadline,
+    funded_by: _collection,
+    refund_on_failure: _refund,
     ...details
   } = request;
   if (type === 'payout' && !reference)
@@ -79,6 +84,7 @@ function planTransfer(
     phone: phone?.e164 ?? null,
     details,
     fingerprint,
+    funding: fundingOf(request),
     expiresAt: deadlineOf(request, now),
     attempts: [],
   });
@@ -116,13 +122,19 @@ export async function startTransfer(gateway: Gateway, request: StartRequest, opt
   const order: Order = {
     outlets: wanted?.outlets ?? [],
     purpose: firstSendOf(request),
-    needs: { ids: [id], namesakesOf: wanted?.transfer, usageOf: dailyCap === undefined ? undefined : usage },
+    needs: {
+      ids: request.funded_by ? [id, request.funded_by] : [id],
+      namesakesOf: wanted?.transfer,
+      usageOf: dailyCap === undefined ? undefined : usage,
+    },
     later,
     prepare(draft) {
       const existing = replayOf(draft, id, fingerprint);
       if (existing) return { transfer: existing };
       if (planned instanceof Problem) throw planned;
       const created = addTransfer(draft, planned.transfer, planned.placement);
+      checkFundable(gateway.setup, draft, created);
+      fund(draft, created);
       if (dailyCap !== undefined) checkDailyCap(draft, created, dailyCap);
       return { transfer: created, attempt: created.main, isNew: true };
     },

@@ -12,7 +12,13 @@ import { applyDeadlines } from '../../src/domain/work/deadlines.js';
 import { movesOf } from '../../src/domain/work/moves.js';
 import { Batch } from '../../src/store/batch.js';
 
-export const POLICY = { firstAfterMs: 1000, maxIntervalMs: 8000, reviewAfterMs: 60_000, providerTimeoutMs: 1000 };
+export const POLICY = {
+  firstAfterMs: 1000,
+  maxIntervalMs: 8000,
+  reviewAfterMs: 60_000,
+  providerTimeoutMs: 1000,
+  refundAfterMs: 8000,
+};
 export const GUARDED = { sameKeyForMs: 30 * DAY };
 export const gbp = (amount) => money(`${amount}`, 'GBP');
 

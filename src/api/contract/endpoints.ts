@@ -34,7 +34,14 @@ export const ENDPOINTS = {
     body: bodies.start,
     reply: replies.transfer,
     creates: true,
-    problems: ['unknown_provider', 'provider_disabled', 'no_route', 'not_supported', 'amount_cap_exceeded'],
+    problems: [
+      'unknown_provider',
+      'provider_disabled',
+      'no_route',
+      'funds_committed',
+      'not_supported',
+      'amount_cap_exceeded',
+    ],
   },
   getTransfer: {
     method: 'get',
@@ -71,7 +78,7 @@ export const ENDPOINTS = {
     body: bodies.refund,
     reply: replies.transfer,
     creates: true,
-    problems: ['invalid_state', 'refund_exceeds_balance', 'not_supported', 'unknown_provider'],
+    problems: ['invalid_state', 'funds_committed', 'refund_exceeds_balance', 'not_supported', 'unknown_provider'],
   },
   captureTransfer: {
     method: 'post',

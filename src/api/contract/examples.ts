@@ -33,6 +33,7 @@ export const PAYOUT: TransferView = {
   failure: null,
   needs_review: false,
   parent_id: null,
+  funded_by: null,
   metadata: { order: '2041' },
   created_at: '2027-01-15T10:41:05.120Z',
   updated_at: '2027-01-15T10:41:07.480Z',

@@ -80,6 +80,7 @@ export const transfer = named(
       failure: failure.nullable().describe('Set while it is `failed`, `expired` or `cancelled`.'),
       needs_review: z.boolean().describe('True while an operator has an open case about it.'),
       parent_id: textOrNull("A refund's collection."),
+      funded_by: textOrNull('The collection that pays for this payout.'),
       metadata: z.record(z.string(), z.unknown()).describe('Yours. Empty once erased.'),
       created_at: time.describe('When it was stored.'),
       updated_at: time.describe('When it last changed.'),

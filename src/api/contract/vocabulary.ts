@@ -37,6 +37,7 @@ export const WAITING_MEANINGS: Record<WaitingReason, string> = {
   provider_float_low: 'Your balance at the provider needs a top-up.',
   rate_limited: 'The account is at its limit of calls.',
   earlier_refund_open: 'The provider takes one refund of a payment at a time.',
+  awaiting_funds: 'The collection in `funded_by` has not yet succeeded.',
   held_for_review: 'Sending it could pay twice, so an operator must release it.',
 };
 
@@ -50,7 +51,8 @@ export const EVENT_MEANINGS: Record<`transfer.${EventName}`, string> = {
   'transfer.cancelled': 'It was called off.',
   'transfer.refunded': 'All of the collection is refunded. The money is in the events of its refunds.',
   'transfer.reversed': 'The provider undid all of it. `delta` takes back what was settled.',
-  'transfer.updated': 'Any other change to the sums, such as a partial reversal or a dispute that you won.',
+  'transfer.updated':
+    'Any other change to the sums, such as a partial reversal or a dispute that you won, or a failure that is now confirmed.',
   'transfer.action_required': 'The payer must do something: see `next_action`.',
   'transfer.needs_review': 'An operator has a case about it.',
 };
@@ -81,6 +83,7 @@ export const PROBLEM_FIXES: Record<ProblemCode, string> = {
   method_not_allowed: 'Use a method that the `Allow` header lists.',
   duplicate_reference: 'The transfer `transfer_id` has it, and is open or paid. Follow that one.',
   invalid_state: 'Read the transfer. It has moved on, or was never in the state that this needs.',
+  funds_committed: 'The collection pays for the payout, or has the refund, in `transfer_id`. Follow that one.',
   provider_refused: 'The capture or cancel was declined, and the transfer is as it was.',
   body_too_large: 'Send less: the limit is 64 kB, and 256 kB for a callback.',
   unsupported_media_type: 'Send `Content-Type: application/json`, uncompressed.',

@@ -32,6 +32,12 @@ export function TransferFacts({ transfer }: { transfer: Transfer }) {
         Name: details.name,
         Description: details.description,
         'Refund of': parentId && <TransferLink id={parentId} />,
+        'Funded by': transfer.funding && <TransferLink id={transfer.funding.collectionId} />,
+        'Pays for': transfer.funded?.map((id) => (
+          <div>
+            <TransferLink id={id} />
+          </div>
+        )),
         App: transfer.appId,
         Account: `${transfer.account} (${transfer.mode})`,
         "Provider's id": transfer.providerReference,

@@ -22,6 +22,8 @@ import { isForOtherMode, saysNothing, trustIn } from './trust.js';
 
 export type Decision = { outcome: Outcome; transferId: string | undefined };
 
+const FINDS_UNPAID: Observation['kind'][] = ['failed', 'expired', 'cancelled', 'not_found', 'undone', 'reversed'];
+
 /** The payment itself, then refunds that bear our key, then those told by amount, and "undone" once all else is in. */
 function turn({ kind, parent, about }: Observation): number {
   if (kind === 'undone') return 3;
@@ -109,6 +111,8 @@ function onNoVerdict(draft: Draft, { transfer, attempt }: Target, { kind }: Obse
 
 function believe(draft: Draft, target: Target, observation: Observation, report: Report, isNamed: boolean): Outcome {
   const { transfer, attempt } = target;
+  if (report.askedAt !== undefined && FINDS_UNPAID.includes(observation.kind))
+    attempt.queries.foundUnpaidAt = report.askedAt;
   if (saysNothing(observation)) {
     onNoVerdict(draft, target, observation, report);
     return 'ignored';

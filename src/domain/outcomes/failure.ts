@@ -30,6 +30,17 @@ function isDeniedReceipt(draft: Draft, { transfer, attempt }: Target, report: Re
   return !cue.doubted;
 }
 
+/** A failure that was in doubt becomes certain when a later query, or operators, confirm it. */
+function confirmFailure(draft: Draft, transfer: Transfer, observation: Unpaid, report: Report): boolean {
+  const { failure: earlier, closedAt } = transfer;
+  if (earlier?.certainty !== 'unconfirmed' || observation.failure.certainty !== 'confirmed') return false;
+  if (!isNewerThan(report, closedAt ?? 0)) return false;
+  transfer.failure = { ...earlier, certainty: 'confirmed' };
+  transfer.facts.mismatch = undefined;
+  draft.note(transfer, 'note', `That no money moved is now confirmed, by ${reasonFor(report, observation)}.`);
+  return true;
+}
+
 export function onUnpaid(draft: Draft, target: Target, observation: Unpaid, report: Report): boolean {
   const { transfer, attempt } = target;
   if (isAction(attempt) && observation.kind === 'failed') {
@@ -45,7 +56,8 @@ export function onUnpaid(draft: Draft, target: Target, observation: Unpaid, repo
     onFailureAfterSuccess(draft, transfer, observation, report);
     return false;
   }
-  if (isDeniedReceipt(draft, target, report) || !isOpen(transfer.status)) return false;
+  if (isDeniedReceipt(draft, target, report)) return false;
+  if (!isOpen(transfer.status)) return confirmFailure(draft, transfer, observation, report);
   // After a restore, the next account of its route may have paid what this one refused.
   const mayBeElsewhere = transfer.attempts.some(
     ({ account, sends }) => account !== attempt.account && sends.exposed.length > 0,

@@ -34,7 +34,7 @@ function waitsForOtherRefund(draft: Draft, transfer: Transfer, oneAtATime = fals
 }
 
 function mustWait(draft: Draft, transfer: Transfer, order: SendOrder): boolean {
-  if (withholdIfRisky(draft, transfer)) return true;
+  if (transfer.parkedFor || withholdIfRisky(draft, transfer)) return true;
   if (!waitsForOtherRefund(draft, transfer, order.oneAtATime)) return false;
   postpone(draft, transfer, mainAttempt(transfer), 'earlier_refund_open');
   return true;

@@ -8,7 +8,7 @@ import { reservedBy } from '../settlement/sums.js';
 import { Draft } from '../transfer/draft.js';
 import { isUnpaid } from '../transfer/status.js';
 import type { Transfer } from '../transfer/transfer.js';
-import { inWords } from '../transfer/transfer.js';
+import { inWords, mainAttempt } from '../transfer/transfer.js';
 import { showWaiting } from './steps.js';
 
 /** `id` names the risk, so that a release covers that risk and no later one. */
@@ -39,18 +39,21 @@ function risksOf(draft: Draft, transfer: Transfer): Risk[] {
   return [
     ...draft.namesakesOf(transfer).flatMap(risksFromNamesake),
     ...(collection ? risksFromOtherRefunds(draft, transfer, collection) : []),
-  ].filter(({ id }) => !transfer.releasedFrom?.includes(id));
+  ];
+}
+
+/** Does nothing where operators have accepted the risk, or nothing is left to send. */
+export function withhold(draft: Draft, transfer: Transfer, risk: Risk): void {
+  if (transfer.withheldFor || transfer.releasedFrom?.includes(risk.id) || !mainAttempt(transfer).step) return;
+  transfer.withheldFor = risk.id;
+  draft.openCase(transfer, 'held', `Not sent${transfer.status === 'initiated' ? '' : ' again'}: ${risk.summary}`);
+  showWaiting(draft, transfer, 'held_for_review');
 }
 
 /** Withholds the transfer if sending it could pay twice, and says whether it is withheld. */
 export function withholdIfRisky(draft: Draft, transfer: Transfer): boolean {
-  if (transfer.withheldFor) return true;
-  const [risk] = risksOf(draft, transfer);
-  if (!risk) return false;
-  transfer.withheldFor = risk.id;
-  draft.openCase(transfer, 'held', `Not sent${transfer.status === 'initiated' ? '' : ' again'}: ${risk.summary}`);
-  showWaiting(draft, transfer, 'held_for_review');
-  return true;
+  for (const risk of risksOf(draft, transfer)) withhold(draft, transfer, risk);
+  return transfer.withheldFor !== undefined;
 }
 
 export function stopWithholding(draft: Draft, transfer: Transfer, resolution: string): void {
@@ -63,5 +66,5 @@ export function release(draft: Draft, transfer: Transfer): void {
   if (!transfer.withheldFor) return;
   transfer.releasedFrom = [...(transfer.releasedFrom ?? []), transfer.withheldFor];
   stopWithholding(draft, transfer, 'Operators released it.');
-  showWaiting(draft, transfer, 'queued');
+  showWaiting(draft, transfer, transfer.parkedFor ?? 'queued');
 }

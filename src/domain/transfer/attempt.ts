@@ -43,6 +43,8 @@ export type Sends = {
 export type Queries = {
   dueAt?: number | undefined;
   lastAt?: number | undefined;
+  /** When the latest query began that found the money not to have moved, or to have come back. */
+  foundUnpaidAt?: number | undefined;
   /** Queries since the last news, for backoff. */
   count: number;
   /** How often a query was requested, and how many of those requests came before the start of an answered query. */

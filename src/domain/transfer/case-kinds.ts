@@ -11,6 +11,8 @@ export const CASE_KINDS = {
   unexplained_reversal: 'Reversed, and refunds explain only part of it',
   over_refunded: 'More was refunded than is settled',
   held: 'Held back, as sending it could pay twice',
+  unfunded_payout: 'A payout has gone, and its collection no longer covers it',
+  refund_owed: 'A payout failed, and its collection could not be refunded',
   provider_notice: 'The provider needs a person',
   unclaimed_payment: 'A payment that nobody here started is not booked',
   unmatched_callback: 'A callback names no known transfer',

@@ -44,6 +44,7 @@ const standing = (transfer: Transfer) => ({
   status: transfer.status,
   settled: transfer.settled,
   otherSums: `${transfer.refunded} ${transfer.reversed}`,
+  certainty: transfer.failure?.certainty,
   nextAction: JSON.stringify(transfer.nextAction),
   needsReview: transfer.openCases.length > 0,
   rest: `${transfer.receipt} ${transfer.providerReference} ${transfer.waitingReason} ${transfer.fee?.amount}`,
@@ -209,6 +210,8 @@ export class Draft {
       this.emit(transfer, status, delta === 0n ? status : fact, delta);
     } else if (delta !== 0n || after.otherSums !== before.otherSums) {
       this.emit(transfer, 'updated', delta === 0n ? `sums ${after.otherSums}` : fact, delta);
+    } else if (before.certainty === 'unconfirmed' && after.certainty === 'confirmed') {
+      this.emit(transfer, 'updated', 'confirmed');
     }
     if (transfer.nextAction && after.nextAction !== before.nextAction) this.emit(transfer, 'action_required');
     if (after.needsReview && !before.needsReview) this.emit(transfer, 'needs_review');

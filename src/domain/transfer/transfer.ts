@@ -6,14 +6,18 @@ import type { Details } from '../request.js';
 import type { Placement, StoredAttempt } from './attempt.js';
 import type { Status } from './status.js';
 
-export type WaitingReason =
-  | 'queued'
-  | 'provider_paused'
-  | 'provider_unavailable'
-  | 'provider_float_low'
-  | 'rate_limited'
-  | 'earlier_refund_open'
-  | 'held_for_review';
+export const WAITING_REASONS = [
+  'queued',
+  'provider_paused',
+  'provider_unavailable',
+  'provider_float_low',
+  'rate_limited',
+  'earlier_refund_open',
+  'awaiting_funds',
+  'held_for_review',
+] as const;
+
+export type WaitingReason = (typeof WAITING_REASONS)[number];
 
 /** Who brought the outcome. `reconciler` means that no callback did, which can reveal a broken callback URL. */
 export type OutcomeSource = 'reply' | 'callback' | 'reconciler' | 'operator';
@@ -66,6 +70,18 @@ export type IncomingPayment = Pick<Incoming, 'mayBe' | 'payer' | 'paidAt'> & {
   retryAt?: number | undefined;
 };
 
+/** The collection that pays for a payout, and where its refund stands if the payout fails. */
+export type Funding = {
+  collectionId: string;
+  refundOnFailure: boolean;
+  failedAt?: number | undefined;
+  /** When the refund is next considered. */
+  wakeAt?: number | undefined;
+  isRefundDue?: true | undefined;
+  /** Why the refund could not be started. */
+  refusal?: string | undefined;
+};
+
 export type Transfer = {
   id: string;
   appId: string;
@@ -114,6 +130,11 @@ export type Transfer = {
   /** The risk of paying twice that keeps it from being sent, and the risks that operators have accepted. */
   withheldFor?: string | undefined;
   releasedFrom?: string[] | undefined;
+  /** What it waits for that only its funding or its batch can end. Until then it is in no queue. */
+  parkedFor?: WaitingReason | undefined;
+  funding?: Funding | undefined;
+  /** The payouts that this collection has paid for, oldest first. */
+  funded?: string[] | undefined;
   /** Keys of its open cases. */
   openCases: string[];
   /** Cases that an operator closed. Each stays closed for as long as its summary, of which this is a hash, is true. */
@@ -125,7 +146,13 @@ export type Transfer = {
   postings: number;
 };
 
-export type Policy = { firstAfterMs: number; maxIntervalMs: number; reviewAfterMs: number; providerTimeoutMs: number };
+export type Policy = {
+  firstAfterMs: number;
+  maxIntervalMs: number;
+  reviewAfterMs: number;
+  providerTimeoutMs: number;
+  refundAfterMs: number;
+};
 
 type Essentials = Pick<Transfer, 'id' | 'appId' | 'type' | 'account' | 'mode' | 'currency' | 'amount' | 'attempts'>;
 

@@ -34,6 +34,7 @@ export function present(transfer: Transfer) {
       : null,
     needs_review: transfer.openCases.length > 0,
     parent_id: transfer.parentId,
+    funded_by: transfer.funding?.collectionId ?? null,
     metadata: transfer.details.metadata ?? {},
     created_at: iso(transfer.createdAt),
     updated_at: iso(transfer.updatedAt),

@@ -42,6 +42,7 @@ function comingReviews(transfer: Transfer): Review[] {
 export const nextDeadline = (transfer: Transfer, { reviewAfterMs }: Policy): number =>
   Math.min(
     transfer.status === 'initiated' ? transfer.expiresAt : Infinity,
+    transfer.funding?.wakeAt ?? Infinity,
     ...comingReviews(transfer).map(({ since }) => since + reviewAfterMs),
   );
 

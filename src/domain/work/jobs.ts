@@ -62,6 +62,7 @@ function placeOf(transfer: Transfer, move: Move): Place {
     }
     case 'replace_page':
     case 'claim':
+    case 'refund':
       return TIMER;
   }
 }

@@ -1,0 +1,58 @@
+/** A collection can pay for one payout at a time. Its money is then committed, and cannot also be refunded. */
+import { invalidField, Problem } from '../problem.js';
+import { Draft } from '../transfer/draft.js';
+import { isOpen, isUnpaid } from '../transfer/status.js';
+import type { Funding, Transfer } from '../transfer/transfer.js';
+
+const mayHaveMoved = ({ status, settled, failure }: Transfer): boolean =>
+  isOpen(status) || settled > 0n || (isUnpaid(status) && failure?.certainty === 'unconfirmed');
+
+export const payoutsFundedBy = (draft: Draft, { funded = [] }: Transfer): Readonly<Transfer>[] =>
+  funded.flatMap((id) => draft.peek(id) ?? []);
+
+/** The payouts that have taken the collection's money, or may yet. */
+export const committedPayouts = (draft: Draft, collection: Transfer): Readonly<Transfer>[] =>
+  payoutsFundedBy(draft, collection).filter(mayHaveMoved);
+
+/** The refunds that have given its money back, or may yet. */
+export const liveRefunds = (draft: Draft, collection: Transfer): Readonly<Transfer>[] =>
+  draft.refundsOf(collection).filter(mayHaveMoved);
+
+/** Names the risk of refunding what this payout has taken. A refund with `despite_payout` is released from it. */
+export const riskOfRefunding = ({ id }: Transfer): string => `committed ${id}`;
+
+const committedTo = ({ id, status }: Transfer, consequence: string) =>
+  new Problem(
+    'funds_committed',
+    `The collection pays for ${id}, which is ${status}${isUnpaid(status) ? ' but may yet be paid' : ''}. ${consequence}`,
+    {
+      transfer_id: id,
+    },
+  );
+
+/** Throws unless the collection can pay for this payout. */
+export function checkFunding(draft: Draft, payout: Transfer, { collectionId }: Funding): Readonly<Transfer> {
+  const collection = draft.peek(collectionId);
+  if (collection?.appId !== payout.appId || collection.type !== 'collection')
+    throw invalidField('funded_by', "must be the id of one of this app's collections.");
+  if (collection.mode !== payout.mode)
+    throw invalidField(
+      'funded_by',
+      `is a ${collection.mode} collection, so it cannot pay for a ${payout.mode} payout.`,
+    );
+  const [other] = committedPayouts(draft, collection);
+  if (other) throw committedTo(other, 'It pays for one payout at a time.');
+  const [refund] = liveRefunds(draft, collection);
+  if (!refund) return collection;
+  throw new Problem('funds_committed', `The collection has a refund, ${refund.id}, so it can pay for no payout.`, {
+    transfer_id: refund.id,
+  });
+}
+
+/** The risks that a new refund is released from. Throws where it runs one that the app has not accepted. */
+export function checkRefundable(draft: Draft, collection: Transfer, despitePayout: boolean): string[] | undefined {
+  const payouts = committedPayouts(draft, collection);
+  if (!payouts[0]) return undefined;
+  if (despitePayout) return payouts.map(riskOfRefunding);
+  throw committedTo(payouts[0], 'Cancel that or wait for it to fail, or send "despite_payout": true to pay both.');
+}
