@@ -98,7 +98,7 @@ export const openPaths: Paths = {
   }),
   '/readyz': get('checkReady', {
     summary: 'Readiness',
-    description: 'Passes while the database answers and the instance is not shutting down.',
+    description: 'Passes while the database takes writes and the instance is not shutting down.',
     content: json(schemaOf(health)),
     problems: ['unavailable'],
   }),
