@@ -231,6 +231,7 @@ test('the balance is the payout float, or the collection wallet where there are 
 });
 
 test('balance, recipient and credentials', async () => {
+  rig.sims.main.setBalance('UGX', 25_000_000_000n);
   expect((await rig.get('/v1/providers/main/balance')).body.balances).toEqual([
     { amount: '25000000', currency: 'UGX' },
   ]);

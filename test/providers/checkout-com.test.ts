@@ -266,6 +266,7 @@ describe('on the wire', () => {
   });
 
   test('the balance, and a key that is refused', async () => {
+    rig.sims.cko.setBalance('GBP', 1_000_000_000n);
     expect((await rig.get('/v1/providers/cko/balance')).text).toContain('{"amount":"1000000.00","currency":"GBP"}');
     await rig.gateway.account('cko').open().provider.checkCredentials();
     await expect(rig.gateway.account('bare').open().provider.checkCredentials()).rejects.toThrow('HTTP 401');

@@ -95,6 +95,7 @@ describe('requests', () => {
   });
 
   test('the balance is read past float noise, and may be below zero', async () => {
+    rig.sims.flutterwave.setBalance('KES', 5_000_000_500n);
     const balances = async () => (await rig.get('/v1/providers/flutterwave/balance')).body.balances;
     expect(await balances()).toContainEqual({ amount: '5000000.50', currency: 'KES' });
     const rows = [

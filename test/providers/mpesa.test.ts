@@ -134,6 +134,7 @@ describe('requests', () => {
   });
 
   test('the balance is what the utility account has available, and there is no recipient check', async () => {
+    rig.sims.mpesa.setBalance('KES', 748_500_000n);
     expect((await rig.get('/v1/providers/mpesa/balance')).body.balances).toEqual([
       { amount: '748500.00', currency: 'KES' },
     ]);

@@ -205,6 +205,7 @@ describe('look-ups', () => {
   const recipient = async (phone) => (await rig.get(`/v1/providers/cameroon/recipient?phone=${phone}`)).body;
 
   test('the balance is that of the wallet that pays out', async () => {
+    rig.sims.cameroon.setBalance('XAF', 5_000_000_000n);
     const before = sentTo(player.sim, /balance/).length;
     const { balances } = (await rig.get('/v1/providers/cameroon/balance')).body;
     expect(balances).toEqual([{ amount: '5000000', currency: 'XAF' }]);

@@ -267,6 +267,8 @@ describe('signatures', () => {
 });
 
 test('the balance adds up wallets that share a currency', async () => {
+  rig.sims.main.setBalance('ZMW', 2_500_000_000n);
+  rig.sims.main.setBalance('XOF', 5_000_000_000n);
   expect((await rig.get('/v1/providers/main/balance')).body.balances).toEqual([
     { amount: '2500000.00', currency: 'ZMW' },
     { amount: '5000000', currency: 'XOF' },

@@ -94,6 +94,7 @@ describe('requests', () => {
   });
 
   test('balance and recipient', async () => {
+    rig.sims.paystack.setBalance('GHS', 5_000_000_000n);
     const get = async (path) => (await rig.get(`/v1/providers/paystack/${path}`)).body;
     expect((await get('balance')).balances).toContainEqual({ amount: '5000000.00', currency: 'GHS' });
     const recipient = 'recipient?phone=%2B233550000011';

@@ -306,6 +306,7 @@ describe('on the wire', () => {
   });
 
   test('the balance, and a key that Stripe refuses', async () => {
+    rig.sims.stripe.setBalance('GBP', 1_000_000_000n);
     expect((await rig.get('/v1/providers/stripe/balance')).text).toContain('{"amount":"1000000.00","currency":"GBP"}');
     await rig.gateway.account('stripe').open().provider.checkCredentials();
     await expect(rig.gateway.account('revoked').open().provider.checkCredentials()).rejects.toThrow('HTTP 401');

@@ -204,6 +204,7 @@ describe('direct payments', () => {
 });
 
 test('balance, name check and credentials', async () => {
+  rig.sims.main.setBalance('XOF', 25_000_000_000n);
   expect((await rig.get('/v1/providers/main/balance')).body.balances).toEqual([
     { amount: '25000000', currency: 'XOF' },
   ]);
