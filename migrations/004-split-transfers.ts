@@ -1,86 +1,49 @@
+/**
+ * Format 1 to format 2: a transfer's row is split into state, work, personal data and postings. The transfers and
+ * their events are copied, a page at a time, into new tables that then take the old ones' place.
+ */
 import type { Knex } from 'knex';
+import { copyPage } from './004-split-transfers/copy.js';
+import { FENCE } from './004-split-transfers/fence.js';
+import type { Cursor } from './004-split-transfers/read.js';
+import { readPage, START } from './004-split-transfers/read.js';
+import { CREATE_TABLES, FINISHING_STEPS } from './004-split-transfers/tables.js';
+import type { Account } from './004-split-transfers/wallets.js';
+import { readAccounts } from './004-split-transfers/wallets.js';
+import type { Unfinished } from './migration.js';
 
-export async function up(knex: Knex): Promise<void> {
-  await knex.raw(`
-    alter table transfers
-      drop column phone, drop column details, drop column due_at, drop column queued_at, drop column leased_until,
-      add column origin text not null,
-      add column batch_id text collate "C",
-      -- The rest repeat parts of the state, for SQL outside the store.
-      add column wallet text not null,
-      add column moved bigint,
-      add column fee_amount numeric,
-      add column fee_currency text,
-      add column sent_at timestamptz,
-      add column paid_at timestamptz,
-      add column disputed boolean not null,
-      add column awaits_payer boolean not null;
-    create index transfers_by_batch on transfers (batch_id) where batch_id is not null;
-    create index transfers_without_receipt on transfers (account_id, amount, sent_at, id)
-      where type = 'collection' and receipt is null and status in ('pending', 'succeeded', 'refunded', 'reversed');
+type Copying = { accounts: Account[]; after: Cursor; copied: number; total: number };
+type Checkpoint = Copying | { step: number };
 
-    -- What is due. The first five columns name a queue.
-    create table work (
-      account_id text collate "C" not null,
-      class text collate "C" not null,
-      purpose text collate "C" not null,
-      -- For a first send: each account and wallet that could carry it, in order.
-      candidates text collate "C" not null,
-      app_id text collate "C" not null,
-      due_at timestamptz not null,
-      leased_until timestamptz,
-      transfer_id text collate "C" not null,
-      kind text collate "C" not null,
-      primary key (transfer_id, kind)
-    ) with (fillfactor = 70, autovacuum_vacuum_scale_factor = 0.01);
-    create index work_by_queue on work (account_id, class, purpose, candidates, app_id, due_at);
+const copying = (checkpoint: Copying): Unfinished<Checkpoint> => ({
+  checkpoint,
+  progress: `${checkpoint.copied} of ${checkpoint.total} transfers converted`,
+});
 
-    create table personal_data (
-      transfer_id text collate "C" primary key,
-      -- The key that seals the content and makes the hashes. Null: the content is plain JSON.
-      key_id text,
-      content text not null,
-      hashes bigint[] not null
-    );
-    create index personal_data_by_hash on personal_data using gin (hashes);
+const finishing = (step: number): Unfinished<Checkpoint> => ({
+  checkpoint: { step },
+  progress: `building indexes, step ${step + 1} of ${FINISHING_STEPS.length}`,
+});
 
-    -- Double entry: amount, in major units, goes into the wallet, and out of the contra account.
-    create table postings (
-      id uuid primary key,
-      account_id text not null,
-      wallet text not null,
-      currency text not null,
-      kind text not null,
-      contra text not null,
-      amount numeric not null check (amount <> 0),
-      transfer_id text collate "C",
-      occurred_at timestamptz not null,
-      recorded_at timestamptz not null
-    );
-    create index postings_by_wallet on postings (account_id, wallet, occurred_at);
-    create function refuse_posting_change() returns trigger language plpgsql as $$
-    begin
-      raise exception 'postings are append-only' using errcode = 'insufficient_privilege';
-    end $$;
-    create trigger postings_append_only before update or delete or truncate on postings
-    for each statement execute function refuse_posting_change();
+async function begin(knex: Knex): Promise<Unfinished<Checkpoint>> {
+  await knex.raw(FENCE);
+  await knex.raw(CREATE_TABLES);
+  const { rows } = await knex.raw('select count(*)::int as total from old_transfers');
+  return copying({ accounts: await readAccounts(knex), after: START, copied: 0, total: rows[0].total });
+}
 
-    alter table refs add column refund_id text collate "C";
-    alter table events rename column body to payload;
+async function copy(knex: Knex, checkpoint: Copying): Promise<Unfinished<Checkpoint>> {
+  const page = await readPage(knex, checkpoint.after);
+  const last = page.at(-1);
+  if (!last) return finishing(0);
+  await copyPage(knex, page, checkpoint.accounts);
+  return copying({ ...checkpoint, after: [last.place, last.id], copied: checkpoint.copied + page.length });
+}
 
-    drop table daily_usage;
-    create table daily_usage (key text collate "C" primary key, total bigint not null) with (fillfactor = 20);
-
-    alter table holds
-      drop constraint holds_pkey,
-      -- Empty for a hold on the whole account.
-      add column wallet text not null default '',
-      -- How many transfers may go out without waiting for the next probe.
-      add column allowance numeric not null default 0,
-      -- Only a payout that was sent after this shows that the cause has passed.
-      add column failed_at timestamptz not null default now(),
-      add primary key (account_id, cause, wallet);
-    alter table accounts add column queries_resume_at timestamptz, add column restored_to timestamptz;
-    alter table installation add column key_namespace text;
-  `);
+export async function up(knex: Knex, checkpoint?: Checkpoint): Promise<Unfinished<Checkpoint> | undefined> {
+  if (!checkpoint) return begin(knex);
+  if ('after' in checkpoint) return copy(knex, checkpoint);
+  const [statement = '', next] = FINISHING_STEPS.slice(checkpoint.step);
+  await knex.raw(statement);
+  return next ? finishing(checkpoint.step + 1) : undefined;
 }

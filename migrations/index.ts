@@ -1,4 +1,4 @@
-import type { Knex } from 'knex';
+import type { Migration } from './migration.js';
 import * as transfers from './001-transfers.js';
 import * as operators from './002-operators.js';
 import * as statements from './003-statements.js';
@@ -8,7 +8,7 @@ import * as eventOrder from './006-event-order.js';
 import * as unlistedCodes from './007-unlisted-codes.js';
 
 /** In order. Static imports work from a packed install too. Never edit one that has been released: add another. */
-export const MIGRATIONS: Record<string, { up(knex: Knex): Promise<void> }> = {
+export const MIGRATIONS: Record<string, Migration> = {
   '001-transfers': transfers,
   '002-operators': operators,
   '003-statements': statements,

@@ -5,6 +5,7 @@ import { Command } from 'commander';
 import { ConfigError } from '../config/load.js';
 import { isUnavailable, sqlState } from '../db/database.js';
 import { FolderInUse } from '../db/embedded.js';
+import { WrongFormat } from '../db/format.js';
 import { Problem } from '../domain/problem.js';
 import { callbacksCommands } from './callbacks.js';
 import { configCommands } from './config.js';
@@ -48,7 +49,8 @@ for (const attach of COMMANDS) attach(program);
 /** A stack trace is for a fault of ours. Everything else gets its cause and its fix. */
 function explain(error: unknown): string {
   if (!(error instanceof Error)) return String(error);
-  if ([ConfigError, CommandError, FolderInUse, Problem].some((known) => error instanceof known)) return error.message;
+  if ([ConfigError, CommandError, FolderInUse, Problem, WrongFormat].some((known) => error instanceof known))
+    return error.message;
   const { syscall, code, message } = error as NodeJS.ErrnoException;
   if (syscall === 'listen') return `Cannot listen: ${message}. Stop what has that port, or choose another.`;
   if (syscall && !['connect', 'getaddrinfo', 'read', 'write'].includes(syscall)) return message;

@@ -1,5 +1,6 @@
 import type { Command } from 'commander';
-import { connect, sqlState } from '../db/database.js';
+import { connect } from '../db/database.js';
+import { requireOwnFormat } from '../db/format.js';
 import type { Transfer } from '../domain/transfer/transfer.js';
 import { inWords } from '../domain/transfer/transfer.js';
 import { prepareAfterRestore, releaseAfterRestore, withheldByRestore } from '../recovery/after-restore.js';
@@ -26,12 +27,8 @@ function databaseFor({ config, databaseUrl }: VerifyOptions) {
 
 async function verify(options: VerifyOptions): Promise<void> {
   const database = await databaseFor(options);
-  const findings = await checkInvariants(database)
-    .catch((error: unknown) => {
-      throw sqlState(error) === '42P01'
-        ? new CommandError("This database has none of momogate's tables. Check its name.")
-        : error;
-    })
+  const findings = await requireOwnFormat(database)
+    .then(() => checkInvariants(database))
     .finally(() => database.close());
   const ok = findings.every(({ broken }) => broken === 0);
   process.exitCode = ok ? 0 : 1;

@@ -17,6 +17,7 @@ export function serveCommand(program: Command): void {
           ),
       );
       const service = await starting;
+      service.gateway.signals.on('outdated', () => (process.exitCode = 1));
       stopOnSignal(() => service.stop());
     });
 }

@@ -9,6 +9,7 @@ import type { Config } from '../config/load.js';
 import { DatabaseClock } from '../db/clock.js';
 import { connect, type Database, isUnavailable } from '../db/database.js';
 import { openEmbedded } from '../db/embedded.js';
+import { watchFormat } from '../db/format.js';
 import { DatabaseHealth } from '../db/health.js';
 import { migrate } from '../db/migrate.js';
 import { within } from '../db/within.js';
@@ -26,6 +27,8 @@ export type Signals = {
   commit: [Commit];
   /** A queue that stood still may move again. */
   reopened: [];
+  /** A newer release is upgrading the database, which this instance has stopped using. */
+  outdated: [];
   /** `outcome` is a stored callback's outcome, `duplicate`, or why it was turned away. */
   callback: [{ account: string | undefined; outcome: string; transferId?: string | undefined }];
   providerCall: [{ account: string; kind: 'send' | 'query'; result: string; ms: number }];
@@ -64,6 +67,7 @@ export class Gateway {
   setup: Setup;
   private skewed = false;
   private readonly plumbing: Plumbing;
+  private readonly stopWatchingFormat: () => void;
   private readonly unfinished = new Set<Promise<unknown>>();
 
   /** Connects, migrates and records the accounts. */
@@ -105,6 +109,11 @@ export class Gateway {
     });
     this.warnOfSkew();
     databaseClock.follow(() => this.warnOfSkew());
+    this.stopWatchingFormat = watchFormat(database, ({ message }) => {
+      this.log.fatal(message);
+      this.inBackground('Leaving the database', database.close());
+      this.signals.emit('outdated');
+    });
   }
 
   /** Throws a `ConfigError`, and keeps the configuration in force, if the new one would strand a transfer. */
@@ -152,6 +161,7 @@ export class Gateway {
     };
     await within(patienceMs, finish(), () => undefined);
     this.databaseClock.stop();
+    this.stopWatchingFormat();
     this.transport.close();
     await this.database.close();
   }

@@ -107,6 +107,7 @@ export async function startService(
     const admin = config.admin && (await listen(adminApp(gateway, playground), config.admin, LONGEST_UPLOAD));
     if (admin) listeners.push(admin);
     for (const worker of workers) worker.start();
+    gateway.signals.on('outdated', () => void (stopping ??= stop()));
     gateway.log.info(
       { url: api.url, admin_url: admin?.url, accounts: config.accounts.map(({ id }) => id) },
       'listening',

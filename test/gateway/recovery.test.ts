@@ -121,12 +121,9 @@ describeServers('recovery', () => {
       }),
     ));
 
-  test('instances are replaced one by one under load, on a database that a newer release has migrated', () =>
+  test('instances are replaced one by one under load, and all stop once a newer release begins to migrate', () =>
     withCluster({}, (cluster) =>
       withRig({ serverUrl: cluster.url, instances: 2, accounts: MTN }, async (rig) => {
-        await rig.sql(
-          `insert into knex_migrations (name, batch, migration_time) values ('999-from-a-newer-release', 2, now())`,
-        );
         const submit = (n) => {
           let tries = 0;
           const request = { ...mtnPayout, reference: `r${n}` };
@@ -142,8 +139,17 @@ describeServers('recovery', () => {
           await replace;
         }
         for (const id of ids) await eventually(async () => expect(await rig.story(id)).toEqual(['succeeded 5000']));
-        expect(rig.sims.mtn.payments).toHaveLength(50);
         expect(await brokenRules(rig)).toEqual([]);
+
+        await rig.sql(`insert into migrations (name) values ('999-from-a-newer-release')`);
+        const refusal = /A newer release of momogate has upgraded this database/;
+        await eventually(() => expect(rig.logs.filter((line) => refusal.test(line))).toHaveLength(2));
+        for (const instance of [0, 1]) {
+          await eventually(() => expect(rig.get('/readyz', { instance })).rejects.toThrow('fetch failed'));
+          await rig.stopInstance(instance);
+          await expect(rig.startInstance(instance)).rejects.toThrow(refusal);
+        }
+        expect(rig.sims.mtn.payments).toHaveLength(50);
       }),
     ));
 
