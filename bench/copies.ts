@@ -16,8 +16,12 @@ export const namesOf = ({ first, count }: Pick<Copies, 'first' | 'count'>): stri
     '+23355' || lpad((n * 7919::bigint % 299993)::text, 7, '0') as phone
   from generate_series(${first}, ${first + count - 1}) n`;
 
+/** As `searchHash` makes it. */
+const PHONE_HASH = `('x' || left(encode(sha256(('phone ' || copy.phone)::bytea), 'hex'), 16))::bit(64)::bigint`;
+
 function expressionFor(table: string, { name, type, text }: Column, swaps: [string, string][]): string {
-  if (table === 'transfers' && name === 'due_at') return 'copy.due_at';
+  if (table === 'work' && name === 'due_at') return 'copy.due_at';
+  if (name === 'hashes') return `array[${PHONE_HASH}]`;
   if (type === 'timestamptz') return `original.${name} + copy.shift`;
   if (type === 'uuid') return `md5(original.${name} || copy.id)::uuid`;
   const needed = swaps.filter(([from]) => text?.includes(from)).map(([from, to]) => `'${from}', ${to}`);
@@ -29,9 +33,9 @@ function expressionFor(table: string, { name, type, text }: Column, swaps: [stri
 /** Resolves with a maker of statements, one for each table. */
 export async function copierOf(url: string, kind: Kind): Promise<(copies: Copies) => string[]> {
   const id = idOfOriginal(kind);
-  const { key, askAt, created } = await rowOf<Record<'key' | 'askAt' | 'created', string>>(
+  const { key, queryAt, created } = await rowOf<Record<'key' | 'queryAt' | 'created', string>>(
     url,
-    `select state #>> '{attempts,0,key}' as key, state #>> '{attempts,0,askAt}' as "askAt", created_at::text as created
+    `select state #>> '{attempts,0,key}' as key, state #>> '{attempts,0,queries,dueAt}' as "queryAt", created_at::text as created
      from originals.transfers where id = $1`,
     [id],
   );
@@ -41,7 +45,7 @@ export async function copierOf(url: string, kind: Kind): Promise<(copies: Copies
     [`${idOf(key)}`, 'copy.their_id'],
     [referenceOf(kind), 'copy.reference'],
     [PHONE, 'copy.phone'],
-    [`"askAt":${askAt}`, 'copy.ask_at'],
+    [`"dueAt":${queryAt}`, 'copy.query_at'],
   ];
   const inserts = await Promise.all(
     Object.entries(TABLES).map(async ([table, owner]) => {
@@ -62,7 +66,7 @@ export async function copierOf(url: string, kind: Kind): Promise<(copies: Copies
       (insert) => `
         with copy as materialized (
           select *, ${copies.createdAt} - '${created}'::timestamptz as shift,
-            '"askAt":' || (date_part('epoch', coalesce(due_at, now())) * 1000)::bigint as ask_at
+            '"dueAt":' || (date_part('epoch', coalesce(due_at, now())) * 1000)::bigint as query_at
           from (${namesOf(copies)}) names, lateral (select (${copies.dueAt})::timestamptz as due_at) due
         ) ${insert}`,
     );

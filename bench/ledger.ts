@@ -1,14 +1,15 @@
 import assert from 'node:assert/strict';
-import { createDatabase, runSql } from '../test/support/postgres.js';
+import { createDatabase } from '../test/support/postgres.js';
 import { type Copies, copierOf, namesOf } from './copies.js';
+import { withoutIndexes } from './indexes.js';
 import { type Kind, makeOriginals, TABLES } from './originals.js';
 import type { Rig } from './rig.js';
-import { rowsOf } from './sql.js';
+import { rowsOf, twoAtATime } from './sql.js';
 
 export type Added = { id: string; key: string };
 
 /** The rows that `add` made overdue, and that no worker has dealt with yet. */
-export const OVERDUE = `transfers where account_id = 'paystack' and due_at < now() - interval '5 minutes'`;
+export const OVERDUE = `work where account_id = 'paystack' and due_at < now() - interval '5 minutes'`;
 
 /** Shares of the stored transfers. */
 const MIX: [Kind, number][] = [
@@ -20,14 +21,6 @@ const MIX: [Kind, number][] = [
 /** Within `retain_payloads`, so that every payload is still there. */
 const DAYS_STORED = 80;
 const SLICES = 20;
-
-async function twoAtATime(url: string, statements: string[]): Promise<void> {
-  const queue = statements.values();
-  const work = async () => {
-    for (const statement of queue) await runSql(url, `set maintenance_work_mem = '512MB'; set jit = off; ${statement}`);
-  };
-  await Promise.all([work(), work()]);
-}
 
 /** One database of transfers. */
 export class Ledger {
@@ -41,7 +34,7 @@ export class Ledger {
     const { url, name } = await createDatabase(rig.postgres.url);
     await makeOriginals(rig, url);
     const ledger = new Ledger(url, name);
-    await ledger.withoutIndexes(() => ledger.fill(count));
+    await withoutIndexes(url, Object.keys(TABLES), () => ledger.fill(count));
     await twoAtATime(
       url,
       Object.keys(TABLES).map((table) => `analyze ${table}`),
@@ -68,18 +61,16 @@ export class Ledger {
   async add(kind: Kind, count: number, { overdue = false } = {}): Promise<Added[]> {
     const dueAt = `now() + interval '${overdue ? '-10 minutes' : '1 hour'}' + n * interval '1 microsecond'`;
     const copies = this.next(kind, count, 'now()', dueAt);
-    const [transfers = '', ...rest] = (await copierOf(this.url, kind))(copies);
+    const [work = '', ...rest] = (await copierOf(this.url, kind))(copies);
     await twoAtATime(this.url, rest);
     // Last, since a worker may take them up at once.
-    await twoAtATime(this.url, [transfers]);
+    await twoAtATime(this.url, [work]);
     return this.sql(`select id, key from (${namesOf(copies)}) names`);
   }
 
   /** Keeps workers from looking at these again, during what is measured next. */
   async endWatch(transfers: Pick<Added, 'id'>[]): Promise<void> {
-    await this.sql('update transfers set due_at = null where id = any($1) and due_at is not null', [
-      transfers.map(({ id }) => id),
-    ]);
+    await this.sql('delete from work where transfer_id = any($1)', [transfers.map(({ id }) => id)]);
   }
 
   /** Throws unless each is paid in full, with one change of status and one event for it. */
@@ -110,22 +101,5 @@ export class Ledger {
       }),
     );
     await twoAtATime(this.url, statements.flat());
-  }
-
-  /** Building an index afterwards is many times quicker than keeping it up. */
-  private async withoutIndexes(work: () => Promise<void>): Promise<void> {
-    const indexes = await this.sql<{ drop: string; create: string }>(
-      `select
-         coalesce('alter table ' || indrelid::regclass || ' drop constraint ' || conname, 'drop index ' || indexrelid::regclass) as drop,
-         pg_get_indexdef(indexrelid) as create
-       from pg_index left join pg_constraint on conindid = indexrelid where indrelid = any($1::regclass[])`,
-      [Object.keys(TABLES)],
-    );
-    for (const { drop } of indexes) await this.sql(drop);
-    await work();
-    await twoAtATime(
-      this.url,
-      indexes.map(({ create }) => create),
-    );
   }
 }

@@ -35,9 +35,12 @@ export type Kind = keyof typeof ORIGINALS;
 export const referenceOf = (kind: Kind): string => `original-${kind}`;
 export const idOfOriginal = (kind: Kind): string => startedId(ORIGINALS[kind].app, referenceOf(kind));
 
-/** The tables that hold a transfer, each with its column for the transfer's id. */
+/** The tables that hold a transfer, each with its column for the transfer's id. `Ledger.add` relies on `work` being first. */
 export const TABLES = {
+  work: 'transfer_id',
   transfers: 'id',
+  personal_data: 'transfer_id',
+  postings: 'transfer_id',
   refs: 'transfer_id',
   history: 'transfer_id',
   callbacks: 'transfer_id',
@@ -63,6 +66,10 @@ export async function makeOriginals(rig: Rig, url: string): Promise<void> {
   await gateway.stop();
   await runSql(url, 'create schema originals');
   for (const table of Object.keys(TABLES)) {
-    await runSql(url, `create table originals.${table} as table ${table}; truncate ${table}`);
+    // Only a replica may empty the postings.
+    await runSql(
+      url,
+      `set session_replication_role = replica; create table originals.${table} as table ${table}; truncate ${table}`,
+    );
   }
 }

@@ -9,3 +9,11 @@ export async function rowOf<Row>(url: string, text: string, values: unknown[] = 
   assert.ok(row, `No row for: ${text}`);
   return row;
 }
+
+export async function twoAtATime(url: string, statements: string[]): Promise<void> {
+  const queue = statements.values();
+  const work = async () => {
+    for (const statement of queue) await runSql(url, `set maintenance_work_mem = '512MB'; set jit = off; ${statement}`);
+  };
+  await Promise.all([work(), work()]);
+}

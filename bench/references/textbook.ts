@@ -23,9 +23,8 @@ async function settle(transaction: Knex.Transaction, charge: Charge, now: Date):
       receipt: charge.receipt_number,
       settled_at: now,
       updated_at: now,
-      due_at: null,
     })
-    .returning(['id', 'app_id', 'type', 'status', 'amount', 'currency', 'phone', 'reference', 'receipt', 'details']);
+    .returning(['id', 'app_id', 'type', 'status', 'amount', 'currency', 'reference', 'receipt']);
   if (!transfer) return;
   const transfer_id: string = transfer.id;
   await transaction('history').insert({ transfer_id, at: now, kind: 'status', summary: 'pending → succeeded' });
@@ -38,7 +37,7 @@ async function settle(transaction: Knex.Transaction, charge: Charge, now: Date):
     sequence: 2,
     type: PAID,
     delta: charge.amount,
-    body: JSON.stringify({ id, type: PAID, timestamp: now, data: transfer }),
+    payload: JSON.stringify({ id, type: PAID, timestamp: now, data: transfer }),
     created_at: now,
   });
 }
