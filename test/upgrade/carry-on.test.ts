@@ -67,8 +67,12 @@ describe('a database that release 0.1.0 wrote, once upgraded', () => {
   test('gives every transfer and event exactly as that release did', async () => {
     const statuses = new Set(Object.values(dump.transfers).map((text) => JSON.parse(text).status));
     expect(statuses.size).toBe(9);
-    for (const [id, text] of Object.entries(dump.transfers))
-      expect((await rig.get(`/v1/transfers/${id}`)).text).toBe(text);
+    for (const [id, text] of Object.entries(dump.transfers)) {
+      // A transfer has gained fields since. An event stays byte for byte as it was.
+      const now = await rig.transfer(id);
+      const oldFields = Object.keys(JSON.parse(text)).map((field) => [field, now[field]]);
+      expect(JSON.stringify(Object.fromEntries(oldFields))).toBe(text);
+    }
     expect((await rig.get('/v1/events?limit=500')).text).toBe(dump.feed);
     const rest = await rig.get(`/v1/events?limit=500&after=${dump.cursor}`);
     expect(rest.body.data).toEqual(JSON.parse(dump.feed).data.slice(5));
