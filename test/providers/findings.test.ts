@@ -1,4 +1,5 @@
 /** What the card and aggregator adapters tell the core beside an outcome: duplicates, payees and unlisted codes. */
+import { createHmac } from 'node:crypto';
 import { describe, expect, test } from '@jest/globals';
 import { money } from '../../src/adapter/index.js';
 import { readPhone } from '../../src/domain/phone.js';
@@ -143,6 +144,19 @@ test.each([
 test('an error from Flutterwave that comes with our transfer is no refusal', async () => {
   const body = { ...SHOWN.flutterwave('PENDING'), status: 'error', message: 'Transfer creation failed' };
   expect(await send('flutterwave', { status: 400, body })).toMatchObject({ observations: [{ kind: 'pending' }] });
+});
+
+test.each([
+  ['its-secret', 0, 'content'],
+  ['its-secret', 360, 'mistimed'],
+  ['a-guess', 360, 'forged'],
+])("Wave's signature under %s, %i seconds old, is %s", (secret, age, proof) => {
+  const time = Math.floor(Date.now() / 1000) - age;
+  const headers = {
+    'wave-signature': `t=${time},v1=${createHmac('sha256', secret).update(`${time}{}`).digest('hex')}`,
+  };
+  const wave = stubbed('wave', [], { webhook_secrets: ['its-secret'] });
+  expect(wave.verify({ headers, body: Buffer.from('{}') })).toBe(proof);
 });
 
 describe("a query gives a dispute's present state, in full", () => {
