@@ -109,7 +109,7 @@ describe('failures', () => {
     await main.expectPaidOnce(transfer);
   });
 
-  test('a rejection of a payout that pawaPay already has does not fail it', async () => {
+  test('a rejection of a payout that pawaPay already has does not fail it, and goes to a person', async () => {
     const amount = main.newAmount();
     main.answerWith(PAYOUT, 200, because('REJECTED', 'AMOUNT_OUT_OF_BOUNDS'));
     main.sim.interfere = ({ state: { json } }) => {
@@ -119,7 +119,8 @@ describe('failures', () => {
     };
     const transfer = await main.begin(payout, {}, { amount });
     main.sim.interfere = () => undefined;
-    await main.expectPaidOnce(transfer);
+    await rig.until(transfer.id, { status: 'pending', failure: null, needs_review: true });
+    expect(main.payments(transfer)).toHaveLength(1);
   });
 
   test('low float keeps a payout waiting, unsent', async () => {

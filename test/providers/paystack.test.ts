@@ -143,13 +143,20 @@ describe('errors in reply', () => {
   test.each([
     [PAYOUT, '/transfer', { message: 'Oops', type: 'api_error' }],
     [PAYOUT, '/transfer', { message: 'The request timed out' }],
-    [PAYOUT, '/transfer', { message: 'No', code: 'duplicate_transfer_reference' }],
-    [WALLET, '/charge', { message: 'Charge attempted', data: { status: 'failed', message: 'Duplicate reference' } }],
   ])('a 400 that settles nothing (%#) leaves it open', async (request, path, body) => {
     answerPost(path, 400, body);
     const { id } = await rig.start(request);
     await rig.queried(id, 2);
     expect(await rig.transfer(id)).toMatchObject({ status: 'pending', failure: null });
+  });
+
+  test.each([
+    [PAYOUT, '/transfer', { message: 'No', code: 'duplicate_transfer_reference' }],
+    [WALLET, '/charge', { message: 'Charge attempted', data: { status: 'failed', message: 'Duplicate reference' } }],
+  ])('a duplicate of a key that we never sent (%#) goes to a person', async (request, path, body) => {
+    answerPost(path, 400, body);
+    const { id } = await rig.start(request);
+    await rig.until(id, { status: 'pending', failure: null, needs_review: true });
   });
 
   test.each(['Insufficient balance', 'Your balance is too low'])('"%s" on a payout means our own', async (message) => {

@@ -55,9 +55,9 @@ describe('payouts', () => {
     await main.expectPaidOnce(transfer);
   });
 
-  test('a key that Wave knows with another body is asked about, and never sent again', async () => {
+  test('a key that Wave knows with another body goes to a person, and is never sent again', async () => {
     const caught = main.answerWith(PAYOUT, 409, { code: 'idempotency-mismatch' });
-    await main.expectStillOpen(await main.begin(payout));
+    await rig.until((await main.begin(payout)).id, { status: 'pending', failure: null, needs_review: true });
     expect(caught).toHaveLength(1);
   });
 
