@@ -33,16 +33,26 @@ describe('refunds and disputes', () => {
     expect([refund.status, (await rig.post(`/v1/transfers/${refund.id}/cancel`, {})).status]).toEqual(['pending', 409]);
   });
 
-  test('a refund that was lost on its way, and that a dashboard refund then crowds out, fails by itself', async () => {
+  test('a refund that was lost on its way, and that an unseen dashboard refund crowds out, fails by itself', async () => {
     const { id, payment } = await collect(SILENT);
-    sim().interfere = ({ method, path }) => (method === 'POST' && path === '/v1/refunds' ? 'error' : undefined);
+    sim().interfere = ({ path }) => (path === '/v1/refunds' ? 'error' : undefined);
     const refund = await rig.refund(id, { amount: '40.00' });
     expect(refund.status).toBe('pending');
     sim().refundOutside(payment, 30_000n);
-    sim().interfere = () => undefined;
+    sim().interfere = ({ method }) => (method === 'GET' ? 'error' : undefined);
     await rig.until(refund.id, { status: 'failed', failure: { certainty: 'confirmed' }, needs_review: false });
+    sim().interfere = () => undefined;
     await rig.until(id, { amount_refunded: '30.00' });
     expect([await rig.story(refund.id), payment.refunds.map(moved)]).toEqual([['failed'], [30_000n]]);
+  });
+
+  test('one that a known dashboard refund crowds out is not sent again, and goes to a person', async () => {
+    const { id, payment } = await collect();
+    sim().interfere = ({ method, path }) => (method === 'POST' && path === '/v1/refunds' ? 'error' : undefined);
+    const refund = await rig.refund(id, { amount: '40.00' });
+    sim().refundOutside(payment, 30_000n);
+    await rig.until(refund.id, { status: 'pending', needs_review: true });
+    expect([await rig.openCases(refund.id), payment.refunds.map(moved)]).toEqual([['held'], [30_000n]]);
   });
 
   test('a refund whose reply is lost stays reserved, and is made once', async () => {
