@@ -47,7 +47,10 @@ export const TRANSFER_COLUMNS = `transfers.id, version, app_id, type, origin, st
   waiting_reason, outcome_source, created_at, updated_at, closed_at, settled_at, expires_at, state,
   ${personalDataFor('transfers.id')} as personal`;
 
-const withoutPayer = ({ payer: _, ...incoming }: IncomingPayment) => incoming;
+function withoutPayer(payment: IncomingPayment): State['incoming'] {
+  const { payer: _, ...incoming } = payment;
+  return incoming;
+}
 
 const stateOf = (transfer: Transfer): State => ({
   version: STATE_VERSION,

@@ -34,7 +34,8 @@ beforeAll(async () => {
 
 const codeOf = async (answering) => (await answering).body.code;
 const start = (request, options) => rig.post('/v1/transfers', { reference: 'refused', ...request }, options);
-const setPaused = (account, paused) => rig.gateway.gate.holds[paused ? 'pause' : 'resume'](account);
+const pause = (account) => rig.gateway.gate.holds.pause(account);
+const resume = (account) => rig.gateway.gate.holds.resume(account);
 const hold = async () => rig.until((await rig.start({ ...cardPayment, capture: 'manual' })).id, 'authorised');
 
 describe('the document', () => {

@@ -157,13 +157,13 @@ test(
       mpesa.script = () => ({ loseCallbacks: true });
       const push = (n) => rig.start({ ...mpesaPush, phone: `+2547110${10_000 + n}` }, LATER);
       // The oldest and the newest, so that neither end of a list that is cut short would have both.
-      const oldest = await rig.until((await push(0)).id, 'succeeded');
+      const oldest = await rig.until((await push(777)).id, 'succeeded');
       await times(10, async (lane) => {
         for (let n = lane + 1; n < 509; n += 10) await push(n);
       });
       const paid = `select count(*)::int from transfers where status = 'succeeded'`;
       await eventually(async () => expect(await rig.sql(paid)).toEqual([{ count: 509 }]), 90_000);
-      const newest = await rig.until((await push(509)).id, 'succeeded');
+      const newest = await rig.until((await push(888)).id, 'succeeded');
 
       rig.gatewayFile.reconcile.review_after = '1s';
       await rig.reload();
