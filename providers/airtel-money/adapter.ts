@@ -158,11 +158,15 @@ async function checkRecipient(account: Account, phone: Phone): Promise<Recipient
   return { active: field(user, 'is_barred') !== true && text(user, 'is_barred') !== 'true', name: name || null };
 }
 
-function walletFacts({ callingCode, currency }: Settings, wallet: 'collection' | 'payout'): Omit<Operation, 'steps'> {
+function walletFacts(
+  { country, callingCode, currency }: Settings,
+  wallet: 'collection' | 'payout',
+): Omit<Operation, 'steps'> {
   const decimals = TAKES_DECIMALS.includes(currency) ? 2 : 0;
   return {
     needs: ['phone'],
     optional: ['description'],
+    networks: [{ network: 'airtel', country }],
     currencies: [currency],
     plan: (request, { seed }) =>
       unfitPhone(request, callingCode) ??

@@ -95,6 +95,7 @@ export class DefinedOperation {
       optional: [...REQUEST_FIELDS, 'return_url' as const].filter(
         (field) => uses.includes(field) && !spec.needs.some((needed) => needed === field),
       ),
+      networks: spec.networks?.map((network) => ({ network })),
       currencies: this.statuses.amounts.currencies,
       plan: (request, context) => this.plan(session, request, context),
       steps: {

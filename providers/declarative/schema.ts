@@ -167,6 +167,7 @@ export const REQUEST_FIELDS = ['phone', 'email', 'name', 'description', 'country
 
 const operation = z.strictObject({
   needs: z.array(z.enum(REQUEST_FIELDS)).default([]).describe('Fields that a request must have.'),
+  networks: z.array(text).min(1).optional().describe('The mobile money networks that it reaches, such as mtn.'),
   rules: z.array(z.strictObject({ field: text, must: text, message: text })).default([]),
   currencies: currencies.optional(),
   amounts: amounts.optional(),

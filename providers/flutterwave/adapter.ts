@@ -27,7 +27,7 @@ import {
 import { Client, worked } from './client.js';
 import { collection, refundsOf } from './collection.js';
 import { balanceIn, flwRefOf, refundKey, refundNews, refusalIn, transactionFinding, transferNews } from './statuses.js';
-import { findRoute, WALLET_CURRENCIES } from './wallets.js';
+import { findRoute, REACH, WALLET_CURRENCIES } from './wallets.js';
 
 const settings = z.strictObject({
   secret_key: setting('The v3 secret API key.').refine(
@@ -91,6 +91,7 @@ export const flutterwave: Adapter<Settings> = {
 const payout = (client: Client, usualSender: Settings['default_sender']): Operation => ({
   needs: ['phone'],
   optional: ['network', 'name', 'description', 'sender'],
+  networks: REACH.payout,
   currencies: WALLET_CURRENCIES,
   watchAfterSuccessMs: 30 * DAY,
   plan(request, { seed }) {

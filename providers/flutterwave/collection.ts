@@ -24,7 +24,7 @@ import {
 } from '../../src/adapter/index.js';
 import { type Client, worked } from './client.js';
 import { chargebackNews, flwRefOf, refundNews, refusalIn, transactionFinding } from './statuses.js';
-import { findRoute, WALLET_CURRENCIES } from './wallets.js';
+import { findRoute, REACH, WALLET_CURRENCIES } from './wallets.js';
 
 const LONGEST_SESSION_MINUTES = 1440;
 
@@ -32,6 +32,7 @@ const onPage = ({ phone, amount }: TransferRequest) => !phone || !WALLET_CURRENC
 
 export const collection = (client: Client): Operation => ({
   optional: ['phone', 'network', 'name', 'email', 'return_url'],
+  networks: REACH.charge,
   watchAfterSuccessMs: 120 * DAY,
   watchAfterFailureMs: 2 * DAY,
   plan(request, { seed }) {

@@ -1,5 +1,5 @@
 /** The wallets that Flutterwave reaches, and its names for their networks. */
-import { lookUp, type TransferRequest, type Unfit } from '../../src/adapter/index.js';
+import { lookUp, type Reach, type TransferRequest, type Unfit } from '../../src/adapter/index.js';
 
 type Market = {
   country: string;
@@ -19,8 +19,8 @@ type Market = {
 const MTN_AIRTEL = { mtn: 'MTN', airtel: 'AIRTEL' };
 const MTN_ORANGE = { mtn: 'MTN', orange: 'ORANGEMONEY' };
 const ORANGE_WAVE = { orange: 'ORANGEMONEY', wave: 'WAVE' };
-const GHANA = { mtn: 'MTN', telecel: 'VODAFONE', vodafone: 'VODAFONE', airteltigo: 'AIRTELTIGO' };
-const TANZANIA = { airtel: 'AIRTEL', tigo: 'TIGO', halopesa: 'HALOPESA', vodacom: 'VODACOM' };
+const GHANA = { mtn: 'MTN', telecel: 'VODAFONE', airteltigo: 'AIRTELTIGO' };
+const TANZANIA = { airtel: 'AIRTEL', yas: 'TIGO', halotel: 'HALOPESA', vodacom: 'VODACOM' };
 const FRANCO = 'mobile_money_franco';
 const NEED_NETWORK = [FRANCO, 'mobile_money_zambia'];
 
@@ -30,8 +30,8 @@ const MARKETS: Record<string, Market> = {
     country: 'KE',
     currency: 'KES',
     type: 'mpesa',
-    charge: { mpesa: 'SAFARICOM', safaricom: 'SAFARICOM', airtel: 'AIRTEL' },
-    payout: { mpesa: 'MPS', safaricom: 'MPS', airtel: 'MPX' },
+    charge: { mpesa: 'SAFARICOM', airtel: 'AIRTEL' },
+    payout: { mpesa: 'MPS', airtel: 'MPX' },
     usualPayout: 'MPS',
   },
   255: {
@@ -77,6 +77,14 @@ const MARKETS: Record<string, Market> = {
   },
   221: { country: 'SN', currency: 'XOF', type: FRANCO, charge: ORANGE_WAVE, payout: ORANGE_WAVE },
 };
+
+/** Flutterwave names the holder of no wallet. */
+const reach = (use: 'charge' | 'payout'): Reach[] =>
+  Object.values(MARKETS).flatMap(({ country, [use]: codes }) =>
+    Object.keys(codes).map((network) => ({ country, network, lookUp: false })),
+  );
+
+export const REACH = { charge: reach('charge'), payout: reach('payout') };
 
 export const WALLET_CURRENCIES = [...new Set(Object.values(MARKETS).map(({ currency }) => currency))];
 

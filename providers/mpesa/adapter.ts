@@ -33,6 +33,7 @@ import { CATCH_ALL, isDuplicate, refusalOf, tryLater, withoutVerdict } from './s
 
 const PUSH_LIMITS = { decimals: 0, min: '1', max: '250000' };
 const PAYOUT_LIMITS = { ...PUSH_LIMITS, min: '10' };
+const REACH = [{ network: 'mpesa', country: 'KE' }];
 const NOTHING_TO_ASK_BY = only({ kind: 'unknown' });
 
 export const mpesa: Adapter<Settings> = {
@@ -91,6 +92,7 @@ function collection(daraja: Daraja): Operation {
   return {
     needs: ['phone'],
     optional: ['description'],
+    networks: REACH,
     currencies: ['KES'],
     plan: (request, { seed }) =>
       unfitPhone(request, '254') ??
@@ -140,6 +142,7 @@ function payout(daraja: Daraja): Operation {
   return {
     needs: ['phone'],
     optional: ['description'],
+    networks: REACH,
     currencies: ['KES'],
     plan: (request, { seed }) =>
       unfitPhone(request, '254') ??

@@ -128,7 +128,7 @@ export const mtnMomo: Adapter<Settings> = {
 
 function operations(account: Account): Operations {
   const { collection, disbursement, remittance } = account.settings;
-  const wallet: Partial<Operation> = { needs: ['phone'], optional: ['description'] };
+  const wallet: Partial<Operation> = { needs: ['phone'], optional: ['description'], networks: [{ network: 'mtn' }] };
   const offered: Operations = {};
   if (collection) offered.collection = { ...wallet, ...operation(account, () => 'requestToPay') };
   if (collection && disbursement) offered.refund = operation(account, () => 'refund');

@@ -98,6 +98,7 @@ function operation(account: Account, type: Type): Operation {
     needs: ['phone'],
     optional: ['description'],
     currencies: ['XAF'],
+    networks: [{ network: 'orange', country: 'CM' }],
     plan: (request, { seed }) =>
       unfitPhone(request, CALLING_CODE) ??
       unfitAmount(request.amount, { decimals: 0 }) ?? { key: seed.slice(0, 20), first: 'init' },

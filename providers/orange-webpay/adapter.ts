@@ -73,6 +73,7 @@ export const orangeWebpay: Adapter<Settings> = {
 function collection(account: Account): Operation {
   return {
     optional: ['return_url'],
+    networks: [{ network: 'orange' }],
     currencies: [account.settings.currency],
     plan(request, { seed }) {
       if (request.return_url.length > MAX_URL_LENGTH) {

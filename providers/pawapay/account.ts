@@ -8,6 +8,7 @@ import {
   type Kit,
   list,
   MINUTE,
+  networkCode,
   parseJson,
   setting,
   text,
@@ -37,7 +38,10 @@ export const schema = z.strictObject({
   networks: z
     .array(networkSchema)
     .default([])
-    .transform((added) => [...added, ...KNOWN_NETWORKS])
+    .transform((added) => [
+      ...added.map((row) => ({ ...row, network: networkCode(row.country, row.network) })),
+      ...KNOWN_NETWORKS,
+    ])
     .describe('Operators to add to the built-in table, or to correct in it.'),
 });
 export type Settings = z.infer<typeof schema>;

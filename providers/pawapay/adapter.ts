@@ -85,6 +85,7 @@ function collection(account: Account): Operation {
   return {
     needs: ['phone'],
     optional: ['network', 'description', 'return_url'],
+    networks: account.settings.networks,
     plan: planFor(account, 'collection'),
     steps: {
       send: { resend, run: (attempt) => deposit(attempt) },
@@ -122,6 +123,7 @@ function payout(account: Account): Operation {
   return {
     needs: ['phone'],
     optional: ['network', 'description'],
+    networks: account.settings.networks,
     plan: planFor(account, 'payout'),
     steps: { send: { resend: SAME_ID, run } },
     query: async (attempt) => ({ observations: [await lookUpPayment(account, attempt)] }),

@@ -43,7 +43,7 @@ import {
   transactionNews,
   transferNews,
 } from './statuses.js';
-import { findWallet, PAYOUT_CURRENCIES } from './wallets.js';
+import { findWallet, REACH, PAYOUT_CURRENCIES } from './wallets.js';
 
 const settings = z.strictObject({
   secret_key: setting('The secret API key, which also signs callbacks.').refine(
@@ -116,6 +116,7 @@ export const paystack: Adapter<z.infer<typeof settings>> = {
 const payout = (client: Client): Operation => ({
   needs: ['phone'],
   optional: ['network', 'name', 'description'],
+  networks: REACH.payout,
   currencies: PAYOUT_CURRENCIES,
   watchAfterSuccessMs: 30 * DAY,
   plan(request, { seed }) {

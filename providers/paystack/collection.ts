@@ -38,7 +38,7 @@ import {
   stands,
   transactionNews,
 } from './statuses.js';
-import { findWallet, hasWallets } from './wallets.js';
+import { findWallet, hasWallets, REACH } from './wallets.js';
 
 const MINIMUMS: Record<string, string> = { NGN: '50', GHS: '0.10', KES: '3', ZAR: '1', USD: '2', XOF: '1' };
 
@@ -48,6 +48,7 @@ const usesPage = ({ phone, amount }: TransferRequest) => !phone || !hasWallets(a
 
 export const collection = (client: Client): Operation => ({
   optional: ['phone', 'network', 'email', 'return_url'],
+  networks: REACH.charge,
   currencies: Object.keys(MINIMUMS),
   watchAfterSuccessMs: 120 * DAY,
   // A hosted page stays payable after our deadline.

@@ -1,7 +1,8 @@
 /** The wallets that Paystack reaches, and how it spells their networks and numbers. */
-import { lookUp, type Phone, type Unfit } from '../../src/adapter/index.js';
+import { lookUp, type Phone, type Reach, type Unfit } from '../../src/adapter/index.js';
 
 type Market = {
+  country: string;
   currency: string;
   callingCode: string;
   /** The network to take when the app names none. */
@@ -16,22 +17,35 @@ type Market = {
 
 const MARKETS: Market[] = [
   {
+    country: 'GH',
     currency: 'GHS',
     callingCode: '233',
     spelling: 'national',
-    charge: { mtn: 'mtn', telecel: 'vod', vodafone: 'vod', airteltigo: 'atl' },
-    payout: { mtn: 'MTN', telecel: 'VOD', vodafone: 'VOD', airteltigo: 'ATL' },
+    charge: { mtn: 'mtn', telecel: 'vod', airteltigo: 'atl' },
+    payout: { mtn: 'MTN', telecel: 'VOD', airteltigo: 'ATL' },
   },
   {
+    country: 'KE',
     currency: 'KES',
     callingCode: '254',
     usual: 'mpesa',
     spelling: 'e164',
-    charge: { mpesa: 'mpesa', safaricom: 'mpesa', airtel: 'atl' },
-    payout: { mpesa: 'MPESA', safaricom: 'MPESA', airtel: 'ATL_KE' },
+    charge: { mpesa: 'mpesa', airtel: 'atl' },
+    payout: { mpesa: 'MPESA', airtel: 'ATL_KE' },
   },
-  { currency: 'XOF', callingCode: '225', spelling: 'national', charge: { mtn: 'mtn', orange: 'orange', wave: 'wave' } },
+  {
+    country: 'CI',
+    currency: 'XOF',
+    callingCode: '225',
+    spelling: 'national',
+    charge: { mtn: 'mtn', orange: 'orange', wave: 'wave' },
+  },
 ];
+
+const reach = (use: 'charge' | 'payout'): Reach[] =>
+  MARKETS.flatMap(({ country, [use]: codes = {} }) => Object.keys(codes).map((network) => ({ country, network })));
+
+export const REACH = { charge: reach('charge'), payout: reach('payout') };
 
 export const PAYOUT_CURRENCIES = MARKETS.filter(({ payout }) => payout).map(({ currency }) => currency);
 
@@ -54,8 +68,8 @@ export function findWallet(
   const markets = MARKETS.filter((market) => market[use] && (currency ?? market.currency) === market.currency);
   const market = markets.find(({ callingCode }) => callingCode === phone?.callingCode);
   if (!phone || !market) {
-    const reach = markets.map((each) => `+${each.callingCode} (${each.currency})`).join(' or ');
-    return { field: 'phone', unfit: `Paystack needs a phone number that starts with ${reach}.` };
+    const starts = markets.map((each) => `+${each.callingCode} (${each.currency})`).join(' or ');
+    return { field: 'phone', unfit: `Paystack needs a phone number that starts with ${starts}.` };
   }
   const codes = market[use] ?? {};
   const code = lookUp(codes, network ?? market.usual);

@@ -127,6 +127,7 @@ function collection({ currency, aggregated_merchant_id }: Settings, api: Api, ki
   };
   return {
     optional: ['phone', 'return_url'],
+    networks: [{ network: 'wave' }],
     currencies: [currency],
     plan(request, { seed }) {
       if (kit.mode === 'live' && !request.return_url.startsWith('https://')) {
@@ -167,6 +168,7 @@ function payout({ currency, aggregated_merchant_id }: Settings, api: Api): Opera
   return {
     needs: ['phone'],
     optional: ['name', 'description'],
+    networks: [{ network: 'wave' }],
     currencies: [currency],
     plan: (request, { seed }) => unfitAmount(request.amount, { decimals: 0 }) ?? { key: seed, first: 'send' },
     steps: { send },

@@ -80,7 +80,7 @@ describe('requests', () => {
 
   test.each([
     [{ amount: '640.50' }, /^amount: .*whole amount/],
-    [{ currency: 'GHS', phone: '+233550000021' }, /^network: .*mtn, telecel, vodafone, airteltigo/],
+    [{ currency: 'GHS', phone: '+233550000021' }, /^network: .*mtn, telecel, airteltigo/],
     [{ currency: 'XOF', amount: '640' }, /^phone: .*\+221 or \+225/],
     [{ sender: { first_name: 'Ada' } }, /^sender: .*sender\.last_name, sender\.country and sender\.phone/],
     [{ currency: 'UGX', amount: '640', phone: '+256710000021' }, /^network: .*mtn, airtel/],

@@ -72,7 +72,7 @@ describe('requests', () => {
   });
 
   test.each([
-    [{ ...PAYOUT, network: undefined }, /^network: .*mtn, telecel, vodafone, airteltigo/],
+    [{ ...PAYOUT, network: undefined }, /^network: .*mtn, telecel, airteltigo/],
     [{ ...WALLET, network: 'constructor' }, /^network: /],
     [{ ...PAYOUT, phone: '+254700000011' }, /^phone: .*\+233/],
     [{ ...PAGE, amount: '49.99' }, /^amount: .*at least 50/],

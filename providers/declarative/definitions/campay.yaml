@@ -18,6 +18,7 @@ amounts: { unit: major }
 
 collection:
   needs: [phone]
+  networks: [mtn, orange]
   rules:
     - field: phone
       must: "{{ phone.calling_code == '237' }}"

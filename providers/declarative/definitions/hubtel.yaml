@@ -11,6 +11,7 @@ currencies: [GHS] # Their messages may leave it out.
 amounts: { unit: major }
 
 collection:
+  networks: [mtn, telecel, airteltigo]
   create:
     post: /items/initiate
     json:
