@@ -76,7 +76,8 @@ export const PROBLEM_FIXES: Record<ProblemCode, string> = {
   malformed_request: 'Send one JSON object, with each field once.',
   idempotency_key_required: 'Send an `Idempotency-Key` of 1 to 255 characters.',
   unauthorized: 'Send `Authorization: Bearer` with a key that the operator gave you.',
-  invalid_signature: "Callbacks only. The operator should compare the account's secret with the provider's.",
+  invalid_signature:
+    "Callbacks only. The operator should check the account's secret, or the clock if the detail names it.",
   read_only_key: 'Use a key that is not `read_only`.',
   source_not_allowed: "Callbacks only. The operator should check the account's `allowed_sources`.",
   not_found: "Check the path and the id. Another app's transfer is not found either.",
