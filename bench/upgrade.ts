@@ -70,6 +70,7 @@ async function seed(url: string, count: number): Promise<void> {
       }),
     ]);
   });
+  await runSql(url, 'drop table some_transfers, some_events');
   await runSql(url, 'vacuum analyze');
 }
 

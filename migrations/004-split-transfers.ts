@@ -10,7 +10,7 @@ import { readPage, START } from './004-split-transfers/read.js';
 import { CREATE_TABLES, FINISHING_STEPS } from './004-split-transfers/tables.js';
 import type { Account } from './004-split-transfers/wallets.js';
 import { readAccounts } from './004-split-transfers/wallets.js';
-import type { Unfinished } from './migration.js';
+import { CannotMigrate, type Unfinished } from './migration.js';
 
 type Copying = { accounts: Account[]; after: Cursor; copied: number; total: number };
 type Checkpoint = Copying | { step: number };
@@ -25,7 +25,22 @@ const finishing = (step: number): Unfinished<Checkpoint> => ({
   progress: `building indexes, step ${step + 1} of ${FINISHING_STEPS.length}`,
 });
 
+/** They would stop the old tables from being dropped. Found now, they leave the database fit for the old release. */
+async function refuseDependants(knex: Knex): Promise<void> {
+  const { rows } = await knex.raw(`
+    with replaced (id) as (values ('transfers'::regclass), ('events'::regclass))
+    select 'the view ' || ev_class::regclass as name from pg_rewrite
+    where oid in (select objid from pg_depend, replaced where classid = 'pg_rewrite'::regclass and refobjid = replaced.id)
+    union select 'the foreign key ' || conname from pg_constraint, replaced where confrelid = replaced.id`);
+  if (rows.length === 0) return;
+  const names = rows.map(({ name }: { name: string }) => name).join(', ');
+  throw new CannotMigrate(
+    `The upgrade replaces the tables transfers and events. Drop what depends on them (${names}), and make it again afterwards. Nothing was changed.`,
+  );
+}
+
 async function begin(knex: Knex): Promise<Unfinished<Checkpoint>> {
+  await refuseDependants(knex);
   await knex.raw(FENCE);
   await knex.raw(CREATE_TABLES);
   const { rows } = await knex.raw('select count(*)::int as total from old_transfers');

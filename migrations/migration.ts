@@ -5,3 +5,6 @@ export type Unfinished<Checkpoint = unknown> = { checkpoint: Checkpoint; progres
 
 /** A long migration does a part of its work and returns `Unfinished`. It is called again with that checkpoint. */
 export type Migration = { up(knex: Knex, checkpoint?: unknown): Promise<Unfinished | void> };
+
+/** The operator has to put something right first. The message says what. */
+export class CannotMigrate extends Error {}

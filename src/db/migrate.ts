@@ -1,9 +1,10 @@
 /** Brings a database to this release's format. The table `migrations` lists those that have been begun. */
 import type { Knex } from 'knex';
 import { MIGRATIONS } from '../../migrations/index.js';
+import { CannotMigrate } from '../../migrations/migration.js';
 import { SECOND } from '../domain/time.js';
 import { type Database, SYNC_THIS_COMMIT, sqlState } from './database.js';
-import { FORMAT_CHECK_MS, refuseNewer } from './format.js';
+import { FORMAT_CHECK_MS, refuseNewer, WrongFormat } from './format.js';
 
 export type MigrateOptions = {
   onProgress?: (message: string) => void;
@@ -76,6 +77,7 @@ export async function migrate(database: Database, options: MigrateOptions = {}):
       if (progress || slices > 0) onProgress(`Upgrading the database: ${progress ?? 'done'}.`);
       if (!progress) return;
     } catch (error) {
+      if (error instanceof CannotMigrate) throw new WrongFormat(error.message);
       // An instance that was left running takes its locks in another order.
       if (sqlState(error) !== DEADLOCK || ++deadlocks > MOST_DEADLOCKS) throw error;
     }

@@ -107,6 +107,14 @@ describeRaces('on a server', () => {
     await expect(migrate(database, QUIET)).rejects.toThrow(/A newer release .* \(migration 999-later\)/);
   });
 
+  test("someone's own view is named before anything is changed", async () => {
+    const { database } = await databaseWith(
+      `${dump.sql}; create view public.takings as select amount from public.transfers`,
+    );
+    await expect(migrate(database, QUIET)).rejects.toThrow('Drop what depends on them (the view takings)');
+    expect(await database.query('select from knex_migrations')).toHaveLength(3);
+  });
+
   test('verify says what to do with format 1, and leaves it alone', async () => {
     const { url } = await databaseWith(dump.sql);
     const { code, stderr } = await momogate(['verify', '--database-url', url]);
