@@ -1,5 +1,5 @@
 import { deserialize } from 'node:v8';
-import { beforeAll, describe, expect, test } from '@jest/globals';
+import { afterAll, beforeAll, describe, expect, jest, test } from '@jest/globals';
 import { approve, propose } from '../../src/cases/decisions.js';
 import { basisOf } from '../../src/cases/rulings.js';
 import { attemptSeed, digest } from '../../src/domain/ids.js';
@@ -22,7 +22,8 @@ const { named, recordedAt } = dump;
 
 // Nothing is due before the dump was begun, so the gateway changes nothing until the clock is started.
 let startedAt;
-const clock = () => (startedAt ? recordedAt + 60_000 + Date.now() - startedAt : recordedAt - 3_600_000);
+const clock = () =>
+  startedAt ? recordedAt + 60_000 + Math.floor(performance.now() - startedAt) : recordedAt - 3_600_000;
 
 const rig = useRig({
   accounts: ACCOUNTS,
@@ -160,9 +161,12 @@ describe('and once time goes on', () => {
   beforeAll(async () => {
     const [refund] = await paymentsOf(named['failed refund']);
     rig.sims.stripe.pay(refund);
-    startedAt = Date.now();
+    startedAt = performance.now();
+    // The app and the simulators check and sign timestamps, so they have to live on the same day.
+    jest.spyOn(Date, 'now').mockImplementation(clock);
     for (const account of ['mtn', 'first', 'second']) await rig.gateway.gate.holds.resume(account);
   });
+  afterAll(() => jest.restoreAllMocks());
 
   test.each(['waiting', 'routed', 'in doubt', 'released', 'behind a hold'])(
     'the payout "%s" is paid once',
