@@ -71,7 +71,13 @@ describe.each(Object.keys(FIRST_STEP))('%s', (name) => {
   });
 
   test.each([send, query])('answers unknown for an error with an unlisted code (%#)', async (call) => {
-    const unknown = { about: [], kind: 'unknown', providerStatus: 'New_Rule', unlisted: 'New_Rule' };
+    const unknown = {
+      about: [],
+      kind: 'unknown',
+      providerStatus: 'New_Rule',
+      unlisted: 'New_Rule',
+      unlistedIsError: true,
+    };
     expect(await call(name, error(503, 'New_Rule'))).toEqual({ observations: [unknown] });
     await expect(call(name, error(503, undefined))).rejects.toThrow('HTTP 503');
   });

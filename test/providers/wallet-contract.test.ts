@@ -86,7 +86,9 @@ describe('an unlisted code', () => {
 
   test.each(errors)('in an error from %s is reported, unless it comes with 429', async (name, body, unlisted) => {
     for (const call of [operations[name].send, operations[name].query]) {
-      expect(await call([500, body])).toMatchObject({ observations: [{ kind: 'unknown', unlisted }] });
+      expect(await call([500, body])).toMatchObject({
+        observations: [{ kind: 'unknown', unlisted, unlistedIsError: true }],
+      });
       await expect(call([429, body])).rejects.toThrow(Throttled);
       await expect(call([500, {}])).rejects.toThrow('HTTP 500');
     }
