@@ -116,7 +116,10 @@ describe('a reply with HTTP 200 and success false', () => {
 
   test.each(['DP00900001011', 'DP00900001017'])('with the repeat code %s neither fails nor resends', async (code) => {
     const caught = main.answerWith(PAY_OUT, 200, says(code, 'TF'));
-    await main.expectStillOpen(await main.begin(payout));
+    const { id } = await main.begin(payout);
+    await rig.until(id, { status: 'pending', amount_settled: '0', needs_review: true });
+    expect(await rig.openCases(id)).toEqual(['foreign_payment']);
+    expect(await rig.sql('select from work where transfer_id = $1', [id])).toEqual([]);
     expect(caught).toHaveLength(1);
   });
 });

@@ -137,7 +137,7 @@ describe('reports', () => {
     await rig.gateway.writer.submit({
       ids: [payout],
       decide(draft) {
-        draft.edit(payout).ledger.undone = true;
+        draft.edit(payout).facts.undone = true;
         rebalance(draft, draft.edit(payout), 'undone', 'returned');
       },
     });
