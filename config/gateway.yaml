@@ -10,6 +10,7 @@ admin: { host: 127.0.0.1, port: 8081 } # the console and metrics; off unless set
 database_url: ${DATABASE_URL} # left out: the embedded database, for test-mode accounts only
 database_pool: 10
 prepared_statements: true
+data_keys: ["${DATA_KEY}"] # the first seals and any opens; required once an account is live
 
 provider_timeout: 30s # work held by a dead instance is taken over a few seconds after this
 reconcile:

@@ -9,6 +9,9 @@ port: 8080
 # Without this, the embedded database is used, which serves test-mode accounts only.
 # database_url: ${DATABASE_URL}
 
+# Seals what the database must not give away. Keep a copy apart from its backups: without it, that data is lost.
+data_keys: ["${file:secrets/data_key}"]
+
 # The console and metrics. `momogate operators add` makes a way in.
 # admin: { host: 127.0.0.1, port: 8081 }
 

@@ -1,6 +1,7 @@
-import { createCipheriv, createDecipheriv, createHmac, randomBytes } from 'node:crypto';
+import { createHmac } from 'node:crypto';
 import { setTimeout as sleep } from 'node:timers/promises';
 import type { Sql } from '../db/database.js';
+import { decrypt, encrypt } from '../db/keyring.js';
 import { within } from '../db/within.js';
 import { type Clock, MINUTE } from '../domain/time.js';
 
@@ -18,18 +19,6 @@ export type Wanted = {
 const WAIT_STEP_MS = 50;
 
 const derive = (identity: string, purpose: string) => createHmac('sha256', identity).update(purpose).digest();
-
-function seal(key: Buffer, value: string): Buffer {
-  const nonce = randomBytes(12);
-  const cipher = createCipheriv('aes-256-gcm', key, nonce);
-  const secret = Buffer.concat([cipher.update(value), cipher.final()]);
-  return Buffer.concat([nonce, cipher.getAuthTag(), secret]);
-}
-
-function unseal(key: Buffer, sealed: Buffer): string {
-  const decipher = createDecipheriv('aes-256-gcm', key, sealed.subarray(0, 12)).setAuthTag(sealed.subarray(12, 28));
-  return Buffer.concat([decipher.update(sealed.subarray(28)), decipher.final()]).toString();
-}
 
 /** Access tokens, shared by all instances and refreshed by one at a time: a new token can cancel the one before it. */
 export class Vault {
@@ -70,7 +59,7 @@ export class Vault {
     while (this.clock() < wanted.deadline) {
       type Row = { sealed: Buffer; loaded_at: Date; expires_at: Date };
       const [row] = await this.query<Row>(wanted, 'select * from vault where id = $1 and sealed is not null', [id]);
-      const stored = row && { value: unseal(key, row.sealed), loadedAt: +row.loaded_at, expiresAt: +row.expires_at };
+      const stored = row && { value: decrypt(key, row.sealed), loadedAt: +row.loaded_at, expiresAt: +row.expires_at };
       if (stored && this.serves(stored, wanted)) return stored;
       const leased = await this.query(
         wanted,
@@ -96,7 +85,7 @@ export class Vault {
     await this.query(
       wanted,
       'update vault set sealed = $2, loaded_at = $3, expires_at = $4, leased_until = null where id = $1',
-      [id, seal(key, value), new Date(loadedAt), new Date(expiresAt)],
+      [id, encrypt(key, value), new Date(loadedAt), new Date(expiresAt)],
     );
     return { value, loadedAt, expiresAt };
   }

@@ -21,6 +21,7 @@ function init(argument: string | undefined, options: Partial<ConfigOptions>): vo
     existsSync(inside(file)) || writeFileSync(inside(file), content, { mode });
   create('secrets/remit.api_key', `${randomBytes(32).toString('hex')}\n`, 0o600);
   create('secrets/remit.webhook_secret', `whsec_${randomBytes(32).toString('base64')}\n`, 0o600);
+  create('secrets/data_key', `${randomBytes(32).toString('hex')}\n`, 0o600);
   create('.gitignore', 'secrets/\ndata/\n');
   create('gateway.yaml', readFileSync(packageFile('config/starter.yaml'), 'utf8'));
   console.log(`Wrote ${inside('gateway.yaml')}, with an API key in ${inside('secrets/remit.api_key')}. Next:

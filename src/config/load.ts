@@ -117,6 +117,12 @@ function checkLive(yaml: YamlFile, gateway: GatewayFile, liveId: string): void {
       `is required, as account ${liveId} is live and the embedded database is for test mode only.`,
     );
   }
+  if (!gateway.data_keys) {
+    yaml.complain(
+      ['data_keys'],
+      `is required, as account ${liveId} is live. \`openssl rand -hex 32\` makes one. Keep a copy apart from the database's backups.`,
+    );
+  }
 }
 
 function checkRouteModes(yaml: YamlFile, { routes }: GatewayFile, accounts: AccountConfig[]): void {

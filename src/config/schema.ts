@@ -103,6 +103,9 @@ export const gatewayFile = z.strictObject({
     })
     .prefault({}),
   retain_payloads: duration.prefault('90d'),
+  data_keys: oneOrMore(z.string().trim().min(32, 'must have at least 32 characters. `openssl rand -hex 32` makes one.'))
+    .optional()
+    .describe('What the database must not give away is sealed with the first, and opened with any.'),
   callback_secrets: oneOrMore(
     z.string().refine((secret) => secret === STORED_SECRET || secret.length >= 32, 'must have at least 32 characters.'),
   )

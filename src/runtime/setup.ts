@@ -4,6 +4,7 @@ import { CallbackUrls } from '../accounts/callback-urls.js';
 import type { Plumbing } from '../accounts/provider-call.js';
 import type { Config } from '../config/load.js';
 import { type AppConfig, STORED_SECRET } from '../config/schema.js';
+import { Keyring } from '../db/keyring.js';
 import type { Policy } from '../domain/transfer/transfer.js';
 import type { Installation } from './installation.js';
 
@@ -17,6 +18,7 @@ export class Setup {
   readonly policy: Policy;
   readonly urls: CallbackUrls;
   readonly keyNamespace: string;
+  readonly keyring: Keyring;
   readonly accounts: Map<string, Account>;
   readonly apps: Map<string, AppConfig>;
   private readonly callers = new Map<string, Caller>();
@@ -35,6 +37,7 @@ export class Setup {
     { callbackSecret, keyNamespace }: Installation,
   ) {
     this.keyNamespace = keyNamespace;
+    this.keyring = new Keyring(config.data_keys);
     const { reconcile, provider_timeout } = config;
     this.policy = {
       firstAfterMs: reconcile.first_after,

@@ -85,8 +85,10 @@ export function ownPlan(directory: string, embedded: boolean, providers: Provide
     webhook: webhookFor(app, urls[index], surroundings),
   }));
   if (apps.every(({ id }) => id !== SANDBOX_APP)) apps.push(sandboxApp(accounts, surroundings));
+  // The user's keys go with the user's database.
+  const ownDatabase = { database_url: undefined, data_keys: [surroundings.identity.dataKey] };
   return {
-    gateway: { ...written, apps, callback_secrets: undefined, ...(embedded && { database_url: undefined }) },
+    gateway: { ...written, apps, callback_secrets: undefined, ...((embedded || !written.database_url) && ownDatabase) },
     accounts,
     trace(mistake) {
       const isAccount = basename(parse(mistake.file).dir) === 'providers';

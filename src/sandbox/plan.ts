@@ -58,6 +58,7 @@ export function demoPlan(protocols: Record<string, () => Protocol>, surroundings
     return { id: IDS[adapter] ?? adapter, adapter, standsIn: false, protocol, file };
   });
   const gateway = {
+    data_keys: [surroundings.identity.dataKey],
     provider_timeout: '5s',
     reconcile: { first_after: '3s', max_interval: '15s', review_after: '30s' },
     apps: [sandboxApp(accounts, surroundings)],

@@ -9,6 +9,7 @@ import type { Payment } from '../simulator/protocol.js';
 export type Identity = {
   apiKey: string;
   webhookSecret: string;
+  dataKey: string;
   operators: Record<string, string>;
   /** Hosted pages' URLs are stored in transfers, so each simulator comes back on its port if it can. */
   ports: Record<string, number>;
@@ -36,17 +37,21 @@ function replace(file: string, content: string | Buffer): void {
 export const readIdentity = (folder: string): Identity | undefined =>
   existsSync(identityFile(folder)) ? JSON.parse(readFileSync(identityFile(folder), 'utf8')) : undefined;
 
+/** It is saved at once, as nothing may be sealed under a key that a failed start would lose. */
 export function identityIn(folder: string): Identity {
   mkdirSync(folder, { recursive: true });
+  const saved = readIdentity(folder);
   const random = (bytes: number) => randomBytes(bytes).toString('hex');
-  return (
-    readIdentity(folder) ?? {
-      apiKey: `sandbox_${random(16)}`,
-      webhookSecret: `whsec_${randomBytes(24).toString('base64')}`,
-      operators: { ama: random(8), kofi: random(8) },
-      ports: {},
-    }
-  );
+  const identity = {
+    apiKey: `sandbox_${random(16)}`,
+    webhookSecret: `whsec_${randomBytes(24).toString('base64')}`,
+    dataKey: random(32),
+    operators: { ama: random(8), kofi: random(8) },
+    ports: {},
+    ...saved,
+  };
+  if (!saved?.dataKey) saveIdentity(folder, identity);
+  return identity;
 }
 
 export const saveIdentity = (folder: string, identity: Identity): void =>

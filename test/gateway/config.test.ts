@@ -93,7 +93,7 @@ test('a keyword is read in any letter case', () => {
 test('the examples in config/ are valid', () => {
   const environment = new Proxy(
     {},
-    { get: (_, name) => (name === 'DATABASE_URL' ? 'postgres://127.0.0.1/x' : Buffer.from(name).toString('base64')) },
+    { get: (_, name) => (name === 'DATABASE_URL' ? 'postgres://127.0.0.1/x' : btoa(name.repeat(3))) },
   );
   expect(loadConfig('config', adapters, environment).accounts).toHaveLength(5);
 });
@@ -141,12 +141,13 @@ test.each([
   ]);
 });
 
-test('a live account needs https, a real database and a long key', () => {
+test('a live account needs https, a real database, a data key and a long API key', () => {
   const gateway = GATEWAY.replace('https', 'http').replace('a-key-of-sixteen-characters', 'short');
   expect(mistakesIn(gateway, ACCOUNT.replace('test', 'live'))).toEqual([
     expect.stringContaining('api_keys[0]: needs 16 characters'),
     expect.stringContaining('public_url: must use https'),
     expect.stringContaining('database_url: is required'),
+    expect.stringContaining('data_keys: is required'),
   ]);
 });
 

@@ -26,7 +26,7 @@ const writeGateway = (more) =>
 
 /** The configuration that a sandbox would run. Nothing is started. */
 function planned(forwardTo) {
-  const identity = { apiKey: 'the-sandbox-key', webhookSecret: WEBHOOK_SECRET };
+  const identity = { apiKey: 'the-sandbox-key', webhookSecret: WEBHOOK_SECRET, dataKey: 'k'.repeat(32) };
   const plan = ownPlan(own.directory, false, providers, { identity, ownWebhookUrl: OWN_WEBHOOK, forwardTo });
   const address = { host: '127.0.0.1', port: 1, admin: { host: '127.0.0.1', port: 2 } };
   writePlan(own.data, plan, address, () => 'http://127.0.0.1:1');

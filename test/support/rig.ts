@@ -19,6 +19,7 @@ import { eventually } from './waiting.js';
 export { mills };
 
 export const API_KEY = 'key-of-the-app-under-test';
+export const DATA_KEY = 'the-data-key-of-the-gateway-under-test';
 
 /** For tests that need real concurrency, which the embedded database would hide. */
 export const describeRaces = process.env.DATABASE_URL ? describe : describe.skip;
@@ -66,6 +67,7 @@ class Rig {
       public_url: `http://127.0.0.1:${this.ports[0]}`,
       port: '${PORT}',
       database_url: this.database?.url,
+      data_keys: [DATA_KEY],
       log_level: 'debug',
       apps: [{ id: 'remit', api_keys: [API_KEY], providers: Object.keys(accounts), webhook, ...app }],
       ...QUICK,
