@@ -18,7 +18,7 @@ const LAYERS = [
   ['api'],
   ['console'],
   ['service'],
-  ['sandbox'],
+  ['sandbox', 'certify'],
   ['cli'],
 ];
 

@@ -2,13 +2,13 @@ import type { Command } from 'commander';
 import { declarative } from '../../providers/declarative/adapter.js';
 import { runSamples, type SampleRun } from '../../providers/declarative/samples.js';
 import type { Settings } from '../../providers/declarative/settings.js';
-import type { AccountConfig } from '../config/load.js';
+import type { AccountConfig, Config } from '../config/load.js';
 import { CommandError, type ConfigOptions, readConfig, withConfig, withGateway } from './shared.js';
 
 type Options = ConfigOptions & { credentials?: boolean };
 
 /** Samples and providers' words are text from outside, which must not steer the terminal. */
-const printable = (text: string) => text.replace(/\p{Cc}/gu, ' ');
+export const printable = (text: string) => text.replace(/\p{Cc}/gu, ' ');
 
 function printRun({ name, steps, faults }: SampleRun): void {
   const lines = [...steps, ...faults.map((fault) => ['WRONG', fault] as const)];
@@ -50,15 +50,18 @@ const tryCredentials = (id: string, options: Options) =>
     console.log(`${account.config.base_url} accepted the credentials of ${id}.`);
   });
 
-async function test(id: string, options: Options): Promise<void> {
-  const { accounts } = readConfig(options);
+export function accountIn({ accounts }: Config, id: string): AccountConfig {
   const account = accounts.find((candidate) => candidate.id === id);
   if (!account) {
     throw new CommandError(
       `There is no account "${id}". The accounts are: ${accounts.map((one) => one.id).join(', ')}.`,
     );
   }
-  const wrong = await testSamples(account);
+  return account;
+}
+
+async function test(id: string, options: Options): Promise<void> {
+  const wrong = await testSamples(accountIn(readConfig(options), id));
   if (options.credentials) await tryCredentials(id, options);
   else console.log('The provider was not called. Add --credentials to try the credentials.');
   if (wrong > 0) throw new CommandError('Correct the definition, or what each failed sample expects.');

@@ -6,6 +6,7 @@ import { isUnavailable } from '../db/database.js';
 import { FolderInUse } from '../db/embedded.js';
 import { Setup } from '../runtime/setup.js';
 import { providersAddCommand } from './providers-add.js';
+import { providersCertifyCommand } from './providers-certify.js';
 import { providersTestCommand } from './providers-test.js';
 import {
   auditCommand,
@@ -72,6 +73,7 @@ export function providersCommands(program: Command): void {
   const providers = program.command('providers').description('add, try, list and pause provider accounts');
   providersAddCommand(providers);
   providersTestCommand(providers);
+  providersCertifyCommand(providers);
   withConfig(providers.command('list'))
     .description("show each account's state and callback URL")
     .option('--json')

@@ -1,0 +1,86 @@
+/** Whether the amount that moved is the amount that was meant. */
+import { describe, fromUnits, type Money, money, sameMoney, signed, toUnits } from '../domain/money.js';
+import type { Session } from './session.js';
+import { failed, notTried, passed, type Verdict } from './terms.js';
+import type { Trial } from './trial.js';
+
+/** A scale is wrong by ten times at least, which a fee seldom explains. */
+const WRONG_SCALE = 9n;
+
+export const finely = (value: Money): bigint => toUnits(value, 12);
+
+export async function readBalances(session: Session): Promise<Money[] | undefined> {
+  const { inbox } = session.station;
+  inbox.balances = undefined;
+  const answer = await session.open('balance', { kind: 'balance' }).balance?.();
+  if (answer !== 'by_callback') return answer;
+  await session.waitFor(() => inbox.balances !== undefined, session.terms.waitMs);
+  return inbox.balances;
+}
+
+/** Starts to watch the balance. What it gives says how far that has since moved the way that the trial moves it. */
+export async function watchBalance(session: Session, trial: Trial): Promise<() => Promise<bigint | undefined>> {
+  const { amount, type } = trial.attempt().request;
+  const works = session.checks.some(({ id, result }) => id === 'balance' && result === 'passed');
+  const read = async () => {
+    const balances = works ? await readBalances(session).catch(() => undefined) : undefined;
+    const wallets = balances?.filter(({ currency }) => currency === amount.currency);
+    return wallets?.length ? wallets.reduce((total, each) => total + finely(each), 0n) : undefined;
+  };
+  const before = await read();
+  return async () => {
+    const after = before === undefined ? undefined : await read();
+    if (before === undefined || after === undefined) return undefined;
+    return type === 'collection' ? after - before : before - after;
+  };
+}
+
+/** What the provider says that it moved. */
+export function statedAmount(trial: Trial): Verdict {
+  const { amount } = trial.attempt().request;
+  const stated = trial.heard.flatMap(({ observation }) =>
+    observation.kind === 'succeeded' && observation.amount !== 'not_reported' ? observation.amount : [],
+  );
+  const other = stated.find((each) => !sameMoney(each, amount));
+  if (other) return failed(`${describe(amount)} was asked for, and the provider states ${describe(other)}.`);
+  return stated.length > 0
+    ? passed(`The provider states ${describe(amount)}.`)
+    : notTried('The provider states no amount.');
+}
+
+/** A provider with another scale can echo our own figure, so only the balance or a person can show the scale. */
+export function balanceMoved(trial: Trial, moved: bigint | undefined): Verdict {
+  if (moved === undefined) return notTried('There is no balance to show the scale of amounts.');
+  if (moved === 0n) return notTried('The balance did not move, so it does not show the scale of amounts.');
+  const { amount, type } = trial.attempt().request;
+  const fee = trial.heard.map(({ observation }) => observation.kind === 'succeeded' && observation.fee).find(Boolean);
+  const meant = finely(amount);
+  const charged = fee && fee.currency === amount.currency ? finely(fee) : 0n;
+  const figure = describe(signed(`${moved}`, (units) => fromUnits(units, amount.currency, 12)));
+  const said = `${describe(amount)} moved the balance by ${figure}`;
+  if (charged > 0n && moved === (type === 'collection' ? meant - charged : meant + charged))
+    return passed(`${said}, with its fee.`);
+  if (moved * 2n > meant && moved < meant * 2n) return passed(`${said}.`);
+  if (moved > 0n && (moved >= meant * WRONG_SCALE || moved * WRONG_SCALE <= meant))
+    return failed(`${said}: the provider has another amount scale, unless a large fee or other payments explain it.`);
+  return notTried(`${said}, which fees or other payments could explain.`);
+}
+
+export async function amountSeen(session: Session, amount: Money): Promise<Verdict> {
+  let question = `How many ${amount.currency} did the phone, page or dashboard show? (Enter if you did not see)`;
+  for (let tries = 0; tries < 3; tries++) {
+    const typed = (await session.person.ask(question))?.trim();
+    if (!typed) break;
+    // "1.000" and "1,000" are each a thousand somewhere and one elsewhere.
+    if (/^\d{1,13}(\.\d{1,2})?$/.test(typed) || typed === describe(amount).slice(4)) {
+      const seen = money(typed, amount.currency);
+      return sameMoney(seen, amount)
+        ? passed(`You saw ${describe(seen)}.`)
+        : failed(
+            `${describe(amount)} was meant, and you saw ${describe(seen)}: the provider has another amount scale.`,
+          );
+    }
+    question = 'Type it with digits and a decimal point only, such as 1500 or 12.50:';
+  }
+  return notTried('Nobody said which amount they saw.');
+}

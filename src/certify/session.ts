@@ -1,0 +1,61 @@
+import { setTimeout as sleep } from 'node:timers/promises';
+import type { Account } from '../accounts/account.js';
+import type { Provider } from '../adapter/contract.js';
+import type { Read } from '../codes/meanings.js';
+import type { Station } from './station.js';
+import type { Tape, Use } from './tape.js';
+import type { Check, Part, Person, Terms, Verdict } from './terms.js';
+
+/** What all the checks of one run share. */
+export class Session {
+  readonly account: Account;
+  readonly checks: Check[] = [];
+  /** Statuses and codes that neither the adapter nor the account's `codes` list. */
+  readonly unlisted = new Set<string>();
+  /** One-time codes, which no output may hold. */
+  readonly codes: string[] = [];
+
+  constructor(
+    readonly station: Station,
+    readonly tape: Tape,
+    readonly terms: Terms,
+    readonly person: Person,
+    readonly realMoney: boolean,
+    readonly stopping: AbortSignal,
+  ) {
+    this.account = station.account;
+  }
+
+  wants(part: Part): boolean {
+    return !this.terms.skip.includes(part);
+  }
+
+  note(id: string, verdict: Verdict): void {
+    this.checks.push({ id, ...verdict });
+    this.person.say(`${verdict.result.replace('_', ' ').padEnd(10)} ${id}: ${verdict.detail}`);
+  }
+
+  /** Gives the news as the account's `codes` have it, and notes each code that has no meaning there. */
+  understand<News>({ news, met }: Read<News>): News {
+    const { account } = this;
+    for (const { code } of met) if (!account.meaningOf(code)) this.unlisted.add(account.redactor.text(code));
+    return news;
+  }
+
+  /** The provider, for one use that goes into the transcript. */
+  open(during: string, use: Use): Provider {
+    return this.tape.record(during, use, () => this.account.open().provider);
+  }
+
+  /** Reads callbacks, and does `meanwhile`, until `isDone`. False if the time passes or the run is stopped first. */
+  async waitFor(isDone: () => boolean, limitMs: number, meanwhile?: () => Promise<void>): Promise<boolean> {
+    const deadline = Date.now() + limitMs;
+    for (;;) {
+      await this.station.inbox.sort();
+      if (!isDone()) await meanwhile?.();
+      if (isDone()) return true;
+      if (Date.now() >= deadline || this.stopping.aborted) return false;
+      await sleep(Math.min(this.terms.pollMs, 250));
+    }
+  }
+}

@@ -1,0 +1,194 @@
+import { accessSync, appendFileSync, constants, existsSync, readFileSync, writeFileSync } from 'node:fs';
+import { dirname } from 'node:path';
+import { createInterface } from 'node:readline/promises';
+import { type Command, InvalidArgumentError, Option } from 'commander';
+import { destination } from 'pino';
+import type { Account } from '../accounts/account.js';
+import { certify, type Findings } from '../certify/certify.js';
+import { type Fact, judgeFacts } from '../certify/facts.js';
+import { CannotCertify, PARTS, type Part, type Person, type Terms } from '../certify/terms.js';
+import { ConfigError } from '../config/load.js';
+import { duration } from '../config/values.js';
+import { isUnavailable } from '../db/database.js';
+import { isCurrency, type Money, minorIn, money } from '../domain/money.js';
+import { networkCode } from '../domain/networks.js';
+import { readPhone } from '../domain/phone.js';
+import { MINUTE, SECOND } from '../domain/time.js';
+import { createLogger } from '../runtime/log.js';
+import { Setup } from '../runtime/setup.js';
+import { accountIn, printable } from './providers-test.js';
+import { CommandError, type ConfigOptions, packageFile, printTable, readConfig, withConfig } from './shared.js';
+
+type Texts = 'currency' | 'phone' | 'network' | 'name' | 'email' | 'paymentToken' | 'code' | 'confirm' | 'transcript';
+type Options = ConfigOptions &
+  Partial<Record<Texts | 'declinePhone' | 'declineToken', string>> & {
+    amount: string;
+    skip?: Part[];
+    despiteIncoming?: boolean;
+    wait: number;
+    callbackWait: number;
+    json?: boolean;
+  };
+
+const EXIT_CODES = { passed: 0, failed: 1, incomplete: 2 };
+
+function timeLimit(text: string): number {
+  const { data } = duration.safeParse(text);
+  if (data === undefined || data > 60 * MINUTE)
+    throw new InvalidArgumentError('Give up to an hour, such as 90s or 5m.');
+  return data;
+}
+
+function parts(text: string, earlier: Part[] = []): Part[] {
+  const named = text.split(',').map((name) => PARTS.find((part) => part === name.trim().toLowerCase()));
+  if (named.includes(undefined)) throw new InvalidArgumentError(`Choose from ${PARTS.join(', ')}.`);
+  return [...earlier, ...(named as Part[])];
+}
+
+function amountOf({ provider }: Account, options: Options): Money {
+  const { collection, payout } = provider.operations;
+  const offered = [...new Set([collection, payout].flatMap((operation) => operation?.currencies ?? []))];
+  const currency = options.currency?.toUpperCase() ?? (offered.length === 1 ? offered[0] : undefined);
+  if (!currency || !isCurrency(currency))
+    throw new CannotCertify(`Give --currency, such as ${offered.slice(0, 8).join(', ') || 'GBP'}.`);
+  const amount = /^\d{1,13}(\.\d{1,12})?$/.test(options.amount) ? money(options.amount, currency) : undefined;
+  if (!amount || !minorIn(currency, amount))
+    throw new CannotCertify(`--amount must be above zero, in major units, with no more decimals than ${currency} has.`);
+  return amount;
+}
+
+function termsOf(account: Account, options: Options): Terms {
+  const phoneIn = (text: string | undefined, flag: string) => {
+    const phone = text === undefined ? undefined : readPhone(text, account.country);
+    if (text === undefined || phone) return phone;
+    throw new CannotCertify(`${flag} is not a phone number. Give it in full, such as +254712000345.`);
+  };
+  const { name, email, paymentToken, declinePhone, declineToken } = options;
+  const phone = phoneIn(options.phone, '--phone');
+  const country = phone?.country ?? account.country;
+  const network = options.network && networkCode(country, options.network);
+  const declining = { phone: phoneIn(declinePhone, '--decline-phone'), payment_token: declineToken };
+  return {
+    amount: amountOf(account, options),
+    party: { phone, country, name, email, network, payment_token: paymentToken },
+    declining: (declinePhone ?? declineToken) ? declining : undefined,
+    code: options.code,
+    confirmation: options.confirm,
+    skip: options.skip ?? [],
+    despiteIncoming: options.despiteIncoming ?? false,
+    waitMs: options.wait,
+    callbackWaitMs: options.callbackWait,
+    pollMs: 2 * SECOND,
+  };
+}
+
+/** Progress and questions go to stderr, which leaves stdout to the result. */
+function personAtTerminal({ json, wait }: Options, stop: AbortController): Person {
+  return {
+    say: (line) => console.error(printable(line)),
+    async ask(question) {
+      if (json || !process.stdin.isTTY || stop.signal.aborted) return undefined;
+      const terminal = createInterface({ input: process.stdin, output: process.stderr });
+      const unanswered = new AbortController();
+      const timer = setTimeout(() => terminal.close(), wait);
+      terminal.on('close', () => unanswered.abort());
+      terminal.on('SIGINT', () => (stop.abort(), terminal.close()));
+      const answer = await terminal.question(`${printable(question)} `, unanswered).catch(() => undefined);
+      clearTimeout(timer);
+      terminal.close();
+      return answer;
+    },
+  };
+}
+
+function factsOf({ config }: Account, currency: string, { checks }: Findings): Fact[] {
+  const readme = readFileSync(packageFile(`providers/${config.adapter.name}/README.md`), 'utf8');
+  const { definition } = config.rawSettings;
+  return judgeFacts(readme, typeof definition === 'string' ? definition : '', currency, checks);
+}
+
+function print(id: string, findings: Findings, facts: Fact[]): void {
+  const { checks, payments, repeat_guard } = findings;
+  const words = (result: string) => result.replace('_', ' ');
+  const table = (rows: Record<string, string>[]) => rows.length > 0 && (console.log(), printTable(rows));
+  table(payments.map(({ name, state, key }) => ({ payment: name, state, key })));
+  table(
+    Object.entries(repeat_guard).map(([operation, guard]) => ({ operation, 'guard against repeats': words(guard) })),
+  );
+  table(facts.map(({ result, fact }) => ({ result: words(result), 'unconfirmed fact': fact })));
+  table(checks.filter(({ result }) => result === 'failed').map((check) => ({ failed: check.id, why: check.detail })));
+  const count = (result: string) => `${checks.filter((check) => check.result === result).length} ${words(result)}`;
+  if (payments.some(({ state }) => state === 'open'))
+    console.log("\nAn open payment may yet be paid. Look for its key in the provider's dashboard.");
+  const verdict = findings.result === 'incomplete' ? 'is not fully checked' : findings.result;
+  console.log(`\n${id} ${verdict}. Checks: ${['passed', 'failed', 'not_tried'].map(count).join(', ')}.`);
+}
+
+/** Found out now, and not after money has moved. */
+function ensureWritable(file: string): void {
+  try {
+    if (existsSync(file)) appendFileSync(file, '');
+    else accessSync(dirname(file), constants.W_OK);
+  } catch (error) {
+    throw new CannotCertify(`--transcript cannot be written: ${(error as Error).message}`);
+  }
+}
+
+async function run(id: string, options: Options): Promise<void> {
+  const config = readConfig(options);
+  const account = Setup.offline(config).accounts.get(accountIn(config, id).id) as Account;
+  const terms = termsOf(account, options);
+  if (options.transcript) ensureWritable(options.transcript);
+  const stop = new AbortController();
+  const onSignal = () => stop.abort();
+  process.on('SIGINT', onSignal).on('SIGTERM', onSignal);
+
+  const person = personAtTerminal(options, stop);
+  const log = createLogger('warn', destination(2));
+  const { findings, transcript } = await certify({ config, id, terms, person, log, stopping: stop.signal }).finally(
+    () => process.off('SIGINT', onSignal).off('SIGTERM', onSignal),
+  );
+  const facts = factsOf(account, terms.amount.currency, findings);
+  const { adapter, mode } = account.config;
+  if (options.json) console.log(JSON.stringify({ provider: id, adapter: adapter.name, mode, ...findings, facts }));
+  else print(id, findings, facts);
+  process.exitCode = EXIT_CODES[findings.result];
+  if (!options.transcript) return;
+  writeFileSync(options.transcript, `${JSON.stringify(await transcript(), null, 2)}\n`);
+  person.say(`The transcript is in ${options.transcript}.`);
+}
+
+/** Exit code 1 is kept for a check that failed. */
+function cannotRun(error: unknown): never {
+  if ([CannotCertify, CommandError, ConfigError].some((known) => error instanceof known))
+    throw new CommandError((error as Error).message, EXIT_CODES.incomplete);
+  if (!isUnavailable(error)) throw error;
+  throw new CommandError('The database cannot be used. Check database_url.', EXIT_CODES.incomplete);
+}
+
+export function providersCertifyCommand(providers: Command): void {
+  const limit = (flags: string, description: string, usual: string) =>
+    new Option(flags, description).argParser(timeLimit).default(timeLimit(usual), usual);
+  withConfig(providers.command('certify <id>'))
+    .description('try each operation at the provider, before going live; see docs/going-live.md')
+    .requiredOption('--amount <decimal>', 'of each trial payment, in major units')
+    .option('--currency <code>', 'needed where the account has several')
+    .option('--phone <number>', 'the wallet that pays and is paid')
+    .option('--network <name>', "the wallet's network, where the provider needs it")
+    .option('--name <text>', "the holder's name, where the provider needs it")
+    .option('--email <address>', "the payer's address, where the provider needs it")
+    .option('--payment-token <token>', 'a card token, in place of the hosted page')
+    .option('--code <digits>', "the payer's one-time code, where the test environment has a fixed one")
+    .option('--decline-phone <number>', 'a number that the test environment declines')
+    .option('--decline-token <token>', 'a card token that the test environment declines')
+    .option('--confirm <amount>', 'allow real payments of this amount, such as "KES 10", without being asked')
+    .option('--skip <parts>', `leave out any of ${PARTS.join(', ')}`, parts)
+    .option('--despite-incoming', 'collect even though incoming_app could be credited with it')
+    .addOption(limit('--wait <time>', 'the longest wait for an outcome or an answer', '3m'))
+    .addOption(limit('--callback-wait <time>', 'the longest wait for a callback after an outcome', '20s'))
+    .option('--transcript <file>', 'write what the provider said, with no secret or personal data')
+    .option('--json', 'print one JSON object, and ask nothing')
+    .addHelpText('after', '\nExit code: 0 passed, 1 a check failed, 2 it could not run or was stopped.')
+    .exitOverride(({ exitCode }) => process.exit(exitCode && EXIT_CODES.incomplete))
+    .action((id: string, options: Options) => run(id, options).catch(cannotRun));
+}
