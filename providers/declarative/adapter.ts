@@ -1,4 +1,6 @@
 import type { Adapter } from '../../src/adapter/index.js';
+import { isFromThisMachine } from './resend.js';
+import { checkAmountSamples } from './samples.js';
 import { type Settings, settings } from './settings.js';
 import { session } from './variables.js';
 
@@ -7,7 +9,10 @@ export const declarative: Adapter<Settings> = {
   name: 'declarative',
   title: 'Any provider, described in YAML',
   settings,
-  checkMode(mode, { compiled, values }) {
+  checkMode(mode, { compiled, values, stamps }) {
+    if (stamps.some(isFromThisMachine)) {
+      throw new Error(`is ${mode}, but guard_shown comes from a simulator. Certify against the provider's test host.`);
+    }
     // Where one host serves both modes, the credentials alone decide whether the money is real.
     const other = mode === 'live' ? 'test' : 'live';
     for (const [name, spec] of Object.entries(compiled.declared)) {
@@ -17,6 +22,7 @@ export const declarative: Adapter<Settings> = {
       }
     }
   },
+  checkLive: checkAmountSamples,
   baseUrl(mode, { compiled }) {
     const url = compiled.definition.base_url[mode];
     if (url) return url;
@@ -24,5 +30,13 @@ export const declarative: Adapter<Settings> = {
       'is test, but this provider has no test host, so real money would move. Set live, or give a base_url.',
     );
   },
-  open: ({ compiled, values }, kit) => compiled.open(session(kit, compiled.declared, values)),
+  open: ({ compiled, values, stamps }, kit) =>
+    compiled.open(
+      session(
+        kit,
+        compiled.declared,
+        values,
+        stamps.map(({ operation }) => operation),
+      ),
+    ),
 };

@@ -1,5 +1,6 @@
 /** Verifies and reads callbacks. */
 import { createHash } from 'node:crypto';
+import { stringify } from 'lossless-json';
 import qs from 'qs';
 import {
   type Json,
@@ -22,6 +23,7 @@ import {
 } from './reading.js';
 import type { Definition } from './schema.js';
 import { type Judgement, Signature } from './signature.js';
+import { compileTree, type Tree } from './templates.js';
 import { callbackScope, type Declared, type Message, type Session } from './variables.js';
 
 /** The callbacks of one operation. */
@@ -41,6 +43,7 @@ const isProbe = ({ body, url }: RawCall) => body.length === 0 && url.search === 
 export class Callbacks {
   readonly signature: Signature | undefined;
   private readonly channels: Channel[];
+  private readonly answer: Tree | undefined;
 
   constructor(
     private readonly spec: Definition['callbacks'],
@@ -51,6 +54,8 @@ export class Callbacks {
     this.channels = operations.flatMap((operation) => compileChannel(operation, root, declared) ?? []);
     const read = allSources(this.channels.flatMap(({ when, reader }) => [when, reader.sources]));
     this.signature = spec.signature && new Signature(spec.signature, root.at('callbacks', 'signature'), declared, read);
+    if (spec.acknowledge)
+      this.answer = compileTree(spec.acknowledge, root.at('callbacks', 'acknowledge'), callbackScope(declared), 'json');
     for (const operation of operations) this.check(operation, root.at(operation.name));
   }
 
@@ -92,6 +97,12 @@ export class Callbacks {
     const observations = orProblem(() => statuses.observe(facts)).value ?? [{ ...subject, kind: 'ask' }];
     const eventId = channel.eventId?.find(message, message.body).value;
     return { observations, dedupeKey: eventId && dedupeKey(eventId, observations) };
+  }
+
+  /** The callback is stored by now, so an expression that fails costs only the body of our 200. */
+  acknowledge(call: RawCall, session: Session): Json | undefined {
+    const { value } = orProblem(() => this.answer?.render(this.message(call, session)));
+    return value === undefined ? undefined : JSON.parse(stringify(value) ?? 'null');
   }
 
   private check(operation: DefinedOperation, place: Place): void {

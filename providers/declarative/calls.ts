@@ -14,7 +14,7 @@ import type { Scope, Variables } from './expressions.js';
 import { isUnquotedTemplate, type Place } from './mistakes.js';
 import { compileCondition } from './reading.js';
 import type { AuthSpec, CallSpec, Definition, RequestSpec } from './schema.js';
-import { compileText, compileTree, type Template } from './templates.js';
+import { compileText, compileTree, type Leaf, type Tree } from './templates.js';
 import { accountScope, accountVariables, type Declared, replyMessage, replyScope, type Session } from './variables.js';
 
 /** What every call of one definition is compiled with. */
@@ -24,12 +24,14 @@ export type Call = {
   /** The variables in the URL and the body, which must be the same in a resend. */
   contentUses: string[];
   uses: string[];
+  /** Every value that it sends, those of its `auth` included. */
+  leaves: Leaf[];
   send(session: Session, variables: Variables, options: { readOnly: boolean }): Promise<HttpReply>;
   accepts(reply: HttpReply, session: Session): boolean;
 };
 
-type Table = Template<Record<string, string>>;
-export type Auth = { headers: Table; query: Table; body?: Template<unknown>; token?(session: Session): TokenSource };
+type Table = Tree<Record<string, string>>;
+export type Auth = { headers: Table; query: Table; body?: Tree; token?(session: Session): TokenSource };
 
 /** Headers are made last, so that one of them can sign the rest. */
 const SIGNING: Scope = { raw_body: 'string', method: 'string', path: 'string' };
@@ -49,7 +51,7 @@ export function compileAuth(spec: AuthSpec, place: Place, shared: Omit<Shared, '
     place.at('basic').report('Both basic and login set Authorization. Move basic into login.');
   return {
     headers: {
-      uses: headers.uses,
+      ...headers,
       render(variables) {
         const { user = '', password = '' } = pair?.render(variables) ?? {};
         return { ...(pair && { authorization: basic(user, password) }), ...headers.render(variables) };
@@ -86,6 +88,7 @@ export function compileCall(spec: CallSpec, place: Place, scope: Scope, shared: 
   return {
     contentUses: request.contentUses,
     uses: request.uses,
+    leaves: request.leaves,
     send: (session, variables, options) => session.kit.http({ ...request.build(session, variables), ...options }),
     accepts(reply, session) {
       // A 200 that is not JSON is somebody's error page, whereas a 202 or 204 is often empty.
@@ -134,7 +137,8 @@ function compileRequest(spec: RequestSpec, place: Place, scope: Scope, { auth, b
       token: auth.token?.(session),
     };
   }
-  return { build, contentUses, uses: [...contentUses, ...headers.uses] };
+  const leaves = [query, headers, body, auth.headers, auth.query, credentials].flatMap((tree) => tree?.leaves ?? []);
+  return { build, leaves, contentUses, uses: [...contentUses, ...headers.uses] };
 }
 
 const CONTENT_TYPES = { json: 'application/json', form: 'application/x-www-form-urlencoded' };

@@ -46,7 +46,7 @@ export class Compiled {
       operations: Object.fromEntries(this.operations.map((operation) => [operation.name, operation.open(session)])),
       verify: async (call) => (await callbacks.judge(call, session)).proof,
       read: (call) => callbacks.read(call, session),
-      acknowledge: () => definition.callbacks.acknowledge,
+      acknowledge: (call) => callbacks.acknowledge(call, session),
       checkCredentials: (this.check ?? this.auth.token) && (() => this.checkCredentials(session)),
     };
   }

@@ -7,6 +7,7 @@ import type { Place } from './mistakes.js';
 /** The names that an expression may use, with their CEL types. */
 export type Scope = Record<string, string | ObjectSchema>;
 export type Variables = Record<string, unknown>;
+/** `uses` has each variable that it reads, and each field of one, as in `phone` and `phone.digits`. */
 export type Expression = { source: string; uses: string[]; evaluate(variables: Variables): unknown };
 
 /** What the expression's place can take. */
@@ -48,7 +49,7 @@ export function compileExpression(source: string, place: Place, scope: Scope, wa
   if (mistake) place.report(`In {{ ${source} }}: ${mistake}`);
   return {
     source,
-    uses: nodes.flatMap((node) => (node.op === 'id' && Object.hasOwn(scope, node.args) ? [node.args] : [])),
+    uses: nodes.flatMap((node) => nameOf(node, scope) ?? []),
     evaluate(variables) {
       try {
         if (parsed instanceof ParseError) throw parsed;
@@ -58,6 +59,13 @@ export function compileExpression(source: string, place: Place, scope: Scope, wa
       }
     },
   };
+}
+
+function nameOf(node: ASTNode, scope: Scope): string | undefined {
+  if (node.op === 'id') return Object.hasOwn(scope, node.args) ? node.args : undefined;
+  if (node.op !== '.') return undefined;
+  const owner = nameOf(node.args[0], scope);
+  return owner && `${owner}.${node.args[1]}`;
 }
 
 function parse(source: string, scope: Scope): ParseResult | ParseError {

@@ -5,7 +5,7 @@ import type { Scope } from './expressions.js';
 import type { Place } from './mistakes.js';
 import { type Condition, compileCondition, type Facts, Reader } from './reading.js';
 import type { LookupSpec } from './schema.js';
-import type { Statuses } from './statuses.js';
+import { isUnpaid, type Statuses } from './statuses.js';
 import { type OperationContext, unanswered, variablesFor } from './steps.js';
 import { type Message, replyMessage, replyScope, type Session } from './variables.js';
 
@@ -30,9 +30,11 @@ export class Lookup {
     this.statuses.checkReader(this.reader, place);
   }
 
-  /** Whether the provider has a payment under our reference, in a state that the status table lists. */
+  /** Whether the provider has a payment under our reference that has been paid, or may yet be. */
   async knows(session: Session, attempt: Attempt): Promise<boolean> {
-    return (await this.find(session, attempt)).some((facts) => this.statuses.outcomesOf(facts));
+    return (await this.find(session, attempt)).some((facts) =>
+      this.statuses.outcomesOf(facts)?.some((one) => !isUnpaid(one)),
+    );
   }
 
   async ask(session: Session, attempt: Attempt): Promise<Observation[]> {

@@ -10,7 +10,6 @@ import {
   type PlanContext,
   type Refusal,
   type Reply,
-  type Resend,
   refOf,
   sameMoney,
   type TransferRequest,
@@ -24,9 +23,11 @@ import type { Shared } from './calls.js';
 import { Lookup } from './lookups.js';
 import type { Place } from './mistakes.js';
 import { type Condition, compileCondition } from './reading.js';
+import { checkResend, resendOf } from './resend.js';
 import { type Definition, type OperationSpec, REQUEST_FIELDS } from './schema.js';
+import { checkOperation } from './slips.js';
 import { Statuses } from './statuses.js';
-import { compileResend, Step } from './steps.js';
+import { Step } from './steps.js';
 import {
   accountScope,
   accountVariables,
@@ -51,7 +52,8 @@ export class DefinedOperation {
   readonly sends: string[];
   /** The names that it saves, and for a refund those that its collection does. */
   readonly saves: { own: string[]; payment: string[] | undefined };
-  private readonly resend: Resend;
+  /** The look-up that needs nothing from the reply to `create`, and so can deny a request whose reply was lost. */
+  readonly byOurRef: Lookup | undefined;
   private readonly rules: (Unfit & { must: Condition | undefined })[];
 
   constructor(
@@ -77,18 +79,24 @@ export class DefinedOperation {
     this.status = lookup('status');
     this.search = lookup('search');
     this.sends = [...(this.prepare?.call.uses ?? []), ...this.create.call.uses];
-    this.resend = compileResend(spec.create, place.at('create', 'resend'), this.create);
+    this.byOurRef = [this.status, this.search].find(
+      (one) => one?.call.uses.includes('our_ref') && !one.needsTheirRef && this.savesNeededBy(one).length === 0,
+    );
     this.rules = spec.rules.map(({ field, must, message }, index) => ({
       field,
       unfit: message,
       must: compileCondition(must, place.at('rules', index, 'must'), { ...accountScope(shared.declared), ...request }),
     }));
-    this.check(place);
+    checkOperation(this, place);
+    checkResend(spec.create, place.at('create', 'resend'), this.create);
+    this.checkLookups(place);
   }
 
   open(session: Session): Operation {
     const { spec, prepare } = this;
     const uses = this.sends.map((name) => name.replace(/^(first|last)_name$/, 'name'));
+    const guardShown = session.guarded.includes(this.name);
+    const resend = resendOf(this.name, spec.create, { canDeny: this.byOurRef !== undefined, guardShown });
     const changeable = this.statuses.lists('refunded', 'reversed', 'needs_person');
     return {
       needs: spec.needs,
@@ -102,7 +110,7 @@ export class DefinedOperation {
         ...(prepare && {
           prepare: { resend: 'harmless', run: (attempt) => prepare.prepare(session, attempt).catch(unlistedReply) },
         }),
-        create: { resend: this.resend, run: (attempt) => this.send(session, attempt).catch(unlistedReply) },
+        create: { resend, run: (attempt) => this.send(session, attempt).catch(unlistedReply) },
       },
       query: (this.status ?? this.search) && ((attempt) => this.query(session, attempt).catch(unlistedReply)),
       oneAtATime: spec.one_at_a_time,
@@ -110,27 +118,8 @@ export class DefinedOperation {
     };
   }
 
-  private check(place: Place): void {
-    const { spec, create, name } = this;
-    const at = place.at('create');
-    this.statuses.checkReader(create.reader, at);
-    if (!this.statuses.lists('succeeded')) place.at('statuses').report('Map one of their statuses to succeeded.');
-    if (name !== 'collection' && spec.create.resend === 'new_page') {
-      at.at('resend').report(`new_page could pay a ${name} twice. Write never, or { same_ref_for: 24h }.`);
-    }
-    if (name !== 'collection' && this.statuses.lists('declined', 'authorised')) {
-      place
-        .at('statuses')
-        .report(`declined and authorised are for collections. A ${name} that was turned down is failed.`);
-    }
-    if (name !== 'collection' && this.statuses.lists('refunded')) {
-      place.at('statuses').report(`refunded is for collections. A ${name} that came back is reversed.`);
-    }
-    if (name !== 'refund' && !this.sends.includes('amount'))
-      at.report('The request has no {{ amount }} in it. Add it.');
-    if (name === 'refund' && !this.sends.includes('amount') && !spec.whole_only) {
-      at.report('The request has no {{ amount }} in it. Add it, or set whole_only: true.');
-    }
+  private checkLookups(place: Place): void {
+    const { spec, create } = this;
     if (this.search?.needsTheirRef) place.at('search').report('search runs while their_ref is unknown. Use our_ref.');
     if (
       this.status?.needsTheirRef &&
@@ -138,7 +127,9 @@ export class DefinedOperation {
       !create.reader.has('their_ref') &&
       !spec.callback?.read.their_ref
     ) {
-      at.at('read').report('The status call uses their_ref. Add their_ref here: the path of their id in the reply.');
+      place
+        .at('create', 'read')
+        .report('The status call uses their_ref. Add their_ref here: the path of their id in the reply.');
     }
   }
 
@@ -158,6 +149,7 @@ export class DefinedOperation {
   /**
    * Providers word "duplicate" in too many ways for a definition to list them all, and after a database restore it can
    * answer our very first send. So a refusal stands only if the provider does not turn out to have our reference.
+   * A look-up that says "failed" agrees with the refusal, whose own words say more.
    */
   private async send(session: Session, attempt: Attempt): Promise<Reply | Refusal> {
     const result = await this.create.create(session, attempt);
@@ -167,12 +159,28 @@ export class DefinedOperation {
   }
 
   private lookupFor(attempt: Attempt): Lookup | undefined {
-    const usable = this.status && (!this.status.needsTheirRef || refOf(attempt, this.name));
-    return usable ? this.status : this.search;
+    const { status } = this;
+    const usable =
+      status &&
+      (!status.needsTheirRef || refOf(attempt, this.name)) &&
+      this.savesNeededBy(status).every((name) => attempt.saved[name] !== undefined);
+    return usable ? status : this.search;
+  }
+
+  private savesNeededBy({ call }: Lookup): string[] {
+    return Object.keys(this.spec.create.save).filter((name) => call.uses.includes(`saved.${name}`));
+  }
+
+  /** Their id may have come from an unproven callback, so a denial that can bring a resend must be of our reference. */
+  private async ask(session: Session, attempt: Attempt): Promise<Observation[] | undefined> {
+    const lookup = this.lookupFor(attempt);
+    const observations = await lookup?.ask(session, attempt);
+    const isDenied = this.name !== 'collection' && observations?.[0]?.kind === 'not_found';
+    return isDenied && this.byOurRef && lookup !== this.byOurRef ? this.byOurRef.ask(session, attempt) : observations;
   }
 
   private async query(session: Session, attempt: Attempt): Promise<Reply> {
-    const observations = await this.lookupFor(attempt)?.ask(session, attempt);
+    const observations = await this.ask(session, attempt);
     if (!observations) return { observations: [{ about: [], kind: 'unknown' }] };
     const giveUpAt = attempt.request.expiresAt.getTime() + (this.spec.give_up_after ?? Number.POSITIVE_INFINITY);
     const unpaid = observations.every(({ kind }) => kind === 'pending' || kind === 'not_found');

@@ -1,7 +1,7 @@
 /** Finds values in a provider's message, by plain paths or by expressions. */
 import { field, type Json } from '../../src/adapter/index.js';
 import { compileExpression, type Scope } from './expressions.js';
-import type { Place } from './mistakes.js';
+import { Place } from './mistakes.js';
 import { type ConditionSpec, FACTS, type Fact, type ReadingSpec } from './schema.js';
 import { compileText, isTemplate, soleExpression } from './templates.js';
 import type { Message } from './variables.js';
@@ -107,6 +107,7 @@ export type Facts = Partial<Record<Fact, string>> & { amountOptional: boolean };
 export class Reader {
   readonly selectors = new Map<Fact, Selector>();
   readonly sources: Sources;
+  private readonly besideFee: Selector;
 
   constructor(
     private readonly spec: ReadingSpec,
@@ -120,6 +121,8 @@ export class Reader {
         this.selectors.set(fact, compileSelector(choices, place.at('read', fact), { scope, at: spec.at, encode }));
     }
     this.sources = allSources([...this.selectors.values()]);
+    const feePaths = (spec.read.fee ?? []).filter((choice) => !isTemplate(choice));
+    this.besideFee = compileSelector(feePaths.flatMap(currencyPathsBeside), new Place(), { scope, at: spec.at });
   }
 
   has(fact: Fact): boolean {
@@ -134,9 +137,28 @@ export class Reader {
 
   facts(message: Message, item = this.item(message)): Facts {
     const found = [...this.selectors].map(([fact, selector]) => [fact, selector.find(message, item).value]);
-    return { ...Object.fromEntries(found), amountOptional: this.spec.read.amount?.includes(NOT_REPORTED) ?? false };
+    const fee_currency = this.feeCurrency(message, item);
+    return {
+      ...Object.fromEntries(found),
+      fee_currency,
+      amountOptional: this.spec.read.amount?.includes(NOT_REPORTED) ?? false,
+    };
+  }
+
+  /** Empty where the definition says where it is and the message does not have it, so that no currency is guessed. */
+  private feeCurrency(message: Message, item: Json | undefined): string | undefined {
+    const stated = this.selectors.get('fee_currency');
+    return stated ? (stated.find(message, item).value ?? '') : this.besideFee.find(message, item).value;
   }
 }
+
+/** A provider that charges in another currency names it next to the fee. */
+const currencyPathsBeside = (path: string): string[] => [
+  ...['_currency', 'Currency', '.@currency'].map((ending) => path + ending),
+  ...['currency', 'currency_code', 'currencyCode'].flatMap((name) =>
+    path.includes('.') ? path.replace(/[^.]+$/, name) : [],
+  ),
+];
 
 /** A page's URL may start with an expression. What is put in after that must stay inside its own part. */
 const encodeAfterStart = (value: string, index: number): string => (index === 0 ? value : encodeURIComponent(value));

@@ -19,7 +19,7 @@ import { readPhone } from '../../src/domain/phone.js';
 import type { Compiled } from './compile.js';
 import type { DefinedOperation } from './operation.js';
 import { orProblem, type Reader } from './reading.js';
-import type { Sample, SampleRun } from './samples.js';
+import type { Sample, SampleRun } from './sample-schema.js';
 import type { Settings } from './settings.js';
 import { type Message, replyMessage, type Session, session } from './variables.js';
 

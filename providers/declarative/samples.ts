@@ -1,53 +1,23 @@
 /** Runs the sample callbacks and replies kept with a definition through the code that handles real ones. */
 import { existsSync } from 'node:fs';
-import { z } from 'zod';
 import type { Mode, Observation, Refusal, Reply } from '../../src/adapter/index.js';
-import { describe } from '../../src/domain/money.js';
+import { describe, money, sameMoney } from '../../src/domain/money.js';
 import { Place } from './mistakes.js';
+import { orProblem } from './reading.js';
 import { rehearse } from './rehearsal.js';
-import { scalar } from './schema.js';
+import { type AmountSample, EXPECTED, type Result, type SampleRun, samplesSchema } from './sample-schema.js';
 import { readValues, type Settings } from './settings.js';
 import { YamlFile } from './yaml-file.js';
 
-const EXPECTED = ['proof', 'outcome', 'amount', 'our_ref', 'their_ref', 'failure', 'page'] as const;
-type Result = Partial<Record<(typeof EXPECTED)[number], string | undefined>>;
+export type { SampleRun };
 
-const sampleSchema = z.strictObject({
-  name: z.string().min(1),
-  is: z.enum(['callback', 'prepare', 'create', 'status', 'search']).describe('A callback, or the reply to this call.'),
-  of: z.enum(['collection', 'payout', 'refund']).default('collection').describe('For a reply: its operation.'),
-  our_ref: scalar.default('sample-ref').describe('For a reply: the reference that we sent.'),
-  their_ref: scalar.optional().describe('For a status reply: the id that we ask by.'),
-  request: z
-    .strictObject({ phone: scalar, network: scalar, country: scalar, description: scalar })
-    .partial()
-    .default({})
-    .describe("For a reply: fields of the app's request that the call depends on."),
-  http_status: scalar
-    .refine((status) => /^[1-5]\d\d$/.test(status), 'Write an HTTP status.')
-    .transform(Number)
-    .prefault('200'),
-  method: z.enum(['GET', 'POST', 'PUT']).default('POST'),
-  query: z.string().default('').describe("A callback's query string."),
-  headers: z.record(z.string(), scalar).default({}),
-  body: z.string().default('').describe('The exact text, since a signature covers every byte.'),
-  received_at: z.iso.datetime('Write a time such as 2027-01-15T08:00:00Z.').optional(),
-  expect: z
-    .strictObject(Object.fromEntries(EXPECTED.map((key) => [key, scalar.optional()])))
-    .refine((expected) => Object.keys(expected).length > 0, 'Say what should come of it, such as outcome: succeeded.'),
-});
+const NO_SAMPLES: SampleRun = {
+  name: 'the definition has sample messages',
+  steps: [],
+  faults: ['it has none, so nothing was tested. docs/provider-by-yaml.md shows how to add some'],
+};
 
-const samplesSchema = z.strictObject({
-  settings: z.record(z.string(), z.unknown()).optional().describe("Made-up credentials. Default: the account's own."),
-  messages: z.array(sampleSchema).min(1),
-});
-
-export type Sample = z.output<typeof sampleSchema>;
-
-/** `steps` tell what was done, in order. `faults` is empty for a sample that came out as it says it should. */
-export type SampleRun = { name: string; steps: [label: string, detail: string][]; faults: string[] };
-
-/** Empty for a definition that has no samples. Throws, naming each file and line, if the samples are malformed. */
+/** Throws, naming each file and line, if the samples are malformed. */
 export async function runSamples(settings: Settings, mode: Mode): Promise<SampleRun[]> {
   const loaded = loadSamples(settings);
   const runs: SampleRun[] = [];
@@ -67,7 +37,32 @@ export async function runSamples(settings: Settings, mode: Mode): Promise<Sample
       faults,
     });
   }
-  return runs;
+  return [...(runs.length > 0 ? runs : [NO_SAMPLES]), ...runAmountSamples(settings, loaded?.amounts)];
+}
+
+/** A provider echoes whatever figure it is sent, so only a person's word for what a figure means shows a wrong scale. */
+function runAmountSamples({ compiled }: Settings, samples: AmountSample[] = []): SampleRun[] {
+  const amounts = compiled.operations.find(({ name }) => name === 'payout')?.statuses.amounts;
+  if (!amounts) return [];
+  const runs = samples.map(({ wire, means }): SampleRun => {
+    const [currency = '', figure = ''] = means.split(' ');
+    const { value: read, problem } = orProblem(() => amounts.read(wire, currency));
+    const fault = `the definition takes ${wire} for ${read ? describe(read) : `no amount (${problem})`}, and not ${means}. Check amounts.unit and amounts.decimals`;
+    const faults = read && sameMoney(read, money(figure, currency)) ? [] : [fault];
+    return { name: `${wire} in a payout means ${means}`, steps: [], faults };
+  });
+  const scaleOf = (currency: string) => Number(amounts.write(money('1', currency)));
+  const shown = samples.map(({ means }) => means.slice(0, 3)).filter((one) => amounts.currencies.includes(one));
+  const unshown = amounts.currencies.find((currency) => !shown.map(scaleOf).includes(scaleOf(currency)));
+  if (!unshown) return runs;
+  const fault = `no sample shows what an amount in ${unshown} means. Take a figure from the provider's documentation, and add it to the samples as amounts: [{ wire: FIGURE, means: ${unshown} AMOUNT }]`;
+  return [...runs, { name: 'the scale of payouts', steps: [], faults: [fault] }];
+}
+
+export function checkAmountSamples(settings: Settings): void {
+  if (!settings.compiled.definition.payout) return;
+  const [fault] = runAmountSamples(settings, loadSamples(settings)?.amounts).flatMap(({ faults }) => faults);
+  if (fault) throw new Error(`is live and pays out, but ${fault}.`);
 }
 
 function loadSamples({ compiled, values, file }: Settings) {
@@ -87,7 +82,7 @@ function loadSamples({ compiled, values, file }: Settings) {
     ),
   ];
   if (!samples || problems.length > 0) throw new Error(problems.join('\n'));
-  return { messages: samples.messages, values: madeUp ?? values };
+  return { messages: samples.messages, amounts: samples.amounts, values: madeUp ?? values };
 }
 
 function summarise(answer: Reply | Refusal | 'rejected' | 'no_answer'): Result {

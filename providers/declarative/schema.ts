@@ -90,6 +90,7 @@ export const FACTS = [
   'amount',
   'currency',
   'fee',
+  'fee_currency',
   'refund_ref',
   'refund_amount',
   'receipt',
@@ -185,6 +186,10 @@ const operation = z.strictObject({
   callback: reading.extend({ when: condition.optional(), event_id: selector.optional() }).optional(),
   statuses: z.record(z.string(), oneOrMore(z.enum(OUTCOMES), `Write one of: ${OUTCOMES.join(', ')}.`)),
   failures: z.record(z.string(), z.enum(Object.keys(FAILURE_CODES) as FailureCode[])).default({}),
+  insist: z
+    .record(z.string(), text)
+    .default({})
+    .describe('Overrules a check: a status that sounds open, or the word recipient, each with your reason.'),
   watch_after_success: duration.optional().describe('How long a success can still be undone.'),
 });
 
@@ -244,9 +249,9 @@ export const definitionSchema = z.strictObject({
       format: z.enum(['json', 'form']).default('json').describe('The body of a GET is its query string.'),
       signature: signature.optional(),
       acknowledge: z
-        .record(z.string(), z.union([z.string(), z.boolean()], 'Write text, true or false.'))
+        .union([text, templates], 'Write the body as a table, or as text.')
         .optional()
-        .describe('The JSON body of our 200.'),
+        .describe('The body of our 200.'),
     })
     .prefault({}),
   check: call.optional().describe('A call that tries the credentials and moves no money.'),

@@ -6,11 +6,12 @@ import { z } from 'zod';
 import { Compiled } from './compile.js';
 import { type Mistake, Place } from './mistakes.js';
 import { orProblem } from './reading.js';
+import { readStamps, type Stamp, stampFor } from './resend.js';
 import { type Definition, definitionSchema, oneOrMore, scalar } from './schema.js';
 import type { Declared, Values } from './variables.js';
 import { YamlFile } from './yaml-file.js';
 
-export type Settings = { compiled: Compiled; values: Values; file: string | undefined };
+export type Settings = { compiled: Compiled; values: Values; file: string | undefined; stamps: Stamp[] };
 
 /** The build does not copy YAML, so the definitions are found from the package's root. */
 const SHIPPED = join(
@@ -24,6 +25,12 @@ export const shippedDefinitions = (): string[] =>
 export const shippedSettings = (name: string): Declared =>
   definitionSchema.parse(new YamlFile(join(SHIPPED, `${name}.yaml`)).value).settings ?? {};
 
+/** The values for `guard_shown`, of those operations that need one: they ask to be resent, and have no look-up. */
+export const stampsEarned = ({ compiled }: Settings, baseUrl: string, shown: string[]): string[] =>
+  compiled.operations
+    .filter(({ name, spec, byOurRef }) => shown.includes(name) && typeof spec.create.resend === 'object' && !byOurRef)
+    .flatMap(({ name }) => stampFor(compiled.definition, { operation: name, host: new URL(baseUrl).hostname }) ?? []);
+
 /** A mistake in another file than the account's says where it is. */
 type Issue = Mistake & { params?: { file: string; line: number } };
 
@@ -31,12 +38,16 @@ export const settings = z
   .looseObject({
     definition: z.unknown().optional().describe('The name of a shipped definition, or a whole definition.'),
     definition_file: z.string().optional().describe('A file that holds the definition.'),
+    guard_shown: z.unknown().optional().describe('As `momogate providers certify` printed it.'),
   })
-  .transform(({ definition, definition_file, ...given }, context): Settings => {
+  .transform(({ definition, definition_file, guard_shown, ...given }, context): Settings => {
     const issues: Issue[] = [];
     const loaded = load(definition, definition_file, given, issues);
+    const stamps = loaded
+      ? readStamps(guard_shown, loaded.compiled.definition, new Place(issues, ['guard_shown']))
+      : [];
     for (const issue of issues) context.addIssue({ code: 'custom', ...issue });
-    return loaded && issues.length === 0 ? loaded : z.NEVER;
+    return loaded && issues.length === 0 ? { ...loaded, stamps } : z.NEVER;
   });
 
 function load(
@@ -44,7 +55,7 @@ function load(
   ownFile: string | undefined,
   given: Record<string, unknown>,
   issues: Issue[],
-): Settings | undefined {
+): Omit<Settings, 'stamps'> | undefined {
   const account = new Place(issues);
   const key = ownFile === undefined ? 'definition' : 'definition_file';
   const mistake = mistakeInChoice(named, ownFile);

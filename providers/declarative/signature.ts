@@ -39,6 +39,7 @@ export class Signature {
     this.message = compileText(source, place.at('message'), { ...callbackScope(declared), ...SIGNED_TEXT });
     this.gap = this.findGap(read);
     this.check(place, declared);
+    this.checkIsText(place, read);
   }
 
   /** The names under which the proof travels. */
@@ -112,6 +113,18 @@ export class Signature {
     if (spec.field && message.uses.includes('raw_body')) {
       place.at('field').report('A signature in the body cannot be over the whole body. Add fields or message.');
     }
+  }
+
+  /** A value that other paths lead into is a table, which has no one spelling to sign. */
+  private checkIsText(place: Place, { paths }: Sources): void {
+    const { fields, message = '' } = this.spec;
+    const named = [...message.matchAll(/(?<![\w.'"])body((?:\.\w+)*)\s*(?=[+,)]|\}\})/g)].map(([, path = '']) =>
+      path.slice(1),
+    );
+    const table = (fields ?? named).find((one) => one === '' || paths.some((path) => path.startsWith(`${one}.`)));
+    if (table === undefined) return;
+    const fix = table ? `For a signature over that part of the JSON, write member: ${table}.` : 'Write {{ raw_body }}.';
+    place.at(fields ? 'fields' : 'message').report(`${table || 'body'} is a table, and not text. ${fix}`);
   }
 
   private findGap({ paths, variables }: Sources): string | undefined {

@@ -21,6 +21,8 @@ import type { OperationSpec, Outcome } from './schema.js';
 
 const MODES: Record<string, Mode> = { test: 'test', sandbox: 'test', live: 'live', production: 'live' };
 
+export const isUnpaid = (outcome: Outcome): boolean => ['failed', 'expired', 'cancelled'].includes(outcome);
+
 export class Statuses {
   constructor(
     readonly operation: TransferType,
@@ -122,14 +124,18 @@ export class Statuses {
     }
   }
 
-  private success(kind: Success['kind'], { amount, amountOptional, currency, fee, receipt, payer }: Facts): Success {
+  private success(kind: Success['kind'], facts: Facts): Success {
+    const { amount, amountOptional, currency, fee, fee_currency = currency, receipt, payer } = facts;
     if (amount === undefined && !amountOptional) {
       throw new Error('The provider reports a success, but nothing was found at read.amount');
     }
     return {
       kind,
       amount: amount === undefined ? 'not_reported' : this.amounts.read(amount, currency),
-      fee: fee === undefined ? undefined : orProblem(() => this.amounts.read(fee, currency)).value,
+      fee:
+        fee === undefined || fee_currency === ''
+          ? undefined
+          : orProblem(() => this.amounts.read(fee, fee_currency)).value,
       receipt,
       payer,
     };

@@ -7,7 +7,6 @@ import {
   type Observation,
   type Refusal,
   type Reply,
-  type Resend,
   type Saved,
   withUnlisted,
 } from '../../src/adapter/index.js';
@@ -23,7 +22,8 @@ import {
   Reader,
   type Selector,
 } from './reading.js';
-import type { OperationSpec, StepSpec } from './schema.js';
+import type { StepSpec } from './schema.js';
+import { checkConditions } from './slips.js';
 import { nextAction, type Statuses } from './statuses.js';
 import {
   attemptVariables,
@@ -65,6 +65,7 @@ export class Step {
       retry_later: condition('retry_later'),
       refused: condition('refused'),
     };
+    checkConditions(spec, place, this.conditions);
     this.saves = Object.entries(spec.save).map(([name, choices]) => [
       name,
       compileSelector(choices, place.at('save', name), { scope: replies, at: spec.at }),
@@ -136,24 +137,4 @@ export class Step {
     const found = this.saves.map(([name, selector]) => [name, selector.find(message, this.reader.item(message)).value]);
     return Object.fromEntries(found.filter(([, value]) => value !== undefined));
   }
-}
-
-/** Refuses a claim about resending that the rest of the definition cannot back. */
-export function compileResend({ resend }: OperationSpec['create'], place: Place, { call, reader }: Step): Resend {
-  if (resend === 'never') return resend;
-  if (resend === 'new_page') {
-    if (!reader.has('page') || reader.has('instruction')) {
-      place.report(
-        'new_page is only for a collection that is paid on a page and no other way. Add read.page, or write never.',
-      );
-    }
-    return 'new_attempt';
-  }
-  if (!call.uses.includes('our_ref')) {
-    place.report(
-      'The provider cannot spot a repeat unless the request has {{ our_ref }} in it. Add it, or write never.',
-    );
-  }
-  if (call.contentUses.includes('now')) place.report('A resend must be identical. Use started_at in place of now.');
-  return { sameKeyForMs: resend.same_ref_for, notBeforeMs: resend.not_before, queryFirst: resend.query_first };
 }

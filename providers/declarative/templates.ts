@@ -7,6 +7,10 @@ export type Piece = string | Expression;
 export type Template<Result> = { uses: string[]; render(variables: Variables): Result };
 export type TextTemplate = Template<string> & { pieces: Piece[] };
 
+/** One value of a body or a table, and where it is written. */
+export type Leaf = { place: Place; uses: string[] };
+export type Tree<Result = unknown> = Template<Result> & { leaves: Leaf[] };
+
 const PLACEHOLDER = /\{\{(.*?)\}\}(?!\})/s;
 
 export const isTemplate = (source: string): boolean => source.includes('{{');
@@ -47,15 +51,19 @@ export function textOf(piece: Piece, variables: Variables): string {
 }
 
 /** A body or a table of headers. A value whose expressions come to nothing is left out. */
-export function compileTree(tree: unknown, place: Place, scope: Scope, leaves: 'json' | 'text'): Template<unknown> {
+export function compileTree(tree: unknown, place: Place, scope: Scope, as: 'json' | 'text'): Tree {
   if (isUnquotedTemplate(tree)) place.report(QUOTE_IT);
-  if (typeof tree !== 'object' || tree === null) return compileLeaf(tree, place, scope, leaves);
+  if (typeof tree !== 'object' || tree === null) {
+    const leaf = compileLeaf(tree, place, scope, as);
+    return { ...leaf, leaves: [{ place, uses: leaf.uses }] };
+  }
   const branches = Object.entries(tree).map(([key, value]) => {
     const step = Array.isArray(tree) ? Number(key) : key;
-    return [key, compileTree(value, place.at(step), scope, leaves)] as const;
+    return [key, compileTree(value, place.at(step), scope, as)] as const;
   });
   return {
     uses: branches.flatMap(([, { uses }]) => uses),
+    leaves: branches.flatMap(([, { leaves }]) => leaves),
     render(variables) {
       const entries = branches
         .map(([key, branch]) => [key, branch.render(variables)] as const)

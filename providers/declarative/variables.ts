@@ -9,13 +9,13 @@ export type Declared = Record<string, SettingSpec>;
 /** An account's settings. Each is a list, since a signing secret may be several. */
 export type Values = Record<string, string[]>;
 
-/** One use of an account. */
-export type Session = { kit: Kit; baseUrl: string; values: Values; settings: Variables };
+/** One use of an account. `guarded` names the operations whose guard against repeats a trial has shown. */
+export type Session = { kit: Kit; baseUrl: string; values: Values; settings: Variables; guarded: string[] };
 
-export function session(kit: Kit, declared: Declared, values: Values): Session {
+export function session(kit: Kit, declared: Declared, values: Values, guarded: string[] = []): Session {
   const valueOf = (name: string, { list }: SettingSpec) => (list ? (values[name] ?? []) : (values[name]?.[0] ?? ''));
   const settings = Object.entries(declared).map(([name, spec]) => [name, valueOf(name, spec)]);
-  return { kit, baseUrl: kit.baseUrl.replace(/\/+$/, ''), values, settings: Object.fromEntries(settings) };
+  return { kit, baseUrl: kit.baseUrl.replace(/\/+$/, ''), values, guarded, settings: Object.fromEntries(settings) };
 }
 
 const strings = (names: readonly string[]) => Object.fromEntries(names.map((name) => [name, 'string']));

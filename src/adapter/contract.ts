@@ -27,6 +27,8 @@ export type Adapter<Settings = unknown> = {
   baseUrl(mode: Mode, settings: Settings): string;
   /** Throws, naming the fix, where the credentials show that they are for the other mode. */
   checkMode?(mode: Mode, settings: Settings): void;
+  /** Throws, naming the fix, where these settings are not fit to move real money. */
+  checkLive?(settings: Settings): void;
   /** Called for every use, with a kit for that use alone: it must be cheap and keep no state. */
   open(settings: Settings, kit: Kit): Provider;
   /** The layouts of the provider's statement exports. */
@@ -236,6 +238,8 @@ export type Reading = {
   observations: Observation[];
   /** The provider asks whether to accept a payment. */
   asksConsent?: boolean;
+  /** The body was understood, although it may be neither JSON nor a form. */
+  parsed?: boolean;
   balances?: Money[];
 };
 

@@ -3,6 +3,8 @@ import { dirname } from 'node:path';
 import { createInterface } from 'node:readline/promises';
 import { type Command, InvalidArgumentError, Option } from 'commander';
 import { destination } from 'pino';
+import { declarative } from '../../providers/declarative/adapter.js';
+import { type Settings, stampsEarned } from '../../providers/declarative/settings.js';
 import type { Account } from '../accounts/account.js';
 import { certify, type Findings } from '../certify/certify.js';
 import { type Fact, judgeFacts } from '../certify/facts.js';
@@ -107,6 +109,12 @@ function factsOf({ config }: Account, currency: string, { checks }: Findings): F
   return judgeFacts(readme, typeof definition === 'string' ? definition : '', currency, checks);
 }
 
+function stampsOf({ config }: Account, { result, repeat_guard }: Findings): string[] {
+  if (config.adapter.name !== declarative.name || result !== 'passed') return [];
+  const shown = Object.keys(repeat_guard).filter((operation) => repeat_guard[operation] === 'shown');
+  return stampsEarned(config.settings as Settings, config.base_url, shown);
+}
+
 function print(id: string, findings: Findings, facts: Fact[]): void {
   const { checks, payments, repeat_guard } = findings;
   const words = (result: string) => result.replace('_', ' ');
@@ -150,8 +158,14 @@ async function run(id: string, options: Options): Promise<void> {
   );
   const facts = factsOf(account, terms.amount.currency, findings);
   const { adapter, mode } = account.config;
-  if (options.json) console.log(JSON.stringify({ provider: id, adapter: adapter.name, mode, ...findings, facts }));
+  const guard_shown = stampsOf(account, findings);
+  if (options.json)
+    console.log(JSON.stringify({ provider: id, adapter: adapter.name, mode, ...findings, facts, guard_shown }));
   else print(id, findings, facts);
+  if (guard_shown.length > 0) {
+    const line = `guard_shown: [${guard_shown.join(', ')}]`;
+    person.say(`To let a request be resent after a lost reply, add this to the live account's settings:\n  ${line}`);
+  }
   process.exitCode = EXIT_CODES[findings.result];
   if (!options.transcript) return;
   writeFileSync(options.transcript, `${JSON.stringify(await transcript(), null, 2)}\n`);

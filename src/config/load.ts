@@ -36,6 +36,7 @@ function baseUrlOf(
     const url = base_url ?? adapter.baseUrl(mode, settings);
     // A simulator on this machine moves no money, whatever the keys look like.
     if (!isLoopback(url)) adapter.checkMode?.(mode, settings);
+    if (mode === 'live') adapter.checkLive?.(settings);
     return url;
   } catch (error) {
     yaml.complain(['mode'], (error as Error).message);

@@ -21,6 +21,7 @@ const BASE = {
     create: { post: '/send', json: { ref: '{{ our_ref }}', sum: '{{ amount }}' }, read: READ },
     status: { get: '/sent/{{ our_ref }}', read: READ },
     callback: { read: READ },
+    insist: { recipient: 'these tests send as little as they can' },
     statuses: { open: 'pending', done: 'succeeded', no: 'failed' },
   },
 };

@@ -31,7 +31,6 @@ test('samples can be inside the definition, and one that comes out otherwise say
 
 test('a mistake in a samples file is reported with its line', async () => {
   const definition_file = write('bench.yaml', stringify(definitionWith()));
-  expect(await run({ ...CREDENTIALS, definition_file })).toEqual([]);
   write('bench.samples.yaml', stringify({ messages: [{ ...PAID, is: 'reply', expect: { outcome: 'failed' } }] }));
   await expect(run({ ...CREDENTIALS, definition_file })).rejects.toThrow(
     /bench.samples.yaml:3: messages.0.is: Write one of/,

@@ -1,0 +1,78 @@
+/** When a request that may have arrived is sent again. A definition's own word is never enough to pay out twice. */
+import { createHash } from 'node:crypto';
+import type { Resend, TransferType } from '../../src/adapter/index.js';
+import type { Place } from './mistakes.js';
+import { type Definition, type OperationSpec, oneOrMore, scalar } from './schema.js';
+import type { Step } from './steps.js';
+import type { Leaf } from './templates.js';
+
+type Create = OperationSpec['create'];
+
+/** `canDeny`: there is a look-up by our reference. `guardShown`: a trial saw the provider spot a repeat. */
+type Evidence = { canDeny: boolean; guardShown: boolean };
+
+export function resendOf(operation: TransferType, { resend }: Create, { canDeny, guardShown }: Evidence): Resend {
+  if (typeof resend === 'string') return resend === 'never' ? resend : 'new_attempt';
+  const window = { sameKeyForMs: resend.same_ref_for, notBeforeMs: resend.not_before };
+  if (operation === 'collection') return { ...window, queryFirst: resend.query_first };
+  if (canDeny) return { ...window, queryFirst: true };
+  return guardShown ? window : 'never';
+}
+
+const FRESH = ['now', 'nonce'];
+/** The other two are the same in a resend, but not once a restored database has forgotten the first send. */
+const CHANGING = [...FRESH, 'started_at', 'expires_at'];
+
+/** A signature may cover both our reference and the time, and is told from a key by the secret that it needs. */
+const isKey = ({ place, uses }: Leaf, isResent: boolean): boolean =>
+  /idempoten/i.test(`${place.path.at(-1)}`) || (isResent && uses.includes('our_ref') && !uses.includes('settings'));
+
+/** Refuses a claim about resending that the rest of the definition cannot back. */
+export function checkResend({ resend }: Create, place: Place, { call, reader }: Step): void {
+  const changes = ({ uses }: Leaf) => uses.find((name) => CHANGING.includes(name));
+  const keys = call.leaves.filter((leaf) => isKey(leaf, typeof resend === 'object') && changes(leaf));
+  for (const key of keys) {
+    key.place.report(
+      `This key has ${changes(key)} in it, so a repeat could pass for a new payment. Use {{ our_ref }} alone.`,
+    );
+  }
+  if (resend === 'new_page' && (!reader.has('page') || reader.has('instruction'))) {
+    place.report(
+      'new_page is only for a collection that is paid on a page and no other way. Add read.page, or write never.',
+    );
+  }
+  if (typeof resend === 'string' || keys.length > 0) return;
+  if (!call.uses.includes('our_ref')) {
+    place.report(
+      'The provider cannot spot a repeat unless the request has {{ our_ref }} in it. Add it, or write never.',
+    );
+  }
+  if (call.contentUses.some((name) => FRESH.includes(name)))
+    place.report('A resend must be identical. Use started_at in place of now, and our_ref in place of nonce.');
+}
+
+/** The record of a trial in which the provider at `host` took a repeat for the same payment. */
+export type Stamp = { operation: string; host: string };
+
+/** It is a digest of the request that was tried, so it cannot be typed from memory or outlive a change to that request. */
+export function stampFor(definition: Definition, { operation, host }: Stamp): string | undefined {
+  const spec = operation === 'payout' || operation === 'refund' ? definition[operation] : undefined;
+  if (!spec) return undefined;
+  const { resend: _, ...create } = spec.create;
+  const tried = [operation, host, definition.base_url, definition.auth, spec.our_ref, spec.prepare, create];
+  return `${operation}/${host}/${createHash('sha256').update(JSON.stringify(tried)).digest('hex').slice(0, 24)}`;
+}
+
+export const isFromThisMachine = ({ host }: Stamp): boolean => /^(localhost|127(\.\d+){3}|\[::1\])$/.test(host);
+
+export function readStamps(given: unknown, definition: Definition, place: Place): Stamp[] {
+  const written = given === undefined ? [] : place.parse(oneOrMore(scalar, 'Write what certify printed.'), given);
+  return (written ?? []).flatMap((text) => {
+    const [operation = '', host = ''] = text.split('/');
+    if (stampFor(definition, { operation, host }) === text) return { operation, host };
+    place.report(
+      'No trial of this request gave this value. Remove it, run `momogate providers certify` on a test account with the same definition, and copy the line that it prints.',
+    );
+    return [];
+  });
+}
