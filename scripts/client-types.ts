@@ -13,8 +13,8 @@ function comment(text: string | undefined): string {
 
 const union = (words: string[]) => words.map((word) => JSON.stringify(word)).join(' | ');
 
-function objectOf({ properties, required = [] }: Schema): string {
-  if (!properties) return 'Record<string, unknown>';
+function objectOf({ properties, additionalProperties: values, required = [] }: Schema): string {
+  if (!properties) return `Record<string, ${values && values.type ? typeOf(values) : 'unknown'}>`;
   const fields = Object.entries(properties).map(([name, field]) => {
     const type = required.includes(name) ? `: ${typeOf(field)}` : `?: ${typeOf(field)} | undefined`;
     return `${comment(field.description)}${name}${type};\n`;

@@ -59,7 +59,13 @@ test('only the CLI imports the providers', () => {
 
 test('the domain does no I/O, and reads no clock', () => {
   const libraries = new Set(importsIn('src/domain').flatMap((one) => (isOurs(one) ? [] : one.target)));
-  expect([...libraries].toSorted()).toEqual(['currency-codes', 'libphonenumber-js', 'node:crypto']);
+  expect([...libraries].toSorted()).toEqual([
+    'any-ascii',
+    'currency-codes',
+    'libphonenumber-js',
+    'libphonenumber-js/max',
+    'node:crypto',
+  ]);
   expect(sourcesIn('src/domain').filter(({ text }) => /Date\.now|new Date\(\)|random|await /.test(text))).toEqual([]);
 });
 

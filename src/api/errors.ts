@@ -52,7 +52,7 @@ export const problems =
       };
       ctx.status = status;
       ctx.type = 'application/problem+json';
-      if (status === 429 || status === 503) ctx.set('Retry-After', '1');
+      if (status === 429 || status === 503) ctx.set('Retry-After', `${Number(extra.retry_after ?? 1)}`);
       if (code === 'unauthorized') ctx.set('WWW-Authenticate', 'Bearer');
       // Lets the sender finish and read the refusal. The server's own timeout bounds how long that may take.
       ctx.req.resume();

@@ -1,33 +1,59 @@
 import type { Account } from '../accounts/account.js';
+import { EVERY_WALLET, hindrance, holdsOn, type Standing } from '../accounts/standing.js';
 import { formatMoney } from '../domain/money.js';
-import { Problem } from '../domain/problem.js';
+import { invalidField, Problem } from '../domain/problem.js';
+import { firstSendOf } from '../domain/work/jobs.js';
 import type { Gateway } from '../runtime/gateway.js';
-import { checkRecipient, fetchBalances } from '../transfers/lookups.js';
-import { phoneOf } from '../transfers/routing.js';
+import { banksIn, networksIn } from '../transfers/directory.js';
+import { fetchBalances } from '../transfers/lookups.js';
+import { lookUpRecipient } from '../transfers/recipients.js';
 import { ENDPOINTS } from './contract/endpoints.js';
+import type { recipientQuery } from './contract/queries.js';
 import { queryOf } from './input.js';
 import type { Call, Serve } from './serve.js';
 
 const STARTED_BY_APPS = ['collection', 'payout', 'refund', 'capture', 'cancel'] as const;
 
-function describe({ id, config, provider, country }: Account, paused: boolean) {
+type Started = (typeof STARTED_BY_APPS)[number];
+
+/** Where an account has several wallets in a currency, a hold on any of them counts. */
+function availabilityOf({ config }: Account, standing: Standing, name: Started, currencies: string[] | undefined) {
+  const purpose = name === 'capture' || name === 'cancel' ? 'follow_up' : firstSendOf({ type: name });
+  const isRefused = !config.enabled && (name === 'collection' || name === 'payout');
+  const held = holdsOn(standing, purpose).flatMap(({ wallet }) => wallet || []);
+  const currencyOf = (wallet: string) => wallet.slice(0, 3);
+  return (currencies ?? [...new Set(held.map(currencyOf)), null]).map((currency) => {
+    const wallet = held.find((one) => currencyOf(one) === currency) ?? EVERY_WALLET;
+    const reason = isRefused ? 'provider_disabled' : (hindrance(standing, purpose, wallet) ?? null);
+    return { currency, going_out: reason === null, reason };
+  });
+}
+
+function describe(account: Account, standing: Standing) {
+  const { id, config, provider, country } = account;
   const operations = STARTED_BY_APPS.flatMap((name) => {
     const operation = provider.operations[name];
     if (!operation) return [];
-    const { needs = [], optional = [], currencies = null } = operation;
-    return [
-      [
-        name,
-        { required_fields: name === 'payout' ? ['reference', ...needs] : needs, optional_fields: optional, currencies },
-      ] as const,
-    ];
+    const { needs = [], optional = [], currencies, banks, providerFields = {} } = operation;
+    const described = {
+      required_fields: name === 'payout' ? ['reference', ...needs] : needs,
+      optional_fields: [...new Set([...optional, ...(banks?.length ? ['bank'] : [])])],
+      currencies: currencies ?? null,
+      provider_fields: Object.entries(providerFields).map(([field, { description, required = false }]) => ({
+        name: field,
+        description,
+        required,
+      })),
+      availability: availabilityOf(account, standing, name, currencies),
+    };
+    return [[name, described] as const];
   });
   return {
     id,
     adapter: config.adapter.name,
     mode: config.mode,
     enabled: config.enabled,
-    paused,
+    paused: standing.paused,
     country: country ?? null,
     operations: Object.fromEntries(operations),
     balance: 'balance' in provider && provider.balance !== undefined,
@@ -46,7 +72,7 @@ export function providerRoutes(serve: Serve, gateway: Gateway): void {
 
   serve(ENDPOINTS.listProviders, async (ctx) => {
     const described = accountsOf(ctx).map(async (account) =>
-      describe(account, (await gateway.gate.holds.of(account.id)).paused),
+      describe(account, await gateway.gate.holds.of(account.id)),
     );
     return { data: await Promise.all(described) };
   });
@@ -61,11 +87,21 @@ export function providerRoutes(serve: Serve, gateway: Gateway): void {
     };
   });
 
-  serve(ENDPOINTS.checkRecipient, async (ctx, { query }) => {
-    const account = named(ctx);
-    const { phone: spelling, country = account.country, ...rest } = queryOf(ctx, query);
-    const phone = phoneOf(spelling, country);
-    const { active, name, nameMatches = null } = await checkRecipient(gateway, account, { phone, ...rest });
-    return { provider: account.id, phone: phone.e164, active, name, name_matches: nameMatches };
-  });
+  function lookUp(ctx: Call, query: typeof recipientQuery, account?: Account) {
+    const { bank_code: code, account_number, ...enquiry } = queryOf(ctx, query);
+    if (!code !== !account_number)
+      throw invalidField(code ? 'account_number' : 'bank_code', 'is required. Send both bank_code and account_number.');
+    const bank = code && account_number ? { code, account_number } : undefined;
+    return lookUpRecipient(gateway, ctx.state.app, { ...enquiry, bank }, account);
+  }
+
+  serve(ENDPOINTS.checkRecipient, async (ctx, { query }) => lookUp(ctx, query, named(ctx)));
+  serve(ENDPOINTS.findRecipient, async (ctx, { query }) => lookUp(ctx, query));
+
+  serve(ENDPOINTS.listBanks, async (ctx, { query }) => ({
+    data: banksIn(accountsOf(ctx), queryOf(ctx, query).country),
+  }));
+  serve(ENDPOINTS.listNetworks, async (ctx, { query }) => ({
+    data: networksIn(accountsOf(ctx), queryOf(ctx, query).country),
+  }));
 }

@@ -1,11 +1,13 @@
-import { Problem } from '../domain/problem.js';
+import { readPhone } from '../domain/phone.js';
+import { invalidField, Problem } from '../domain/problem.js';
 import type { Transfer } from '../domain/transfer/transfer.js';
-import { present, type TransferView } from '../domain/transfer/view.js';
+import { present, presentParties, type TransferView } from '../domain/transfer/view.js';
 import { readFeed } from '../events/feed.js';
 import type { Gateway } from '../runtime/gateway.js';
 import { readTransfer } from '../store/read.js';
 import { cancel, capture, giveInput } from '../transfers/actions.js';
 import type { Started } from '../transfers/admission.js';
+import { dryRun } from '../transfers/dry-run.js';
 import { listTransfers } from '../transfers/list.js';
 import { startRefund } from '../transfers/refund.js';
 import { type StartOptions, startTransfer } from '../transfers/start.js';
@@ -19,6 +21,17 @@ const startOptions = (ctx: Call): StartOptions => ({
   idempotencyKey: idempotencyKeyOf(ctx),
   later: /\brespond-async\b/i.test(ctx.get('prefer')),
 });
+
+const expanded = (transfer: Transfer, expand: 'parties' | undefined) => ({
+  ...present(transfer),
+  ...(expand && presentParties(transfer)),
+});
+
+function internationalPhone(text: string): string {
+  const phone = readPhone(text);
+  if (!phone) throw invalidField('phone', 'must be in international form, such as %2B254700000001.');
+  return phone.e164;
+}
 
 export function transferRoutes(serve: Serve, gateway: Gateway): void {
   const { database } = gateway;
@@ -42,12 +55,19 @@ export function transferRoutes(serve: Serve, gateway: Gateway): void {
     answerStart(ctx, await startTransfer(gateway, await bodyOf(ctx, body), startOptions(ctx))),
   );
 
+  serve(ENDPOINTS.checkTransfer, async (ctx, { body }) => dryRun(gateway, ctx.state.app, await bodyOf(ctx, body)));
+
   serve(ENDPOINTS.listTransfers, async (ctx, { query }) => {
-    const { data, next } = await listTransfers(database, ctx.state.app.id, queryOf(ctx, query));
-    return { data: data.map(present), next };
+    const { phone, needs_review, expand, ...filter } = queryOf(ctx, query);
+    const { data, next } = await listTransfers(database, ctx.state.app.id, {
+      ...filter,
+      phone: phone && internationalPhone(phone),
+      needs_review: needs_review && needs_review === 'true',
+    });
+    return { data: data.map((transfer) => expanded(transfer, expand)), next };
   });
 
-  serve(ENDPOINTS.getTransfer, async (ctx) => present(await own(ctx)));
+  serve(ENDPOINTS.getTransfer, async (ctx, { query }) => expanded(await own(ctx), queryOf(ctx, query).expand));
 
   serve(ENDPOINTS.getTimeline, async (ctx) => {
     const entries = await timelineOf(database, (await own(ctx)).id);

@@ -8,16 +8,22 @@ type Options = ConfigOptions & {
   phone?: string;
   country?: string;
   email?: string;
+  bankAccount?: string;
   transfer?: string;
   dryRun?: true;
   json?: true;
 };
 
-function personIn({ phone, country, email, transfer }: Options): Person {
+function personIn({ phone, country, email, bankAccount, transfer }: Options): Person {
   if (phone) return { phone, country };
   if (email) return { email };
+  if (bankAccount) {
+    const [, code, account_number] = /^([\w-]+):(.+)$/.exec(bankAccount.trim()) ?? [];
+    if (code && account_number) return { bank: { code, account_number } };
+    throw new CommandError("--bank-account takes the bank's code and the account number, such as 058:0123456789.");
+  }
   if (transfer) return { transferId: transfer };
-  throw new CommandError('Say whose data to erase, with --phone, --email or --transfer.');
+  throw new CommandError('Say whose data to erase, with --phone, --email, --bank-account or --transfer.');
 }
 
 function report({ dry_run, transfers, callbacks, exchanges, references_kept }: Erasure): void {
@@ -36,6 +42,13 @@ export function eraseCommand(program: Command): void {
     .addOption(new Option('--phone <number>', 'a payer, recipient or sender').conflicts(['email', 'transfer']))
     .option('--country <code>', 'reads a national spelling of --phone')
     .addOption(new Option('--email <address>', 'a payer or recipient').conflicts('transfer'))
+    .addOption(
+      new Option('--bank-account <code:number>', 'a recipient, such as 058:0123456789').conflicts([
+        'phone',
+        'email',
+        'transfer',
+      ]),
+    )
     .option('--transfer <id>', 'one transfer, with its collection and refunds')
     .option('--dry-run', 'only show what would be erased')
     .action(async (options: Options) => {

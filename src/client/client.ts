@@ -3,6 +3,7 @@ import { type Call, type ClientOptions, Sender } from './sender.js';
 import {
   type CaptureRequest,
   type CheckRecipientQuery,
+  type GetTransferQuery,
   type ListEventsQuery,
   type ListTransfersQuery,
   type RefundRequest,
@@ -66,8 +67,13 @@ export class Momogate {
     return this.call('startRefund', { ...withKey(options), id, body });
   }
 
-  getTransfer(id: string, options?: CallOptions) {
-    return this.call('getTransfer', { ...options, id });
+  /** A dry run: what the start would do now. It stores and moves nothing, and is refused as the start would be. */
+  checkTransfer(body: StartRequest, options?: CallOptions) {
+    return this.call('checkTransfer', { ...options, body, readOnly: true });
+  }
+
+  getTransfer(id: string, { expand, ...options }: CallOptions & GetTransferQuery = {}) {
+    return this.call('getTransfer', { ...options, id, query: { expand } });
   }
 
   /** All that happened to a transfer, for people to read. */
@@ -128,6 +134,19 @@ export class Momogate {
 
   checkRecipient(provider: string, query: CheckRecipientQuery, options?: CallOptions) {
     return this.call('checkRecipient', { ...options, id: provider, query });
+  }
+
+  /** As `checkRecipient`, at the accounts that the routes would give a payout. */
+  findRecipient(query: CheckRecipientQuery, options?: CallOptions) {
+    return this.call('findRecipient', { ...options, query });
+  }
+
+  async listBanks(country: string, options?: CallOptions) {
+    return (await this.call('listBanks', { ...options, query: { country } })).data;
+  }
+
+  async listNetworks(country: string, options?: CallOptions) {
+    return (await this.call('listNetworks', { ...options, query: { country } })).data;
   }
 
   private async call<Name extends keyof Replies>(name: Name, parts: Parts): Promise<Replies[Name]> {

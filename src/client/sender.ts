@@ -25,6 +25,8 @@ export type Call = {
   respondAsync?: boolean | undefined;
   /** A repeat could do harm, so there is only one try. */
   once?: boolean | undefined;
+  /** It changes nothing, though it is a POST. */
+  readOnly?: boolean | undefined;
   signal?: AbortSignal | undefined;
 };
 
@@ -102,7 +104,8 @@ export class Sender {
     for (let tries = 1; ; tries++) {
       const result = await this.tryOnce(call, request);
       if ('reply' in result) return result.reply;
-      inDoubt = call.method !== 'GET' && (inDoubt ? !speaksForEarlierTries(result) : !isRefusal(result));
+      inDoubt =
+        call.method !== 'GET' && !call.readOnly && (inDoubt ? !speaksForEarlierTries(result) : !isRefusal(result));
       const pause = this.pauseAfter(result, tries);
       if (pause !== undefined && !call.once && (await sleep(pause, true, { signal }).catch(() => false))) continue;
       if (inDoubt) throw new OutcomeUnknownError(adviceFor(call), call.idempotencyKey, result.error);

@@ -12,18 +12,46 @@ export type StartRequest = {
   currency: string;
   /** The customer's wallet: in international form, or in the national spelling of `country`. */
   phone?: string | undefined;
+  /** For a payout to a bank account, in place of `phone`. */
+  bank?:
+    | {
+        /** From `GET /v1/banks`. It is the same whichever account pays. */
+        code: string;
+        /** Spaces and dashes are dropped. */
+        account_number: string;
+      }
+    | undefined;
+  /** For a payout to a pay bill or a till, in place of `phone`. */
+  merchant?:
+    | {
+        /** A pay bill also takes an `account`. */
+        kind: 'pay_bill' | 'till';
+        /** The business's short number. */
+        number: string;
+        /** The account to credit at a pay bill, such as a pupil or meter number. */
+        account?: string | undefined;
+      }
+    | undefined;
   /** Yours. A payout needs one, and is refused while an open or paid payout of this app has the same. */
   reference?: string | undefined;
   /** What it is for. Some providers show it to the customer. */
   description?: string | undefined;
   /** Your own JSON, which comes back in every event. At most 50 keys, 5 levels and 8192 bytes. */
   metadata?: Record<string, unknown> | undefined;
-  /** Reads a national phone spelling. By default the account's. */
+  /**
+   * Required with `bank` or `merchant`. It also reads a national phone spelling, by default as the account's
+   * does.
+   */
   country?: string | undefined;
-  /** The mobile network, for an account that serves several. */
+  /**
+   * A code from `GET /v1/networks`, or a former brand name. It is binding. Left out, it is derived from the
+   * number.
+   */
   network?: string | undefined;
   /** The customer's name. */
   name?: string | undefined;
+  /** Pays only if the holder's name matches `name`. Default: true for a bank payout that has `name`. */
+  verify_name?: boolean | undefined;
   /** The customer's e-mail address. */
   email?: string | undefined;
   /** Where the provider's page sends the payer afterwards. Coming back does not prove payment. */
@@ -34,23 +62,77 @@ export type StartRequest = {
   capture?: 'automatic' | 'manual' | undefined;
   /** When to give up on it if it is unsent, within 30 days. Default: an hour, or a day for a payout. */
   expires_at?: string | undefined;
-  /** Who sends the remittance, and what they paid, for providers that must be told. */
+  /**
+   * Who sends the remittance, and what they paid. It is always kept, and forwarded where the account has a call
+   * for it.
+   */
   sender?:
     | {
+        /** Given names. */
         first_name?: string | undefined;
+        /** The surname. */
         last_name?: string | undefined;
+        /** Where they live, as an ISO 3166 code. */
         country?: string | undefined;
+        /** Their own number. */
         phone?: string | undefined;
+        /** On one line. */
         address?: string | undefined;
+        /** The kind of identity document. */
         id_type?: string | undefined;
+        /** That document's number. */
         id_number?: string | undefined;
-        /** A decimal string in major units. */
+        /** What they paid or get, as a decimal string in major units. */
         amount?: string | undefined;
+        /** Of that amount. */
         currency?: string | undefined;
+        /** What the money is for. */
         purpose?: string | undefined;
+        /** Where the money comes from. */
         source_of_funds?: string | undefined;
+        /** As YYYY-MM-DD. */
+        date_of_birth?: string | undefined;
+        /** An ISO 3166 code. */
+        nationality?: string | undefined;
+        /** To the other party. */
+        relationship?: string | undefined;
       }
     | undefined;
+  /** Who receives it. It is kept and forwarded as `sender` is. */
+  recipient?:
+    | {
+        /** Given names. */
+        first_name?: string | undefined;
+        /** The surname. */
+        last_name?: string | undefined;
+        /** Where they live, as an ISO 3166 code. */
+        country?: string | undefined;
+        /** Their own number. */
+        phone?: string | undefined;
+        /** On one line. */
+        address?: string | undefined;
+        /** The kind of identity document. */
+        id_type?: string | undefined;
+        /** That document's number. */
+        id_number?: string | undefined;
+        /** What they paid or get, as a decimal string in major units. */
+        amount?: string | undefined;
+        /** Of that amount. */
+        currency?: string | undefined;
+        /** What the money is for. */
+        purpose?: string | undefined;
+        /** Where the money comes from. */
+        source_of_funds?: string | undefined;
+        /** As YYYY-MM-DD. */
+        date_of_birth?: string | undefined;
+        /** An ISO 3166 code. */
+        nationality?: string | undefined;
+        /** To the other party. */
+        relationship?: string | undefined;
+      }
+    | undefined;
+  /** Further text that an account asks for, under the names that `GET /v1/providers` lists. */
+  provider_fields?: Record<string, string> | undefined;
   /** For a payout: your collection that pays for it. It waits until that has succeeded. */
   funded_by?: string | undefined;
   /** With `funded_by`: the gateway refunds the collection once the payout has certainly failed. */
@@ -99,6 +181,7 @@ export type FailureCode =
   | 'wrong_pin'
   | 'invalid_account'
   | 'account_blocked'
+  | 'name_mismatch'
   | 'limit_exceeded'
   | 'amount_too_small'
   | 'invalid_amount'
@@ -132,6 +215,9 @@ export type WaitingReason =
   | 'awaiting_funds'
   | 'held_for_review'
   | (string & {});
+
+/** How `name` compares with the holder's. */
+export type NameMatch = 'match' | 'close' | 'no_match' | 'unavailable';
 
 /** What happened. */
 export type EventType =
@@ -205,6 +291,56 @@ export type NextAction = {
   message?: string | undefined;
 };
 
+/** An account at a bank. */
+export type BankAccount = {
+  /** From `GET /v1/banks`. It is the same whichever account pays. */
+  code: string;
+  /** Spaces and dashes are dropped. */
+  account_number: string;
+};
+
+/** A pay bill or a till. */
+export type Merchant = {
+  /** A pay bill also takes an `account`. */
+  kind: 'pay_bill' | 'till';
+  /** The business's short number. */
+  number: string;
+  /** The account to credit at a pay bill, such as a pupil or meter number. */
+  account?: string | undefined;
+};
+
+/** The sender or the recipient of a remittance. */
+export type Party = {
+  /** Given names. */
+  first_name?: string | undefined;
+  /** The surname. */
+  last_name?: string | undefined;
+  /** Where they live, as an ISO 3166 code. */
+  country?: string | undefined;
+  /** Their own number. */
+  phone?: string | undefined;
+  /** On one line. */
+  address?: string | undefined;
+  /** The kind of identity document. */
+  id_type?: string | undefined;
+  /** That document's number. */
+  id_number?: string | undefined;
+  /** What they paid or get, as a decimal string in major units. */
+  amount?: string | undefined;
+  /** Of that amount. */
+  currency?: string | undefined;
+  /** What the money is for. */
+  purpose?: string | undefined;
+  /** Where the money comes from. */
+  source_of_funds?: string | undefined;
+  /** As YYYY-MM-DD. */
+  date_of_birth?: string | undefined;
+  /** An ISO 3166 code. */
+  nationality?: string | undefined;
+  /** To the other party. */
+  relationship?: string | undefined;
+};
+
 /** A collection, a payout or a refund. */
 export type Transfer = {
   /** Starts with `tr_`. */
@@ -230,6 +366,20 @@ export type Transfer = {
   fee: Money | null;
   /** In international form. Null once erased. */
   phone: string | null;
+  /** The `name` that you sent. Null once erased. */
+  name: string | null;
+  /** The phone number's, or else the request's. */
+  country: string | null;
+  /** Stated or derived, as a code of `GET /v1/networks`. */
+  network: string | null;
+  /** The account that a bank payout goes to. Null once erased. */
+  bank: BankAccount | null;
+  /** The pay bill or till that a payout goes to. Null once erased. */
+  merchant: Merchant | null;
+  /** What `verify_name` found. Null until the look-up has answered. */
+  name_match: NameMatch | null;
+  /** The holder's name, where the provider reports it with the payment. Null once erased. */
+  paid_to: string | null;
   /** Yours. On a payment that nobody here started, it is whatever the payer typed. */
   reference: string | null;
   /** Yours. Null once erased. */
@@ -250,6 +400,8 @@ export type Transfer = {
   parent_id: string | null;
   /** The collection that pays for this payout. */
   funded_by: string | null;
+  /** The batch that it is a row of. */
+  batch_id: string | null;
   /** Yours. Empty once erased. */
   metadata: Record<string, unknown>;
   /** When it was stored. */
@@ -260,6 +412,37 @@ export type Transfer = {
   expires_at: string;
   /** When the gateway first learnt that money had moved. */
   settled_at: string | null;
+  /** Only with `?expand=parties`, and never in an event. */
+  sender?: Party | null | undefined;
+  /** Only with `?expand=parties`, and never in an event. */
+  recipient?: Party | null | undefined;
+  /** Only with `?expand=parties`, and never in an event. */
+  provider_fields?: Record<string, string> | undefined;
+};
+
+/** What a start would do now. */
+export type DryRun = {
+  /** The account that would carry it. */
+  provider: string;
+  /** Stated or derived. Send it with the start, to be sure of the same. */
+  network: string | null;
+  /** Null unless the start would verify the name. */
+  name_match: NameMatch | null;
+  /** Why it would wait. Null if it would go out at once. */
+  waiting_reason: WaitingReason | null;
+};
+
+/** The banks or the networks that an app's accounts reach in one country. */
+export type Directory = {
+  /** In order of name. */
+  data: Array<{
+    /** What to send in a request. */
+    code: string;
+    /** For people. */
+    name: string;
+    /** The accounts that reach it. */
+    providers: Array<string>;
+  }>;
 };
 
 /** A page of transfers. */
@@ -330,6 +513,24 @@ export type Operation = {
   optional_fields: Array<string>;
   /** Null where the provider has the last word. */
   currencies: Array<string> | null;
+  /** What it takes in `provider_fields`. */
+  provider_fields: Array<{
+    /** Its key in `provider_fields`. */
+    name: string;
+    /** What to send. */
+    description: string;
+    /** Whether a request without it is refused. */
+    required: boolean;
+  }>;
+  /** For each currency, whether it is going out now. */
+  availability: Array<{
+    /** Null stands for every currency that is not listed. */
+    currency: string | null;
+    /** Whether a new one would be sent now. */
+    going_out: boolean;
+    /** If not, why: a `waiting_reason`, or `provider_disabled`. */
+    reason: string | null;
+  }>;
 };
 
 /** An account at a provider. */
@@ -376,17 +577,23 @@ export type Balance = {
   as_of: string;
 };
 
-/** What a provider knows of a wallet. A field is null where it does not say. */
+/** What a provider knows of a wallet or a bank account. A field is null where it does not say. */
 export type Recipient = {
   /** The account. */
   provider: string;
-  /** In international form. */
-  phone: string;
-  /** Whether the wallet can be paid. */
+  /** In international form. Null for a bank account. */
+  phone: string | null;
+  /** Stated or derived. */
+  network: string | null;
+  /** Null for a wallet. */
+  bank: BankAccount | null;
+  /** Whether it can be paid. */
   active: boolean | null;
   /** The holder's name. */
   name: string | null;
-  /** Whether the provider takes your `name` for the same person. */
+  /** Null unless you sent `name`. */
+  name_match: NameMatch | null;
+  /** Whether that is `match` or `close`. Null where it could not be checked. */
   name_matches: boolean | null;
 };
 
@@ -418,6 +625,8 @@ export type Problem = {
     | undefined;
   /** The transfer that stands in the way, or that was acted on. */
   transfer_id?: string | undefined;
+  /** With `rate_limited`: the seconds to wait, where that is more than a moment. */
+  retry_after?: number | undefined;
   /** With `refund_exceeds_balance`: what is left. */
   refundable?: string | undefined;
 };
@@ -441,6 +650,16 @@ export type ListTransfersQuery = {
   type?: 'collection' | 'payout' | 'refund' | undefined;
   /** Only the refunds of this collection. */
   parent_id?: string | undefined;
+  /** Only those that this account carries. */
+  provider?: string | undefined;
+  /** Only those of this wallet, in international form. */
+  phone?: string | undefined;
+  /** Only those with an open case, or only those without. */
+  needs_review?: 'true' | 'false' | undefined;
+  /** Only the rows of this batch. */
+  batch_id?: string | undefined;
+  /** `parties` adds `sender`, `recipient` and `provider_fields`. */
+  expand?: 'parties' | undefined;
   /** Only those created at or after this time, or this UTC date. */
   from?: string | undefined;
   /** Only those created before this time, or this UTC date. */
@@ -449,6 +668,11 @@ export type ListTransfersQuery = {
   after?: string | undefined;
   /** The size of a page, up to 500. */
   limit?: number | undefined;
+};
+
+export type GetTransferQuery = {
+  /** `parties` adds `sender`, `recipient` and `provider_fields`. */
+  expand?: 'parties' | undefined;
 };
 
 export type ListEventsQuery = {
@@ -460,19 +684,53 @@ export type ListEventsQuery = {
 
 export type CheckRecipientQuery = {
   /** The wallet. */
-  phone: string;
-  /** Reads a national phone spelling. By default the account's. */
+  phone?: string | undefined;
+  /** With `account_number` and `country`, in place of `phone`. */
+  bank_code?: string | undefined;
+  /** The account at that bank. */
+  account_number?: string | undefined;
+  /** The bank's. It also reads a national phone spelling. */
   country?: string | undefined;
-  /** The mobile network, for an account that serves several. */
+  /** The mobile network. Left out, it is derived from the number. */
   network?: string | undefined;
-  /** The name that you expect, for providers that compare it. */
+  /** The payout's, where the route depends on it. */
+  currency?: string | undefined;
+  /** The name that you expect, to be compared with the holder's. */
   name?: string | undefined;
+};
+
+export type FindRecipientQuery = {
+  /** The wallet. */
+  phone?: string | undefined;
+  /** With `account_number` and `country`, in place of `phone`. */
+  bank_code?: string | undefined;
+  /** The account at that bank. */
+  account_number?: string | undefined;
+  /** The bank's. It also reads a national phone spelling. */
+  country?: string | undefined;
+  /** The mobile network. Left out, it is derived from the number. */
+  network?: string | undefined;
+  /** The payout's, where the route depends on it. */
+  currency?: string | undefined;
+  /** The name that you expect, to be compared with the holder's. */
+  name?: string | undefined;
+};
+
+export type ListBanksQuery = {
+  /** An ISO 3166 code. */
+  country: string;
+};
+
+export type ListNetworksQuery = {
+  /** An ISO 3166 code. */
+  country: string;
 };
 
 /** What each call answers with. */
 export type Replies = {
   startTransfer: Transfer;
   listTransfers: TransferPage;
+  checkTransfer: DryRun;
   getTransfer: Transfer;
   getTimeline: Timeline;
   startRefund: Transfer;
@@ -483,11 +741,15 @@ export type Replies = {
   listProviders: AccountList;
   getBalance: Balance;
   checkRecipient: Recipient;
+  findRecipient: Recipient;
+  listBanks: Directory;
+  listNetworks: Directory;
 };
 
 export const ROUTES = {
   startTransfer: { method: 'POST', path: '/v1/transfers' },
   listTransfers: { method: 'GET', path: '/v1/transfers' },
+  checkTransfer: { method: 'POST', path: '/v1/transfers/check' },
   getTransfer: { method: 'GET', path: '/v1/transfers/{id}' },
   getTimeline: { method: 'GET', path: '/v1/transfers/{id}/timeline' },
   startRefund: { method: 'POST', path: '/v1/transfers/{id}/refunds' },
@@ -498,4 +760,7 @@ export const ROUTES = {
   listProviders: { method: 'GET', path: '/v1/providers' },
   getBalance: { method: 'GET', path: '/v1/providers/{id}/balance' },
   checkRecipient: { method: 'GET', path: '/v1/providers/{id}/recipient' },
+  findRecipient: { method: 'GET', path: '/v1/recipient' },
+  listBanks: { method: 'GET', path: '/v1/banks' },
+  listNetworks: { method: 'GET', path: '/v1/networks' },
 } as const;

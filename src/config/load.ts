@@ -2,6 +2,7 @@ import { existsSync, readdirSync } from 'node:fs';
 import { join, parse, resolve } from 'node:path';
 import type { Adapter } from '../adapter/contract.js';
 import { isCurrency, minorIn, money } from '../domain/money.js';
+import { checkRoutes } from './routes.js';
 import { type AccountFile, accountFile, type GatewayFile, gatewayFile } from './schema.js';
 import { isConfidential, isLoopback, name } from './values.js';
 import { describeMistake, type Mistake, YamlFile } from './yaml-file.js';
@@ -126,16 +127,6 @@ function checkLive(yaml: YamlFile, gateway: GatewayFile, liveId: string): void {
   }
 }
 
-function checkRouteModes(yaml: YamlFile, { routes }: GatewayFile, accounts: AccountConfig[]): void {
-  for (const [index, { provider, fallbacks }] of routes.entries()) {
-    const modes = new Set(
-      accounts.filter(({ id }) => id === provider || fallbacks.includes(id)).map(({ mode }) => mode),
-    );
-    if (modes.size > 1)
-      yaml.complain(['routes', index, 'fallbacks'], 'mixes test and live accounts. Keep a route to one mode.');
-  }
-}
-
 /** Reads `DIR/gateway.yaml` and `DIR/providers/*.yaml`, and throws a `ConfigError` with every mistake in them. */
 export function loadConfig(directory: string, adapters: Adapter[], environment = process.env): Config {
   const mistakes: Mistake[] = [];
@@ -161,7 +152,7 @@ export function loadConfig(directory: string, adapters: Adapter[], environment =
     const live = accounts.find(({ mode }) => mode === 'live');
     checkApps(main, gateway, live !== undefined);
     checkAccountNames(main, gateway, ids);
-    checkRouteModes(main, gateway, accounts);
+    checkRoutes(main, gateway.routes, accounts);
     if (live) checkLive(main, gateway, live.id);
   }
   if (!gateway || mistakes.length > 0) throw new ConfigError(mistakes);

@@ -59,6 +59,7 @@ const app = z.strictObject({
   webhook: webhook.optional(),
   caps: z.array(cap).default([]),
   requests_per_second: whole(1, 1_000_000).default(2000).describe('On each instance.'),
+  look_ups_per_minute: whole(1, 1_000_000).default(120).describe('Of recipients, on each instance.'),
 });
 
 const route = z.strictObject({
@@ -66,10 +67,17 @@ const route = z.strictObject({
   country: oneOrMore(country).optional(),
   currency: oneOrMore(currency).optional(),
   network: oneOrMore(z.string().trim().toLowerCase()).optional(),
+  to: oneOrMore(word(['wallet', 'bank', 'merchant']))
+    .optional()
+    .describe('The kind of payee. `wallet` is all that is neither of the others.'),
   min_amount: decimal.optional(),
   max_amount: decimal.optional(),
   provider: z.string(),
   fallbacks: noneOrMore(z.string()).default([]).describe('Used only when the account before certainly moved nothing.'),
+  weights: z
+    .record(z.string(), whole(0, 1_000_000))
+    .optional()
+    .describe("Shares the first try among the route's accounts, by id."),
 });
 
 const host = z.string().trim().min(1).default('127.0.0.1');

@@ -2,6 +2,7 @@
 import { getCountries } from 'libphonenumber-js';
 import type { Sql } from '../db/database.js';
 import type { TransferType } from '../domain/observation.js';
+import { withoutInvisible } from '../domain/pasted.js';
 import { readPhone } from '../domain/phone.js';
 import { SEARCH_TERMS } from '../domain/transfer/personal-data.js';
 import { isOpen, STATUSES, type Status } from '../domain/transfer/status.js';
@@ -47,11 +48,14 @@ const SEARCH = `
     offset 0
   ) transfers where (created_at, id) < ($3, $4) order by created_at desc, id desc limit ${PAGE + 1}`;
 
-/** Transfers with this id, event id, reference, receipt, provider's id or phone number, newest first. */
+/** Transfers with this id, event id, reference, receipt, provider's id, phone number or bank account number, newest first. */
 export async function search(gateway: Gateway, text: string, after?: Cursor): Promise<Found> {
   const spellings = [...new Set([text, text.toUpperCase(), text.toLowerCase()])];
-  const phones = phonesSpeltBy(gateway, text).map((phone) => searchHash(SEARCH_TERMS.phone(phone)));
-  return toPage(await gateway.database.query(SEARCH, [spellings, phones, ...bound(after)]));
+  const terms = [
+    ...phonesSpeltBy(gateway, text).map(SEARCH_TERMS.phone),
+    SEARCH_TERMS.bankAccount(withoutInvisible(text)),
+  ];
+  return toPage(await gateway.database.query(SEARCH, [spellings, terms.map(searchHash), ...bound(after)]));
 }
 
 export type Filter = {

@@ -69,7 +69,8 @@ function whilePending({ facts, account, nextAction }: Transfer): string {
 /** The answer to "where is my money?", in a sentence or two. */
 export function whereTheMoneyIs(transfer: Transfer): string {
   const { status, type, currency, failure, waitingReason, account } = transfer;
-  const party = transfer.phone ?? (type === 'payout' ? 'the recipient' : 'the payer');
+  const party =
+    transfer.phone ?? transfer.details.bank?.account_number ?? (type === 'payout' ? 'the recipient' : 'the payer');
   const [settled, refunded, reversed] = [transfer.settled, transfer.refunded, transfer.reversed].map((minor) =>
     minorInWords(minor, currency),
   );

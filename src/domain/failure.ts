@@ -7,6 +7,7 @@ export const FAILURE_CODES = {
   wrong_pin: 'The payer entered a wrong PIN or code.',
   invalid_account: 'There is no such wallet or account.',
   account_blocked: 'The wallet or account is blocked.',
+  name_mismatch: "The holder's name is not the `name` that you sent, or the provider has none.",
   limit_exceeded: 'A limit on the wallet, card or account would be passed.',
   amount_too_small: "The amount is below the provider's minimum.",
   invalid_amount: 'The provider does not accept this amount.',

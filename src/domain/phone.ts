@@ -1,5 +1,6 @@
 import { createHash } from 'node:crypto';
 import { type CountryCode, isSupportedCountry, parsePhoneNumberFromString } from 'libphonenumber-js';
+import { parsePhoneNumberFromString as parseFully } from 'libphonenumber-js/max';
 import { withoutInvisible } from './pasted.js';
 
 export type Phone = {
@@ -37,6 +38,9 @@ export function readPhone(text: string, country?: string): Phone | undefined {
     country: number.country,
   };
 }
+
+/** Only a range that is certainly not mobile counts, so that a new mobile range is never refused. */
+export const isLandline = ({ e164 }: Phone): boolean => parseFully(e164)?.getType() === 'FIXED_LINE';
 
 export const maskPhone = (e164: string): string => `${e164.slice(0, 4)}***${e164.slice(-3)}`;
 

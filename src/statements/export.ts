@@ -1,6 +1,7 @@
 import type { Readable } from 'node:stream';
 import type { Sql } from '../db/database.js';
 import type { TransferType } from '../domain/observation.js';
+import type { Party } from '../domain/request.js';
 import type { Status } from '../domain/transfer/status.js';
 import { present } from '../domain/transfer/view.js';
 import { selectTransfers } from '../store/read.js';
@@ -18,6 +19,24 @@ export type ExportFilter = Asked & {
 };
 
 const PAGE = 1000;
+
+const ROLES = ['sender', 'recipient'] as const;
+const PARTY_FIELDS: (keyof Party)[] = [
+  'first_name',
+  'last_name',
+  'date_of_birth',
+  'nationality',
+  'country',
+  'address',
+  'phone',
+  'id_type',
+  'id_number',
+  'relationship',
+  'amount',
+  'currency',
+  'purpose',
+  'source_of_funds',
+];
 
 const COLUMNS = [
   'id',
@@ -43,11 +62,40 @@ const COLUMNS = [
   'failure_code',
   'needs_review',
   'parent_id',
+  'batch_id',
+  'name',
+  'country',
+  'network',
+  'bank_code',
+  'bank_account_number',
+  'merchant_number',
+  'merchant_account',
+  'name_match',
+  'paid_to',
+  ...ROLES.flatMap((role) => PARTY_FIELDS.map((field) => `${role}_${field}` as const)),
+  'provider_fields',
 ] as const;
 
 function flattened(row: TransferRow) {
-  const { fee, failure, ...view } = present(fromRow(row));
-  return { ...view, app: row.app_id, fee: fee?.amount, fee_currency: fee?.currency, failure_code: failure?.code };
+  const transfer = fromRow(row);
+  const { fee, failure, bank, merchant, ...view } = present(transfer);
+  const { details } = transfer;
+  const parties = ROLES.flatMap((role) =>
+    Object.entries(details[role] ?? {}).map(([field, value]) => [`${role}_${field}`, value]),
+  );
+  return {
+    ...view,
+    ...Object.fromEntries(parties),
+    app: row.app_id,
+    fee: fee?.amount,
+    fee_currency: fee?.currency,
+    failure_code: failure?.code,
+    bank_code: bank?.code,
+    bank_account_number: bank?.account_number,
+    merchant_number: merchant?.number,
+    merchant_account: merchant?.account,
+    provider_fields: details.provider_fields && JSON.stringify(details.provider_fields),
+  };
 }
 
 async function* transfersIn(sql: Sql, { account, app, type, status }: ExportFilter, { from, to }: Bounds) {

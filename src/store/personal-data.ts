@@ -25,6 +25,7 @@ export function personalDataRow(before: Transfer | undefined, transfer: Transfer
   const isSame =
     before?.phone === transfer.phone &&
     before.details === transfer.details &&
+    before.paidTo === transfer.paidTo &&
     before.reference === transfer.reference &&
     before.incoming?.payer === transfer.incoming?.payer;
   if (isSame) return undefined;
@@ -38,5 +39,7 @@ export function withPersonalData(payload: string, content: string | null): strin
   if (content === null) return payload;
   const event = JSON.parse(payload) as { data: TransferView };
   Object.assign(event.data, personalFields(openPersonalData(content)));
+  // An event from before the payment stays as it was.
+  if (event.data.settled_at === null) event.data.paid_to = null;
   return JSON.stringify(event);
 }

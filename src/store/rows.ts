@@ -56,6 +56,8 @@ const stateOf = (transfer: Transfer): State => ({
   version: STATE_VERSION,
   fingerprint: transfer.fingerprint,
   routing: routingOf(transfer),
+  country: transfer.country,
+  nameMatch: transfer.nameMatch,
   fee: transfer.fee,
   nextAction: transfer.nextAction,
   failure: transfer.failure,
@@ -80,8 +82,8 @@ const stateOf = (transfer: Transfer): State => ({
 function fromState({ id, state: { version, routing, incoming, ...state }, personal }: TransferRow) {
   // Writing it back would drop whatever this release does not know of.
   if (version !== STATE_VERSION) throw new Error(`${id} was stored by a newer release. Upgrade this instance.`);
-  const { phone = null, payer, ...details } = openPersonalData(personal);
-  return { ...state, phone, details: { ...routing, ...details }, incoming: incoming && { ...incoming, payer } };
+  const { phone = null, payer, paidTo, ...details } = openPersonalData(personal);
+  return { ...state, phone, paidTo, details: { ...routing, ...details }, incoming: incoming && { ...incoming, payer } };
 }
 
 const isoOrNull = (time: number | null = null): string | null => (time === null ? null : iso(time));

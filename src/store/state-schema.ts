@@ -2,6 +2,7 @@
 import { z } from 'zod';
 import type { FailureCode } from '../domain/failure.js';
 import { FAILURE_CODES } from '../domain/failure.js';
+import { NAME_MATCHES } from '../domain/names.js';
 import type { Routing } from '../domain/transfer/personal-data.js';
 import { STATUSES } from '../domain/transfer/status.js';
 import type { IncomingPayment, Transfer } from '../domain/transfer/transfer.js';
@@ -11,6 +12,8 @@ export const STATE_VERSION = 2;
 
 type InState =
   | 'fingerprint'
+  | 'country'
+  | 'nameMatch'
   | 'nextAction'
   | 'failure'
   | 'attempts'
@@ -70,6 +73,7 @@ const step = object({
   firstSentAt: time.optional(),
   denied: boolean().optional(),
   fromQuery: boolean().optional(),
+  before: string().optional(),
 });
 
 const cue = object({
@@ -134,13 +138,21 @@ const placement = object({
   first: string(),
   saved: saved.optional(),
   wallet: string().optional(),
+  forwards: array(oneOf(['sender', 'recipient'])).optional(),
 });
 
 /** `momogate verify` holds every stored state to it. A load checks only the version. */
 export const stateSchema: z.ZodType<State> = object({
   version: literal(STATE_VERSION),
   fingerprint: string().nullable(),
-  routing: object({ country: string(), network: string(), capture: oneOf(['automatic', 'manual']) }).partial(),
+  routing: object({
+    country: string(),
+    network: string(),
+    capture: oneOf(['automatic', 'manual']),
+    verify_name: boolean(),
+  }).partial(),
+  country: string().optional(),
+  nameMatch: oneOf(NAME_MATCHES).optional(),
   fee: figure.optional(),
   nextAction: union([
     object({ type: literal('redirect'), url: string() }),

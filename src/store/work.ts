@@ -19,7 +19,9 @@ const toQueueRow = (queue: Queue): QueueRow => ({
   account_id: queue.account,
   class: queue.class,
   purpose: queue.purpose,
-  candidates: queue.candidates.map(({ account, wallet }) => `${account}:${wallet}`).join(' '),
+  candidates: queue.candidates
+    .map(({ account, wallet, lookUp }) => `${account}:${wallet}${lookUp ? `?${lookUp}` : ''}`)
+    .join(' '),
   app_id: queue.app,
 });
 
@@ -31,10 +33,13 @@ export const toWorkRow = (id: string, job: Job) => ({
 });
 
 function fromQueueRow({ due, ...row }: QueueRow & { due: number }): Backlog {
-  const candidates = [...row.candidates.matchAll(/(\S+?):(\S+)/g)].map(([, account = '', wallet = '']) => ({
-    account,
-    wallet,
-  }));
+  const candidates = [...row.candidates.matchAll(/(\S+?):([^\s?]+)\??(\S+)?/g)].map(
+    ([, account = '', wallet = '', lookUp]) => ({
+      account,
+      wallet,
+      lookUp,
+    }),
+  );
   const key = Object.values(row).join('\n');
   return { key, account: row.account_id, class: row.class, purpose: row.purpose, candidates, app: row.app_id, due };
 }

@@ -26,7 +26,7 @@ export function replayOf(draft: Draft, id: string, fingerprint: string): Transfe
 }
 
 /** Stores a new transfer with its first attempt. A unique index backs up the rule of one transfer per reference. */
-export function addTransfer(draft: Draft, wanted: Transfer, placement: Placement): Transfer {
+export function addTransfer(draft: Draft, wanted: Transfer, placement: Placement, choice?: string): Transfer {
   const namesakes = draft.namesakesOf(wanted);
   const holder = namesakes.find(({ status, settled }) => isOpen(status) || settled > 0n);
   if (holder) {
@@ -34,7 +34,7 @@ export function addTransfer(draft: Draft, wanted: Transfer, placement: Placement
     throw new Problem('duplicate_reference', message, { transfer_id: holder.id });
   }
   const referenceTry = wanted.type === 'collection' || wanted.reference === null ? null : namesakes.length;
-  const summary = `${wanted.appId} started a ${wanted.type} of ${inWords(wanted, wanted.amount)} through ${placement.account}.`;
+  const summary = `${wanted.appId} started a ${wanted.type} of ${inWords(wanted, wanted.amount)} through ${placement.account}.${choice ? ` ${choice}` : ''}`;
   const transfer = draft.add({ ...wanted, referenceTry, createdAt: draft.now, updatedAt: draft.now }, summary);
   addAttempt(draft, transfer, transfer.type, placement);
   if (mainAttempt(transfer).refs.length === 0) {

@@ -1,12 +1,14 @@
 /** A stored transfer as an adapter sees it: the request and the attempt, and nothing of the status. */
 import type { Account } from '../accounts/account.js';
 import type { Attempt, Field, Operation, TransferRequest } from '../adapter/contract.js';
+import { takes } from '../adapter/reach.js';
 import { attemptSeed } from '../domain/ids.js';
 import { fromMinor } from '../domain/money.js';
 import type { OperationName } from '../domain/observation.js';
 import { readPhone } from '../domain/phone.js';
 import { invalidField, Problem } from '../domain/problem.js';
 import type { Resend } from '../domain/request.js';
+import { NAME_CHECK } from '../domain/sending/name-check.js';
 import type { StoredAttempt } from '../domain/transfer/attempt.js';
 import { isAction, type Placement } from '../domain/transfer/attempt.js';
 import { attemptAt, type Transfer } from '../domain/transfer/transfer.js';
@@ -15,10 +17,13 @@ import type { Setup } from '../runtime/setup.js';
 /** A refund is never read without its collection. */
 export type Subject = { transfer: Transfer; collection?: Transfer | undefined };
 
-function requestOf({ urls }: Setup, transfer: Transfer, amount: bigint): TransferRequest {
-  const { metadata: _, ...details } = transfer.details;
+function requestOf({ urls, accounts }: Setup, account: string, transfer: Transfer, amount: bigint): TransferRequest {
+  const { metadata: _metadata, verify_name: _verify, provider_fields: fields, ...details } = transfer.details;
+  const isDeclared = ([name]: [string, string]) =>
+    Object.hasOwn(accounts.get(account)?.provider.operations[transfer.type]?.providerFields ?? {}, name);
   return {
     ...details,
+    provider_fields: fields && Object.fromEntries(Object.entries(fields).filter(isDeclared)),
     type: transfer.type,
     amount: fromMinor(amount, transfer.currency),
     phone: transfer.phone === null ? undefined : readPhone(transfer.phone),
@@ -35,7 +40,7 @@ export function viewAttempt(setup: Setup, { transfer, collection }: Subject, ind
     : collection && asParent(setup, { transfer: collection });
   return {
     key: attempt.key,
-    request: requestOf(setup, transfer, BigInt(attempt.amount ?? transfer.amount)),
+    request: requestOf(setup, attempt.account, transfer, BigInt(attempt.amount ?? transfer.amount)),
     startedAt: new Date(attempt.sends.firstAt ?? transfer.createdAt),
     saved: attempt.saved,
     refs: attempt.refs,
@@ -54,20 +59,24 @@ function asParent(setup: Setup, subject: Subject): Attempt {
 type Plannable = Exclude<OperationName, 'incoming'>;
 
 function checkFields(account: Account, operation: Operation, request: TransferRequest): void {
-  const { needs = [], optional = [], currencies } = operation;
+  const { needs = [], currencies, providerFields = {} } = operation;
   const { type, amount } = request;
   if (currencies && !currencies.includes(amount.currency)) {
     throw invalidField('currency', `a ${type} through ${account.id} must be in ${currencies.join(', ')}.`);
   }
-  const missing = needs.find((field) => request[field] === undefined);
+  const given = (field: Field) =>
+    request[field] ?? (field === 'phone' ? (request.bank ?? request.merchant) : undefined);
+  const lacking = Object.keys(providerFields).find(
+    (name) => providerFields[name]?.required && !request.provider_fields?.[name],
+  );
+  const missing = needs.find((field) => given(field) === undefined) ?? (lacking && `provider_fields.${lacking}`);
   if (missing) throw invalidField(missing, `is required for a ${type} through ${account.id}.`);
   // Ignoring either of these would move money in a way that the app did not ask for.
-  const takes = (field: Field) => needs.includes(field) || optional.includes(field);
-  if (request.payment_token && !takes('payment_token'))
+  if (request.payment_token && !takes(operation, 'payment_token'))
     throw invalidField('payment_token', `${account.id} takes none. Leave it out.`);
-  if (!/^https?:/i.test(request.return_url) && !request.payment_token && takes('return_url'))
+  if (!/^https?:/i.test(request.return_url) && !request.payment_token && takes(operation, 'return_url'))
     throw invalidField('return_url', `must be an https:// link for a page of ${account.id}.`);
-  if (request.capture === 'manual' && !takes('capture'))
+  if (request.capture === 'manual' && !takes(operation, 'capture'))
     throw invalidField('capture', `${account.id} cannot hold money for later capture.`);
 }
 
@@ -82,7 +91,7 @@ export function plan(
   const { transfer, collection } = subject;
   const operation = account.provider.operations[name];
   if (!operation) throw new Problem('not_supported', `Account ${account.id} offers no ${name}. See GET /v1/providers.`);
-  const request = requestOf(setup, transfer, amount);
+  const request = requestOf(setup, account.id, transfer, amount);
   if (name === 'collection' || name === 'payout') checkFields(account, operation, request);
   const actsOn = name === 'capture' || name === 'cancel' ? subject : collection && { transfer: collection };
   const ordinal = transfer.attempts.filter(
@@ -104,5 +113,8 @@ export function operationOf(provider: Account['provider'], name: OperationName):
 export function guardsOf({ accounts }: Setup, { account, operation }: StoredAttempt): Record<string, Resend> {
   const provider = accounts.get(account)?.provider;
   const { steps = {} } = (provider && operationOf(provider, operation)) ?? {};
-  return Object.fromEntries(Object.entries(steps).map(([name, { resend }]) => [name, resend]));
+  return {
+    ...Object.fromEntries(Object.entries(steps).map(([name, { resend }]) => [name, resend])),
+    [NAME_CHECK]: 'harmless',
+  };
 }

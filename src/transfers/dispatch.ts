@@ -9,18 +9,21 @@ import { Problem } from '../domain/problem.js';
 import { distrust } from '../domain/sending/after-restore.js';
 import { moveTo } from '../domain/sending/fallback.js';
 import { type Mark, markSend } from '../domain/sending/mark.js';
+import { NAME_CHECK } from '../domain/sending/name-check.js';
 import { isKeptBack } from '../domain/sending/parking.js';
 import { recordSend } from '../domain/sending/send-result.js';
 import { postpone, showWaiting } from '../domain/sending/steps.js';
 import { withholdIfRisky } from '../domain/sending/withholding.js';
 import { MINUTE, SECOND } from '../domain/time.js';
 import type { Draft } from '../domain/transfer/draft.js';
+import { isOpen } from '../domain/transfer/status.js';
 import { attemptAt, type Transfer, type WaitingReason, walletId } from '../domain/transfer/transfer.js';
 import { type Purpose } from '../domain/work/jobs.js';
 import type { Gateway } from '../runtime/gateway.js';
 import type { Desk } from '../store/batch.js';
 import type { Needs } from '../store/load.js';
 import { guardsOf, operationOf, type Subject } from './attempts.js';
+import { checkName, type NameChecked } from './name-check.js';
 import type { Outlet } from './outlets.js';
 import { send } from './send.js';
 
@@ -92,7 +95,7 @@ function mark(
   const attempt = attemptAt(transfer, index);
   if (attempt.account !== account.id) return undefined;
   const operation = operationOf(account.provider, attempt.operation);
-  const resendOf = (step: string) => operation?.steps?.[step]?.resend ?? 'never';
+  const resendOf = (step: string) => (step === NAME_CHECK ? 'harmless' : (operation?.steps?.[step]?.resend ?? 'never'));
   return markSend(draft, transfer, index, { id, resendOf, oneAtATime: operation?.oneAtATime, hasInput });
 }
 
@@ -154,7 +157,9 @@ async function sendSteps(
   try {
     while (current.mark) {
       const marked = current.mark;
-      const sent = await send(gateway, account, current, marked, current === first ? input : undefined);
+      const sent: NameChecked = await (marked.step === NAME_CHECK
+        ? checkName(account, current.transfer, marked)
+        : send(gateway, account, current, marked, current === first ? input : undefined));
       const { result } = sent;
       health = sent.health;
       if (result.kind === 'unheard' && result.reason === 'provider_float_low') {
@@ -170,7 +175,11 @@ async function sendSteps(
         namesakesOf: result.kind === 'reply' && result.next ? current.transfer : undefined,
         decide(draft: Draft): Prepared {
           const transfer = draft.edit(marked.transferId);
-          draft.note(transfer, 'reply', sent.summary, sent.exchanges);
+          // A look-up that stays down is told of once.
+          const isRepeat =
+            marked.step === NAME_CHECK && !sent.nameMatch && attemptAt(transfer, marked.attempt).step?.tries;
+          if (!isRepeat) draft.note(transfer, 'reply', sent.summary, sent.exchanges);
+          if (sent.nameMatch && isOpen(transfer.status)) transfer.nameMatch = sent.nameMatch;
           recordSend(draft, marked, result, account.facts);
           const goesOn = result.kind === 'reply' && result.next && result.next.step !== marked.step;
           return {

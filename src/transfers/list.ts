@@ -1,8 +1,10 @@
 import type { Sql } from '../db/database.js';
 import type { TransferType } from '../domain/observation.js';
 import { invalidField } from '../domain/problem.js';
+import { SEARCH_TERMS } from '../domain/transfer/personal-data.js';
 import { STATUSES, type Status } from '../domain/transfer/status.js';
 import type { Transfer } from '../domain/transfer/transfer.js';
+import { idsWithHash, searchHash } from '../store/personal-data.js';
 import { readTransfer } from '../store/read.js';
 import { fromRow, TRANSFER_COLUMNS, type TransferRow } from '../store/rows.js';
 
@@ -11,6 +13,11 @@ export type Filter = {
   status?: Status | undefined;
   type?: TransferType | undefined;
   parent_id?: string | undefined;
+  provider?: string | undefined;
+  /** In international form. */
+  phone?: string | undefined;
+  needs_review?: boolean | undefined;
+  batch_id?: string | undefined;
   from?: Date | undefined;
   to?: Date | undefined;
   after?: string | undefined;
@@ -18,6 +25,8 @@ export type Filter = {
 };
 
 const TYPES: TransferType[] = ['collection', 'payout', 'refund'];
+
+const UNDER_REVIEW = 'select transfer_id from cases where closed_at is null and transfer_id is not null';
 
 /** As the index `transfers_by_app` has it. */
 const TIME = `(created_at at time zone 'UTC')`;
@@ -29,13 +38,20 @@ export async function listTransfers(
   appId: string,
   filter: Filter,
 ): Promise<{ data: Transfer[]; next: string | null }> {
-  const { from, to, after, limit, type, status, reference, parent_id } = filter;
+  const { from, to, after, limit, type, status, reference, parent_id, provider, phone, needs_review, batch_id } =
+    filter;
   const ofOneKind = sql
     .knex('transfers')
     .where({ app_id: appId, provisional: false })
     .whereRaw('type = wanted_type and status = wanted_status');
   if (reference !== undefined) ofOneKind.where({ reference });
   if (parent_id !== undefined) ofOneKind.where({ parent_id });
+  if (provider !== undefined) ofOneKind.where({ account_id: provider });
+  if (batch_id !== undefined) ofOneKind.where({ batch_id });
+  if (phone !== undefined)
+    ofOneKind.whereRaw(`id = any(array(${idsWithHash('?')}))`, [[searchHash(SEARCH_TERMS.phone(phone))]]);
+  if (needs_review !== undefined)
+    ofOneKind.whereRaw(needs_review ? `id = any(array(${UNDER_REVIEW}))` : `id not in (${UNDER_REVIEW})`);
   if (from) ofOneKind.whereRaw(`${TIME} >= ${GIVEN_TIME}`, [from]);
   if (to) ofOneKind.whereRaw(`${TIME} < ${GIVEN_TIME}`, [to]);
   if (after) {

@@ -1,28 +1,34 @@
 /** Questions to a provider that move no money. */
 import { setTimeout as sleep } from 'node:timers/promises';
 import type { Account } from '../accounts/account.js';
-import type { Provider, Recipient } from '../adapter/contract.js';
+import type { Closure, Provider, Recipient } from '../adapter/contract.js';
 import { type Sql, storableJson } from '../db/database.js';
 import type { Money } from '../domain/money.js';
+import { matchNames, type NameMatch } from '../domain/names.js';
+import type { Phone } from '../domain/phone.js';
 import { invalidField, Problem } from '../domain/problem.js';
 import { SECOND } from '../domain/time.js';
 import type { Gateway } from '../runtime/gateway.js';
+import { isDown, recordLookUp } from './outages.js';
+import type { Counterparty } from './reach.js';
 
 export type Balances = { balances: Money[]; at: Date };
 
 const POLL_MS = 100;
+const PREDICTION_MS = 2 * SECOND;
 
 async function lookUp<Result>(
   gateway: Gateway,
   account: Account,
   what: string,
   ask: (provider: Provider) => Promise<Result> | undefined,
+  deadline?: number,
 ): Promise<Result> {
   const permit = await gateway.gate.admit(account.config, 'query', SECOND);
   if (typeof permit === 'string')
     throw new Problem('rate_limited', `Account ${account.id} is at its limit of calls. Try again.`);
   try {
-    const asking = ask(account.open().provider);
+    const asking = ask(account.open(deadline).provider);
     if (!asking) throw new Problem('not_supported', `Account ${account.id} offers no ${what}.`);
     return await asking.catch((error: unknown) => {
       throw new Problem('provider_unavailable', account.explain(error));
@@ -63,12 +69,50 @@ export async function fetchBalances(gateway: Gateway, account: Account): Promise
   );
 }
 
-export async function checkRecipient(
+type Holding = Pick<Counterparty, 'phone' | 'bank' | 'country' | 'network'>;
+
+/** Undefined where the provider has no such call. */
+export function askHolder(provider: Provider, { phone, bank, country, network }: Holding, name: string | undefined) {
+  if (bank && country) return provider.checkBankAccount?.({ country, bank, name });
+  return phone && provider.checkRecipient?.({ phone, network, name });
+}
+
+export async function findHolder(
   gateway: Gateway,
   account: Account,
-  recipient: Parameters<NonNullable<Provider['checkRecipient']>>[0],
+  holding: Holding,
+  name: string | undefined,
 ): Promise<Recipient> {
-  const found = await lookUp(gateway, account, 'recipient check', (provider) => provider.checkRecipient?.(recipient));
+  const found = await lookUp(gateway, account, 'recipient check', (provider) => askHolder(provider, holding, name));
   if ('unfit' in found) throw invalidField(found.field, found.unfit);
   return found;
 }
+
+/** The provider's own comparison counts only where it keeps the name back. "Could not check" is never a match. */
+export function matchOf(expected: string | undefined, { name, nameMatches }: Recipient): NameMatch {
+  if (expected && name) return matchNames(expected, name);
+  return typeof nameMatches === 'boolean' ? (nameMatches ? 'match' : 'no_match') : 'unavailable';
+}
+
+/** Undefined where the provider cannot say in time. After a failure it is left alone for a while, so that starts stay quick. */
+export async function predictNetwork(gateway: Gateway, account: Account, phone: Phone): Promise<string | undefined> {
+  if (isDown(account, 'prediction')) return undefined;
+  const deadline = gateway.clock() + Math.min(PREDICTION_MS, gateway.setup.policy.providerTimeoutMs);
+  try {
+    const network = await lookUp(
+      gateway,
+      account,
+      'prediction',
+      (provider) => provider.predictNetwork?.(phone),
+      deadline,
+    );
+    recordLookUp(account, 'prediction', true);
+    return network;
+  } catch {
+    recordLookUp(account, 'prediction', false);
+    return undefined;
+  }
+}
+
+export const fetchClosures = (gateway: Gateway, account: Account): Promise<Closure[]> =>
+  lookUp(gateway, account, 'list of closures', (provider) => provider.closures?.());

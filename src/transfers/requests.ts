@@ -25,7 +25,7 @@ const amount = z
     'must be digits with an optional decimal point, such as "1500.00", and under 10^13.',
   )
   .describe('A decimal string in major units.');
-const currency = z.string().toUpperCase().refine(isCurrency, 'must be an ISO 4217 code, such as "KES".');
+export const currency = z.string().toUpperCase().refine(isCurrency, 'must be an ISO 4217 code, such as "KES".');
 export const country = z
   .string()
   .toUpperCase()
@@ -57,21 +57,57 @@ const metadata = z.record(z.string(), z.unknown()).superRefine((value, context) 
   if (message) context.addIssue({ code: 'custom', message });
 });
 
-const sender = z
+export const party = z
   .strictObject({
-    first_name: cardFree(100),
-    last_name: cardFree(100),
-    country,
-    phone: text(40),
-    address: freeText(300),
-    id_type: text(40),
-    id_number: text(60),
-    amount,
-    currency,
-    purpose: freeText(200),
-    source_of_funds: freeText(200),
+    first_name: cardFree(100).describe('Given names.'),
+    last_name: cardFree(100).describe('The surname.'),
+    country: country.describe('Where they live, as an ISO 3166 code.'),
+    phone: text(40).describe('Their own number.'),
+    address: freeText(300).describe('On one line.'),
+    id_type: text(40).describe('The kind of identity document.'),
+    id_number: text(60).describe("That document's number."),
+    amount: amount.describe('What they paid or get, as a decimal string in major units.'),
+    currency: currency.describe('Of that amount.'),
+    purpose: freeText(200).describe('What the money is for.'),
+    source_of_funds: freeText(200).describe('Where the money comes from.'),
+    date_of_birth: z.iso
+      .date({ error: 'must be a date such as "1990-04-23".', abort: true })
+      .refine((date) => date >= '1900' && Date.parse(date) < Date.now(), 'must be in the past, and after 1900.')
+      .describe('As YYYY-MM-DD.'),
+    nationality: country.describe('An ISO 3166 code.'),
+    relationship: freeText(100).describe('To the other party.'),
   })
   .partial();
+
+const digitsAsText = (example: string) =>
+  z.string({
+    error: ({ input }) =>
+      input === undefined ? 'is required.' : `must be a string such as "${example}", so that leading zeros stay.`,
+  });
+
+export const bankCode = digitsAsText('058').regex(/^[\w-]{1,20}$/, 'must be a code from GET /v1/banks, such as "058".');
+export const accountNumber = digitsAsText('0123456789')
+  .overwrite((number) => number.replace(/[\s-]/g, '').toUpperCase())
+  .regex(/^(?=.*\d)[A-Z\d]{4,34}$/, 'must be 4 to 34 digits or letters, such as "0123456789".');
+
+export const bank = z.strictObject({
+  code: bankCode.describe('From `GET /v1/banks`. It is the same whichever account pays.'),
+  account_number: accountNumber.describe('Spaces and dashes are dropped.'),
+});
+
+export const merchant = z.strictObject({
+  kind: z.enum(['pay_bill', 'till']).describe('A pay bill also takes an `account`.'),
+  number: digitsAsText('400200')
+    .regex(/^\d{4,10}$/, 'must be 4 to 10 digits.')
+    .describe("The business's short number."),
+  account: text(40).optional().describe('The account to credit at a pay bill, such as a pupil or meter number.'),
+});
+
+const providerFields = z
+  .record(z.string().regex(/^[\w.-]{1,64}$/), freeText(500), {
+    error: ({ code }) => (code === 'invalid_key' ? 'is not a name that GET /v1/providers lists.' : undefined),
+  })
+  .refine((fields) => Object.keys(fields).length <= 50, 'may have at most 50 fields.');
 
 const reference = text(200).describe(
   "Yours. Among an app's payouts, and among its refunds, one open or paid transfer has it.",
@@ -94,12 +130,19 @@ export const startRequest = z.strictObject({
   amount,
   currency,
   phone: text(40).optional(),
+  bank: bank.optional(),
+  merchant: merchant.optional(),
   reference: reference.optional(),
   description: freeText(500).optional(),
   metadata: metadata.optional(),
-  country: country.optional().describe("Reads a national phone spelling. By default the account's."),
+  country: country
+    .optional()
+    .describe(
+      "Required with `bank` or `merchant`. It also reads a national phone spelling, by default as the account's does.",
+    ),
   network: network.optional(),
   name: cardFree(200).optional(),
+  verify_name: z.boolean().optional(),
   email: text(254)
     .regex(/^[^\s@]+@[^\s@]+$/, 'must be an e-mail address.')
     .optional(),
@@ -111,7 +154,9 @@ export const startRequest = z.strictObject({
   expires_at: z.iso
     .datetime({ offset: true, error: 'must be a time with its zone, such as "2027-01-15T10:00:00Z".' })
     .optional(),
-  sender: sender.optional(),
+  sender: party.optional(),
+  recipient: party.optional(),
+  provider_fields: providerFields.optional(),
   funded_by: text(64)
     .optional()
     .describe('For a payout: your collection that pays for it. It waits until that has succeeded.'),
@@ -142,6 +187,46 @@ export const inputRequest = z.strictObject({
 
 export type StartRequest = z.output<typeof startRequest>;
 export type RefundRequest = z.output<typeof refundRequest>;
+
+export const verifiesName = ({ verify_name, bank, name }: StartRequest): boolean =>
+  verify_name ?? (bank !== undefined && name !== undefined);
+
+/** Where every bank's account numbers have one length. A check digit is no test: some accounts are phone numbers. */
+const ACCOUNT_DIGITS: Record<string, number> = { NG: 10 };
+
+export function checkCounterparty(
+  request: Pick<StartRequest, 'type' | 'phone' | 'bank' | 'merchant' | 'country' | 'network'>,
+): void {
+  const { type, phone, bank, merchant, country, network } = request;
+  if (!bank && !merchant) return;
+  const field = bank ? 'bank' : 'merchant';
+  if (type !== 'payout') throw invalidField(field, 'is only for a payout. Leave it out.');
+  if (phone || (bank && merchant))
+    throw invalidField(field, 'names a second payee. Send one of "phone", "bank" and "merchant".');
+  if (!country) throw invalidField('country', `is required with "${field}". Send an ISO 3166 code, such as "NG".`);
+  if (bank && network) throw invalidField('network', 'is for wallets. Leave it out of a bank payout.');
+  const digits = ACCOUNT_DIGITS[country];
+  if (bank && digits && !new RegExp(`^\\d{${digits}}$`).test(bank.account_number))
+    throw invalidField('bank.account_number', `must be ${digits} digits in ${country}, with any leading zeros.`);
+  if (merchant?.kind === 'pay_bill' && !merchant.account)
+    throw invalidField(
+      'merchant.account',
+      'is required for a pay bill. Send the account that the business is to credit.',
+    );
+  if (merchant?.kind === 'till' && merchant.account)
+    throw invalidField('merchant.account', 'is only for a pay bill. Leave it out for a till.');
+}
+
+/** The rules that span several fields. They are no part of the schema, since a retry must get its transfer even so. */
+export function checkCombination(request: StartRequest): void {
+  const { type, reference, verify_name, name } = request;
+  if (type === 'payout' && !reference)
+    throw invalidField('reference', 'is required for a payout, so that it is paid once.');
+  checkCounterparty(request);
+  if (verify_name && type !== 'payout') throw invalidField('verify_name', 'is only for a payout. Leave it out.');
+  if (verifiesName(request) && !/[\p{L}\p{N}]/u.test(name ?? ''))
+    throw invalidField('name', 'is required with "verify_name". Send the name that the holder should have.');
+}
 
 /** A requested amount in minor units. Nothing is ever rounded. */
 export function requestedMinor(decimal: string, code: string): bigint {

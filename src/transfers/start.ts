@@ -3,29 +3,28 @@ import { fund } from '../domain/funding/follow-funding.js';
 import { startedId } from '../domain/ids.js';
 import { money } from '../domain/money.js';
 import { readPhone } from '../domain/phone.js';
-import { invalidField, orProblem, Problem } from '../domain/problem.js';
-import { DAY, HOUR } from '../domain/time.js';
-import { type Placement } from '../domain/transfer/attempt.js';
-import { newTransfer, type Transfer, walletId } from '../domain/transfer/transfer.js';
+import { Problem } from '../domain/problem.js';
+import type { Draft } from '../domain/transfer/draft.js';
+import type { Transfer } from '../domain/transfer/transfer.js';
 import { firstSendOf } from '../domain/work/jobs.js';
 import type { Gateway } from '../runtime/gateway.js';
+import type { Needs } from '../store/load.js';
 import { addTransfer, fingerprintOf, replayOf, type Started } from './admission.js';
-import { plan } from './attempts.js';
-import { capOn, checkDailyCap, checkTransferCap, withDailyUsage } from './caps.js';
+import { capOn, checkDailyCap, withDailyUsage } from './caps.js';
 import type { Order } from './dispatch.js';
 import { dispatch, outcomeOf } from './dispatch.js';
-import { checkFundable, fundingOf } from './funding.js';
-import type { Outlet } from './outlets.js';
-import { requestedMinor, type StartRequest } from './requests.js';
-import { destinationOf } from './routing.js';
+import { checkFundable } from './funding.js';
+import { type Planned, planStart } from './planning.js';
+import { type StartRequest, verifiesName } from './requests.js';
 
 export type StartOptions = { app: AppConfig; idempotencyKey: string; later: boolean };
 
-const LONGEST_WAIT = 30 * DAY;
-
-/** Content is compared by value: `"1500"` is `"1500.00"`, and a default spelt out is no change. */
+/**
+ * Content is compared by value: `"1500"` is `"1500.00"`, and a default spelt out is no change. Fingerprints are stored
+ * for good, so a newer field must leave no trace here while it has its default.
+ */
 function contentOf({ setup }: Gateway, request: StartRequest): object {
-  const { amount, currency, phone, capture, expires_at, metadata = {} } = request;
+  const { amount, currency, phone, capture, expires_at, metadata = {}, verify_name, provider_fields = {} } = request;
   const country = request.country ?? setup.accounts.get(request.provider ?? '')?.country;
   return {
     ...request,
@@ -35,77 +34,34 @@ function contentOf({ setup }: Gateway, request: StartRequest): object {
     refund_on_failure: request.refund_on_failure || undefined,
     expires_at: expires_at && Date.parse(expires_at),
     metadata,
+    verify_name: verify_name === verifiesName({ ...request, verify_name: undefined }) ? undefined : verify_name,
+    provider_fields: Object.keys(provider_fields).length > 0 ? provider_fields : undefined,
   };
 }
 
-function deadlineOf({ type, expires_at }: StartRequest, now: number): number {
-  const deadline = expires_at ? Date.parse(expires_at) : now + (type === 'collection' ? HOUR : DAY);
-  if (deadline <= now || deadline > now + LONGEST_WAIT)
-    throw invalidField('expires_at', 'must be in the next 30 days.');
-  return deadline;
-}
+export const usageOf = (app: AppConfig, { type, currency }: StartRequest) => ({ appId: app.id, type, currency });
 
-type Planned = { transfer: Transfer; placement: Placement; outlets: Outlet[] };
+/** What `admit` needs to have been loaded. */
+export const needsOf = (app: AppConfig, request: StartRequest, { transfer }: Planned): Needs => ({
+  ids: request.funded_by ? [transfer.id, request.funded_by] : [transfer.id],
+  namesakesOf: transfer,
+  usageOf: capOn(app, transfer, 'per_day') === undefined ? undefined : usageOf(app, request),
+});
 
-function planTransfer(
-  gateway: Gateway,
+/** Adds a planned transfer to the draft, unless its reference or its funds are in use, or it would pass the daily cap. */
+export function admit(
+  { setup }: Gateway,
+  draft: Draft,
   app: AppConfig,
-  id: string,
-  fingerprint: string,
-  request: StartRequest,
-): Planned {
-  const { setup } = gateway;
-  const {
-    type,
-    provider: _provider,
-    amount,
-    currency,
-    phone: _phone,
-    reference,
-    expires_at: _deadline,
-    funded_by: _collection,
-    refund_on_failure: _refund,
-    ...details
-  } = request;
-  if (type === 'payout' && !reference)
-    throw invalidField('reference', 'is required for a payout, so that it is paid once.');
-  const minor = requestedMinor(amount, currency);
-  const { accounts, phone } = destinationOf(setup, app, request);
-  const now = gateway.clock();
-  const transfer = newTransfer(now, {
-    id,
-    appId: app.id,
-    type,
-    account: '',
-    mode: 'test',
-    currency,
-    amount: minor,
-    reference: reference ?? null,
-    phone: phone?.e164 ?? null,
-    details,
-    fingerprint,
-    funding: fundingOf(request),
-    expiresAt: deadlineOf(request, now),
-    attempts: [],
-  });
-  checkTransferCap(app, transfer);
-
-  // An account of the route that cannot carry this transfer is passed over.
-  const refusals: Problem[] = [];
-  const able = accounts.flatMap((account) => {
-    const placement = orProblem(() => plan(setup, account, type, { transfer }));
-    if (!(placement instanceof Problem)) return { account, placement };
-    refusals.push(placement);
-    return [];
-  });
-  const [first] = able;
-  if (!first) throw refusals[0];
-  const placements = able.length > 1 ? able.map(({ placement }) => placement) : undefined;
-  return {
-    transfer: { ...transfer, account: first.account.id, mode: first.account.config.mode, placements },
-    placement: first.placement,
-    outlets: able.map(({ account, placement }) => ({ account, wallet: walletId(currency, placement.wallet) })),
-  };
+  planned: Planned,
+  fingerprint: string | null,
+): Transfer {
+  const created = addTransfer(draft, { ...planned.transfer, fingerprint }, planned.placement, planned.choice);
+  checkFundable(setup, draft, created);
+  fund(draft, created);
+  const dailyCap = capOn(app, created, 'per_day');
+  if (dailyCap !== undefined) checkDailyCap(draft, created, dailyCap);
+  return created;
 }
 
 /** Starts a collection or payout, once per idempotency key. */
@@ -114,31 +70,24 @@ export async function startTransfer(gateway: Gateway, request: StartRequest, opt
   const id = startedId(app.id, idempotencyKey);
   const fingerprint = fingerprintOf(contentOf(gateway, request));
   // A retry gets its transfer even if the same request would be refused today, so the refusal has to wait.
-  const planned = orProblem(() => planTransfer(gateway, app, id, fingerprint, request));
-  const wanted = planned instanceof Problem ? undefined : planned;
-  const dailyCap = wanted && capOn(app, wanted.transfer, 'per_day');
-  const usage = { appId: app.id, type: request.type, currency: request.currency };
+  const planned = await planStart(gateway, request, { app, id, askProviders: true }).catch((error: unknown) => {
+    if (error instanceof Problem) return error;
+    throw error;
+  });
 
   const order: Order = {
-    outlets: wanted?.outlets ?? [],
+    outlets: planned instanceof Problem ? [] : planned.outlets,
     purpose: firstSendOf(request),
-    needs: {
-      ids: request.funded_by ? [id, request.funded_by] : [id],
-      namesakesOf: wanted?.transfer,
-      usageOf: dailyCap === undefined ? undefined : usage,
-    },
+    needs: planned instanceof Problem ? { ids: [id] } : needsOf(app, request, planned),
     later,
     prepare(draft) {
       const existing = replayOf(draft, id, fingerprint);
       if (existing) return { transfer: existing };
       if (planned instanceof Problem) throw planned;
-      const created = addTransfer(draft, planned.transfer, planned.placement);
-      checkFundable(gateway.setup, draft, created);
-      fund(draft, created);
-      if (dailyCap !== undefined) checkDailyCap(draft, created, dailyCap);
+      const created = admit(gateway, draft, app, planned, fingerprint);
       return { transfer: created, attempt: created.main, isNew: true };
     },
   };
-  const dispatched = await withDailyUsage(gateway, usage, () => dispatch(gateway, order));
+  const dispatched = await withDailyUsage(gateway, usageOf(app, request), () => dispatch(gateway, order));
   return { transfer: await outcomeOf(gateway, dispatched), replayed: !dispatched.isNew };
 }

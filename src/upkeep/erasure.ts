@@ -50,6 +50,7 @@ function refuseOpen(transfers: { id: string; status: Status }[]): void {
 function strip(transfer: Transfer, traces: RegExp): void {
   const { failure, incoming, reference } = transfer;
   transfer.phone = null;
+  transfer.paidTo = undefined;
   transfer.details = routingOf(transfer);
   transfer.nextAction = undefined;
   transfer.failure = failure && { ...failure, message: FAILURE_CODES[failure.code] };

@@ -3,27 +3,29 @@ import { createHash } from 'node:crypto';
 import type { Sql } from '../db/database.js';
 import { type Phone, readPhone } from '../domain/phone.js';
 import { invalidField } from '../domain/problem.js';
-import { SEARCH_TERMS, typedNumberOf } from '../domain/transfer/personal-data.js';
+import type { BankAccount } from '../domain/request.js';
+import { SEARCH_TERMS, typedNumbersOf } from '../domain/transfer/personal-data.js';
 import type { Transfer } from '../domain/transfer/transfer.js';
 import { idsWithHash, searchHash } from '../store/personal-data.js';
 import { transfersWhere } from '../store/read.js';
 import { emailTrace, phoneTrace } from './traces.js';
 
-export type Person = { phone: string; country?: string | undefined } | { email: string } | { transferId: string };
+export type Person =
+  { phone: string; country?: string | undefined } | { email: string } | { bank: BankAccount } | { transferId: string };
 
 type Search = { ids: string[]; traces: string[] };
 
 const withAnyOf = (sql: Sql, terms: string[]): Promise<Transfer[]> =>
   transfersWhere(sql, `id = any(array(${idsWithHash('$1')}))`, [terms.map(searchHash)]);
 
-/** A sender's number, and the account number that a payer types, are kept as they were written. */
+/** A party's number, and the account number that a payer types, are kept as they were written. */
 async function byPhone(sql: Sql, phone: Phone): Promise<string[]> {
   const hashed = createHash('sha256').update(phone.digits).digest('hex');
   const terms = [SEARCH_TERMS.phone(phone.e164), SEARCH_TERMS.payer(hashed), SEARCH_TERMS.typedNumber(phone.digits)];
   // The same digits are someone else's in another country.
   const hasTypedIt = (transfer: Transfer) =>
-    [transfer.details.sender?.country ?? phone.country, undefined].some(
-      (country) => readPhone(typedNumberOf(transfer) ?? '', country)?.e164 === phone.e164,
+    typedNumbersOf(transfer).some(({ number, country = phone.country }) =>
+      [country, undefined].some((spelling) => readPhone(number, spelling)?.e164 === phone.e164),
     );
   const isTheirs = (transfer: Transfer) =>
     transfer.phone === phone.e164 || transfer.incoming?.payer?.toLowerCase() === hashed || hasTypedIt(transfer);
@@ -32,6 +34,12 @@ async function byPhone(sql: Sql, phone: Phone): Promise<string[]> {
 
 export async function findPerson(sql: Sql, person: Person): Promise<Search> {
   if ('transferId' in person) return { ids: [person.transferId], traces: [] };
+  if ('bank' in person) {
+    const { code, account_number } = person.bank;
+    // The same number is someone else's at another bank.
+    const rows = await withAnyOf(sql, [SEARCH_TERMS.bankAccount(account_number)]);
+    return { ids: rows.filter(({ details }) => details.bank?.code === code).map(({ id }) => id), traces: [] };
+  }
   if ('email' in person) {
     const email = person.email.trim();
     if (!/^[^\s@]+@[^\s@]+$/.test(email)) throw invalidField('email', 'must be an e-mail address.');

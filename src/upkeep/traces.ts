@@ -20,11 +20,21 @@ export const emailTrace = (email: string): string => `${asWord(email)}|${asWord(
 export const anyOf = (traces: string[]): string => [...new Set(traces)].join('|') || NEVER;
 
 /** All that a transfer knows of the people in it. */
-export function tracesOf({ phone, details, incoming }: Transfer): string[] {
-  const { name, email, sender = {} } = details;
-  const phones = [phone && readPhone(phone), sender.phone && readPhone(sender.phone, sender.country)];
-  const names = [name, sender.first_name, sender.last_name].flatMap((full) => full?.split(/\s+/) ?? []);
-  const words = [sender.address, sender.id_number, sender.phone, incoming?.payer, ...names];
+export function tracesOf({ phone, details, incoming, paidTo }: Transfer): string[] {
+  const { name, email, bank, merchant, sender = {}, recipient = {} } = details;
+  const parties = [sender, recipient];
+  const phones = [
+    phone && readPhone(phone),
+    ...parties.map((party) => party.phone && readPhone(party.phone, party.country)),
+  ];
+  const names = [name, paidTo, ...parties.flatMap((party) => [party.first_name, party.last_name])];
+  const words = [
+    ...parties.flatMap((party) => [party.address, party.id_number, party.phone, party.date_of_birth]),
+    ...names.flatMap((full) => full?.split(/\s+/) ?? []),
+    bank?.account_number,
+    merchant?.account,
+    incoming?.payer,
+  ];
   return [
     ...(email ? [emailTrace(email)] : []),
     ...phones.flatMap((known) => (known ? phoneTrace(known) : [])),

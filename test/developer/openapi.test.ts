@@ -17,7 +17,12 @@ const rig = useRig({
     paystack: {},
     closed: { adapter: 'stripe', enabled: false, allowed_sources: ['192.0.2.1'] },
   },
-  gateway: { routes: [{ currency: 'KES', provider: 'mpesa' }] },
+  gateway: {
+    routes: [
+      { currency: 'KES', provider: 'mpesa' },
+      { currency: 'XAF', max_amount: 1, provider: 'mtn' },
+    ],
+  },
   app: { caps: [{ currency: 'XAF', per_transfer: 100_000 }] },
 });
 
@@ -155,6 +160,20 @@ describe('real answers fit the document', () => {
     expect(await codeOf(rig.get('/v1/providers/stripe/recipient?phone=%2B237670000001'))).toBe('not_supported');
     rig.sims.stripe.failNext('error', 1, ({ path }) => path.endsWith('/balance'));
     expect(await codeOf(rig.get('/v1/providers/stripe/balance'))).toBe('provider_unavailable');
+  });
+
+  test('for dry runs, banks, networks, parties and a look-up by route', async () => {
+    expect((await rig.post('/v1/transfers/check', { ...mtnPayout, reference: 'dry' })).status).toBe(200);
+    const { id } = await rig.start({ ...mtnPayout, recipient: { date_of_birth: '1990-04-23' } });
+    const paths = ['/banks?country=NG', '/networks?country=KE', `/transfers/${id}?expand=parties`];
+    for (const path of [...paths, '/recipient?phone=%2B237670000001&currency=XAF'])
+      expect([path, (await rig.get(`/v1${path}`)).status]).toEqual([path, 200]);
+  });
+
+  test('for a collection whose money is committed', async () => {
+    const { id } = await rig.until((await rig.start(cardPayment)).id, 'succeeded');
+    await rig.start({ ...mtnPayout, funded_by: id });
+    expect(await codeOf(rig.post(`/v1/transfers/${id}/refunds`, {}))).toBe('funds_committed');
   });
 
   test('for callbacks, checks and pages', async () => {

@@ -80,13 +80,13 @@ describe('requests', () => {
 
   test.each([
     [{ amount: '640.50' }, /^amount: .*whole amount/],
-    [{ currency: 'GHS', phone: '+233550000021' }, /^network: .*mtn, telecel, airteltigo/],
+    [{ currency: 'GHS', phone: '+233280000021' }, /^network: .*mtn, telecel, airteltigo/],
     [{ currency: 'XOF', amount: '640' }, /^phone: .*\+221 or \+225/],
     [{ sender: { first_name: 'Ada' } }, /^sender: .*sender\.last_name, sender\.country and sender\.phone/],
     [{ currency: 'UGX', amount: '640', phone: '+256710000021' }, /^network: .*mtn, airtel/],
-    [{ type: 'collection', currency: 'XAF', amount: '640', phone: '+237690000021' }, /^network: .*mtn, orange/],
-    [{ type: 'collection', currency: 'XOF', amount: '640', phone: '+221770000021' }, /^network: .*orange, wave/],
-    [{ type: 'collection', currency: 'ZMW', phone: '+260950000021' }, /^network: .*zamtel/],
+    [{ type: 'collection', currency: 'XAF', amount: '640', phone: '+237660000021' }, /^network: .*mtn, orange/],
+    [{ type: 'collection', currency: 'XOF', amount: '640', phone: '+221750000021' }, /^network: .*orange, wave/],
+    [{ type: 'collection', currency: 'ZMW', phone: '+260980000021' }, /^network: .*zamtel/],
     [{ provider: 'legacy' }, /^sender: .*default_sender/],
   ])('a payout or charge with %j is refused before anything is sent', async (fields, detail) => {
     const before = sim().payments.length;

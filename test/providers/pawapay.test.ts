@@ -62,7 +62,7 @@ describe('requests', () => {
   const kenya = { phone: '+254700000130', network: 'mpesa', currency: 'KES', amount: '149.50' };
   test.each([
     [kenya, /whole amount/],
-    [{ network: undefined }, /airtel or mtn or zamtel/],
+    [{ phone: '+260980000130', network: undefined }, /airtel or mtn or zamtel/],
     [{ network: 'orange' }, /airtel or mtn or zamtel/],
     [{ currency: 'USD' }, /takes ZMW/],
     [{ phone: '+447400123456' }, /no network/],

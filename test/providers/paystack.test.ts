@@ -72,9 +72,9 @@ describe('requests', () => {
   });
 
   test.each([
-    [{ ...PAYOUT, network: undefined }, /^network: .*mtn, telecel, airteltigo/],
+    [{ ...PAYOUT, phone: '+233280000011', network: undefined }, /^network: .*mtn, telecel, airteltigo/],
     [{ ...WALLET, network: 'constructor' }, /^network: /],
-    [{ ...PAYOUT, phone: '+254700000011' }, /^phone: .*\+233/],
+    [{ ...PAYOUT, phone: '+254700000011', network: undefined }, /^phone: .*\+233/],
     [{ ...PAGE, amount: '49.99' }, /^amount: .*at least 50/],
   ])('%j is refused before anything is sent', async (request, detail) => {
     const before = sim().payments.length;
@@ -100,7 +100,7 @@ describe('requests', () => {
     const recipient = 'recipient?phone=%2B233550000011';
     expect(await get(`${recipient}&network=mtn`)).toMatchObject({ active: true, name: 'SIMULATED HOLDER' });
     expect(await get('recipient?phone=%2B254700000011')).toMatchObject({ active: null, name: null });
-    expect(await get(recipient)).toMatchObject({ status: 422, detail: expect.stringMatching(/^network: .*mtn/) });
+    expect(await get(recipient)).toMatchObject({ network: 'mtn', name: 'SIMULATED HOLDER' });
   });
 
   test('a public key, or a key of the other mode, is refused', () => {

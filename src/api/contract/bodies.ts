@@ -35,14 +35,21 @@ export const start = documented('StartRequest', requests.startRequest, {
     currency: 'An ISO 4217 code.',
     phone: "The customer's wallet: in international form, or in the national spelling of `country`.",
     reference: 'Yours. A payout needs one, and is refused while an open or paid payout of this app has the same.',
-    network: 'The mobile network, for an account that serves several.',
+    bank: 'For a payout to a bank account, in place of `phone`.',
+    merchant: 'For a payout to a pay bill or a till, in place of `phone`.',
+    network:
+      'A code from `GET /v1/networks`, or a former brand name. It is binding. Left out, it is derived from the number.',
     name: "The customer's name.",
+    verify_name: "Pays only if the holder's name matches `name`. Default: true for a bank payout that has `name`.",
     email: "The customer's e-mail address.",
     return_url: "Where the provider's page sends the payer afterwards. Coming back does not prove payment.",
     payment_token: "The provider's token for a card. A card number is refused.",
     capture: '`manual` only holds the money on the card, until you capture or cancel it.',
     expires_at: 'When to give up on it if it is unsent, within 30 days. Default: an hour, or a day for a payout.',
-    sender: 'Who sends the remittance, and what they paid, for providers that must be told.',
+    sender:
+      'Who sends the remittance, and what they paid. It is always kept, and forwarded where the account has a call for it.',
+    recipient: 'Who receives it. It is kept and forwarded as `sender` is.',
+    provider_fields: 'Further text that an account asks for, under the names that `GET /v1/providers` lists.',
   },
 });
 

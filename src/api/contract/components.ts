@@ -15,6 +15,7 @@ export type Schema = {
   anyOf?: Schema[];
   items?: Schema;
   properties?: Record<string, Schema>;
+  additionalProperties?: Schema | false;
   required?: string[];
   examples?: unknown[];
 };

@@ -2,7 +2,7 @@
 import type { z } from 'zod';
 import type { ProblemCode } from '../../domain/problem.js';
 import * as bodies from './bodies.js';
-import { eventsQuery, recipientQuery, transfersQuery } from './queries.js';
+import { countryQuery, eventsQuery, recipientQuery, transferQuery, transfersQuery } from './queries.js';
 import * as replies from './replies.js';
 
 export type Endpoint = {
@@ -21,6 +21,14 @@ export type Endpoint = {
 };
 
 const LOOKUP_PROBLEMS: ProblemCode[] = ['not_supported', 'provider_unavailable'];
+const START_PROBLEMS: ProblemCode[] = [
+  'unknown_provider',
+  'provider_disabled',
+  'no_route',
+  'funds_committed',
+  'not_supported',
+  'amount_cap_exceeded',
+];
 
 export const ENDPOINTS = {
   startTransfer: {
@@ -34,14 +42,18 @@ export const ENDPOINTS = {
     body: bodies.start,
     reply: replies.transfer,
     creates: true,
-    problems: [
-      'unknown_provider',
-      'provider_disabled',
-      'no_route',
-      'funds_committed',
-      'not_supported',
-      'amount_cap_exceeded',
-    ],
+    problems: START_PROBLEMS,
+  },
+  checkTransfer: {
+    method: 'post',
+    path: '/v1/transfers/check',
+    tag: 'Transfers',
+    summary: 'Check a transfer',
+    description: `A dry run. It takes a start's body, needs no idempotency key, and stores and moves nothing. It is
+      refused as the start would be. A wrong name is no refusal, so read \`name_match\`.`,
+    body: bodies.start,
+    reply: replies.dryRun,
+    problems: [...START_PROBLEMS, 'duplicate_reference'],
   },
   getTransfer: {
     method: 'get',
@@ -49,6 +61,7 @@ export const ENDPOINTS = {
     tag: 'Transfers',
     summary: 'Read a transfer',
     description: 'Answers from what the gateway has stored. The provider is not asked.',
+    query: transferQuery,
     reply: replies.transfer,
   },
   listTransfers: {
@@ -130,7 +143,8 @@ export const ENDPOINTS = {
     path: '/v1/providers',
     tag: 'Providers',
     summary: 'List accounts',
-    description: 'The accounts that this app may use, what each can do, and the fields that it needs.',
+    description:
+      'The accounts that this app may use, what each can do, the fields that it needs, and what is going out now.',
     reply: replies.accountList,
   },
   getBalance: {
@@ -147,9 +161,37 @@ export const ENDPOINTS = {
     path: '/v1/providers/{id}/recipient',
     tag: 'Providers',
     summary: 'Check a recipient',
-    description: 'Asks the provider about a wallet, before you pay it.',
+    description: 'Asks one account who holds a wallet or a bank account, before you pay it.',
     query: recipientQuery,
     reply: replies.recipient,
     problems: LOOKUP_PROBLEMS,
+  },
+  findRecipient: {
+    method: 'get',
+    path: '/v1/recipient',
+    tag: 'Providers',
+    summary: 'Find a recipient',
+    description: 'Asks who holds a wallet or a bank account, at the accounts that the routes would give a payout.',
+    query: recipientQuery,
+    reply: replies.recipient,
+    problems: [...LOOKUP_PROBLEMS, 'no_route'],
+  },
+  listBanks: {
+    method: 'get',
+    path: '/v1/banks',
+    tag: 'Providers',
+    summary: 'List banks',
+    description: 'The banks that this app can pay in one country. A bank has one code whichever account pays.',
+    query: countryQuery,
+    reply: replies.directory,
+  },
+  listNetworks: {
+    method: 'get',
+    path: '/v1/networks',
+    tag: 'Providers',
+    summary: 'List networks',
+    description: 'The mobile money networks that this app can reach in one country.',
+    query: countryQuery,
+    reply: replies.directory,
   },
 } satisfies Record<string, Endpoint>;

@@ -1,7 +1,7 @@
 /** The query strings that the API takes. */
 import { z } from 'zod';
 import { STATUSES } from '../../domain/transfer/status.js';
-import { country, network, text } from '../../transfers/requests.js';
+import { accountNumber, bankCode, country, currency, network, text } from '../../transfers/requests.js';
 
 const PAGE_LIMIT = 500;
 
@@ -21,11 +21,26 @@ const time = z
   )
   .transform((value) => new Date(value));
 
+// An unescaped + arrives as a space.
+const phone = text(40).transform((number) => number.replace(/^ /, '+'));
+
+const expand = z.enum(['parties']).optional().describe('`parties` adds `sender`, `recipient` and `provider_fields`.');
+
+/** Other parameters are passed over, since callers add their own to get past a cache. */
+export const transferQuery = z.object({ expand });
+
+export const countryQuery = z.strictObject({ country: country.describe('An ISO 3166 code.') });
+
 export const transfersQuery = z.strictObject({
   reference: text(200).optional().describe('Only those with exactly this reference.'),
   status: z.enum(STATUSES).optional().describe('Only those in this status.'),
   type: z.enum(['collection', 'payout', 'refund']).optional().describe('Only those of this type.'),
   parent_id: text(40).optional().describe('Only the refunds of this collection.'),
+  provider: text(64).optional().describe('Only those that this account carries.'),
+  phone: phone.optional().describe('Only those of this wallet, in international form.'),
+  needs_review: z.enum(['true', 'false']).optional().describe('Only those with an open case, or only those without.'),
+  batch_id: text(40).optional().describe('Only the rows of this batch.'),
+  expand,
   from: time.optional().describe('Only those created at or after this time, or this UTC date.'),
   to: time.optional().describe('Only those created before this time, or this UTC date.'),
   after: text(40).optional().describe('The `next` of the page before.'),
@@ -38,11 +53,11 @@ export const eventsQuery = z.strictObject({
 });
 
 export const recipientQuery = z.strictObject({
-  // An unescaped + arrives as a space.
-  phone: text(40)
-    .transform((phone) => phone.replace(/^ /, '+'))
-    .describe('The wallet.'),
-  country: country.optional().describe("Reads a national phone spelling. By default the account's."),
-  network: network.optional().describe('The mobile network, for an account that serves several.'),
-  name: text(200).optional().describe('The name that you expect, for providers that compare it.'),
+  phone: phone.optional().describe('The wallet.'),
+  bank_code: bankCode.optional().describe('With `account_number` and `country`, in place of `phone`.'),
+  account_number: accountNumber.optional().describe('The account at that bank.'),
+  country: country.optional().describe("The bank's. It also reads a national phone spelling."),
+  network: network.optional().describe('The mobile network. Left out, it is derived from the number.'),
+  currency: currency.optional().describe("The payout's, where the route depends on it."),
+  name: text(200).optional().describe("The name that you expect, to be compared with the holder's."),
 });

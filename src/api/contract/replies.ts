@@ -2,6 +2,7 @@
 import { z } from 'zod';
 import { FAILURE_CODES } from '../../domain/failure.js';
 import type { TransferView } from '../../domain/transfer/view.js';
+import * as requests from '../../transfers/requests.js';
 import { growingWordsOf, named, wordsOf } from './components.js';
 import { ACCOUNT, EVENT, PAYOUT, PROBLEM } from './examples.js';
 import * as words from './vocabulary.js';
@@ -19,6 +20,10 @@ const status = named('Status', wordsOf(words.STATUS_MEANINGS).describe('Where a 
 const failureCode = named('FailureCode', growingWordsOf(FAILURE_CODES).describe('The same for all providers.'));
 const certainty = named('Certainty', wordsOf(words.CERTAINTY_MEANINGS).describe('Whether you may act on a failure.'));
 const waitingReason = named('WaitingReason', growingWordsOf(words.WAITING_MEANINGS).describe('Why it is not sent.'));
+const nameMatch = named(
+  'NameMatch',
+  wordsOf(words.NAME_MATCH_MEANINGS).describe("How `name` compares with the holder's."),
+);
 const eventType = named('EventType', growingWordsOf(words.EVENT_MEANINGS).describe('What happened.'));
 const problemCode = named('ProblemCode', growingWordsOf(words.PROBLEM_FIXES).describe('Stable, so branch on this.'));
 
@@ -55,6 +60,17 @@ const nextAction = named(
     .describe('What the payer must do before a collection can go on.'),
 );
 
+const bankAccount = named('BankAccount', z.object(requests.bank.shape).describe('An account at a bank.'));
+const merchant = named('Merchant', z.object(requests.merchant.shape).describe('A pay bill or a till.'));
+const party = named('Party', z.object(requests.party.shape).describe('The sender or the recipient of a remittance.'));
+
+const EXPANDED = 'Only with `?expand=parties`, and never in an event.';
+const parties = {
+  sender: party.nullable().optional().describe(EXPANDED),
+  recipient: party.nullable().optional().describe(EXPANDED),
+  provider_fields: z.record(z.string(), z.string()).optional().describe(EXPANDED),
+};
+
 export const transfer = named(
   'Transfer',
   z
@@ -71,6 +87,13 @@ export const transfer = named(
       amount_reversed: decimal.describe('What the provider has taken back.'),
       fee: money.nullable().describe("The provider's fee, where it reports one."),
       phone: textOrNull('In international form. Null once erased.'),
+      name: textOrNull('The `name` that you sent. Null once erased.'),
+      country: textOrNull("The phone number's, or else the request's."),
+      network: textOrNull('Stated or derived, as a code of `GET /v1/networks`.'),
+      bank: bankAccount.nullable().describe('The account that a bank payout goes to. Null once erased.'),
+      merchant: merchant.nullable().describe('The pay bill or till that a payout goes to. Null once erased.'),
+      name_match: nameMatch.nullable().describe('What `verify_name` found. Null until the look-up has answered.'),
+      paid_to: textOrNull("The holder's name, where the provider reports it with the payment. Null once erased."),
       reference: textOrNull('Yours. On a payment that nobody here started, it is whatever the payer typed.'),
       description: textOrNull('Yours. Null once erased.'),
       provider_reference: textOrNull("The provider's id for it."),
@@ -81,13 +104,44 @@ export const transfer = named(
       needs_review: z.boolean().describe('True while an operator has an open case about it.'),
       parent_id: textOrNull("A refund's collection."),
       funded_by: textOrNull('The collection that pays for this payout.'),
+      batch_id: textOrNull('The batch that it is a row of.'),
       metadata: z.record(z.string(), z.unknown()).describe('Yours. Empty once erased.'),
       created_at: time.describe('When it was stored.'),
       updated_at: time.describe('When it last changed.'),
       expires_at: time.describe('When it expires, if it is still unsent.'),
       settled_at: time.nullable().describe('When the gateway first learnt that money had moved.'),
     } satisfies FieldsOf<TransferView>)
+    .extend(parties)
     .meta({ description: 'A collection, a payout or a refund.', examples: [PAYOUT] }),
+);
+
+export const dryRun = named(
+  'DryRun',
+  z
+    .object({
+      provider: z.string().describe('The account that would carry it.'),
+      network: textOrNull('Stated or derived. Send it with the start, to be sure of the same.'),
+      name_match: nameMatch.nullable().describe('Null unless the start would verify the name.'),
+      waiting_reason: waitingReason.nullable().describe('Why it would wait. Null if it would go out at once.'),
+    })
+    .describe('What a start would do now.'),
+);
+
+export const directory = named(
+  'Directory',
+  z
+    .object({
+      data: z
+        .array(
+          z.object({
+            code: z.string().describe('What to send in a request.'),
+            name: z.string().describe('For people.'),
+            providers: z.array(z.string()).describe('The accounts that reach it.'),
+          }),
+        )
+        .describe('In order of name.'),
+    })
+    .describe("The banks or the networks that an app's accounts reach in one country."),
 );
 
 export const transferPage = named(
@@ -150,6 +204,24 @@ const operation = named(
       required_fields: z.array(z.string()).describe('Besides the type, the amount and the currency.'),
       optional_fields: z.array(z.string()).describe('Further fields that the provider uses.'),
       currencies: z.array(z.string()).nullable().describe('Null where the provider has the last word.'),
+      provider_fields: z
+        .array(
+          z.object({
+            name: z.string().describe('Its key in `provider_fields`.'),
+            description: z.string().describe('What to send.'),
+            required: z.boolean().describe('Whether a request without it is refused.'),
+          }),
+        )
+        .describe('What it takes in `provider_fields`.'),
+      availability: z
+        .array(
+          z.object({
+            currency: textOrNull('Null stands for every currency that is not listed.'),
+            going_out: z.boolean().describe('Whether a new one would be sent now.'),
+            reason: textOrNull('If not, why: a `waiting_reason`, or `provider_disabled`.'),
+          }),
+        )
+        .describe('For each currency, whether it is going out now.'),
     })
     .describe('What an account needs for one operation.'),
 );
@@ -195,12 +267,18 @@ export const recipient = named(
   z
     .object({
       provider: z.string().describe('The account.'),
-      phone: z.string().describe('In international form.'),
-      active: z.boolean().nullable().describe('Whether the wallet can be paid.'),
+      phone: textOrNull('In international form. Null for a bank account.'),
+      network: textOrNull('Stated or derived.'),
+      bank: bankAccount.nullable().describe('Null for a wallet.'),
+      active: z.boolean().nullable().describe('Whether it can be paid.'),
       name: textOrNull("The holder's name."),
-      name_matches: z.boolean().nullable().describe('Whether the provider takes your `name` for the same person.'),
+      name_match: nameMatch.nullable().describe('Null unless you sent `name`.'),
+      name_matches: z
+        .boolean()
+        .nullable()
+        .describe('Whether that is `match` or `close`. Null where it could not be checked.'),
     })
-    .describe('What a provider knows of a wallet. A field is null where it does not say.'),
+    .describe('What a provider knows of a wallet or a bank account. A field is null where it does not say.'),
 );
 
 export const health = named(
@@ -223,6 +301,10 @@ export const problem = named(
         .optional()
         .describe('With `invalid_request`: each wrong `field`, and a `message` about it.'),
       transfer_id: z.string().optional().describe('The transfer that stands in the way, or that was acted on.'),
+      retry_after: z
+        .int()
+        .optional()
+        .describe('With `rate_limited`: the seconds to wait, where that is more than a moment.'),
       refundable: decimal.optional().describe('With `refund_exceeds_balance`: what is left.'),
     })
     .meta({ description: 'An error, as RFC 9457 describes.', examples: [PROBLEM] }),

@@ -1,5 +1,6 @@
 /** What each word that the API uses means to an app. The types make a new word fail the build until it is explained. */
 import type { Certainty } from '../../domain/failure.js';
+import type { NameMatch } from '../../domain/names.js';
 import type { NextAction } from '../../domain/observation.js';
 import type { ProblemCode } from '../../domain/problem.js';
 import type { Status } from '../../domain/transfer/status.js';
@@ -22,6 +23,13 @@ export const CERTAINTY_MEANINGS: Record<Certainty, string> = {
   not_sent: 'It never reached the provider. It is safe to try again, or to refund the sender.',
   confirmed: 'The provider says that no money moved. You may try again, or refund the sender.',
   unconfirmed: 'Money may yet move. Do neither: wait for a later event, or ask an operator.',
+};
+
+export const NAME_MATCH_MEANINGS: Record<NameMatch, string> = {
+  match: 'The same name, but for order, accents, case, titles or a missing middle name.',
+  close: 'The same name, but for initials or spelling. It is paid.',
+  no_match: 'Another name. It is not paid.',
+  unavailable: 'The provider gave no name to compare. It is not paid.',
 };
 
 export const NEXT_ACTION_MEANINGS: Record<NextAction['type'], string> = {

@@ -84,7 +84,7 @@ function TopBar({ query }: { query: string | undefined }) {
           value={query}
           aria-label="Search transfers"
           aria-keyshortcuts="/"
-          placeholder="Phone, reference, receipt or id"
+          placeholder="Phone, account, reference, receipt or id"
           autocomplete="off"
           maxlength={255}
           required

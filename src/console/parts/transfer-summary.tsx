@@ -1,3 +1,4 @@
+import { findBank } from '../../domain/banks.js';
 import type { Transfer } from '../../domain/transfer/transfer.js';
 import { capitalised, minorInWords, moneyInWords, whereTheMoneyIs } from '../words.js';
 import { Facts, StatusBadges, Time, TransferLink } from './bits.js';
@@ -22,6 +23,7 @@ const FOUND_BY = {
 
 export function TransferFacts({ transfer }: { transfer: Transfer }) {
   const { currency, details, failure, phone, parentId, settledAt, nextAction } = transfer;
+  const { bank, merchant } = details;
   const sumOrNothing = (minor: bigint) => minor > 0n && minorInWords(minor, currency);
   return (
     <Facts
@@ -29,7 +31,15 @@ export function TransferFacts({ transfer }: { transfer: Transfer }) {
         Id: <span class="id">{transfer.id}</span>,
         Reference: transfer.reference,
         Phone: phone && <a href={`/search?${new URLSearchParams({ q: phone })}`}>{phone}</a>,
+        Network: details.network,
+        Bank: bank && `${findBank(details.country, bank.code)?.name ?? 'Code'} (${bank.code})`,
+        'Bank account': bank && (
+          <a href={`/search?${new URLSearchParams({ q: bank.account_number })}`}>{bank.account_number}</a>
+        ),
+        Merchant: merchant && [capitalised(merchant.kind), merchant.number, merchant.account].filter(Boolean).join(' '),
         Name: details.name,
+        'Name check': transfer.nameMatch && capitalised(transfer.nameMatch),
+        'Paid to': transfer.paidTo,
         Description: details.description,
         'Refund of': parentId && <TransferLink id={parentId} />,
         'Funded by': transfer.funding && <TransferLink id={transfer.funding.collectionId} />,

@@ -29,6 +29,10 @@ export function onSucceeded(
     transfer.main = transfer.attempts.indexOf(attempt);
     transfer.account = attempt.account;
   }
+  // A payout that has been erased has no payee left, and gets no name back.
+  const hasPayee =
+    transfer.type === 'payout' && Boolean(transfer.phone ?? transfer.details.bank ?? transfer.details.merchant);
+  if (first && hasPayee) transfer.paidTo = observation.paidTo?.trim().slice(0, 200) || undefined;
   facts.moved ??= `${amount}`;
   facts.paidAs ??= observation.providerReference;
   facts.mismatch = undefined;

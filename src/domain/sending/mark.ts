@@ -9,6 +9,7 @@ import type { Draft } from '../transfer/draft.js';
 import { isOpen } from '../transfer/status.js';
 import { attemptAt, mainAttempt, type Transfer } from '../transfer/transfer.js';
 import { applyDeadlines } from '../work/deadlines.js';
+import { NAME_CHECK } from './name-check.js';
 import { maySend, postpone } from './steps.js';
 import { withholdIfRisky } from './withholding.js';
 
@@ -73,6 +74,6 @@ export function markSend(draft: Draft, transfer: Transfer, index: number, order:
   const sent = `${step.unanswered.length > 1 ? 'again, under the same key' : `under the key ${attempt.key}`}`;
   const summary = `sending "${step.name}" to ${attempt.account} ${sent}`;
   if (binding && transfer.status === 'initiated') draft.setStatus(transfer, 'pending', summary);
-  else draft.note(transfer, 'sent', `Now ${summary}.`);
+  else if (step.name !== NAME_CHECK) draft.note(transfer, 'sent', `Now ${summary}.`);
   return { ...mark, deadline };
 }

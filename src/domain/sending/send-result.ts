@@ -16,6 +16,7 @@ import { isOpen } from '../transfer/status.js';
 import { attemptAt, mainAttempt, type WaitingReason } from '../transfer/transfer.js';
 import { moveTo } from './fallback.js';
 import { type Mark } from './mark.js';
+import { NAME_CHECK } from './name-check.js';
 import { postpone, startStep } from './steps.js';
 
 export type Answer = { observations: Observation[]; save?: Saved | undefined; next?: Next | undefined };
@@ -78,8 +79,9 @@ function onRefused(draft: Draft, target: Target, mark: Mark, failure: Failure): 
   } else {
     Object.assign(transfer, { failure, outcomeSource: 'reply' });
     attempt.step = undefined;
-    draft.setStatus(transfer, 'failed', `the provider refused the request: ${failure.code}`);
-    rebalance(draft, transfer, 'failed', 'the provider refused the request');
+    const reason = mark.step === NAME_CHECK ? 'the name check stopped it' : 'the provider refused the request';
+    draft.setStatus(transfer, 'failed', `${reason}: ${failure.code}`);
+    rebalance(draft, transfer, 'failed', reason);
   }
 }
 

@@ -9,11 +9,22 @@ import { newAttempt, newStep } from '../transfer/attempt.js';
 import { Draft } from '../transfer/draft.js';
 import { isOpen } from '../transfer/status.js';
 import type { Policy, Transfer, WaitingReason } from '../transfer/transfer.js';
+import { NAME_CHECK } from './name-check.js';
 
 const LONGEST_POSTPONEMENT = 10 * SECOND;
 
 export function addAttempt(draft: Draft, transfer: Transfer, operation: OperationName, placement: Placement): number {
   const attempt = newAttempt(operation, placement, draft.now);
+  if (transfer.details.verify_name) attempt.step = { ...newStep(NAME_CHECK, draft.now), before: placement.first };
+  const kept = (['sender', 'recipient'] as const).filter(
+    (role) => transfer.details[role] && !placement.forwards?.includes(role),
+  );
+  if (operation === transfer.type && kept.length > 0)
+    draft.note(
+      transfer,
+      'note',
+      `The ${kept.join(' and ')} details are kept, but not forwarded: ${placement.account} has no call for them.`,
+    );
   transfer.attempts.push(attempt);
   draft.learn(transfer, attempt, [{ kind: 'key', value: placement.key }]);
   return transfer.attempts.length - 1;

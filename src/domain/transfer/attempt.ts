@@ -2,7 +2,7 @@
 import type { Failure } from '../failure.js';
 import type { MinorText, Money } from '../money.js';
 import type { OperationName, Ref } from '../observation.js';
-import type { Resend, Saved } from '../request.js';
+import type { Resend, Role, Saved } from '../request.js';
 
 export type AttemptState =
   /** Nothing that can move money has reached the provider. */
@@ -29,6 +29,8 @@ export type StepState = {
   /** Since the last send, a query has said that the provider does not have it. */
   denied?: boolean | undefined;
   fromQuery?: boolean | undefined;
+  /** For the core's name check: the adapter's first step, which follows it. */
+  before?: string | undefined;
 };
 
 export type Sends = {
@@ -92,6 +94,7 @@ export type Placement = {
   first: string;
   saved?: Saved | undefined;
   wallet?: string | undefined;
+  forwards?: Role[] | undefined;
 };
 
 export const newStep = (name: string, dueAt: number): StepState => ({ name, dueAt, unanswered: [], tries: 0 });

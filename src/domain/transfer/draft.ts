@@ -4,6 +4,7 @@ import type { Ref } from '../observation.js';
 import { iso } from '../time.js';
 import type { StoredAttempt } from './attempt.js';
 import type { CaseKind } from './case-kinds.js';
+import { maskFor } from './masking.js';
 import { personalFields } from './personal-data.js';
 import { isOpen, isUnpaid, mayBecome, type Status } from './status.js';
 import type { Policy, Transfer } from './transfer.js';
@@ -195,6 +196,10 @@ export class Draft {
 
   /** Tells the app what has changed since it was last told. `fact` names what moved the money, if anything did. */
   publish(transfer: Transfer, fact = 'sums'): void {
+    if (transfer.failure) {
+      const { message } = transfer.failure;
+      transfer.failure = { ...transfer.failure, message: maskFor(transfer)?.(message) ?? message };
+    }
     const before = this.published.get(transfer.id);
     const after = standing(transfer);
     if (!before || Object.entries(after).every(([name, value]) => before[name as keyof typeof before] === value))
@@ -224,7 +229,13 @@ export class Draft {
   }
 
   publishAll(): void {
-    for (const transfer of this.changed.values()) this.publish(transfer);
+    for (const transfer of this.changed.values()) {
+      this.publish(transfer);
+      const mask = maskFor(transfer);
+      if (!mask) continue;
+      for (const note of this.notes.filter(({ transferId }) => transferId === transfer.id))
+        Object.assign(note, mask({ summary: note.summary, detail: note.detail }));
+    }
   }
 
   private track(transfer: Transfer): Transfer {

@@ -1,28 +1,32 @@
 /** What a transfer knows of people. It is stored in one place, apart from the rest, so that it can be deleted. */
-import type { Details } from '../request.js';
 import type { Transfer } from './transfer.js';
 
 export type PersonalData = Omit<Transfer['details'], keyof Routing> & {
   phone?: string | undefined;
   /** The payer of a payment that nobody here started, as the provider shows them. */
   payer?: string | undefined;
+  paidTo?: string | undefined;
 };
 
 /** The details of a request that say nothing of a person. */
-export type Routing = Pick<Details, 'country' | 'network' | 'capture'>;
+export type Routing = Pick<Transfer['details'], 'country' | 'network' | 'capture' | 'verify_name'>;
 
-export function routingOf({ details: { country, network, capture } }: Transfer): Routing {
-  return { country, network, capture };
+export function routingOf({ details: { country, network, capture, verify_name } }: Transfer): Routing {
+  return { country, network, capture, verify_name };
 }
 
-export function personalDataOf({ phone, details, incoming }: Transfer): PersonalData {
-  const { country: _country, network: _network, capture: _capture, ...personal } = details;
-  return { ...personal, phone: phone ?? undefined, payer: incoming?.payer };
+export function personalDataOf({ phone, details, incoming, paidTo }: Transfer): PersonalData {
+  const { country: _country, network: _network, capture: _capture, verify_name: _verify, ...personal } = details;
+  return { ...personal, phone: phone ?? undefined, payer: incoming?.payer, paidTo };
 }
 
 /** The fields of a transfer, as apps see it, that come from its personal data. */
-export const personalFields = ({ phone, description, metadata }: PersonalData) => ({
+export const personalFields = ({ phone, name, bank, merchant, paidTo, description, metadata }: PersonalData) => ({
   phone: phone ?? null,
+  name: name ?? null,
+  bank: bank ?? null,
+  merchant: merchant ?? null,
+  paid_to: paidTo ?? null,
   description: description ?? null,
   metadata: metadata ?? {},
 });
@@ -33,21 +37,31 @@ const endOf = (number: string): string => number.replace(/\D/g, '').slice(-7);
 /** The terms under which a person is looked for. */
 export const SEARCH_TERMS = {
   phone: (e164: string) => `phone ${e164}`,
-  /** A sender's number, or an account number that a payer typed. */
+  /** A sender's or recipient's number, or an account number that a payer typed. */
   typedNumber: (number: string) => `number ${endOf(number)}`,
+  bankAccount: (number: string) => `account ${number.replace(/[\s-]/g, '').toUpperCase()}`,
   email: (address: string) => `email ${address.toLowerCase()}`,
   payer: (shown: string) => `payer ${shown.toLowerCase()}`,
 };
 
-export const typedNumberOf = ({ incoming, reference, details }: Transfer): string | undefined =>
-  incoming ? (reference ?? undefined) : details.sender?.phone;
+/** Numbers that are kept as they were written, each with the country whose spelling it may be in. */
+export function typedNumbersOf({
+  incoming,
+  reference,
+  details,
+}: Transfer): { number: string; country?: string | undefined }[] {
+  if (incoming) return reference ? [{ number: reference }] : [];
+  return [details.sender, details.recipient].flatMap((party) =>
+    party?.phone ? { number: party.phone, country: party.country } : [],
+  );
+}
 
 export function searchTermsOf(transfer: Transfer): string[] {
   const { phone, details, incoming } = transfer;
-  const typed = typedNumberOf(transfer);
   return [
     phone && SEARCH_TERMS.phone(phone),
-    typed && endOf(typed) && SEARCH_TERMS.typedNumber(typed),
+    ...typedNumbersOf(transfer).map(({ number }) => endOf(number) && SEARCH_TERMS.typedNumber(number)),
+    details.bank && SEARCH_TERMS.bankAccount(details.bank.account_number),
     details.email && SEARCH_TERMS.email(details.email),
     incoming?.payer && SEARCH_TERMS.payer(incoming.payer),
   ].flatMap((term) => term || []);

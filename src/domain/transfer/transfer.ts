@@ -1,6 +1,7 @@
 import type { Failure } from '../failure.js';
 import type { MinorText, Money } from '../money.js';
 import { describe, fromMinor } from '../money.js';
+import type { NameMatch } from '../names.js';
 import type { Incoming, Mode, NextAction, Ref, TransferType } from '../observation.js';
 import type { Details } from '../request.js';
 import type { Placement, StoredAttempt } from './attempt.js';
@@ -102,7 +103,13 @@ export type Transfer = {
   /** How many payouts or refunds of this app had the reference before. Unique with it, which settles a race. */
   referenceTry: number | null;
   phone: string | null;
-  details: Details & { metadata?: Record<string, unknown> | undefined };
+  /** The phone number's, or else the request's. */
+  country?: string | undefined;
+  details: Details & { metadata?: Record<string, unknown> | undefined; verify_name?: boolean | undefined };
+  /** What the latest name check found. */
+  nameMatch?: NameMatch | undefined;
+  /** The holder's name, as the provider reported it with the payment. */
+  paidTo?: string | undefined;
   /** A hash of the request, to tell a retry from a reuse of its idempotency key. */
   fingerprint: string | null;
   /** An unsolicited payment that is not booked yet, and that no app sees. */

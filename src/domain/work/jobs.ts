@@ -1,5 +1,6 @@
 /** The queue in which each of a transfer's jobs waits. A queue stands still as a whole, and then costs nothing. */
 import { isQueryRequested } from '../queries/query-schedule.js';
+import { awaitsNameCheck, lookUpOf } from '../sending/name-check.js';
 import { isOpen } from '../transfer/status.js';
 import type { Policy, Transfer } from '../transfer/transfer.js';
 import { attemptAt, mainAttempt, walletId } from '../transfer/transfer.js';
@@ -17,8 +18,8 @@ export type WorkClass = (typeof WORK_CLASSES)[number];
  */
 export type Purpose = 'collection' | 'outgoing' | 'follow_up' | 'query';
 
-/** An account that could carry a send, and the wallet there that it would move. */
-export type Candidate = { account: string; wallet: string };
+/** An account that could carry a send, the wallet there that it would move, and the look-up that must answer first. */
+export type Candidate = { account: string; wallet: string; lookUp?: string | undefined };
 
 export type Queue = {
   account: string;
@@ -39,6 +40,7 @@ export const candidatesOf = (transfer: Transfer): Candidate[] =>
   (transfer.placements ?? [mainAttempt(transfer)]).map(({ account, wallet }) => ({
     account,
     wallet: walletId(transfer.currency, wallet),
+    lookUp: awaitsNameCheck(transfer, account) ? lookUpOf(transfer) : undefined,
   }));
 
 type Place = Pick<Queue, 'class' | 'purpose' | 'candidates'>;

@@ -1,0 +1,13 @@
+/** A payout with `verify_name` begins each attempt with a harmless step of the core's own, which looks up the holder. */
+import type { Transfer } from '../transfer/transfer.js';
+
+/** No adapter's step has a space in its name. */
+export const NAME_CHECK = 'name check';
+
+/** Names the look-up that a payout needs. Each bank's and each network's can be down by itself. */
+export const lookUpOf = ({ country, details: { bank, network } }: Transfer): string =>
+  encodeURIComponent(`${country}-${bank?.code ?? network}`);
+
+export const awaitsNameCheck = ({ details, attempts }: Transfer, account: string): boolean =>
+  details.verify_name === true &&
+  attempts.every((attempt) => attempt.account !== account || attempt.step?.name === NAME_CHECK);
