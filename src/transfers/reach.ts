@@ -48,10 +48,11 @@ export function settleNetwork(operations: Operation[], country: string | undefin
   for (const operation of operations.filter((one) => isForWallets(one, country))) {
     const own = networksOf(operation, country);
     if (own.length === 0 || own.some((network) => network === carrier)) return carrier;
-    const carriers = own.filter((network) => isCarrier(country, network));
+    const [only] = own;
+    if (only === undefined || own.length > 1) continue;
     // The account is a wallet of its own, which a number of any carrier can have.
-    if (carriers.length === 0) return own[0];
-    if (carriers.length === 1) ported ??= carriers[0];
+    if (!isCarrier(country, only)) return only;
+    ported ??= only;
   }
   return ported;
 }
