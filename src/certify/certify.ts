@@ -87,7 +87,10 @@ function reasonToStop(session: Session, name: PaymentName): string | undefined {
 }
 
 /** Some operations have no callback, but a paid collection always has one. */
-async function checkCallbacksArrive({ checks, station, account }: Session, { trials }: Payments): Promise<Verdict> {
+async function checkCallbacksArrive(
+  { checks, station, account, stopping }: Session,
+  { trials }: Payments,
+): Promise<Verdict> {
   if (trials.some(({ proofs }) => proofs.length > 0)) return passed('Callbacks arrive.');
   const tally = await station.tally?.();
   const unseen = !station.hearsAccountUrl && account.provider.callbacks !== 'per_request';
@@ -97,6 +100,7 @@ async function checkCallbacksArrive({ checks, station, account }: Session, { tri
       `The running gateway turned away ${tally.refused}. Check the account's secret against the provider's dashboard, and its allowed_sources.`,
     );
   }
+  if (stopping.aborted) return notTried('The run was stopped.');
   if (unseen && !tally) return notTried('They go to the running gateway, which has no admin port to count them by.');
   if (!checks.some(({ id }) => id === 'collection.callback')) return notTried('No collection was paid.');
   return failed(

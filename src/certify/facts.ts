@@ -1,10 +1,11 @@
 /**
  * A provider's README is the one list of its unconfirmed facts. A comment in a row says which check bears on it:
  *
- *   <!-- certify: payout.proof -->           held if that check passes, and failed if it fails
- *   <!-- certify: payout.repeat=absent -->   held if the guard is found so, and failed if it is found otherwise
- *   <!-- certify refutes: payout.repeat -->  a run can show it false, but never true
- *   <!-- certify in UGX: collection.seen --> only a run in that currency says anything
+ *   <!-- certify: payout.proof -->            held if that check passes, and failed if it fails
+ *   <!-- certify confirms: payout -->         the check can fail for other causes, so the fact is held or not tried
+ *   <!-- certify: payout.repeat=absent -->    held if the guard is found so, and failed if it is found otherwise
+ *   <!-- certify refutes: payout.repeat -->   a run can show it false, but never true
+ *   <!-- certify in UGX: collection.seen -->  only a run in that currency says anything
  *
  * With several checks, it fails if any does, and holds if all do.
  */
@@ -12,7 +13,7 @@ import type { Check } from './terms.js';
 
 export type Fact = { fact: string; reading: string; result: 'held' | 'failed' | 'not_tried'; checks: string[] };
 
-const TAG = /\s*<!-- certify( refutes)?(?: in ([A-Z]{3}))?: ([a-z.= ]+) -->/;
+const TAG = /\s*<!-- certify(?: (confirms|refutes))?(?: in ([A-Z]{3}))?: ([a-z.= ]+) -->/;
 
 const letters = (name: string) => name.toLowerCase().replace(/[^a-z0-9]/g, '');
 
@@ -32,18 +33,19 @@ function rowsIn(readme: string, provider: string): string[][] {
 function bearing(condition: string, checks: Check[]): Fact['result'] {
   const [id, guard] = condition.split('=');
   const check = checks.find((each) => each.id === id);
-  if (!check || check.result === 'not_tried' || check.guard === 'not_shown') return 'not_tried';
+  // A call to a secret URL passes, but says nothing of how the provider signs.
+  if (!check || check.result === 'not_tried' || check.proof === 'unsigned') return 'not_tried';
   return (guard ? check.guard === guard : check.result === 'passed') ? 'held' : 'failed';
 }
 
 export function judgeFacts(readme: string, provider: string, currency: string, checks: Check[]): Fact[] {
   return rowsIn(readme, provider).map((cells) => {
-    const [, refutes, onlyIn = currency, named] = TAG.exec(cells.join(' ')) ?? [];
+    const [, only, onlyIn = currency, named] = TAG.exec(cells.join(' ')) ?? [];
     const [fact = '', reading = ''] = cells.map((cell) => cell.replace(TAG, ''));
     const conditions = named?.split(' ') ?? [];
     const found = onlyIn === currency ? conditions.map((condition) => bearing(condition, checks)) : [];
-    const holds = !refutes && found.length > 0 && found.every((each) => each === 'held');
-    const result = found.includes('failed') ? 'failed' : holds ? 'held' : 'not_tried';
+    const holds = only !== 'refutes' && found.length > 0 && found.every((each) => each === 'held');
+    const result = only !== 'confirms' && found.includes('failed') ? 'failed' : holds ? 'held' : 'not_tried';
     return { fact, reading, result, checks: conditions.map((condition) => condition.replace(/=.*/, '')) };
   });
 }

@@ -60,7 +60,7 @@ export function checkProof({ proofs }: Trial): Verdict {
   if (proofs.includes('mistimed'))
     return failed("Its signature is right, but its time is not. Check this machine's clock.");
   const best = (['content', 'sender', 'unsigned'] as const).find((proof) => proofs.includes(proof));
-  if (best) return passed(PROOFS[best]);
+  if (best) return { ...passed(PROOFS[best]), proof: best };
   return notTried(proofs.length > 0 ? 'Its proof was not kept. Run this with the gateway stopped.' : 'No callback.');
 }
 

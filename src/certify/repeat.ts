@@ -31,7 +31,7 @@ function weigh(trial: Trial, first: Heard[], later: Heard[], paidAgain: boolean 
   if (paidAgain) return { guard: 'absent', why: 'the balance moved again' };
   if (second && replies.some(({ observation }) => pageIn(observation)))
     return { guard: 'absent', why: 'it made a second page', harmless: true };
-  if (second) return { guard: 'absent', why: `it made a second payment, ${second[1]}` };
+  if (second) return { guard: 'absent', why: `it took the repeat for a new payment, ${second[1]}` };
   if (trial.duplicate) return { guard: 'shown', why: 'the provider knew the key' };
   // An id that our request gave could be an echo.
   const ours = JSON.stringify(trial.send?.attempt);

@@ -1,4 +1,5 @@
 /** What a run is asked to do, who helps it, and what it finds. */
+import type { Proof } from '../adapter/contract.js';
 import type { Money } from '../domain/money.js';
 import type { Phone } from '../domain/phone.js';
 import type { Details } from '../domain/request.js';
@@ -39,7 +40,7 @@ export type Result = 'passed' | 'failed' | 'not_tried';
 /** `shown`: the provider took a repeat for the same payment. `absent`: it made a second one. */
 export type Guard = 'shown' | 'absent' | 'not_shown';
 
-export type Verdict = { result: Result; detail: string; guard?: Guard };
+export type Verdict = { result: Result; detail: string; guard?: Guard; proof?: Proof };
 
 /** `id` is a part of the run, or a payment and one thing about it, such as `payout.repeat`. */
 export type Check = Verdict & { id: string };

@@ -23,6 +23,9 @@ export type Transcript = {
   entries: (Entry & { read: string[] })[];
 };
 
+/** Whether a part of a path is one of the user's own values, and not a word of the provider's API. */
+type IsOurs = (segment: string) => boolean;
+
 const HIDDEN = 'redacted';
 const PLAIN_SETTING = /^(currency|country|definition|target_environment)$/;
 const PLAIN_SEGMENT = /^([a-z_-]{0,30}|v?[\d._]{1,5})$/;
@@ -42,9 +45,11 @@ function callOf({ method, suffix, url, headers, body }: RawCall): Call {
   return { method, suffix, query: qs.parse(url.search.slice(1)) as Json, type, ...(json ? { json } : asText()) };
 }
 
-function exchangeOf({ request, reply }: Recording['exchanges'][number]): Exchange {
+function exchangeOf({ request, reply }: Recording['exchanges'][number], isOurs: IsOurs): Exchange {
   const segments = new URL(request.path, 'https://provider.invalid').pathname.split('/');
-  const path = segments.map((segment) => (PLAIN_SEGMENT.test(segment) ? segment : '{id}')).join('/');
+  const path = segments
+    .map((segment) => (PLAIN_SEGMENT.test(segment) && !isOurs(segment) ? segment : '{id}'))
+    .join('/');
   const { 'set-cookie': _, ...headers } = reply?.headers ?? {};
   const sent = request.json ?? request.form ?? (request.body && parseJson(request.body)) ?? request.query;
   return {
@@ -54,8 +59,14 @@ function exchangeOf({ request, reply }: Recording['exchanges'][number]): Exchang
   };
 }
 
-function entryOf({ during, at, use, exchanges, cached }: Recording): Entry {
-  const entry = { during, at: at.toISOString(), use: use.kind, cached, exchanges: exchanges.map(exchangeOf) };
+function entryOf({ during, at, use, exchanges, cached }: Recording, isOurs: IsOurs): Entry {
+  const entry = {
+    during,
+    at: at.toISOString(),
+    use: use.kind,
+    cached,
+    exchanges: exchanges.map((each) => exchangeOf(each, isOurs)),
+  };
   if (use.kind === 'balance') return entry;
   if (use.kind !== 'callback') {
     const step = use.kind === 'step' ? use.step : undefined;
@@ -110,10 +121,13 @@ export async function transcribe(session: Session): Promise<Transcript> {
   const player: Player = { adapter, settings, mode };
   const mask = new Mask();
   const scrub = scrubber(session, mask);
+  const values = new Set<string>();
+  mapTexts(asJson(rawSettings), (value) => (values.add(value), value));
+  const isOurs = (segment: string) => values.has(segment) || scrub(segment) !== segment;
   const entries: Transcript['entries'] = [];
   const kept = new Set<string>();
   for (const recording of session.tape.recordings) {
-    const entry = entryOf(recording);
+    const entry = entryOf(recording, isOurs);
     const payloads = scrub(payloadsOf(entry));
     const readingOf = (json: Json) => replay(player, withPayloads(entry, json));
     const read = await readingOf(payloads);

@@ -1,4 +1,6 @@
+import { readFileSync } from 'node:fs';
 import { afterEach, beforeAll, describe, expect, test } from '@jest/globals';
+import { judgeFacts } from '../../src/certify/facts.js';
 import { money } from '../../src/domain/money.js';
 import { readPhone } from '../../src/domain/phone.js';
 import { testOnServer, useRig } from '../support/rig.js';
@@ -63,12 +65,16 @@ describe('a provider that differs', () => {
     expect(made().map(({ kind }) => kind)).toEqual(['payout', 'payout']);
     expect(found).toMatchObject({ result: 'failed', repeat_guard: { payout: 'absent' } });
     expect(found.failures).toEqual({ 'payout.repeat': expect.stringMatching(/No guard against repeats.*pay twice/) });
+    const facts = judgeFacts(readFileSync('providers/mtn-momo/README.md', 'utf8'), '', 'XAF', found.checks);
+    expect(facts.filter(({ result }) => result === 'failed')).toMatchObject([
+      { fact: expect.stringMatching(/remembered/) },
+    ]);
   });
 
   test('has no guard, and no balance to show it', async () => {
     bend('mtn-momo', forgetful);
     const found = await run(rig, 'mtn-momo', { skip: [...only('payout'), 'balance'] });
-    expect(found.failures).toEqual({ 'payout.repeat': expect.stringMatching(/it made a second payment/) });
+    expect(found.failures).toEqual({ 'payout.repeat': expect.stringMatching(/it took the repeat for a new payment/) });
   });
 
   test('has no guard where the gateway relies on none', async () => {

@@ -13,6 +13,7 @@ const README = `# A provider
 | Does a repeat pay? <!-- certify: payout.repeat=absent --> | Yes. |
 | For how long is a key kept? <!-- certify refutes: payout.repeat=shown --> | A day. |
 | Are shillings whole? <!-- certify in UGX: payout.seen --> | No. |
+| Is the id short enough? <!-- certify confirms: payout.proof --> | Yes. |
 | Is \`a \\| b\` final? | No. |
 
 ## Limits
@@ -29,10 +30,11 @@ test('a fact holds or fails by its check, and is otherwise not tried', () => {
     check('payout.repeat', 'passed', 'shown'),
     check('payout.seen', 'passed'),
   ];
-  expect(resultsOf('UGX', ...found)).toEqual(['held', 'failed', 'not_tried', 'held', 'not_tried']);
+  expect(resultsOf('UGX', ...found)).toEqual(['held', 'failed', 'not_tried', 'held', 'held', 'not_tried']);
   expect(resultsOf('KES', ...found)[3]).toBe('not_tried');
   const bent = [check('payout.proof', 'failed'), check('payout.repeat', 'failed', 'absent')];
-  expect(resultsOf('UGX', ...bent)).toEqual(['failed', 'held', 'failed', 'not_tried', 'not_tried']);
+  expect(resultsOf('UGX', ...bent)).toEqual(['failed', 'held', 'failed', 'not_tried', 'not_tried', 'not_tried']);
+  expect(resultsOf('UGX', { ...check('payout.proof', 'passed'), proof: 'unsigned' })[0]).toBe('not_tried');
   expect(judgeFacts(README, '', 'UGX', [])[0]).toMatchObject({ fact: 'Is it signed?', reading: 'Yes.' });
 });
 

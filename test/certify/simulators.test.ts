@@ -73,6 +73,7 @@ describe('with no gateway running', () => {
       'mailbox',
       'Grace',
       'Akello',
+      'simulatedentity',
     ];
     expect(hidden.filter((value) => text.toLowerCase().includes(value.toLowerCase()))).toEqual([]);
   });
