@@ -36,6 +36,7 @@ import {
   type Unfit,
   uuidFrom,
 } from '../../src/adapter/index.js';
+import { FUNDING_FIELDS, fundingFields, fundingParties } from './account-funding.js';
 import { readUnits, unfitForCheckout, units } from './amounts.js';
 import { approvedPayment, openPage, queryAction, queryPage, queryRefund, queryTokenPayment } from './queries.js';
 import { KEY_PREFIX, readEvent, readPayment, readRefusal } from './statuses.js';
@@ -57,11 +58,18 @@ const settings = z.strictObject({
   entity_id: setting('The entity whose balances are read').optional(),
   billing_country: countrySetting("The payer's country on a hosted page, when the request gives none").optional(),
   three_d_secure: z.boolean().default(true).describe('Whether to ask for 3-D Secure'),
+  account_funding: z
+    .boolean()
+    .default(false)
+    .describe(
+      'Where Checkout.com has enabled it: a payment with a sender and a recipient is an account funding transaction',
+    ),
   idempotency_hours: z.coerce.number().positive().default(24).describe('How long the account keeps idempotency keys'),
   resend_after_seconds: z.coerce.number().min(0).default(30).describe('The pause before a request is sent again'),
 });
 type Settings = z.infer<typeof settings>;
 
+const FIELDS = ['payment_token', 'capture', 'return_url', 'country', 'name', 'email', 'description'] as const;
 const MAX_RETURN_URL = { page: 255, token: 1024 };
 
 /** For a 409: an earlier request under our key is still running, and may yet be refused. */
@@ -84,11 +92,12 @@ export const checkoutCom: Adapter<Settings> = {
       notBeforeMs: account.resend_after_seconds * SECOND,
     };
     return {
-      redact: ['source', 'billing', 'billing_address', 'customer'],
+      redact: ['source', 'billing', 'billing_address', 'customer', 'sender', 'recipient'],
       callbacks: 'signed',
       operations: reportingUnlisted({
         collection: {
-          optional: ['payment_token', 'capture', 'return_url', 'country', 'name', 'email', 'description'],
+          optional: account.account_funding ? [...FIELDS, 'sender', 'recipient'] : [...FIELDS],
+          providerFields: account.account_funding ? FUNDING_FIELDS : undefined,
           plan: (request, { seed }) => planCollection(request, seed, account),
           steps: {
             page: { resend: 'new_attempt', run: (attempt) => createPage(api, attempt, account) },
@@ -143,13 +152,17 @@ function planCollection(request: TransferRequest, seed: string, account: Setting
     const unfit = "The hosted page needs the payer's country. Send country, or set billing_country in the account.";
     return { field: 'country', unfit };
   }
-  return unfitForCheckout(request.amount) ?? planned(way, seed, way);
+  const forwards = account.account_funding ? fundingParties(request) : [];
+  if ('unfit' in forwards) return forwards;
+  const plan = planned(way, seed, way);
+  const funding = forwards.length > 0 && { forwards, saved: { ...plan.saved, funding: 'yes' } };
+  return unfitForCheckout(request.amount) ?? { ...plan, ...funding };
 }
 
 const payerCountry = ({ country, sender }: TransferRequest, account: Settings) =>
   country ?? sender?.country ?? account.billing_country;
 
-function paymentFields({ key, request }: Attempt, account: Settings) {
+function paymentFields({ key, request, saved }: Attempt, account: Settings) {
   return {
     amount: units(request.amount),
     currency: request.amount.currency,
@@ -161,6 +174,7 @@ function paymentFields({ key, request }: Attempt, account: Settings) {
     '3ds': { enabled: account.three_d_secure },
     success_url: request.return_url,
     failure_url: request.return_url,
+    ...(saved.funding && fundingFields(request)),
   };
 }
 

@@ -40,6 +40,7 @@ const SETTINGS = {
   processing_channel_id: 'pc_simulatedprocessingchannel',
   entity_id: 'ent_simulatedentity',
   billing_country: 'GB',
+  account_funding: true,
   // A simulated request is never still running when its resend arrives.
   resend_after_seconds: 0,
 };
@@ -141,6 +142,8 @@ function readCollection(world: World, body: Wire, maxReference: number): NewPaym
   if (reference.length > maxReference) return 'reference_invalid';
   if (body.description?.length > 100) return 'description_invalid';
   if (body.processing_channel_id !== SETTINGS.processing_channel_id) return 'processing_channel_id_required';
+  const unnamed = body.processing?.aft && ['sender', 'recipient'].find((role) => !body[role]?.last_name);
+  if (unnamed) return `${unnamed}_last_name_required`;
   return {
     kind: 'collection',
     id: newId('pay'),

@@ -1,13 +1,13 @@
 import { z } from 'zod';
 import {
   type Adapter,
-  alreadyHad,
+  banksSetting,
+  chooseBank,
   countrySetting,
   DAY,
   exactNumber,
   field,
   given,
-  HOUR,
   type Json,
   NOT_FOUND,
   type Observation,
@@ -17,17 +17,15 @@ import {
   refOf,
   refs,
   reportingUnlisted,
-  type Party,
   sameSecret,
   setting,
   text,
-  unfitAmount,
-  uuidFrom,
 } from '../../src/adapter/index.js';
+import { BANK_MARKETS } from './banks.js';
 import { Client, worked } from './client.js';
 import { collection, refundsOf } from './collection.js';
+import { holderOf, payout } from './payout.js';
 import { balanceIn, flwRefOf, refundKey, refundNews, refusalIn, transactionFinding, transferNews } from './statuses.js';
-import { findRoute, REACH, WALLET_CURRENCIES } from './wallets.js';
 
 const settings = z.strictObject({
   secret_key: setting('The v3 secret API key.').refine(
@@ -46,12 +44,12 @@ const settings = z.strictObject({
     })
     .optional()
     .describe('The sender named on a KES payout whose request has no sender.'),
+  banks: banksSetting(BANK_MARKETS),
 });
 
 type Settings = z.infer<typeof settings>;
 
-/** Flutterwave's sandbox leaves a transfer pending for ever, unless its reference asks for an outcome. */
-const SANDBOX_SUCCESS = '_PMCKDU_1';
+const PERSONAL = ['account_number', 'account_name', 'full_name', 'fullname', 'beneficiary_name', 'meta'];
 
 export const flutterwave: Adapter<Settings> = {
   name: 'flutterwave',
@@ -63,19 +61,23 @@ export const flutterwave: Adapter<Settings> = {
     const isWrongKey = secret_key.startsWith(mode === 'live' ? 'FLWSECK_TEST-' : 'FLWSECK-');
     if (isWrongKey) throw new Error(`secret_key is not a ${mode} key. Change the key or the mode.`);
   },
-  open({ secret_key, secret_hashes, default_sender }, kit) {
+  open({ secret_key, secret_hashes, default_sender, banks }, kit) {
     const client = new Client(secret_key, kit);
     return {
-      redact: ['verif-hash', 'token', 'embedtoken', 'life_time_token', 'card_tokens'],
+      redact: ['verif-hash', 'token', 'embedtoken', 'life_time_token', 'card_tokens', ...PERSONAL],
       callbacks: 'signed',
       operations: reportingUnlisted({
         collection: collection(client),
-        payout: payout(client, default_sender),
+        payout: payout(client, { default_sender, banks }),
         refund: refund(client),
       }),
       async balance() {
         const { rows } = await client.get('/balances');
         return rows.flatMap(balanceIn);
+      },
+      async checkBankAccount(account) {
+        const bank = chooseBank(banks, account);
+        return 'unfit' in bank ? bank : holderOf(client, bank.provider_code, account.bank.account_number);
       },
       async checkCredentials() {
         await client.get('/balances');
@@ -87,69 +89,6 @@ export const flutterwave: Adapter<Settings> = {
     };
   },
 };
-
-const payout = (client: Client, usualSender: Settings['default_sender']): Operation => ({
-  needs: ['phone'],
-  optional: ['network', 'name', 'description', 'sender'],
-  networks: REACH.payout,
-  currencies: WALLET_CURRENCIES,
-  watchAfterSuccessMs: 30 * DAY,
-  plan(request, { seed }) {
-    const route = findRoute('payout', request);
-    if ('unfit' in route) return route;
-    if (request.amount.currency === 'KES' && !senderMeta(request.sender, usualSender)) {
-      const unfit =
-        'A KES payout needs sender.first_name, sender.last_name, sender.country and sender.phone. ' +
-        "Send all four, or send no sender and set default_sender in the account's settings.";
-      return { field: 'sender', unfit };
-    }
-    const key = uuidFrom(seed) + (client.kit.mode === 'test' ? SANDBOX_SUCCESS : '');
-    return unfitAmount(request.amount, { decimals: 0 }) ?? { key, first: 'transfer', saved: route };
-  },
-  steps: {
-    transfer: {
-      // Flutterwave refuses a used reference, but does not say for how long.
-      resend: { sameKeyForMs: HOUR, queryFirst: true },
-      async run({ key, request, saved }) {
-        const { amount, currency } = request.amount;
-        const { digits } = given(request.phone, 'phone');
-        const reply = await client.post('/transfers', {
-          reference: key,
-          account_bank: saved.network,
-          account_number: digits,
-          amount: exactNumber(amount),
-          currency,
-          debit_currency: currency,
-          beneficiary_name: request.name?.slice(0, 100) ?? digits,
-          narration: request.description?.slice(0, 100),
-          meta: currency === 'KES' ? [senderMeta(request.sender, usualSender)] : undefined,
-        });
-        if (worked(reply)) return { observations: [transferNews(field(reply.json, 'data'))] };
-        const isRepeat = /already exists|duplicate/i.test(text(reply.json, 'message') ?? '');
-        if (isRepeat) return alreadyHad();
-        // An error that comes with a transfer is no refusal: that transfer's status decides.
-        const made = text(reply.json, 'data.reference') === key && text(reply.json, 'data.status');
-        return made ? { observations: [transferNews(field(reply.json, 'data'))] } : refusalIn(reply, 'payout');
-      },
-    },
-  },
-  async query(attempt) {
-    const id = refOf(attempt, 'transfer');
-    const { rows } = await (id
-      ? client.get(path`/transfers/${id}`)
-      : client.get('/transfers', { reference: attempt.key }));
-    const ours = rows.find((row) => text(row, 'reference') === attempt.key);
-    const news = ours ? transferNews(ours) : NOT_FOUND;
-    if (news.kind === 'succeeded') return { observations: [news], save: { paid: 'yes' } };
-    // There is no status for a returned payout: it turns from SUCCESSFUL to FAILED.
-    if (news.kind === 'failed' && attempt.saved.paid) {
-      return {
-        observations: [{ about: news.about, providerStatus: news.providerStatus, payee: news.payee, kind: 'undone' }],
-      };
-    }
-    return { observations: [news] };
-  },
-});
 
 const refund = (client: Client): Operation => ({
   oneAtATime: true,
@@ -182,14 +121,6 @@ const refund = (client: Client): Operation => ({
   },
 });
 
-/** Kenya wants to know who sends. A sender given in part is never made up from the account's. */
-function senderMeta(sender: Party | undefined, usual: Settings['default_sender']) {
-  const name = sender?.first_name && sender.last_name && `${sender.first_name} ${sender.last_name}`;
-  const who = sender ? { ...sender, name } : usual;
-  if (!who?.name || !who.country || !who.phone) return undefined;
-  return { sender: who.name, sender_country: who.country, mobile_number: who.phone.replace(/\D/g, '') };
-}
-
 /** What a callback claims, in the v3 shapes or the older flat ones. */
 function cuesIn(json: Json | undefined): Observation[] {
   const data = field(json, 'data') ?? field(json, 'transfer') ?? json;
@@ -197,7 +128,7 @@ function cuesIn(json: Json | undefined): Observation[] {
   const key = text(data, 'tx_ref', 'txRef');
   if (key) return [{ about: refs({ key }), operation: 'collection', providerStatus, ...transactionFinding(data) }];
   const reference = text(data, 'reference');
-  if (reference) return [{ ...transferNews(data), about: refs({ key: reference }), operation: 'payout' }];
+  if (reference) return [{ ...transferNews(data, []), about: refs({ key: reference }), operation: 'payout' }];
   // News of a refund or chargeback names its payment only by Flutterwave's ids.
   const about = refs({ transaction: text(data, 'TransactionId', 'transaction_id', 'tx_id'), flw_ref: flwRefOf(data) });
   if (about.length > 0) return [{ about, operation: 'collection', providerStatus, kind: 'ask' }];

@@ -61,7 +61,7 @@ export function transfer(payment: Payment) {
     fee: figure(TRANSFER_FEE),
     currency: payment.currency,
     debit_currency: payment.currency,
-    account_number: payment.phone,
+    account_number: payment.account ?? payment.phone,
     bank_code: payment.data.bank,
     full_name: payment.data.name,
     complete_message:

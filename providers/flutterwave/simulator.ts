@@ -4,10 +4,12 @@ import {
   type Exchange,
   type Flow,
   fromMajor,
+  holderOf,
   type NewPayment,
   type Payment,
   type Protocol,
   toMajor,
+  USUAL_HOLDER,
   type World,
   wireJson,
   wireNumber,
@@ -32,7 +34,7 @@ const CHARGES = new Map(
 );
 const CONFIRMED_BY_LINK = ['GHS', 'UGX', 'RWF', 'ZMW'];
 
-const BANK_CODES = new Map(
+const WALLET_CODES = new Map(
   Object.entries({
     KES: ['MPS', 'MPX'],
     TZS: ['MPS', 'AIRTEL', 'TIGO', 'HALOPESA', 'VODACOM'],
@@ -42,6 +44,26 @@ const BANK_CODES = new Map(
     GHS: ['MTN', 'VODAFONE', 'AIRTELTIGO'],
     XAF: ['MTN', 'ORANGEMONEY'],
     XOF: ['MTN', 'MOOV', 'ORANGE', 'ORANGEMONEY', 'WAVE'],
+  }),
+);
+
+/** For each currency, the shape of a bank's code and of an account number. */
+const BANKS = new Map(
+  Object.entries({
+    NGN: /^(\d{3}|(09|10)\d{4}) \d{10}$/,
+    GHS: /^GH\d{6} \d{8,16}$/,
+    KES: /^\d{2} \d{6,16}$/,
+    ZAR: /^\w{3,6} \d{7,13}$/,
+    UGX: /^\d+ \d{6,16}$/,
+    TZS: /^\d+ \d{6,16}$/,
+  }),
+);
+const BANK_FIELDS = new Map(
+  Object.entries({
+    GHS: ['destination_branch_code'],
+    UGX: ['destination_branch_code'],
+    TZS: ['destination_branch_code', 'sender', 'sender_country', 'sender_address'],
+    ZAR: ['first_name', 'last_name', 'email', 'mobile_number', 'recipient_address'],
   }),
 );
 
@@ -69,6 +91,18 @@ const FLOWS: Flow[] = [
   {
     name: 'payout',
     request: { type: 'payout', amount: '500.00', currency: 'KES', phone: '+254700000001' },
+    can: ['late_success', 'reverse'],
+  },
+  {
+    name: 'bank payout',
+    request: {
+      type: 'payout',
+      amount: '45000.00',
+      currency: 'NGN',
+      country: 'NG',
+      bank: { code: '044', account_number: '0123450001' },
+      name: USUAL_HOLDER,
+    },
     can: ['late_success', 'reverse'],
   },
 ];
@@ -139,15 +173,19 @@ const changes = (world: World): Routes => ({
     succeed(ctx, 'Charge initiated', waitsFor ? byLink : { data: show.transaction(payment) });
   },
   'POST /transfers'(ctx) {
-    const { reference, currency, account_bank: bank, account_number: phone, beneficiary_name: name } = ctx.state.json;
+    const { reference, currency, account_bank: bank, account_number: number, beneficiary_name } = ctx.state.json;
     const amount = fromMajor(ctx.state.json.amount);
-    const sender = ctx.state.json.meta?.[0] ?? ctx.state.json.meta;
+    const meta = ctx.state.json.meta?.[0] ?? ctx.state.json.meta;
+    const toBank = BANKS.get(currency)?.test(`${bank} ${number}`);
+    const name = currency === 'NGN' ? (holderOf(`${number}`) ?? 'N/A') : beneficiary_name;
     if (!amount || amount % 1000n !== 0n) return fail(ctx, 'amount must be a whole number');
     if (!fits(reference, 100) || !fits(name, 100)) return fail(ctx, 'Invalid reference or beneficiary_name');
-    if (!BANK_CODES.get(currency)?.includes(bank) || !/^[1-9]\d{9,19}$/.test(phone))
+    if (toBank ? !holderOf(number) : !WALLET_CODES.get(currency)?.includes(bank) || !/^[1-9]\d{9,19}$/.test(number))
       return fail(ctx, 'Account resolve failed');
+    const missing = toBank && BANK_FIELDS.get(currency)?.find((one) => !(ctx.state.json[one] ?? meta?.[one]));
+    if (missing) return fail(ctx, `${missing} is required`);
     if (ctx.state.json.debit_currency !== currency) return fail(ctx, 'There is no balance in the debit currency');
-    if (currency === 'KES' && !(sender?.sender && sender.sender_country && /^\+?\d+$/.test(sender.mobile_number))) {
+    if (currency === 'KES' && !(meta?.sender && meta.sender_country && /^\+?\d+$/.test(meta.mobile_number))) {
       return fail(ctx, 'meta needs sender, sender_country and mobile_number');
     }
     if (world.byKey(reference)) return fail(ctx, 'Payout with this ref already exists');
@@ -157,7 +195,7 @@ const changes = (world: World): Routes => ({
       key: reference,
       amount,
       currency,
-      phone,
+      ...(toBank ? { account: number } : { phone: number }),
       data: { bank, name },
     });
     succeed(ctx, 'Transfer Queued Successfully', { data: { ...show.transfer(payment), status: 'NEW' } });
@@ -201,6 +239,12 @@ function lookUps(world: World): Routes {
     // Which try the real call shows is unconfirmed, so this shows the least helpful: the oldest.
     'GET /transactions/verify_by_reference': (ctx) =>
       one(ctx, tries(ctx).at(-1), 'No transaction was found for this id', 400),
+    'POST /accounts/resolve'(ctx) {
+      const { account_bank: bank, account_number } = ctx.state.json;
+      const isResolved = ['NGN', 'GHS'].some((currency) => BANKS.get(currency)?.test(`${bank} ${account_number}`));
+      const account_name = isResolved && holderOf(account_number);
+      one(ctx, account_name && { account_number, account_name }, 'That account number is invalid', 400);
+    },
     'GET /transactions': (ctx) => page(ctx, tries(ctx)),
     'GET /transfers'(ctx) {
       const payment = world.byKey(String(ctx.query.reference));
@@ -215,7 +259,7 @@ function lookUps(world: World): Routes {
       page(ctx, payment?.disputes.map((dispute) => show.chargeback(payment, dispute)) ?? []);
     },
     'GET /balances'(ctx) {
-      const data = [...BANK_CODES.keys()].map((currency) => {
+      const data = [...new Set([...WALLET_CODES.keys(), ...BANKS.keys()])].map((currency) => {
         const figure = wireNumber(toMajor(world.balanceOf(currency)));
         return { currency, available_balance: figure, ledger_balance: figure };
       });

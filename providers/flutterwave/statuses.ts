@@ -6,11 +6,13 @@ import {
   type HttpReply,
   type Json,
   lookUp,
+  type MappedBank,
   type Money,
   money,
   moneyAt,
   noVerdict,
   type Observation,
+  ourBankCode,
   type Ref,
   type Refusal,
   refs,
@@ -119,20 +121,24 @@ function payoutFailure(message = '') {
   return isVague ? failure('provider_error', { message, certainty: 'unconfirmed' }) : failureOf('payout', message);
 }
 
-export function transferNews(data: Json | undefined): Observation {
+export function transferNews(data: Json | undefined, banks: MappedBank[]): Observation {
   const id = text(data, 'id');
   const subject = {
     about: refs({ transfer: id }),
     providerStatus: text(data, 'status'),
     providerReference: id,
     payee: text(data, 'account_number')?.replace(/^\+/, ''),
+    payeeBank: ourBankCode(banks, text(data, 'currency'), text(data, 'bank_code')),
     unlisted: unlistedStatus(TRANSFERS, data),
   };
   const kind = statusIn(TRANSFERS, data) ?? 'unknown';
   if (kind === 'failed') return { ...subject, kind, failure: payoutFailure(text(data, 'complete_message')) };
   if (kind !== 'succeeded') return { ...subject, kind };
   const fee = figureAt(data, 'fee', text(data, 'debit_currency', 'currency'));
-  return { ...subject, kind, amount: moneyAt(data, 'amount') ?? 'not_reported', fee };
+  // Outside Nigeria this is the name that we sent.
+  const holder = text(data, 'currency') === 'NGN' ? text(data, 'full_name', 'fullname') : undefined;
+  const paidTo = holder === 'N/A' ? undefined : holder;
+  return { ...subject, kind, amount: moneyAt(data, 'amount') ?? 'not_reported', fee, paidTo };
 }
 
 export const refundKey = (seed: string): string => `momogate_${seed}`;

@@ -78,10 +78,9 @@ const MARKETS: Record<string, Market> = {
   221: { country: 'SN', currency: 'XOF', type: FRANCO, charge: ORANGE_WAVE, payout: ORANGE_WAVE },
 };
 
-/** Flutterwave names the holder of no wallet. */
 const reach = (use: 'charge' | 'payout'): Reach[] =>
   Object.values(MARKETS).flatMap(({ country, [use]: codes }) =>
-    Object.keys(codes).map((network) => ({ country, network, lookUp: false })),
+    Object.keys(codes).map((network) => ({ country, network })),
   );
 
 export const REACH = { charge: reach('charge'), payout: reach('payout') };
@@ -94,6 +93,8 @@ export type Route = { type: string; country: string; network?: string };
 export function findRoute(use: 'charge' | 'payout', request: TransferRequest): Route | Unfit {
   const { amount, phone } = request;
   const market = lookUp(MARKETS, phone?.callingCode);
+  if (!WALLET_CURRENCIES.includes(amount.currency))
+    return { field: 'currency', unfit: `Flutterwave pays no wallets in ${amount.currency}. Pay a "bank".` };
   if (market?.currency !== amount.currency) {
     const starts = Object.keys(MARKETS).filter((code) => MARKETS[code]?.currency === amount.currency);
     const unfit = `In ${amount.currency}, Flutterwave reaches numbers that start with +${starts.join(' or +')}.`;

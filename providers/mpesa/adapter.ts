@@ -7,7 +7,6 @@ import {
   field,
   given,
   HOUR,
-  type HttpReply,
   type Operation,
   only,
   type Provider,
@@ -25,16 +24,27 @@ import {
   unfitAmount,
   unfitPhone,
 } from '../../src/adapter/index.js';
+import { B2B_PATH, merchantFields, unfitMerchant } from './b2b.js';
 import { incoming, pull, registerPull, registerUrls } from './c2b.js';
+import {
+  answerAt,
+  askStatus,
+  enquire,
+  NOTHING_TO_ASK_BY,
+  queryByOriginator,
+  queued,
+  queuedUnderTheirId,
+  refused,
+} from './commands.js';
 import { connect, type Daraja, errorCode, isQueued, nairobiTime, unanswered } from './daraja.js';
-import { balanceResult, originatorOf, pushResult, statusResult, transferResult } from './results.js';
+import { balanceResult, pushResult, statusResult, transferResult } from './results.js';
 import { type Settings, settings } from './settings.js';
-import { CATCH_ALL, isDuplicate, refusalOf, tryLater, withoutVerdict } from './statuses.js';
+import { CATCH_ALL, isDuplicate, tryLater, withoutVerdict } from './statuses.js';
 
 const PUSH_LIMITS = { decimals: 0, min: '1', max: '250000' };
 const PAYOUT_LIMITS = { ...PUSH_LIMITS, min: '10' };
+const MERCHANT_LIMITS = { decimals: 0, min: '1' };
 const REACH = [{ network: 'mpesa', country: 'KE' }];
-const NOTHING_TO_ASK_BY = only({ kind: 'unknown' });
 
 export const mpesa: Adapter<Settings> = {
   name: 'mpesa',
@@ -121,7 +131,7 @@ function collection(daraja: Daraja): Operation {
 }
 
 function payout(daraja: Daraja): Operation {
-  const { initiator_name, payout_command } = daraja.settings;
+  const { initiator_name, payout_command, pays_merchants } = daraja.settings;
   const shortcode = payoutShortcode(daraja);
 
   async function send({ key, request, callbackUrl }: Attempt): Promise<Reply | Refusal> {
@@ -139,21 +149,32 @@ function payout(daraja: Daraja): Operation {
     return isQueued(reply) ? queued(reply) : refused(reply);
   }
 
+  async function payMerchant(attempt: Attempt): Promise<Reply | Refusal> {
+    const from = { Initiator: initiator_name, PartyA: shortcode, ...answerAt(daraja, attempt.callbackUrl) };
+    return queuedUnderTheirId(await daraja.post(B2B_PATH, { ...from, ...merchantFields(attempt) }));
+  }
+
   return {
     needs: ['phone'],
-    optional: ['description'],
+    optional: pays_merchants ? ['description', 'merchant'] : ['description'],
     networks: REACH,
     currencies: ['KES'],
-    plan: (request, { seed }) =>
-      unfitPhone(request, '254') ??
-      unfitAmount(request.amount, PAYOUT_LIMITS) ?? {
-        key: keyOf(seed, 19),
-        first: 'send',
-        wallet: walletOf(daraja, 'payout'),
-      },
-    // Safaricom does not say how long it remembers an id.
-    steps: { send: { resend: { sameKeyForMs: HOUR }, run: send } },
-    query: (attempt) => askStatus(daraja, attempt, shortcode, { OriginalConversationID: attempt.key }),
+    plan(request, { seed }) {
+      const key = keyOf(seed, 19);
+      if (request.merchant) {
+        const plan = { key, first: 'payMerchant', wallet: 'working' };
+        return unfitMerchant(request) ?? unfitAmount(request.amount, MERCHANT_LIMITS) ?? plan;
+      }
+      const plan = { key, first: 'send', wallet: walletOf(daraja, 'payout') };
+      return unfitPhone(request, '254') ?? unfitAmount(request.amount, PAYOUT_LIMITS) ?? plan;
+    },
+    steps: {
+      // Safaricom does not say how long it remembers an id.
+      send: { resend: { sameKeyForMs: HOUR }, run: send },
+      // B2B takes no id of ours, so nothing stops a second payment.
+      payMerchant: { resend: 'never', run: payMerchant },
+    },
+    query: (attempt) => queryByOriginator(daraja, attempt, shortcode),
     answersByCallback: true,
     // Safaricom can reverse a payout on request, and posts nothing when it does.
     watchAfterSuccessMs: 7 * DAY,
@@ -174,8 +195,7 @@ function reversal(daraja: Daraja): Operation {
       RecieverIdentifierType: '11',
       Remarks: 'Refund',
     });
-    if (!isQueued(reply)) return tryLater(reply) ?? refused(reply);
-    return queued(reply, text(reply.json, 'OriginatorConversationID'));
+    return queuedUnderTheirId(reply);
   }
 
   return {
@@ -191,11 +211,7 @@ function reversal(daraja: Daraja): Operation {
     },
     // A second reversal is refused, but in words that do not say whose the first one was.
     steps: { reverse: { resend: 'never', run: reverse } },
-    async query(attempt) {
-      const OriginalConversationID = originatorOf(attempt);
-      if (!OriginalConversationID) return NOTHING_TO_ASK_BY;
-      return askStatus(daraja, attempt, shortcode, { OriginalConversationID });
-    },
+    query: (attempt) => queryByOriginator(daraja, attempt, shortcode),
     answersByCallback: true,
   };
 }
@@ -259,28 +275,3 @@ function pushCredentials({ settings: { shortcode, passkey }, kit }: Daraja) {
   const Timestamp = nairobiTime(kit.now()).replace(/\D/g, '');
   return { BusinessShortCode: shortcode, Password: base64(shortcode + passkey + Timestamp), Timestamp };
 }
-
-const answerAt = ({ settings }: Daraja, url: string) => ({
-  SecurityCredential: settings.security_credential,
-  ResultURL: url,
-  QueueTimeOutURL: `${url}/timeout`,
-});
-
-function enquire(daraja: Daraja, path: string, resultUrl: string, command: object): Promise<HttpReply> {
-  const initiator = { Initiator: daraja.settings.initiator_name, IdentifierType: '4' };
-  return daraja.ask(path, { ...initiator, ...answerAt(daraja, resultUrl), ...command });
-}
-
-async function askStatus(daraja: Daraja, attempt: Attempt, shortcode: string, id: object): Promise<Reply> {
-  const command = { CommandID: 'TransactionStatusQuery', PartyA: shortcode, Remarks: 'Status', ...id };
-  const reply = await enquire(daraja, '/mpesa/transactionstatus/v1/query', attempt.callbackUrl, command);
-  return isQueued(reply) ? { observations: [] } : withoutVerdict(reply);
-}
-
-function queued({ json }: HttpReply, originator?: string): Reply {
-  const conversation = text(json, 'ConversationID');
-  const about = refs({ conversation, originator });
-  return { observations: [{ about, providerReference: conversation, kind: 'pending' }] };
-}
-
-const refused = (reply: HttpReply): Reply | Refusal => refusalOf(reply) ?? withoutVerdict(reply);

@@ -36,11 +36,23 @@ const differ = (theirs: string | undefined, ours: string | undefined) => !!their
 
 /** A party reads "number - name", and a customer's number may be masked. */
 function partyIn(party = ''): Party {
-  const [number, ...name] = party.split('-');
+  const [number, ...name] = party.split(/[-–]/);
   return { number: number?.replace(/[\s+]/g, '') || undefined, name: name.join('-') };
 }
 
-const phoneOf = ({ number }: Party) => (number && /^[\d*]{9,}$/.test(number) ? number : undefined);
+/** A till can be shown under its store's number, which would pass for another payee. */
+function payeeOf({ number = '' }: Party, { request: { merchant } }: Attempt): string | undefined {
+  if (merchant?.kind === 'till') return undefined;
+  return (merchant ? /^\d{4,}$/ : /^[\d*]{9,}$/).test(number) ? number : undefined;
+}
+
+const nameOf = ({ name }: Party) => name?.trim() || undefined;
+
+/** A charge reads `name|KES|figure` in a status result, and may be the bare figure in a B2B result. */
+function feeIn(result: Result): Money | undefined {
+  const fee = /(?:^|\|KES\|)(\d+(?:\.\d+)?)$/.exec(parameter(result, 'DebitPartyCharges') ?? '')?.[1];
+  return fee ? money(fee, 'KES') : undefined;
+}
 
 /** The parties in a status result. Some results give the credit party as a second debit party. */
 function parties(result: Result): { payer: Party; payee: Party } {
@@ -67,11 +79,13 @@ export function pushResult(result: Result): Observation[] {
   return [{ ...subject, about: refs({ checkout, receipt }), kind: 'succeeded', ...paid }];
 }
 
-/** The `OriginatorConversationID` of a payout is our key. That of a reversal is Safaricom's choice. */
-export const originatorOf = (attempt: Attempt): string | undefined =>
-  attempt.request.type === 'payout' ? attempt.key : refOf(attempt, 'originator');
+const isB2c = ({ request }: Attempt) => request.type === 'payout' && !request.merchant;
 
-/** Reads the result of a B2C payment or a reversal, posted to that request's own URL. */
+/** The `OriginatorConversationID` of a B2C payment is our key. That of a B2B payment or reversal is Safaricom's choice. */
+export const originatorOf = (attempt: Attempt): string | undefined =>
+  isB2c(attempt) ? attempt.key : refOf(attempt, 'originator');
+
+/** Reads the result of a payout or a reversal, posted to that request's own URL. */
 export function transferResult(result: Result, attempt: Attempt, operation: 'payout' | 'refund'): Observation[] {
   const code = text(result, 'ResultCode');
   if (code === undefined) return [];
@@ -80,7 +94,9 @@ export function transferResult(result: Result, attempt: Attempt, operation: 'pay
   const isAnothers =
     differ(originator, originatorOf(attempt)) ||
     differ(parameter(result, 'OriginalTransactionID'), attempt.parent?.receipt);
-  const finding = code === PAID ? transferred(result) : failureOf(operation, code, text(result, 'ResultDesc'));
+  const table = attempt.request.merchant ? 'merchant' : operation;
+  const receiver = partyIn(parameter(result, 'ReceiverPartyPublicName'));
+  const finding = code === PAID ? transferred(result, receiver) : failureOf(table, code, text(result, 'ResultDesc'));
   const ask: Observation = { ...subject, about: [], kind: 'ask' };
   if (isAnothers || text(result, 'ResultType') === '1' || NO_VERDICT.includes(code)) return [ask];
   if (!finding) return [{ ...subject, about: [], kind: 'unknown', unlisted: code }, ask];
@@ -88,18 +104,20 @@ export function transferResult(result: Result, attempt: Attempt, operation: 'pay
   const conversation = text(result, 'ConversationID');
   const about = refs({
     conversation,
-    originator: operation === 'refund' ? originator : undefined,
+    originator: isB2c(attempt) ? undefined : originator,
     receipt: finding.kind === 'succeeded' ? finding.receipt : undefined,
   });
-  const payee = phoneOf(partyIn(parameter(result, 'ReceiverPartyPublicName')));
+  const payee = payeeOf(receiver, attempt);
   const verdict = { ...subject, about, providerReference: conversation, payee, ...finding };
   if (code !== ALREADY_REVERSED || !attempt.parent) return [verdict];
   // A reversal is never sent twice, so the one that came first was made outside the gateway.
   return [verdict, { operation: 'collection', about: attempt.parent.refs, providerStatus: code, kind: 'undone' }];
 }
 
-const transferred = (result: Result): Success => ({
+const transferred = (result: Result, receiver: Party): Success => ({
   kind: 'succeeded',
+  fee: feeIn(result),
+  paidTo: nameOf(receiver),
   amount: shillings(parameter(result, 'TransactionAmount') ?? parameter(result, 'Amount')),
   receipt: realReceipt(parameter(result, 'TransactionReceipt') ?? text(result, 'TransactionID')),
 });
@@ -122,14 +140,14 @@ export function statusResult(
   const receipt = realReceipt(parameter(result, 'ReceiptNo'));
   const isAnothers = operation === 'incoming' ? differ(receipt, attempt.key) : namesAnother(result, receipt, attempt);
   if (isAnothers || text(result, 'ResultType') === '1') return [{ ...subject, kind: 'unknown' }];
-  const payee = operation === 'payout' ? phoneOf(parties(result).payee) : undefined;
+  const receiver = operation === 'payout' ? parties(result).payee : partyIn();
+  const payee = payeeOf(receiver, attempt);
   if (status !== 'Completed') {
     return [{ ...subject, payee, ...(lookUp(UNPAID_STATUSES, status) ?? { kind: 'unknown', unlisted: status }) }];
   }
   if (operation === 'incoming') {
     return [{ ...subject, about: refs({ receipt: attempt.key }), ...received(result, attempt.key, settings) }];
   }
-  const fee = /\|KES\|(\d+(?:\.\d+)?)$/.exec(parameter(result, 'DebitPartyCharges') ?? '')?.[1];
   return [
     {
       ...subject,
@@ -138,8 +156,9 @@ export function statusResult(
       providerReference: refOf(attempt, 'conversation') ?? parameter(result, 'ConversationID'),
       kind: 'succeeded',
       amount: shillings(parameter(result, 'Amount')),
-      fee: fee ? money(fee, 'KES') : undefined,
+      fee: feeIn(result),
       payee,
+      paidTo: nameOf(receiver),
       receipt,
     },
   ];

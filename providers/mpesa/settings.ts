@@ -20,6 +20,10 @@ const written = z.strictObject({
     .enum(['BusinessPayment', 'SalaryPayment', 'PromotionPayment'])
     .default('BusinessPayment')
     .describe('The kind of B2C payment.'),
+  pays_merchants: z
+    .boolean()
+    .default(false)
+    .describe('Turns on payouts to pay bills and tills, once the app and the initiator have the B2B products.'),
   unanswered_validation: z
     .enum(['Completed', 'Cancelled'])
     .default('Completed')

@@ -23,7 +23,8 @@ export const newIds = (originator: string = randomUUID()): Ids => ({
 export const wasPaid = ({ state }: Payment): boolean => state === 'succeeded' || state === 'reversed';
 export const isShortcode = (number = ''): boolean => /^\d{5,8}$/.test(number);
 const BETWEEN_ORGANISATIONS = 'Organization To Organization Transfer';
-const customer = ({ phone }: Payment) => `${phone} - SIMULATED ${isShortcode(phone) ? 'BANK' : 'CUSTOMER'}`;
+const customer = ({ phone, account }: Payment) =>
+  account ? `${account} - SIMULATED SCHOOL` : `${phone} - SIMULATED ${isShortcode(phone) ? 'BANK' : 'CUSTOMER'}`;
 const figure = ({ amount }: Payment) => wireNumber(toMajor(amount, 2));
 const pairs = (label: 'Key' | 'Name', values: object) =>
   Object.entries(values).map(([name, Value]: [string, unknown]) => ({ [label]: name, Value }));
@@ -38,6 +39,7 @@ export function outcomeOf(payment: Payment): Outcome | undefined {
   if (kind === 'collection') return state === 'expired' ? [1037, 'No answer from the phone.'] : [1032, 'Cancelled.'];
   if (state !== 'failed') return undefined;
   if (payment.cause === 'no_float') return [1, 'The utility account is short of funds.'];
+  if (payment.account) return ['SFC_IC0003', 'The receiver is invalid.'];
   return kind === 'payout' ? [2040, 'The recipient cannot be paid.'] : [2006, 'The account does not allow it.'];
 }
 
@@ -65,6 +67,14 @@ export function result(ids: Ids, [ResultCode, ResultDesc]: Outcome, values?: obj
 export function transferResult(payment: Payment, outcome: Outcome): string {
   const ids = { OriginatorConversationID: payment.key, ConversationID: payment.id };
   if (!wasPaid(payment)) return result(ids, outcome);
+  if (payment.account) {
+    const paid = {
+      Amount: toMajor(payment.amount, 2),
+      DebitPartyCharges: '',
+      ReceiverPartyPublicName: customer(payment),
+    };
+    return result(ids, outcome, paid, payment.receipt);
+  }
   const values = payment.parent
     ? { Amount: figure(payment), OriginalTransactionID: payment.parent.receipt, Charge: wireNumber('0.00') }
     : {

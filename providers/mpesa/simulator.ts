@@ -47,6 +47,7 @@ const SETTINGS = {
   passkey: 'simulated-stk-passkey',
   initiator_name: 'gatewayapi',
   security_credential: 'simulated-security-credential',
+  pays_merchants: true,
 };
 const QUEUED = { ResponseCode: '0', ResponseDescription: 'Queued.' };
 
@@ -71,6 +72,19 @@ export function mpesaProtocol({ c2b = 'v2' }: { c2b?: Registration['version'] } 
         unguarded: true,
       },
       { name: 'B2C payout', request: { type: 'payout', ...request }, can: ['late_success', 'reverse'] },
+      {
+        name: 'pay bill payout',
+        request: {
+          type: 'payout',
+          amount: '1500',
+          currency: 'KES',
+          country: 'KE',
+          merchant: { kind: 'pay_bill', number: '600100', account: 'PUPIL-204' },
+        },
+        can: ['late_success', 'reverse'],
+        afterLostReply: 'callback',
+        unguarded: true,
+      },
     ],
     refunds: { afterLostReply: 'callback', unguarded: true },
     retriesCallbacks: false,
@@ -172,6 +186,16 @@ const PAYOUT: Rules = {
   PartyA: isOurs,
   PartyB: isPhone,
 };
+const B2B: Rules = {
+  Initiator: like(/./),
+  CommandID: oneOf('BusinessPayBill', 'BusinessBuyGoods'),
+  SenderIdentifierType: oneOf('4'),
+  RecieverIdentifierType: oneOf('4'),
+  Amount: like(/^[1-9]\d*$/),
+  PartyA: isOurs,
+  PartyB: like(/^\d{5,8}$/),
+  AccountReference: like(/^.{1,13}$/),
+};
 const REVERSAL: Rules = {
   Initiator: like(/./),
   CommandID: oneOf('TransactionReversal'),
@@ -194,6 +218,17 @@ function serveInitiator(endpoint: Endpoint, world: World): void {
 
   command('/mpesa/b2c/v3/paymentrequest', PAYOUT, (payout) => {
     world.accept(payout.ctx, { kind: 'payout', ...transfer(payout), phone: String(payout.body.PartyB) });
+  });
+
+  // The request has no id of the merchant's, so a repeat pays again.
+  command('/mpesa/b2b/v1/paymentrequest', B2B, (payout) => {
+    const { PartyB, CommandID: command, AccountReference: account } = payout.body;
+    world.accept(payout.ctx, {
+      kind: 'payout',
+      ...transfer(payout),
+      account: String(PartyB),
+      data: { command, account },
+    });
   });
 
   command('/mpesa/reversal/v1/request', REVERSAL, (reversal) => {

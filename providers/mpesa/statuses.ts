@@ -47,6 +47,8 @@ const FAILURES = {
     SFC_IC0003: 'configuration_error',
   },
   payout: { ...LIMITS, ...OUR_ACCOUNT, 2040: 'invalid_account', SFC_IC0003: 'invalid_account' },
+  // 2028 can be caused by one payee, such as a till paid as a pay bill, so it must not hold the account's other payouts.
+  merchant: { ...LIMITS, ...OUR_ACCOUNT, 2028: 'declined_by_provider', SFC_IC0003: 'invalid_account' },
   refund: { ...OUR_ACCOUNT, R000001: 'not_refundable', R000002: 'not_refundable' },
 } satisfies Record<string, Failures>;
 

@@ -112,7 +112,14 @@ export const mtnMomo: Adapter<Settings> = {
     const float = given(products[0], 'product');
     return {
       country: lookUp(COUNTRIES, settings.target_environment),
-      redact: ['payerIdentificationNumber', 'payerIdentity', 'birthdate'],
+      redact: [
+        'payerIdentificationNumber',
+        'payerIdentity',
+        'birthdate',
+        'payerFirstName',
+        'payerSurName',
+        'payerMsisdn',
+      ],
       callbacks: 'per_request',
       operations: operations(account),
       verify: () => 'unsigned',
@@ -148,8 +155,9 @@ function operation(account: Account, chooseRoute: (request: TransferRequest) => 
     plan(request, { seed }) {
       const route = chooseRoute(request);
       const wallet = walletOf(account.settings, ROUTES[route].product);
+      const forwards = route === 'cashTransfer' ? ['sender' as const] : [];
       const unfit = unfitAmount(request.amount, { decimals: Math.min(isoDecimals(currency), 2) });
-      return unfit ?? { key: uuidFrom(seed), first: 'create', saved: { route }, wallet };
+      return unfit ?? { key: uuidFrom(seed), first: 'create', saved: { route }, wallet, forwards };
     },
     // MTN does not say how long it remembers an id.
     steps: { create: { resend: { sameKeyForMs: DAY }, run: (attempt) => create(account, attempt) } },
@@ -210,9 +218,11 @@ async function checkRecipient(account: Account, product: Product, { digits }: Ph
   const said = reply.status === 404 ? false : (field(answerOf(reply), 'result') ?? reply.json);
   const active = typeof said === 'boolean' ? said : null;
   if (active === false) return { active, name: null };
-  // MTN grants the name look-up separately, so its failure leaves the first answer standing.
-  const holder = await ask('basicuserinfo').catch(() => undefined);
-  const names = ['given_name', 'family_name'].flatMap((name) => text(holder?.json, name) ?? []);
+  const holder = await ask('basicuserinfo');
+  // MTN grants the name look-up separately, so its refusal leaves the first answer standing. An outage is no answer.
+  const isRefused = [400, 401, 403, 404].includes(holder.status) || text(holder.json, 'code') === 'NOT_ALLOWED';
+  const json = isRefused ? undefined : answerOf(holder);
+  const names = ['given_name', 'family_name'].flatMap((name) => text(json, name) ?? []);
   return { active, name: names.join(' ') || null };
 }
 

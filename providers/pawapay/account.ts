@@ -34,6 +34,10 @@ export const schema = z.strictObject({
     })
     .optional()
     .describe('For an account that accepts only signed requests.'),
+  remittances: z
+    .boolean()
+    .default(false)
+    .describe('Where pawaPay has enabled remittances: a payout with a `sender` then goes as one, with its parties.'),
   country: countrySetting('The country in which to read national phone spellings.').optional(),
   networks: z
     .array(networkSchema)

@@ -33,8 +33,10 @@ import {
 import { type Account, get, post, publicKey, type Settings, schema } from './account.js';
 import { dialling, instructionFor } from './instructions.js';
 import { chooseNetwork } from './networks.js';
+import { REMITTANCE_FIELDS, recipientDetails, remittanceParties, senderOf } from './remittance.js';
 import { judgeSignature } from './signatures.js';
-import { failureCode, fromPayment, NOUNS, readCallback, refusalIn, unanswered } from './statuses.js';
+import { failureCode, fromPayment, nounOf, readCallback, refusalIn, unanswered } from './statuses.js';
+import { closures, predictNetwork } from './toolkit.js';
 
 /** pawaPay states no end to its guard on our id. */
 const SAME_ID = { sameKeyForMs: 365 * DAY };
@@ -55,7 +57,7 @@ export const pawapay: Adapter<Settings> = {
     const account = { settings, kit };
     return {
       country: settings.country,
-      redact: ['preAuthorisationCode'],
+      redact: ['preAuthorisationCode', 'sender', 'recipientDetails'],
       callbacks: settings.signed_callbacks ? 'signed' : 'secret',
       operations: reportingUnlisted({
         collection: collection(account),
@@ -69,6 +71,8 @@ export const pawapay: Adapter<Settings> = {
       },
       read: ({ body }) => readCallback(body),
       balance: () => balance(account),
+      predictNetwork: (phone) => predictNetwork(account, phone),
+      closures: () => closures(account),
       checkCredentials: () => checkConfiguration(account),
     };
   },
@@ -119,12 +123,28 @@ async function instructed({ settings, kit }: Account, { saved }: Attempt, reply:
 }
 
 function payout(account: Account): Operation {
-  const run: Step['run'] = (attempt) => start(account, attempt, walletFields(attempt, 'recipient'));
+  const { remittances } = account.settings;
+  const planPayout = planFor(account, 'payout');
+  const run: Step['run'] = (attempt) =>
+    start(
+      account,
+      attempt,
+      attempt.saved.noun === 'remittance'
+        ? { ...walletFields(attempt, 'recipient', recipientDetails(attempt.request)), sender: senderOf(attempt) }
+        : walletFields(attempt, 'recipient'),
+    );
   return {
     needs: ['phone'],
-    optional: ['network', 'description'],
+    optional: remittances ? ['network', 'description', 'sender', 'recipient'] : ['network', 'description'],
+    providerFields: remittances ? REMITTANCE_FIELDS : undefined,
     networks: account.settings.networks,
-    plan: planFor(account, 'payout'),
+    plan(request, context) {
+      const plan = planPayout(request, context);
+      if ('unfit' in plan || !remittances || !request.sender) return plan;
+      const forwards = remittanceParties(request);
+      // The noun is saved, because an id is known only to the call that was given it.
+      return 'unfit' in forwards ? forwards : { ...plan, forwards, saved: { ...plan.saved, noun: 'remittance' } };
+    },
     steps: { send: { resend: SAME_ID, run } },
     query: async (attempt) => ({ observations: [await lookUpPayment(account, attempt)] }),
   };
@@ -146,8 +166,9 @@ function refund(account: Account): Operation {
 }
 
 function cancel(account: Account): Operation {
-  const run: Step['run'] = async ({ parent, request }) => {
-    const reply = await post(account, path`/v2/${NOUNS[request.type]}s/fail-enqueued/${given(parent, 'payment').key}`);
+  const run: Step['run'] = async ({ parent }) => {
+    const payment = given(parent, 'payment');
+    const reply = await post(account, path`/v2/${nounOf(payment)}s/fail-enqueued/${payment.key}`);
     // Accepting is not yet cancelling: the payment itself reports that.
     if (text(reply.json, 'status') === 'ACCEPTED') return only({ kind: 'pending' });
     if (!refusalIn(reply)) throw unanswered(reply);
@@ -180,16 +201,26 @@ function planFor({ settings }: Account, type: 'collection' | 'payout'): Operatio
   };
 }
 
-function walletFields({ request, saved }: Attempt, party: 'payer' | 'recipient') {
+function walletFields({ request, saved }: Attempt, party: 'payer' | 'recipient', names?: object) {
   const accountDetails = { phoneNumber: given(request.phone, 'phone').digits, provider: saved.provider };
   const message = plainText(request.description, 22, '');
-  return { [party]: { type: 'MMO', accountDetails }, customerMessage: message.length < 4 ? undefined : message };
+  return {
+    [party]: { type: 'MMO', accountDetails, recipientDetails: names },
+    customerMessage: message.length < 4 ? undefined : message,
+  };
 }
 
 async function start(account: Account, attempt: Attempt, fields: object): Promise<Reply | Refusal> {
-  const { type, amount, reference } = attempt.request;
-  const body = { [`${NOUNS[type]}Id`]: attempt.key, ...amount, clientReferenceId: reference, ...fields };
-  const reply = await post(account, `/v2/${NOUNS[type]}s`, body);
+  const { amount, reference } = attempt.request;
+  const noun = nounOf(attempt);
+  // A remittance has our reference in its `sender`.
+  const clientReferenceId = noun === 'remittance' ? undefined : reference;
+  const reply = await post(account, `/v2/${noun}s`, {
+    [`${noun}Id`]: attempt.key,
+    ...amount,
+    clientReferenceId,
+    ...fields,
+  });
   const status = reply.status < 300 ? text(reply.json, 'status') : undefined;
   if (status === 'DUPLICATE_IGNORED') return alreadyHad();
   if (status === 'ACCEPTED') {
@@ -205,8 +236,9 @@ async function start(account: Account, attempt: Attempt, fields: object): Promis
   return earlier && earlier.kind !== 'not_found' ? { observations: [earlier], duplicate: true } : refusal;
 }
 
-async function lookUpPayment(account: Account, { key, request }: Attempt): Promise<Observation> {
-  const json = await get(account, path`/v2/${NOUNS[request.type]}s/${key}`);
+async function lookUpPayment(account: Account, attempt: Attempt): Promise<Observation> {
+  const { key } = attempt;
+  const json = await get(account, path`/v2/${nounOf(attempt)}s/${key}`);
   if (text(json, 'status') === 'NOT_FOUND') return NOT_FOUND;
   if (text(json, 'status') === 'FOUND') return fromPayment(field(json, 'data'), key);
   // Thrown, since `start` must not take this for a payment that pawaPay has.

@@ -10,25 +10,37 @@ import {
   type Wire,
   type World,
 } from '../../src/simulator/index.js';
+import { serveToolkit } from './simulator-toolkit.js';
 
-type Options = { signedCallbacks?: boolean; signedRequests?: boolean; dsaEncoding?: 'der' | 'ieee-p1363' };
+type Options = {
+  signedCallbacks?: boolean;
+  signedRequests?: boolean;
+  dsaEncoding?: 'der' | 'ieee-p1363';
+  /** What is closed, as `MTN_MOMO_ZMB PAYOUT`. A test may change it at any time. */
+  closed?: Set<string>;
+};
 type Kind = Payment['kind'];
+type Noun = keyof typeof KINDS;
 type Rejection = [code: string, httpStatus?: number];
 
 const API_TOKEN = 'pawapay-sim-token-3b9e51c07a6d';
 const PAYMENT_CODE = '482916';
 const MERCHANT_KEY_ID = 'SIMULATED_MERCHANT';
-const NOUN = { collection: 'deposit', payout: 'payout', refund: 'refund' };
+const KINDS = { deposit: 'collection', payout: 'payout', remittance: 'payout', refund: 'refund' } as const;
 const UUID_V4 = /^[0-9a-f]{8}-[0-9a-f]{4}-4[0-9a-f]{3}-[89ab][0-9a-f]{3}-[0-9a-f]{12}$/;
 const AMOUNT = /^(0|[1-9]\d{0,17})(\.\d{0,3}[1-9])?$/;
 const MAX_AMOUNT = 5_000_000_000n;
 
-const FIELDS: Record<Kind, { required: string[]; optional: string[] }> = {
-  collection: {
+const FIELDS: Record<Noun, { required: string[]; optional: string[] }> = {
+  deposit: {
     required: ['depositId', 'amount', 'currency', 'payer'],
     optional: ['customerMessage', 'preAuthorisationCode', 'successfulUrl', 'failedUrl'],
   },
   payout: { required: ['payoutId', 'amount', 'currency', 'recipient'], optional: ['customerMessage'] },
+  remittance: {
+    required: ['remittanceId', 'amount', 'currency', 'recipient', 'sender'],
+    optional: ['customerMessage'],
+  },
   refund: { required: ['refundId', 'depositId', 'amount', 'currency'], optional: [] },
 };
 
@@ -44,12 +56,18 @@ const COUNTRIES = new Map(
 const TAKES_CENTS = /_(GHA|ZMB|MWI|ETH|LSO|SLE|GAB)$|^(AIRTEL_(COD|TZA)|ORANGE_COD|VODACOM_MOZ|MTN_MOMO_(NGA|UGA))$/;
 const PAYS_OUT_CENTS = /^(MPESA_KEN|MOVITEL_MOZ)$/;
 
+const PARTIES = {
+  sender: { first_name: 'Ada', last_name: 'Example', country: 'GB', id_type: 'passport', id_number: 'X0000001' },
+  recipient: { first_name: 'Mutale', last_name: 'Example' },
+};
+
+const nounOf = ({ kind, data }: Payment) => (kind === 'collection' ? 'deposit' : (data.noun ?? kind));
 const newKeyPair = () => generateKeyPairSync('ec', { namedCurve: 'P-256' });
 const digestOf = (body: Buffer | string) => `sha-512=:${createHash('sha512').update(body).digest('base64')}:`;
 const reasonFor = (failureCode: string) => ({ failureCode, failureMessage: `Simulated ${failureCode}` });
 
 export function pawapayProtocol(options: Options = {}): Protocol {
-  const { signedCallbacks = true, signedRequests = false, dsaEncoding = 'der' } = options;
+  const { signedCallbacks = true, signedRequests = false, dsaEncoding = 'der', closed = new Set<string>() } = options;
   const [own, stranger, merchant] = [newKeyPair(), newKeyPair(), newKeyPair()];
   // A new key gets a new id, so that a gateway which remembers the last run's key fetches this one.
   const keyId = `HTTP_EC_P256_KEY:${randomBytes(4).readUInt32BE()}`;
@@ -60,6 +78,7 @@ export function pawapayProtocol(options: Options = {}): Protocol {
     settings: {
       api_token: API_TOKEN,
       signed_callbacks: signedCallbacks,
+      remittances: true,
       ...(signedRequests && { request_signing: { id: MERCHANT_KEY_ID, private_key } }),
     },
     flows: [
@@ -67,6 +86,7 @@ export function pawapayProtocol(options: Options = {}): Protocol {
       { name: 'code', request: { ...francs, phone: '+22670000123', network: 'orange' }, code: PAYMENT_CODE },
       { name: 'redirect', request: { ...francs, phone: '+221770000123', network: 'wave' } },
       { name: 'payout', request: { type: 'payout', ...zambia }, can: ['cancel', 'late_success'] },
+      { name: 'remittance', request: { type: 'payout', ...zambia, ...PARTIES }, can: ['cancel', 'late_success'] },
     ],
     retriesCallbacks: true,
     serve(router, world) {
@@ -74,22 +94,24 @@ export function pawapayProtocol(options: Options = {}): Protocol {
         if (ctx.get('authorization') === `Bearer ${API_TOKEN}`) return next();
         reject(ctx, ctx.get('authorization') ? ['AUTHENTICATION_ERROR', 403] : ['NO_AUTHENTICATION', 401]);
       });
-      for (const kind of ['collection', 'payout', 'refund'] as const) {
-        const find = (ctx: Exchange) => [world.byId(ctx.params.id)].find((payment) => payment?.kind === kind);
-        router.post(`/v2/${NOUN[kind]}s`, (ctx) => {
+      serveToolkit(router, closed);
+      for (const noun of ['deposit', 'payout', 'remittance', 'refund'] as const) {
+        const find = (ctx: Exchange) =>
+          [world.byId(ctx.params.id)].find((payment) => payment && nounOf(payment) === noun);
+        router.post(`/v2/${noun}s`, (ctx) => {
           if (signedRequests && !isSignedBy(merchant.publicKey, ctx)) return reject(ctx, ['HTTP_SIGNATURE_ERROR', 403]);
-          create(ctx, kind, world);
+          create(ctx, noun, world, closed);
         });
-        router.get(`/v2/${NOUN[kind]}s/:id`, (ctx) => {
+        router.get(`/v2/${noun}s/:id`, (ctx) => {
           const payment = find(ctx);
           answer(ctx, 200, payment ? { status: 'FOUND', data: show(payment, world) } : { status: 'NOT_FOUND' });
         });
-        if (kind === 'collection') continue;
-        router.post(`/v2/${NOUN[kind]}s/fail-enqueued/:id`, (ctx) => {
+        if (noun === 'deposit') continue;
+        router.post(`/v2/${noun}s/fail-enqueued/:id`, (ctx) => {
           const payment = find(ctx);
           if (payment?.state !== 'pending') return reject(ctx, [payment ? 'INVALID_STATE' : 'NOT_FOUND']);
           world.move(payment, 'cancelled');
-          answer(ctx, 200, { [`${NOUN[kind]}Id`]: payment.id, status: 'ACCEPTED' });
+          answer(ctx, 200, { [`${noun}Id`]: payment.id, status: 'ACCEPTED' });
         });
       }
       router.get('/v2/public-key/http', (ctx) => {
@@ -146,11 +168,12 @@ function reject(ctx: Exchange, [code, httpStatus = 200]: Rejection): void {
   answer(ctx, httpStatus, { status: 'REJECTED', failureReason: reasonFor(code) });
 }
 
-function create(ctx: Exchange, kind: Kind, world: World): void {
+function create(ctx: Exchange, noun: Noun, world: World, closed: Set<string>): void {
+  const kind = KINDS[noun];
   const body = ctx.state.json;
-  const idField = `${NOUN[kind]}Id`;
+  const idField = `${noun}Id`;
   const id = body[idField];
-  const malformed = shapeProblem(body, kind);
+  const malformed = shapeProblem(body, noun);
   if (malformed) return reject(ctx, [malformed, 400]);
   // Whether the guard on repeats comes first is not known. Here it does not, which is the harder case.
   if (kind === 'payout' && world.floatLow) return reject(ctx, ['PAWAPAY_WALLET_OUT_OF_FUNDS']);
@@ -159,25 +182,29 @@ function create(ctx: Exchange, kind: Kind, world: World): void {
   if (Array.isArray(details)) return reject(ctx, details);
   const amount = fromMajor(body.amount);
   const provider = details.data?.provider ?? '';
+  if (closed.has(`${provider} ${noun.toUpperCase()}`)) return reject(ctx, ['PROVIDER_TEMPORARILY_UNAVAILABLE']);
   const hasCents =
     TAKES_CENTS.test(provider) || body.currency === 'USD' || (kind !== 'collection' && PAYS_OUT_CENTS.test(provider));
   if (amount === undefined || amount % (hasCents ? 10n : 1000n) !== 0n) return reject(ctx, ['INVALID_AMOUNT']);
   if (amount === 0n || amount > MAX_AMOUNT) return reject(ctx, ['AMOUNT_OUT_OF_BOUNDS']);
 
-  const payment = world.accept(ctx, { kind, id, key: id, amount, currency: body.currency, ...details });
+  const data = { ...details.data, noun, sender: body.sender && JSON.stringify(body.sender) };
+  const payment = world.accept(ctx, { kind, id, key: id, amount, currency: body.currency, ...details, data });
   if (payment.waitsFor === 'page') world.move(payment, 'pending');
   if (payment.waitsFor === 'code') world.move(payment, 'failed');
   const nextStep = payment.waitsFor === 'page' ? 'GET_AUTH_URL' : 'FINAL_STATUS';
   answer(ctx, 200, { [idField]: id, status: 'ACCEPTED', nextStep, created: payment.createdAt.toISOString() });
 }
 
-function shapeProblem(body: Wire, kind: Kind): string | undefined {
-  const { required, optional } = FIELDS[kind];
-  const known = [...required, ...optional, 'clientReferenceId', 'metadata'];
+function shapeProblem(body: Wire, noun: Noun): string | undefined {
+  const { required, optional } = FIELDS[noun];
+  const known = [...required, ...optional, 'metadata', ...(noun === 'remittance' ? [] : ['clientReferenceId'])];
   if (Object.keys(body).some((name) => !known.includes(name))) return 'UNSUPPORTED_PARAMETER';
   if (required.some((name) => body[name] === undefined)) return 'MISSING_PARAMETER';
+  const { firstName, lastName } = body.sender?.senderDetails ?? {};
+  if (noun === 'remittance' && !(firstName && lastName)) return 'MISSING_PARAMETER';
   const wellFormed =
-    UUID_V4.test(body[`${NOUN[kind]}Id`]) &&
+    UUID_V4.test(body[`${noun}Id`]) &&
     typeof body.amount === 'string' &&
     AMOUNT.test(body.amount) &&
     /^[A-Za-z0-9 ]{4,22}$/.test(body.customerMessage ?? 'none');
@@ -241,12 +268,13 @@ function show(payment: Payment, world: World): object {
   const { phone, data } = payment.parent ?? payment;
   const party = { type: 'MMO', accountDetails: { phoneNumber: phone, provider: data.provider } };
   return {
-    [`${NOUN[payment.kind]}Id`]: payment.id,
+    [`${nounOf(payment)}Id`]: payment.id,
     ...outcome(payment),
     amount: toMajor(payment.amount, 2),
     currency: payment.currency,
     country: data.provider?.slice(-3),
     [payment.kind === 'collection' ? 'payer' : 'recipient']: party,
+    sender: payment.data.sender && JSON.parse(payment.data.sender),
     authorizationUrl: payment.waitsFor === 'page' && payment.state === 'pending' ? world.pageUrl(payment) : undefined,
     created: payment.createdAt.toISOString(),
   };

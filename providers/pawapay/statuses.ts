@@ -1,4 +1,5 @@
 import {
+  type Attempt,
   type Failure,
   type FailureCode,
   failure,
@@ -19,8 +20,14 @@ import {
   withUnlisted,
 } from '../../src/adapter/index.js';
 
-/** pawaPay's word for each type, which names its path and its id field. */
-export const NOUNS = { collection: 'deposit', payout: 'payout', refund: 'refund' } as const;
+/**
+ * pawaPay's word for each kind of payment, which names its path and its id field. A refund may name its
+ * deposit too, so it comes first.
+ */
+const NOUNS = { refund: 'refund', remittance: 'payout', payout: 'payout', deposit: 'collection' } as const;
+
+export const nounOf = ({ request: { type }, saved }: Attempt): string =>
+  type === 'collection' ? 'deposit' : (saved.noun ?? type);
 
 const FAILURES: Record<string, FailureCode> = {
   NO_AUTHENTICATION: 'configuration_error',
@@ -29,6 +36,7 @@ const FAILURES: Record<string, FailureCode> = {
   HTTP_SIGNATURE_ERROR: 'configuration_error',
   DEPOSITS_NOT_ALLOWED: 'configuration_error',
   PAYOUTS_NOT_ALLOWED: 'configuration_error',
+  REMITTANCES_NOT_ALLOWED: 'configuration_error',
   REFUNDS_NOT_ALLOWED: 'configuration_error',
   INVALID_INPUT: 'invalid_request',
   MISSING_PARAMETER: 'invalid_request',
@@ -114,16 +122,15 @@ export function fromPayment(payment: Json | undefined, key: string): Observation
     about: refs({ key }),
     providerReference: key,
     providerStatus: text(payment, 'status'),
-    payee: text(payment, 'payoutId') && text(payment, 'recipient.accountDetails.phoneNumber'),
+    payee: text(payment, 'payoutId', 'remittanceId') && text(payment, 'recipient.accountDetails.phoneNumber'),
     ...finding(payment),
   };
 }
 
 export function readCallback(body: Buffer): Reading {
   const payment = parseJson(body);
-  // A refund may name its deposit too, so it is looked for first.
-  for (const operation of ['refund', 'payout', 'collection'] as const) {
-    const key = text(payment, `${NOUNS[operation]}Id`)?.toLowerCase();
+  for (const [noun, operation] of Object.entries(NOUNS)) {
+    const key = text(payment, `${noun}Id`)?.toLowerCase();
     if (!key) continue;
     const deposit = operation === 'refund' ? text(payment, 'depositId')?.toLowerCase() : undefined;
     // A fault at pawaPay is believed only once the status query repeats it.
@@ -131,5 +138,5 @@ export function readCallback(body: Buffer): Reading {
       failureCode(payment) === 'UNKNOWN_ERROR' ? { about: refs({ key }), kind: 'ask' } : fromPayment(payment, key);
     return { observations: [{ ...news, operation, parent: deposit ? refs({ key: deposit }) : undefined }] };
   }
-  throw new Error('The callback has no depositId, payoutId or refundId');
+  throw new Error('The callback has no depositId, payoutId, remittanceId or refundId');
 }

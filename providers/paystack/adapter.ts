@@ -2,14 +2,16 @@ import { z } from 'zod';
 import {
   type Adapter,
   type Attempt,
+  banksSetting,
+  chooseBank,
   DAY,
-  failure,
   field,
   fromUnits,
   given,
   hmacMatches,
   type Json,
   list,
+  type MappedBank,
   NOT_FOUND,
   type Observation,
   type Operation,
@@ -27,10 +29,11 @@ import {
   timestampedProof,
   toUnits,
   unfitAmount,
-  uuidFrom,
 } from '../../src/adapter/index.js';
+import { BANK_MARKETS } from './banks.js';
 import { type Client, connect, dataOf, isAccepted } from './client.js';
 import { collection, decimalsOf } from './collection.js';
+import { holderOf, payout } from './payout.js';
 import {
   disputeNews,
   isNotFound,
@@ -43,7 +46,7 @@ import {
   transactionNews,
   transferNews,
 } from './statuses.js';
-import { findWallet, REACH, PAYOUT_CURRENCIES } from './wallets.js';
+import { findWallet } from './wallets.js';
 
 const settings = z.strictObject({
   secret_key: setting('The secret API key, which also signs callbacks.').refine(
@@ -58,6 +61,7 @@ const settings = z.strictObject({
     .array(setting('An earlier secret key.'))
     .default([])
     .describe('Earlier secret keys, accepted on callbacks only, while the key is being changed.'),
+  banks: banksSetting(BANK_MARKETS),
 });
 
 export const paystack: Adapter<z.infer<typeof settings>> = {
@@ -71,13 +75,17 @@ export const paystack: Adapter<z.infer<typeof settings>> = {
     if (secret_key.startsWith(`sk_${other}_`))
       throw new Error(`secret_key is a ${other} key. Change it, or set mode: ${other}.`);
   },
-  open({ secret_key, previous_secret_keys, webhook_secrets }, kit) {
+  open({ secret_key, previous_secret_keys, webhook_secrets, banks }, kit) {
     const client = connect(secret_key, kit);
     const balances = async () => list(dataOf(await client.get('/balance')));
     return {
-      redact: ['otp', 'authorization_code', 'access_code', 'signature'],
+      redact: ['otp', 'authorization_code', 'access_code', 'signature', 'account_number', 'account_name', 'name'],
       callbacks: 'signed',
-      operations: reportingUnlisted({ collection: collection(client), payout: payout(client), refund: refund(client) }),
+      operations: reportingUnlisted({
+        collection: collection(client),
+        payout: payout(client, banks),
+        refund: refund(client),
+      }),
       balance: async () =>
         (await balances()).map((row) =>
           signed(required(row, 'balance'), (units) => fromUnits(units, required(row, 'currency'), SCALE)),
@@ -88,10 +96,15 @@ export const paystack: Adapter<z.infer<typeof settings>> = {
       async checkRecipient(recipient) {
         const wallet = findWallet('payout', recipient);
         if ('unfit' in wallet) return wallet;
-        const reply = await client.get('/bank/resolve', { account_number: wallet.number, bank_code: wallet.code });
         // Paystack cannot look up every network, so its "no" does not show that the wallet is missing.
-        if (reply.status === 400 || reply.status === 422) return { active: null, name: null };
-        return { active: true, name: text(dataOf(reply), 'account_name') ?? null };
+        return (await holderOf(client, wallet.code, wallet.number)) ?? { active: null, name: null };
+      },
+      async checkBankAccount(account) {
+        const bank = chooseBank(banks, account);
+        if ('unfit' in bank) return bank;
+        return (
+          (await holderOf(client, bank.provider_code, account.bank.account_number)) ?? { active: false, name: null }
+        );
       },
       verify({ headers, body }) {
         const keys = [secret_key, ...previous_secret_keys];
@@ -107,62 +120,11 @@ export const paystack: Adapter<z.infer<typeof settings>> = {
       },
       read({ body }) {
         const json = parseJson(body);
-        return { observations: eventNews(required(json, 'event'), field(json, 'data')) };
+        return { observations: eventNews(required(json, 'event'), field(json, 'data'), banks) };
       },
     };
   },
 };
-
-const payout = (client: Client): Operation => ({
-  needs: ['phone'],
-  optional: ['network', 'name', 'description'],
-  networks: REACH.payout,
-  currencies: PAYOUT_CURRENCIES,
-  watchAfterSuccessMs: 30 * DAY,
-  plan(request, { seed }) {
-    const wallet = findWallet('payout', request, request.amount.currency);
-    return 'unfit' in wallet ? wallet : { key: uuidFrom(seed), first: 'recipient' };
-  },
-  steps: {
-    recipient: {
-      resend: 'harmless',
-      async run({ request }) {
-        const wallet = findWallet('payout', request);
-        if ('unfit' in wallet) return { refused: failure('invalid_request', { message: wallet.unfit }) };
-        const reply = await client.post('/transferrecipient', {
-          type: 'mobile_money',
-          name: request.name ?? wallet.number,
-          account_number: wallet.number,
-          bank_code: wallet.code,
-          currency: request.amount.currency,
-        });
-        if (!isAccepted(reply)) return refusalIn(reply, 'recipient');
-        const recipient = required(reply.json, 'data.recipient_code');
-        return { observations: [], save: { recipient }, next: { step: 'transfer' } };
-      },
-    },
-    transfer: {
-      resend: { sameKeyForMs: DAY, queryFirst: true },
-      async run({ key, request, saved }) {
-        const reply = await client.post('/transfer', {
-          source: 'balance',
-          reference: key,
-          amount: toUnits(request.amount, SCALE),
-          currency: request.amount.currency,
-          recipient: given(saved.recipient, 'recipient'),
-          reason: request.description,
-        });
-        return isAccepted(reply)
-          ? { observations: transferNews(dataOf(reply)) }
-          : (repeatIn(reply) ?? refusalIn(reply, 'payout'));
-      },
-    },
-  },
-  async query({ key }) {
-    const reply = await client.get(path`/transfer/verify/${key}`);
-    return { observations: isNotFound(reply) ? [NOT_FOUND] : transferNews(dataOf(reply)) };
-  },
-});
 
 const refund = (client: Client): Operation => ({
   oneAtATime: true,
@@ -202,9 +164,9 @@ async function findRefund(client: Client, payment: Attempt): Promise<Reply> {
   return { observations: observations.length > 0 ? observations : [NOT_FOUND] };
 }
 
-function eventNews(event: string, data: Json | undefined): Observation[] {
+function eventNews(event: string, data: Json | undefined, banks: MappedBank[]): Observation[] {
   if (event === 'charge.success') return [transactionNews(data)];
-  if (event.startsWith('transfer.')) return transferNews(data);
+  if (event.startsWith('transfer.')) return transferNews(data, banks);
   const isDispute = event.startsWith('charge.dispute.');
   if (!isDispute && !event.startsWith('refund.')) return [];
   const about = refs({ key: required(data, 'transaction_reference', 'transaction.reference') });

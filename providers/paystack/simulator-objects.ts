@@ -3,6 +3,7 @@ import {
   type Change,
   type Chargeable,
   type Dispute,
+  holderOf,
   type Mills,
   type Payment,
   type PaymentState,
@@ -53,9 +54,40 @@ function transactionStatus(payment: Payment): string {
   }
 }
 
-/** 1.5% of a collection, in whole hundredths, and 1.00 for a payout. */
-export const feeOn = ({ kind, amount }: Chargeable): Mills =>
-  ({ collection: ((amount * 15n) / 10_000n) * 10n, payout: 1000n, refund: 0n })[kind];
+/** A payout costs 10, 25 or 50 naira by its size, and 1.00 in any other currency. */
+function payoutFee({ amount, currency }: Chargeable): Mills {
+  if (currency !== 'NGN') return 1000n;
+  if (amount <= 5_000_000n) return 10_000n;
+  return amount <= 50_000_000n ? 25_000n : 50_000n;
+}
+
+/** A collection costs 1.5%, in whole hundredths. */
+export const feeOn = (payment: Chargeable): Mills =>
+  ({ collection: ((payment.amount * 15n) / 10_000n) * 10n, payout: payoutFee(payment), refund: 0n })[payment.kind];
+
+/** A payee is written as its currency, bank code and number. Paystack lists no Nigerian bank under a NIBSS code here. */
+const PAYEES = Object.entries({
+  mobile_money: /^(GHS (MTN|VOD|ATL)|KES (MPESA|ATL_KE)) 0\d{9}$/,
+  nuban: /^NGN (\d{3}|5\d{4}|99999\d) \d{10}$/,
+  ghipss: /^GHS \d{6} \d{8,16}$/,
+  kepss: /^KES \d{2,3} \d{6,16}$/,
+  basa: /^ZAR \d{6} \d{7,13}$/,
+});
+
+export const typeOf = (payee: string): string | undefined => PAYEES.find(([, shape]) => shape.test(payee))?.[0];
+
+export const isResolved = (payee: string): boolean => /^(NGN|GHS) /.test(payee);
+
+export function nameOn(payee: string): string | undefined {
+  if (!isResolved(payee) || !typeOf(payee)) return undefined;
+  return typeOf(payee) === 'mobile_money' ? 'SIMULATED HOLDER' : holderOf(payee);
+}
+
+function recipientOf({ currency, phone, account = phone, data }: Payment) {
+  const payee = `${currency} ${data.bank} ${account}`;
+  const details = { account_number: account, account_name: nameOn(payee) ?? null, bank_code: data.bank };
+  return { recipient_code: data.recipient, type: typeOf(payee), details };
+}
 
 export function transaction(payment: Payment) {
   const status = transactionStatus(payment);
@@ -99,11 +131,7 @@ export const transfer = (payment: Payment) => ({
   source: 'balance',
   reason: payment.data.reason ?? null,
   failures: null,
-  recipient: {
-    recipient_code: payment.data.recipient,
-    type: 'mobile_money',
-    details: { account_number: payment.phone },
-  },
+  recipient: recipientOf(payment),
 });
 
 export const refund = (payment: Payment) => ({

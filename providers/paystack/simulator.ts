@@ -8,6 +8,7 @@ import {
   type Payment,
   type Protocol,
   toSubunits,
+  USUAL_HOLDER,
   type World,
   wireJson,
 } from '../../src/simulator/index.js';
@@ -20,7 +21,6 @@ const CODE = '246810';
 /** In thousandths. */
 const MINIMUMS = new Map(Object.entries({ NGN: 50_000n, GHS: 100n, KES: 3000n, ZAR: 1000n, USD: 2000n, XOF: 1000n }));
 const CHARGEABLE = /^(GHS (mtn|vod|atl) 0\d{9}|KES (mpesa|atl) \+254\d{9}|XOF (mtn|orange|wave) 0\d{9})$/;
-const PAYABLE = /^(GHS (MTN|VOD|ATL)|KES (MPESA|ATL_KE)) 0\d{9}$/;
 
 const refundable = ['refund', 'partial_refund', 'outside_refund'] as const;
 const ghana = { amount: '150.00', currency: 'GHS', phone: '+233550000001', network: 'mtn' };
@@ -39,6 +39,18 @@ const FLOWS: Flow[] = [
     can: [...refundable],
   },
   { name: 'payout', request: { type: 'payout', ...ghana }, can: ['late_success', 'reverse'] },
+  {
+    name: 'bank payout',
+    request: {
+      type: 'payout',
+      amount: '45000.00',
+      currency: 'NGN',
+      country: 'NG',
+      bank: { code: '058', account_number: '0123450001' },
+      name: USUAL_HOLDER,
+    },
+    can: ['late_success', 'reverse'],
+  },
 ];
 
 /** Beyond 2^53, where a JavaScript number loses digits. */
@@ -90,12 +102,15 @@ export function paystackProtocol({ payerBearsFee = false, timestamped = false } 
       lookUp('/refund/:name', (id) => ofKind('refund', world.byId(id)), show.refund);
       route('get', '/refund', (ctx) => listFor(ctx, world, show.refundsOf));
       route('get', '/dispute', (ctx) => listFor(ctx, world, (of) => of.disputes.map((each) => show.dispute(of, each))));
-      route('get', '/bank/resolve', resolveWallet);
+      route('get', '/bank/resolve', resolve);
       route('get', '/balance', (ctx) => {
         ok(
           ctx,
           'Balances retrieved',
-          ['GHS', 'KES', 'NGN'].map((currency) => ({ currency, balance: toSubunits(world.balanceOf(currency), 2) })),
+          ['GHS', 'KES', 'NGN', 'ZAR'].map((currency) => ({
+            currency,
+            balance: toSubunits(world.balanceOf(currency), 2),
+          })),
         );
       });
     },
@@ -155,30 +170,33 @@ function submitCode(ctx: Exchange, world: World): void {
   ok(ctx, 'Charge attempted', show.charge(payment));
 }
 
-/** The code spells out the wallet, so a repeat gets the same one and no record has to outlive a restart. */
+/** The code spells out the payee, so a repeat gets the same one and no record has to outlive a restart. */
 function createRecipient(ctx: Exchange): void {
   const { type, name, currency, bank_code, account_number } = ctx.state.json;
-  const wallet = `${currency} ${bank_code} ${account_number}`;
-  if (type !== 'mobile_money' || !name) return refuse(ctx, 'A type and a name are required', 'missing_params');
-  if (!PAYABLE.test(wallet)) return refuse(ctx, 'Invalid account number or bank code', 'invalid_bank_code');
-  const data = { recipient_code: `RCP_${Buffer.from(wallet).toString('hex')}`, type, name, currency, active: true };
+  const payee = `${currency} ${bank_code} ${account_number}`;
+  if (!type || !name) return refuse(ctx, 'A type and a name are required', 'missing_params');
+  if (show.typeOf(payee) !== type) return refuse(ctx, 'Invalid account number or bank code', 'invalid_bank_code');
+  if (show.isResolved(payee) && !show.nameOn(payee)) return refuse(ctx, 'Cannot resolve account', 'invalid_bank_code');
+  const data = { recipient_code: `RCP_${Buffer.from(payee).toString('hex')}`, type, name, currency, active: true };
   answer(ctx, 201, { status: true, message: 'Recipient created', data });
 }
 
 function transfer(ctx: Exchange, world: World): void {
   const { source, recipient, reference = newId(), reason, currency = 'NGN' } = ctx.state.json;
   const amount = fromSubunits(ctx.state.json.amount, 2);
-  const wallet = Buffer.from(`${recipient}`.replace(/^RCP_/, ''), 'hex').toString();
+  const payee = Buffer.from(`${recipient}`.replace(/^RCP_/, ''), 'hex').toString();
   if (source !== 'balance' || !amount) return refuse(ctx, 'A source and an amount are required', 'missing_params');
-  if (!PAYABLE.test(wallet) || !wallet.startsWith(currency)) {
+  if (!show.typeOf(payee) || !payee.startsWith(currency)) {
     return refuse(ctx, 'Invalid recipient', 'invalid_transfer_recipient');
   }
   if (!/^[a-z0-9_-]{16,50}$/.test(reference)) return refuse(ctx, 'Invalid reference');
   if (world.byKey(reference)) return refuse(ctx, 'Reference already exists', 'duplicate_transfer_reference');
   if (!world.covers({ amount, currency }))
     return refuse(ctx, 'Your balance is not enough for this transfer', 'insufficient_balance');
-  const details = { id: newId(), key: reference, amount, currency, phone: wallet.slice(-10) };
-  const payment = world.accept(ctx, { kind: 'payout', ...details, data: { recipient, reason } });
+  const [, bank, number] = payee.split(' ');
+  const paid = show.typeOf(payee) === 'mobile_money' ? { phone: number } : { account: number };
+  const details = { id: newId(), key: reference, amount, currency, ...paid };
+  const payment = world.accept(ctx, { kind: 'payout', ...details, data: { recipient, reason, bank } });
   ok(ctx, 'Transfer has been queued', { ...show.transfer(payment), recipient: payment.serial });
 }
 
@@ -207,9 +225,11 @@ function listFor(ctx: Exchange, world: World, rowsOf: (payment: Payment) => unkn
   });
 }
 
-function resolveWallet(ctx: Exchange): void {
+function resolve(ctx: Exchange): void {
   const { account_number, bank_code } = ctx.query;
-  const known = PAYABLE.test(`GHS ${String(bank_code)} ${String(account_number)}`);
-  if (!known) return refuse(ctx, 'Could not resolve account name', 'invalid_bank_code', 422);
-  ok(ctx, 'Account number resolved', { account_number, account_name: 'SIMULATED HOLDER' });
+  const account_name = ['NGN', 'GHS']
+    .map((currency) => show.nameOn(`${currency} ${String(bank_code)} ${String(account_number)}`))
+    .find(Boolean);
+  if (!account_name) return refuse(ctx, 'Could not resolve account name', 'invalid_bank_code', 422);
+  ok(ctx, 'Account number resolved', { account_number, account_name });
 }

@@ -9,10 +9,12 @@ import {
   type HttpReply,
   type Json,
   lookUp,
+  type MappedBank,
   type Mode,
   type Money,
   noVerdict,
   type Observation,
+  ourBankCode,
   type Ref,
   type Refusal,
   type Reply,
@@ -25,7 +27,6 @@ import {
   type Verdict,
   withUnlisted,
 } from '../../src/adapter/index.js';
-import { fullNumber } from './wallets.js';
 
 /** Every amount is in hundredths, even in XOF. */
 export const SCALE = 2;
@@ -175,17 +176,21 @@ function withPerson(subject: Subject, finding: Finding): Observation[] {
   return findings.map((each) => ({ ...subject, ...each }));
 }
 
-export function transferNews(data: Json | undefined): Observation[] {
+export function transferNews(data: Json | undefined, banks: MappedBank[]): Observation[] {
   const subject: Subject = {
     about: refs({ key: text(data, 'reference') }),
     operation: 'payout',
     ...described(data),
-    payee: fullNumber(text(data, 'recipient.details.account_number'), text(data, 'currency')),
+    payee: text(data, 'recipient.details.account_number'),
+    payeeBank: ourBankCode(banks, text(data, 'currency'), text(data, 'recipient.details.bank_code')),
     unlisted: unlistedIn(TRANSFERS, text(data, 'status')),
   };
   const kind = lookUp(TRANSFERS, subject.providerStatus) ?? 'unknown';
   if (kind === 'succeeded') {
-    return [{ ...subject, kind, amount: amountAt(data, 'amount') ?? 'not_reported', fee: feeAt(data, 'fee_charged') }];
+    // The recipient's `name` is the one that we gave. This one is the bank's.
+    const paidTo = text(data, 'recipient.details.account_name');
+    const amount = amountAt(data, 'amount') ?? 'not_reported';
+    return [{ ...subject, kind, amount, fee: feeAt(data, 'fee_charged'), paidTo }];
   }
   return withPerson(subject, kind === 'failed' || kind === 'expired' ? { kind, failure: declineOf(data) } : { kind });
 }

@@ -51,12 +51,6 @@ export const PAYOUT_CURRENCIES = MARKETS.filter(({ payout }) => payout).map(({ c
 
 export const hasWallets = (currency: string): boolean => MARKETS.some((market) => market.currency === currency);
 
-/** Paystack shows a payee's number in its national form, and the currency tells the country. */
-export function fullNumber(number: string | undefined, currency: string | undefined): string | undefined {
-  const market = MARKETS.find((each) => each.payout && each.currency === currency);
-  return market && number?.replace(/^\+/, '').replace(/^0/, market.callingCode);
-}
-
 export type Wallet = { code: string; number: string };
 
 /** Paystack may be given only the national number, so one from another country would name a stranger's wallet. */

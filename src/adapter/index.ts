@@ -1,5 +1,4 @@
 /** Everything that an adapter imports. */
-export { BANKS, type Bank, findBank } from '../domain/banks.js';
 export { type Failure, type FailureCode, failure } from '../domain/failure.js';
 export {
   fromUnits,
@@ -16,6 +15,7 @@ export type { Phone } from '../domain/phone.js';
 export type * from '../domain/request.js';
 export { DAY, HOUR, MINUTE, SECOND } from '../domain/time.js';
 export * from './auth.js';
+export * from './banks.js';
 export type * from './contract.js';
 export * from './json.js';
 export type * from './kit.js';

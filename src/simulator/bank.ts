@@ -85,7 +85,7 @@ export class Bank implements World {
       disputes: [],
       outside: ctx === undefined,
       createdAt: new Date(),
-      behaviour: this.script(details) ?? behaviourFor(details.phone, details.hint),
+      behaviour: this.script(details) ?? behaviourFor(details.phone ?? details.account, details.hint),
       data: details.data ?? {},
     };
     this.record(payment);

@@ -20,7 +20,7 @@ export type Behaviour = {
 
 export type Scenario = { phoneEnding: string; summary: string; behaviour: Behaviour };
 
-/** Chosen by the end of a phone number or, for a card, by a token or e-mail address that has `sim_<name>` in it. */
+/** Chosen by the end of a phone or account number or, for a card, by a token or e-mail address that has `sim_<name>` in it. */
 export const SCENARIOS: Record<string, Scenario> = {
   decline: { phoneEnding: '9901', summary: 'is declined', behaviour: { outcome: 'decline' } },
   timeout: { phoneEnding: '9902', summary: 'is paid, but the request times out', behaviour: { reply: 'timeout' } },

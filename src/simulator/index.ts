@@ -1,4 +1,5 @@
 /** Everything that a provider's simulator imports. */
 export * from './amounts.js';
+export * from './holders.js';
 export type * from './protocol.js';
 export * from './wire.js';

@@ -27,6 +27,8 @@ export type NewPayment = {
   amount: Mills;
   currency: string;
   phone?: string | undefined;
+  /** The bank account or short number that is paid, which chooses a scenario as a phone number does. */
+  account?: string | undefined;
   /** A card token or e-mail address, which can choose a scenario. */
   hint?: string | undefined;
   /** The collection that a refund returns. */
