@@ -15,4 +15,18 @@ export const flutterwaveStatements: Layout[] = [
     },
     covers: ['collection'],
   },
+  {
+    name: 'Flutterwave transfers',
+    marks: ['bank_code', 'complete_message'],
+    columns: {
+      id: ['id'],
+      references: ['reference'],
+      time: ['created_at'],
+      amount: ['amount'],
+      currency: ['currency'],
+      status: ['status'],
+    },
+    statuses: { pending: ['new'] },
+    covers: ['payout'],
+  },
 ];

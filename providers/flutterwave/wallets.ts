@@ -12,8 +12,6 @@ type Market = {
   payout: Record<string, string>;
   /** The `account_bank` to use when the app names no network. */
   usualPayout?: string;
-  /** From the first two digits of a number to its network, where numbers do not move between networks. */
-  prefixes?: Record<string, string>;
 };
 
 const MTN_AIRTEL = { mtn: 'MTN', airtel: 'AIRTEL' };
@@ -48,7 +46,6 @@ const MARKETS: Record<string, Market> = {
     type: 'mobile_money_uganda',
     charge: MTN_AIRTEL,
     payout: MTN_AIRTEL,
-    prefixes: { 70: 'airtel', 74: 'airtel', 75: 'airtel', 76: 'mtn', 77: 'mtn', 78: 'mtn', 79: 'mtn' },
   },
   250: {
     country: 'RW',
@@ -91,7 +88,7 @@ export const WALLET_CURRENCIES = [...new Set(Object.values(MARKETS).map(({ curre
 export type Route = { type: string; country: string; network?: string };
 
 export function findRoute(use: 'charge' | 'payout', request: TransferRequest): Route | Unfit {
-  const { amount, phone } = request;
+  const { amount, phone, network } = request;
   const market = lookUp(MARKETS, phone?.callingCode);
   if (!WALLET_CURRENCIES.includes(amount.currency))
     return { field: 'currency', unfit: `Flutterwave pays no wallets in ${amount.currency}. Pay a "bank".` };
@@ -100,8 +97,7 @@ export function findRoute(use: 'charge' | 'payout', request: TransferRequest): R
     const unfit = `In ${amount.currency}, Flutterwave reaches numbers that start with +${starts.join(' or +')}.`;
     return { field: 'phone', unfit };
   }
-  const { type, country, usualPayout, prefixes = {}, [use]: codes } = market;
-  const network = request.network ?? lookUp(prefixes, phone?.significant.slice(0, 2));
+  const { type, country, usualPayout, [use]: codes } = market;
   if (use === 'charge' && network === undefined && !NEED_NETWORK.includes(type)) return { type, country };
   const code = network === undefined && use === 'payout' ? usualPayout : lookUp(codes, network);
   if (code) return { type, country, network: code };

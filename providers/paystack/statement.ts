@@ -19,4 +19,17 @@ export const paystackStatements: Layout[] = [
     },
     covers: ['collection'],
   },
+  {
+    name: 'Paystack transfers export',
+    marks: ['Transfer Code'],
+    columns: {
+      id: ['Reference'],
+      time: ['Transferred At', 'Created At', 'Date'],
+      amount: ['Amount'],
+      currency: ['Currency'],
+      status: ['Status'],
+    },
+    statuses: { unpaid: ['abandoned', 'blocked', 'rejected'], pending: ['otp', 'received'] },
+    covers: ['payout'],
+  },
 ];

@@ -176,19 +176,23 @@ function withPerson(subject: Subject, finding: Finding): Observation[] {
   return findings.map((each) => ({ ...subject, ...each }));
 }
 
+/** A stored callback that is read again has a marker in brackets where these were. */
+const payeeDetail = (transfer: Json | undefined, name: string) =>
+  text(transfer, `recipient.details.${name}`)?.replace(/^\[\w+\]$/, '') || undefined;
+
 export function transferNews(data: Json | undefined, banks: MappedBank[]): Observation[] {
   const subject: Subject = {
     about: refs({ key: text(data, 'reference') }),
     operation: 'payout',
     ...described(data),
-    payee: text(data, 'recipient.details.account_number'),
+    payee: payeeDetail(data, 'account_number'),
     payeeBank: ourBankCode(banks, text(data, 'currency'), text(data, 'recipient.details.bank_code')),
     unlisted: unlistedIn(TRANSFERS, text(data, 'status')),
   };
   const kind = lookUp(TRANSFERS, subject.providerStatus) ?? 'unknown';
   if (kind === 'succeeded') {
     // The recipient's `name` is the one that we gave. This one is the bank's.
-    const paidTo = text(data, 'recipient.details.account_name');
+    const paidTo = payeeDetail(data, 'account_name');
     const amount = amountAt(data, 'amount') ?? 'not_reported';
     return [{ ...subject, kind, amount, fee: feeAt(data, 'fee_charged'), paidTo }];
   }

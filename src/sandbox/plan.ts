@@ -65,6 +65,7 @@ export function demoPlan(protocols: Record<string, () => Protocol>, surroundings
     routes: [
       { currency: 'KES', provider: 'mpesa-ke' },
       { currency: 'XAF', provider: 'mtn-cm' },
+      { type: 'payout', currency: 'NGN', provider: 'paystack', fallbacks: ['flutterwave'] },
       { type: 'collection', currency: ['GBP', 'EUR', 'USD'], provider: 'stripe', fallbacks: ['checkout-com'] },
     ],
   };

@@ -217,6 +217,8 @@ describe('look-ups', () => {
     expect(await recipient('670009901')).toMatchObject({ active: false, name: null });
     protocol.can(/basicuserinfo/, 403, {});
     expect(await recipient('670000123')).toMatchObject({ active: true, name: null });
+    protocol.can(/basicuserinfo/, 503, {});
+    expect(await recipient('670000123')).toMatchObject({ code: 'provider_unavailable' });
     protocol.can(/active/, 500, {});
     expect(await recipient('670000123')).toMatchObject({ code: 'provider_unavailable' });
   });
