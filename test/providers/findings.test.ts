@@ -114,7 +114,8 @@ test.each([
 ])('%s names the number that it pays, and not the one that we sent', async (name, status, asEvent) => {
   const body = SHOWN[name](status);
   const news = [...(await query(name, { body })).observations, ...(asEvent ? eventsIn(name, asEvent(body)) : [])];
-  for (const each of news) expect(each).toMatchObject({ kind: 'pending', payee: '233550000002' });
+  const payee = name === 'paystack' ? '0550000002' : '233550000002';
+  for (const each of news) expect(each).toMatchObject({ kind: 'pending', payee });
 });
 
 test('a failure for an unlisted reason is still a failure', async () => {

@@ -232,7 +232,9 @@ describe('B2C payout', () => {
     expect(await rig.story(transfer.id)).toEqual(['failed']);
     if (code !== 'configuration_error') return;
     const { holds } = rig.gateway.gate;
-    await eventually(async () => expect(await holds.of('mpesa')).toHaveProperty('configuration_error'));
+    await eventually(async () =>
+      expect((await holds.of('mpesa')).holds).toMatchObject([{ cause: 'configuration_error' }]),
+    );
     await holds.resume('mpesa');
   });
 
