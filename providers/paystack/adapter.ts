@@ -25,7 +25,6 @@ import {
   required,
   setting,
   signed,
-  text,
   timestampedProof,
   toUnits,
   unfitAmount,

@@ -54,6 +54,7 @@ test('the quick start', async () => {
     'Idempotent-Replayed: true',
     '"delta":"1500.00"',
     '"type":"redirect"',
+    '"name_match":"match"',
     'is reversed, with',
     'mpesa-ke  mpesa      outage',
     '"status":"initiated"',
