@@ -6,6 +6,12 @@ public_url: https://pay.example.com # where providers reach the gateway; https o
 host: 127.0.0.1
 port: 8080
 admin: { host: 127.0.0.1, port: 8081 } # the console and metrics; off unless set
+sso: # single sign-on to the console; docs/operators.md has the rest
+  issuer: https://login.example.com
+  client_id: momogate
+  client_secret: ${SSO_CLIENT_SECRET}
+  console_url: https://console.example.com
+  roles: { operator: payments-ops, finance: finance, support: support }
 
 database_url: ${DATABASE_URL} # left out: the embedded database, for test-mode accounts only
 database_pool: 10

@@ -6,6 +6,7 @@ import * as splitTransfers from './004-split-transfers.js';
 import * as sweeps from './005-sweeps.js';
 import * as eventOrder from './006-event-order.js';
 import * as unlistedCodes from './007-unlisted-codes.js';
+import * as people from './009-people.js';
 
 /** In order. Static imports work from a packed install too. Never edit one that has been released: add another. */
 export const MIGRATIONS: Record<string, Migration> = {
@@ -16,4 +17,5 @@ export const MIGRATIONS: Record<string, Migration> = {
   '005-sweeps': sweeps,
   '006-event-order': eventOrder,
   '007-unlisted-codes': unlistedCodes,
+  '009-people': people,
 };

@@ -1,5 +1,7 @@
-/** Who did what. The database refuses to change or remove an entry. */
-import { type Sql, storableText } from '../db/database.js';
+/** Who did what. The database refuses to change or remove an entry, and audit-chain.ts shows if its owner does. */
+import type { Sql } from '../db/database.js';
+import type { Gateway } from '../runtime/gateway.js';
+import { adopt, append } from './audit-chain.js';
 
 export type AuditAction =
   | 'proposed'
@@ -18,26 +20,26 @@ export type AuditAction =
   | 'recovered'
   | 'signed_in'
   | 'sign_in_barred'
+  | 'sign_in_refused'
+  | 'code_refused'
+  | 'saw_documents'
+  | 'replayed'
+  | 'configured'
+  | 'log_sealed'
+  | 'log_broken'
   | 'operator_changed';
 
 export type AuditEntry = { actor: string; action: AuditAction; transferId?: string | null; summary: string };
-export type AuditRow = AuditEntry & { id: string; at: Date };
+export type AuditRow = AuditEntry & { id: string; at: Date; hash: string | null };
 
-/** Pass the transaction of the change that it records, so that neither is stored without the other. */
-export async function audit(sql: Sql, now: number, { actor, action, transferId, summary }: AuditEntry): Promise<void> {
-  await sql.query('insert into audit_log (at, actor, action, transfer_id, summary) values ($1, $2, $3, $4, $5)', [
-    new Date(now),
-    actor,
-    action,
-    transferId ?? null,
-    storableText(summary),
-  ]);
+export type Audited = Pick<Gateway, 'database' | 'clock' | 'setup'>;
+
+/** Pass the `transaction` of the change that it records, so that neither is stored without the other. */
+export function audit({ database, clock, setup }: Audited, entry: AuditEntry, transaction?: Sql): Promise<void> {
+  const write = (sql: Sql) => append(sql, setup.keyring, clock(), entry);
+  return transaction ? write(transaction) : database.transaction(write);
 }
 
-/** Newest first. */
-export const readAudit = (sql: Sql, before: string | undefined, limit: number): Promise<AuditRow[]> =>
-  sql.query(
-    `select id, at, actor, action, transfer_id as "transferId", summary from audit_log
-     where $1::bigint is null or id < $1 order by id desc limit $2`,
-    [before, limit],
-  );
+/** Call it before a process's first entry, and again when `data_keys` may have been set. */
+export const openAuditLog = ({ database, clock, setup }: Audited): Promise<void> =>
+  database.transaction((sql) => adopt(sql, setup.keyring, clock()));

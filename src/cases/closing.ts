@@ -53,8 +53,7 @@ export async function closeCase(gateway: Gateway, found: Case, closing: Closing)
   const { transfer_id: transferId, closed_at, id, kind, account_id, key } = found;
   if (closed_at) return 'closed_already';
   const summary = `Case ${id} at ${account_id} (${CASE_KINDS[kind]}): ${closing.reason}`;
-  const record = (sql: Sql) =>
-    audit(sql, gateway.clock(), { actor: closing.by, action: 'closed_case', transferId, summary });
+  const record = (sql: Sql) => audit(gateway, { actor: closing.by, action: 'closed_case', transferId, summary }, sql);
 
   if (transferId) {
     return gateway.writer.submitWith(

@@ -58,7 +58,7 @@ export async function propose(gateway: Gateway, proposal: Proposal): Promise<voi
       const id = await insertDecision(sql, gateway.clock(), proposal);
       if (!id) throw new Problem('invalid_state', 'A decision on this transfer is already waiting. Settle that first.');
       const summary = `Decision ${id}, to ${describeRuling(transfer, ruling)}: ${reason}`;
-      await audit(sql, gateway.clock(), { actor: by, action: 'proposed', transferId, summary });
+      await audit(gateway, { actor: by, action: 'proposed', transferId, summary }, sql);
     },
   );
 }
@@ -66,17 +66,18 @@ export async function propose(gateway: Gateway, proposal: Proposal): Promise<voi
 const hasEnded = ({ state, endedBy }: Decision) =>
   new Problem('invalid_state', `This decision is already ${state}${state === 'outdated' ? '' : `, by ${endedBy}`}.`);
 
-async function existing(sql: Sql, id: string): Promise<Decision> {
+export async function existingDecision(sql: Sql, id: string): Promise<Decision> {
   const decision = await readDecision(sql, id);
   if (!decision) throw new Problem('not_found', 'There is no such decision.');
   return decision;
 }
 
 /** Ends the decision and records that, or undoes the transaction if someone else has ended it first. */
-async function conclude(sql: Sql, now: number, decision: Decision, ending: Ending): Promise<void> {
+async function conclude(gateway: Gateway, sql: Sql, decision: Decision, ending: Ending): Promise<void> {
   const { state, by, summary } = ending;
-  if (!(await endDecision(sql, now, decision.id, state, by))) throw hasEnded(await existing(sql, decision.id));
-  await audit(sql, now, { actor: by, action: AUDITED_AS[state], transferId: decision.transferId, summary });
+  if (!(await endDecision(sql, gateway.clock(), decision.id, state, by)))
+    throw hasEnded(await existingDecision(sql, decision.id));
+  await audit(gateway, { actor: by, action: AUDITED_AS[state], transferId: decision.transferId, summary }, sql);
 }
 
 async function checkProposer(sql: Sql, { proposedBy }: Decision): Promise<void> {
@@ -105,15 +106,15 @@ async function apply(gateway: Gateway, decision: Decision, by: string): Promise<
     async (sql, { transfer, what }) => {
       await checkProposer(sql, decision);
       await checkReceipt(sql, transfer, ruling);
-      await conclude(sql, gateway.clock(), decision, { state: 'applied', by, summary: `Decision ${id}: ${what}.` });
+      await conclude(gateway, sql, decision, { state: 'applied', by, summary: `Decision ${id}: ${what}.` });
     },
   );
 }
 
 /** Applies the decision once, however many approve it at the same time. Approving one's own approval again is no error. */
 export async function approve(gateway: Gateway, id: string, by: string): Promise<void> {
-  const { database, clock } = gateway;
-  const decision = await existing(database, id);
+  const { database } = gateway;
+  const decision = await existingDecision(database, id);
   if (decision.proposedBy === by)
     throw new Problem('invalid_state', 'You proposed this, so another operator must approve it.');
   try {
@@ -121,12 +122,12 @@ export async function approve(gateway: Gateway, id: string, by: string): Promise
     await apply(gateway, decision, by);
   } catch (error) {
     if (!(error instanceof Problem)) throw error;
-    const latest = await existing(database, id);
+    const latest = await existingDecision(database, id);
     if (latest.state === 'applied' && latest.endedBy === by) return;
     if (latest.state !== 'proposed') throw hasEnded(latest);
     if (error instanceof Overtaken) {
       const summary = `Decision ${id} lapsed at its approval. ${error.message}`;
-      await database.transaction((sql) => conclude(sql, clock(), decision, { state: 'outdated', by, summary }));
+      await database.transaction((sql) => conclude(gateway, sql, decision, { state: 'outdated', by, summary }));
     }
     throw error;
   }
@@ -134,7 +135,7 @@ export async function approve(gateway: Gateway, id: string, by: string): Promise
 
 /** Its proposer withdraws a decision; anyone else rejects it. */
 export async function reject(gateway: Gateway, id: string, by: string): Promise<void> {
-  const decision = await existing(gateway.database, id);
+  const decision = await existingDecision(gateway.database, id);
   const { transferId, proposedBy, ruling } = decision;
   const state = proposedBy === by ? 'withdrawn' : 'rejected';
   await gateway.writer.submitWith(
@@ -147,6 +148,6 @@ export async function reject(gateway: Gateway, id: string, by: string): Promise<
         return what;
       },
     },
-    (sql, what) => conclude(sql, gateway.clock(), decision, { state, by, summary: `Decision ${id}: ${what}.` }),
+    (sql, what) => conclude(gateway, sql, decision, { state, by, summary: `Decision ${id}: ${what}.` }),
   );
 }

@@ -27,7 +27,7 @@ async function forTransfersIn(
   work: (ids: string[]) => Promise<number>,
 ): Promise<number> {
   const summary = `Every transfer at ${group.account} with the case "${causeOf(group)}".`;
-  await audit(gateway.database, gateway.clock(), { actor, action, summary });
+  await audit(gateway, { actor, action, summary });
   let total = 0;
   for await (const page of pagesOf(gateway, group)) {
     total += await work([...new Set(page.flatMap(({ transfer_id }) => transfer_id ?? []))]);

@@ -22,7 +22,7 @@ export async function askProvider(gateway: Gateway, transfer: Transfer, by: stri
   if (!mayAsk(gateway, transfer))
     throw new Problem('invalid_state', 'No provider has this transfer, so none can be asked.');
   const summary = `A status query at ${transfer.account}.`;
-  await audit(gateway.database, gateway.clock(), {
+  await audit(gateway, {
     actor: by,
     action: 'asked_provider',
     transferId: transfer.id,
@@ -41,7 +41,7 @@ export async function cancelTransfer(
     throw new Problem('invalid_state', `The ${transfer.type} is ${transfer.status}, and can no longer be cancelled.`);
   }
   const summary = `Asked to cancel it while ${transfer.status}: ${reason}`;
-  await audit(gateway.database, gateway.clock(), { actor: by, action: 'cancelled', transferId: transfer.id, summary });
+  await audit(gateway, { actor: by, action: 'cancelled', transferId: transfer.id, summary });
   return cancel(gateway, transfer, by);
 }
 
@@ -54,6 +54,6 @@ export async function redeliverEvent(gateway: Gateway, transfer: Transfer, event
     if (own.length === 0) throw new Problem('not_found', 'This transfer has no such event.');
     await redeliver(sql, gateway.clock(), [eventId]);
     const summary = `Event ${eventId}, to ${transfer.appId}.`;
-    await audit(sql, gateway.clock(), { actor: by, action: 'redelivered', transferId: transfer.id, summary });
+    await audit(gateway, { actor: by, action: 'redelivered', transferId: transfer.id, summary }, sql);
   });
 }

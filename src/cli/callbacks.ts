@@ -1,12 +1,14 @@
 import type { Command } from 'commander';
 import { replayCallbacks } from '../callbacks/replay.js';
-import { type ConfigOptions, timeArgument, withConfig, withGateway } from './shared.js';
+import { auditCommand, type ConfigOptions, timeArgument, withConfig, withGateway } from './shared.js';
 
 type Options = ConfigOptions & { provider?: string; from?: Date; to?: Date; dryRun?: boolean };
 
 const replay = ({ provider, from, to, dryRun = false, ...options }: Options) =>
   withGateway(options, async (gateway) => {
     const account = provider && gateway.account(provider).id;
+    const period = `from ${from?.toISOString() ?? 'the first'} to ${to?.toISOString() ?? 'now'}`;
+    if (!dryRun) await auditCommand(gateway, 'replayed', `The callbacks of ${account ?? 'every account'}, ${period}.`);
     const counts = new Map<string, number>();
     for await (const { row, outcome, events } of replayCallbacks(gateway, { account, from, to }, dryRun)) {
       counts.set(outcome, (counts.get(outcome) ?? 0) + 1);

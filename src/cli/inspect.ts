@@ -1,5 +1,7 @@
 import type { Command } from 'commander';
+import { audit } from '../cases/audit.js';
 import { openCasesOf } from '../cases/queue.js';
+import { documentsOf } from '../console/documents.js';
 import { present } from '../domain/transfer/view.js';
 import type { Gateway } from '../runtime/gateway.js';
 import { readTransfer } from '../store/read.js';
@@ -7,16 +9,21 @@ import { timelineOf } from '../transfers/timeline.js';
 import { casesCommand, printCases, shownCase } from './cases.js';
 import { eventsCommand } from './events.js';
 import { type JsonOptions, printJson, transfersGroup, withJson } from './looking-up.js';
-import { CommandError, printTable, withGateway } from './shared.js';
+import { COMMAND_LINE, CommandError, printTable, withGateway } from './shared.js';
 
 async function show(
-  { database }: Gateway,
+  gateway: Gateway,
   id: string,
   { json, payloads }: JsonOptions & { payloads?: true },
 ): Promise<void> {
+  const { database } = gateway;
   const stored = await readTransfer(database, id);
   if (!stored)
     throw new CommandError(`There is no transfer ${id}. The console's search also takes a phone or receipt.`);
+  if (payloads && documentsOf(stored).length > 0) {
+    const summary = 'The payloads, which can hold a document number.';
+    await audit(gateway, { actor: COMMAND_LINE, action: 'saw_documents', transferId: id, summary });
+  }
   const transfer = { ...present(stored), app: stored.appId };
   const cases = await openCasesOf(database, id);
   const timeline = (await timelineOf(database, id)).map(({ eventId, detail, ...entry }) => ({

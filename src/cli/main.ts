@@ -6,7 +6,9 @@ import { ConfigError } from '../config/load.js';
 import { isUnavailable, sqlState } from '../db/database.js';
 import { FolderInUse } from '../db/embedded.js';
 import { WrongFormat } from '../db/format.js';
+import { CannotOpen } from '../db/keyring.js';
 import { Problem } from '../domain/problem.js';
+import { auditCommands } from './audit.js';
 import { callbacksCommands } from './callbacks.js';
 import { configCommands } from './config.js';
 import { providersCommands } from './providers.js';
@@ -20,6 +22,7 @@ import { inspectCommands } from './inspect.js';
 import { eraseCommand } from './erase.js';
 import { serveCommand } from './serve.js';
 import { CommandError } from './shared.js';
+import { verifyCommand } from './verify.js';
 
 // A backlog or a statement streams through. Little is kept, but V8 would let garbage grow to several times that.
 setFlagsFromString('--heap-growing-percent=30');
@@ -42,6 +45,8 @@ const COMMANDS = [
   reportsCommands,
   inspectCommands,
   eraseCommand,
+  auditCommands,
+  verifyCommand,
   recoveryCommands,
 ];
 for (const attach of COMMANDS) attach(program);
@@ -49,7 +54,9 @@ for (const attach of COMMANDS) attach(program);
 /** A stack trace is for a fault of ours. Everything else gets its cause and its fix. */
 function explain(error: unknown): string {
   if (!(error instanceof Error)) return String(error);
-  if ([ConfigError, CommandError, FolderInUse, Problem, WrongFormat].some((known) => error instanceof known))
+  if (
+    [CannotOpen, ConfigError, CommandError, FolderInUse, Problem, WrongFormat].some((known) => error instanceof known)
+  )
     return error.message;
   const { syscall, code, message } = error as NodeJS.ErrnoException;
   if (syscall === 'listen') return `Cannot listen: ${message}. Stop what has that port, or choose another.`;

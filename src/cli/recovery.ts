@@ -1,42 +1,8 @@
 import type { Command } from 'commander';
-import { connect } from '../db/database.js';
-import { requireOwnFormat } from '../db/format.js';
 import type { Transfer } from '../domain/transfer/transfer.js';
 import { inWords } from '../domain/transfer/transfer.js';
 import { prepareAfterRestore, releaseAfterRestore, withheldByRestore } from '../recovery/after-restore.js';
-import { openDatabase } from '../runtime/gateway.js';
-import { checkInvariants } from '../store/invariants.js';
-import {
-  auditCommand,
-  CommandError,
-  type ConfigOptions,
-  readConfig,
-  timeArgument,
-  withConfig,
-  withGateway,
-} from './shared.js';
-
-type VerifyOptions = Partial<ConfigOptions> & { databaseUrl?: string; json?: boolean };
-
-function databaseFor({ config, databaseUrl }: VerifyOptions) {
-  if (config && !databaseUrl) return openDatabase(readConfig({ config }));
-  const url = databaseUrl ?? process.env.DATABASE_URL;
-  if (!url) throw new CommandError('Name the database: pass --config DIR or --database-url URL, or set DATABASE_URL.');
-  return connect({ url, poolSize: 1, prepare: false });
-}
-
-async function verify(options: VerifyOptions): Promise<void> {
-  const database = await databaseFor(options);
-  const findings = await requireOwnFormat(database)
-    .then(() => checkInvariants(database))
-    .finally(() => database.close());
-  const ok = findings.every(({ broken }) => broken === 0);
-  process.exitCode = ok ? 0 : 1;
-  if (options.json) return console.log(JSON.stringify({ ok, rules: findings }));
-  for (const { rule, broken, examples } of findings) {
-    console.log(broken === 0 ? `ok      ${rule}` : `BROKEN  ${rule}: ${broken}, such as ${examples.join(', ')}`);
-  }
-}
+import { auditCommand, type ConfigOptions, timeArgument, withConfig, withGateway } from './shared.js';
 
 const printLine = (one: Transfer) =>
   console.log(`  ${one.id}  ${one.account}  ${one.type}  ${inWords(one, one.amount)}`);
@@ -78,13 +44,6 @@ const release = (ids: string[], { all, ...options }: ConfigOptions & { all?: boo
   });
 
 export function recoveryCommands(program: Command): void {
-  program
-    .command('verify')
-    .description("check a database's stored invariants, changing nothing; exits 1 if one is broken")
-    .option('--config <dir>', 'the folder with gateway.yaml', process.env.MOMOGATE_CONFIG)
-    .option('--database-url <url>', 'any momogate database, such as a restored copy (default: $DATABASE_URL)')
-    .option('--json', 'print one JSON object')
-    .action(verify);
   withConfig(program.command('recover'))
     .description('after a restore: pause every account, and treat all that looks unsent as possibly sent')
     .requiredOption('--backup-time <time>', 'the moment that the database was restored to', timeArgument)

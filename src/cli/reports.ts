@@ -1,5 +1,3 @@
-import type { Readable } from 'node:stream';
-import { pipeline } from 'node:stream/promises';
 import { type Command, Option } from 'commander';
 import { STATUSES } from '../domain/transfer/status.js';
 import type { Gateway } from '../runtime/gateway.js';
@@ -8,7 +6,15 @@ import { StatementError } from '../statements/errors.js';
 import { type ExportFilter, exportTransfers } from '../statements/export.js';
 import { dailyTotals, TOTAL_COLUMNS } from '../statements/totals.js';
 import { checkAccount, printJson, transfersGroup } from './looking-up.js';
-import { auditCommand, CommandError, type ConfigOptions, printTable, withConfig, withGateway } from './shared.js';
+import {
+  auditCommand,
+  CommandError,
+  type ConfigOptions,
+  printStream,
+  printTable,
+  withConfig,
+  withGateway,
+} from './shared.js';
 import { TRANSFER_TYPES } from './statements.js';
 
 type Options = ConfigOptions & Omit<ExportFilter, 'account'> & { provider?: string; json?: true; csv?: true };
@@ -19,13 +25,6 @@ const withPeriod = (command: Command): Command =>
     .option('--from <time>', 'the first day, or an instant')
     .option('--to <time>', 'the last day, or the instant at which to stop')
     .option('--time-zone <zone>', 'where days begin, such as Africa/Nairobi', 'UTC');
-
-async function print(csv: Readable): Promise<void> {
-  await pipeline(csv, process.stdout, { end: false }).catch((error: NodeJS.ErrnoException) => {
-    // The reader, such as `head`, has had enough.
-    if (error.code !== 'EPIPE') throw error;
-  });
-}
 
 const reporting =
   (work: (gateway: Gateway, filter: ExportFilter, options: Options) => Promise<void>) => (options: Options) =>
@@ -39,7 +38,7 @@ const reporting =
 async function daily(gateway: Gateway, filter: ExportFilter, { json, csv }: Options): Promise<void> {
   const totals = await dailyTotals(gateway.database, filter, gateway.clock());
   if (json) return printJson({ time_zone: filter.timeZone, data: totals });
-  if (csv) return print(csvOf(TOTAL_COLUMNS, totals));
+  if (csv) return printStream(csvOf(TOTAL_COLUMNS, totals));
   if (totals.length === 0) return console.log('No money moved in that period.');
   printTable(totals.map((total) => Object.fromEntries(TOTAL_COLUMNS.map((column) => [column, `${total[column]}`]))));
 }
@@ -48,7 +47,7 @@ async function printTransfers(gateway: Gateway, filter: ExportFilter): Promise<v
   const { account = 'every account', from = 'the first', to = 'now' } = filter;
   const csv = exportTransfers(gateway.database, filter);
   await auditCommand(gateway, 'exported', `The transfers of ${account}, from ${from} to ${to}.`);
-  await print(csv);
+  await printStream(csv);
 }
 
 export function reportsCommands(program: Command): void {

@@ -1,11 +1,13 @@
 /** What the commands have in common. */
 import { createRequire } from 'node:module';
 import { dirname, join } from 'node:path';
+import { pipeline } from 'node:stream/promises';
 import { type Command, InvalidArgumentError, Option } from 'commander';
 import { destination } from 'pino';
 import { z } from 'zod';
 import { adapters } from '../../providers/index.js';
-import { type AuditAction, audit } from '../cases/audit.js';
+import { whoRuns } from '../cases/actor.js';
+import { type AuditAction, audit, openAuditLog } from '../cases/audit.js';
 import { type Config, loadConfig } from '../config/load.js';
 import { Gateway } from '../runtime/gateway.js';
 import { createLogger } from '../runtime/log.js';
@@ -52,6 +54,13 @@ export function printTable(rows: Record<string, string | undefined>[]): void {
     );
 }
 
+export async function printStream(source: AsyncIterable<unknown>): Promise<void> {
+  await pipeline(source, process.stdout, { end: false }).catch((error: NodeJS.ErrnoException) => {
+    // The reader, such as `head`, has had enough.
+    if (error.code !== 'EPIPE') throw error;
+  });
+}
+
 export const readConfig = ({ config }: ConfigOptions): Config => loadConfig(config, adapters);
 
 /** Runs a command against the gateway's database. A running service does whatever work the command makes due. */
@@ -61,16 +70,17 @@ export async function withGateway<Result>(
 ): Promise<Result> {
   const gateway = await Gateway.open(readConfig(options), { log: createLogger('warn', destination(2)) });
   try {
+    await openAuditLog(gateway);
     return await work(gateway);
   } finally {
     await gateway.close();
   }
 }
 
-export const COMMAND_LINE = 'The command line';
+export const COMMAND_LINE = whoRuns('command line');
 
-export const auditCommand = ({ database, clock }: Gateway, action: AuditAction, summary: string): Promise<void> =>
-  audit(database, clock(), { actor: COMMAND_LINE, action, summary });
+export const auditCommand = (gateway: Gateway, action: AuditAction, summary: string): Promise<void> =>
+  audit(gateway, { actor: COMMAND_LINE, action, summary });
 
 /** Stops gracefully on the first SIGINT or SIGTERM, and at once on the second. */
 export function stopOnSignal(stop: () => Promise<void>): void {

@@ -15,9 +15,11 @@ export type AccountConfig = Omit<AccountFile, 'adapter' | 'base_url' | 'settings
   /** As the adapter's schema parsed them, and as they were written. */
   settings: unknown;
   rawSettings: Record<string, unknown>;
+  written: object;
 };
 
-export type Config = GatewayFile & { directory: string; accounts: AccountConfig[] };
+/** `written` is the file before its values are parsed and its defaults filled in. */
+export type Config = GatewayFile & { directory: string; accounts: AccountConfig[]; written: unknown };
 
 export class ConfigError extends Error {
   constructor(readonly mistakes: Mistake[]) {
@@ -64,7 +66,7 @@ function readAccount(yaml: YamlFile, adapters: Adapter[]): AccountConfig | undef
   if (base_url === undefined) return undefined;
   if (account.mode === 'live' && !isConfidential(base_url))
     yaml.complain(['base_url'], 'must use https for a live account.');
-  return { ...account, id, file: yaml.file, adapter, base_url, settings, rawSettings: written.settings };
+  return { ...account, id, file: yaml.file, adapter, base_url, settings, rawSettings: written.settings, written };
 }
 
 function checkApps(yaml: YamlFile, { apps }: GatewayFile, anyLive: boolean): void {
@@ -156,5 +158,5 @@ export function loadConfig(directory: string, adapters: Adapter[], environment =
     if (live) checkLive(main, gateway, live.id);
   }
   if (!gateway || mistakes.length > 0) throw new ConfigError(mistakes);
-  return { ...gateway, data_dir: resolve(directory, gateway.data_dir), directory, accounts };
+  return { ...gateway, data_dir: resolve(directory, gateway.data_dir), directory, accounts, written: main.value };
 }

@@ -1,6 +1,7 @@
 import { z } from 'zod';
 import { statementOverride } from '../adapter/statement.js';
 import { codes } from './codes.js';
+import { sso } from './sso.js';
 import {
   addressList,
   baseUrl,
@@ -93,6 +94,7 @@ export const gatewayFile = z.strictObject({
     .strictObject({ host, port: whole(0, 65_535) })
     .optional()
     .describe('The console and metrics. Off unless set.'),
+  sso: sso.optional().describe('Single sign-on to the console, by OpenID Connect.'),
   database_url: z
     .string()
     .trim()

@@ -8,11 +8,14 @@ import { auditPage } from './pages/audit.js';
 import { caseGroupPage } from './pages/case-group.js';
 import { casesPage } from './pages/cases.js';
 import { codesPage } from './pages/codes.js';
+import { documentsPage } from './pages/documents.js';
+import { enrolPage } from './pages/enrol.js';
 import { errorPages } from './pages/error.js';
 import { overviewPage } from './pages/overview.js';
 import { playgroundPages } from './pages/playground.js';
 import { searchPage } from './pages/search.js';
 import { signInPage } from './pages/sign-in.js';
+import { ssoRoutes } from './pages/sso.js';
 import { statementPage } from './pages/statement.js';
 import { statementsPage } from './pages/statements.js';
 import { totalsPage } from './pages/totals.js';
@@ -28,6 +31,7 @@ const PAGES = [
   transfersPage,
   transferPage,
   transferActions,
+  documentsPage,
   casesPage,
   caseGroupPage,
   codesPage,
@@ -43,7 +47,7 @@ export function adminApp(gateway: Gateway, playground?: Playground): Koa {
   const site = new Site(gateway, playground);
   assetRoutes(open);
   metricsRoute(open, gateway);
-  signInPage(open, site);
+  for (const add of [signInPage, enrolPage, ssoRoutes]) add(open, gateway);
   for (const add of PAGES) add(site);
   if (playground) playgroundPages(site, playground);
 
@@ -51,6 +55,6 @@ export function adminApp(gateway: Gateway, playground?: Playground): Koa {
   // What reaches here is a browser that hung up.
   app.on('error', (error) => gateway.log.debug({ err: error }, 'connection lost'));
   app.use(securityHeaders).use(errorPages(gateway)).use(refuseOtherSites);
-  app.use(open.routes()).use(site.router.routes());
+  app.use(open.routes()).use(site.routes());
   return app;
 }

@@ -1,15 +1,20 @@
 /** Who may see and do what on the admin listener. */
 import { timingSafeEqual } from 'node:crypto';
 import type { Context, Middleware } from 'koa';
+import { sourceAddress } from '../api/callback-routes.js';
 import { digest } from '../domain/ids.js';
-import { DAY } from '../domain/time.js';
+import { DAY, MINUTE } from '../domain/time.js';
 import type { Gateway } from '../runtime/gateway.js';
 import { canonicalName } from './operators.js';
+import { may, type Permission, rolesWith } from './roles.js';
 import { findSession, type Session } from './sessions.js';
 
 export type ConsoleState = { session: Session };
 
+export const ENROL_PATH = '/enrol';
+
 const COOKIE = 'momogate_session';
+const TRIP_COOKIE = 'momogate_sso';
 
 const HEADERS = {
   'Content-Security-Policy':
@@ -53,6 +58,20 @@ function setCookie(
 /** Null signs the browser out. */
 export const setSessionCookie = (ctx: Context, token: string | null): void => setCookie(ctx, COOKIE, token);
 
+export const sessionTokenOf = (ctx: Context): string | undefined => ctx.cookies.get(COOKIE);
+
+export const addressOf = (ctx: Context, { setup }: Gateway): string =>
+  sourceAddress(ctx, setup.config.trusted_proxies).slice(0, 64);
+
+/** For while the browser is at the identity provider. Any instance can then take it back in. */
+export const keepTrip = (ctx: Context, trip: Record<string, string>): void =>
+  setCookie(ctx, TRIP_COOKIE, `${new URLSearchParams(trip)}`, { path: '/sign-in/sso', maxAge: 10 * MINUTE });
+
+export function takeTrip(ctx: Context): Record<string, string> {
+  setCookie(ctx, TRIP_COOKIE, null, { path: '/sign-in/sso' });
+  return Object.fromEntries(new URLSearchParams(ctx.cookies.get(TRIP_COOKIE)));
+}
+
 /** One for each name, as operators can share a computer. */
 const proofCookie = (name: string) => `momogate_browser_${digest(canonicalName(name)).slice(0, 8)}`;
 
@@ -62,25 +81,29 @@ export const keepBrowserProof = (ctx: Context, name: string, proof: string): voi
   setCookie(ctx, proofCookie(name), proof, { path: '/sign-in', maxAge: 365 * DAY });
 
 export const requireSession =
-  ({ database, clock }: Gateway): Middleware<ConsoleState> =>
+  (gateway: Gateway): Middleware<ConsoleState> =>
   async (ctx, next) => {
-    const token = ctx.cookies.get(COOKIE);
-    const session = token && (await findSession(database, clock(), token));
-    if (session) {
+    const token = sessionTokenOf(ctx);
+    const session = token && (await findSession(gateway, token));
+    if (session && (session.method !== 'enrolment' || ctx.path === ENROL_PATH)) {
       ctx.state.session = session;
       return next();
     }
     ctx.status = 303;
+    if (session) return ctx.redirect(ENROL_PATH);
     ctx.redirect(
       ctx.method === 'GET' && ctx.url !== '/' ? `/sign-in?${new URLSearchParams({ next: ctx.url })}` : '/sign-in',
     );
   };
 
-export const requireOperator: Middleware<ConsoleState> = (ctx, next) => {
-  if (ctx.state.session.operator.role !== 'operator')
-    ctx.throw(403, 'A viewer can look, but cannot act. Ask an operator.');
-  return next();
-};
+export const requirePermission =
+  (permission: Permission): Middleware<ConsoleState> =>
+  (ctx, next) => {
+    const { role } = ctx.state.session.operator;
+    if (!may(role, permission))
+      ctx.throw(403, `Your role is ${role}, and this needs ${rolesWith(permission).join(' or ')}.`);
+    return next();
+  };
 
 export function checkCsrfToken(ctx: Context, { csrfToken }: Session, offered = ''): void {
   const [expected, given] = [Buffer.from(csrfToken), Buffer.from(offered)];

@@ -30,3 +30,26 @@ export async function passwordMatches(password: string, hash = NOBODYS_HASH): Pr
 }
 
 export const randomPassword = (): string => randomBytes(15).toString('base64url');
+
+const SHORTEST = 12;
+const LONGEST = 256;
+/** The estimate slows with length, and a password that is weak for this long is weak. */
+const LONGEST_ESTIMATED = 64;
+/** On zxcvbn's scale, which means about 10^8 guesses. */
+const LEAST_SCORE = 3;
+
+/** Why this password will not do for this name, if it will not. */
+export async function weaknessOf(password: string, name: string): Promise<string | undefined> {
+  if (password.length < SHORTEST || password.length > LONGEST) return `must have ${SHORTEST} to ${LONGEST} characters.`;
+  // Loaded here, as the word lists are large and seldom needed.
+  const [{ zxcvbn, zxcvbnOptions }, { dictionary, adjacencyGraphs }] = await Promise.all([
+    import('@zxcvbn-ts/core'),
+    import('@zxcvbn-ts/language-common'),
+  ]);
+  zxcvbnOptions.setOptions({ dictionary, graphs: adjacencyGraphs });
+  const known = [name, ...name.split(/\W/), 'momogate', 'operator'];
+  const { score } = zxcvbn(password.normalize('NFKC').slice(0, LONGEST_ESTIMATED), known);
+  return score < LEAST_SCORE
+    ? 'is too easy to guess. Use several unrelated words, or let the command make one up.'
+    : undefined;
+}

@@ -1,48 +1,68 @@
 import { createHash, createHmac, randomBytes } from 'node:crypto';
 import { type Sql, storableJson } from '../db/database.js';
 import { HOUR } from '../domain/time.js';
+import type { Gateway } from '../runtime/gateway.js';
 import type { Operator } from './operators.js';
 
 /** What came of a form. A refused one keeps what was typed, so that the page can offer it again. */
 export type Notice = { tone: 'good' | 'bad'; text: string; form?: { action: string; values: Record<string, string> } };
 
-export type Session = { token: string; operator: Operator; csrfToken: string; notice: Notice | null };
+/** How the operator signed in. `code` is a password and a second factor. `enrolment` is good only for enrolling one. */
+export type Method = 'password' | 'enrolment' | 'code' | 'sso';
+
+export type Session = {
+  token: string;
+  operator: Operator;
+  method: Method;
+  /** When the identity provider last had them prove who they are, if it said. */
+  authenticatedAt: Date | null;
+  csrfToken: string;
+  notice: Notice | null;
+};
+
+export type SignedIn = { name: string; method: Method; passwordHash?: string; authenticatedAt?: Date | undefined };
 
 const LONGEST_SESSION = 12 * HOUR;
 const LONGEST_IDLE = HOUR;
 
 const hashOf = (token: string) => createHash('sha256').update(token).digest('hex');
 
+export const isLive = ({ setup }: Gateway): boolean => setup.config.accounts.some(({ mode }) => mode === 'live');
+
 /** Resolves with the token, or with nothing if the password has been replaced since it was checked. */
-export async function startSession(
-  sql: Sql,
-  now: number,
-  name: string,
-  passwordHash: string,
-): Promise<string | undefined> {
+export async function startSession(sql: Sql, now: number, signedIn: SignedIn): Promise<string | undefined> {
+  const { name, method, passwordHash, authenticatedAt } = signedIn;
   const token = randomBytes(32).toString('base64url');
   await sql.query('delete from sessions where seen_at < $1', [new Date(now - LONGEST_IDLE)]);
   const started = await sql.query(
-    `insert into sessions (token_hash, operator, started_at, seen_at)
-     select $1, name, $2, $2 from operators where name = $3 and password_hash = $4 returning 1`,
-    [hashOf(token), new Date(now), name, passwordHash],
+    `insert into sessions (token_hash, operator, started_at, seen_at, method, authenticated_at)
+     select $1, name, $2, $2, $5, $6 from operators where name = $3 and password_hash is not distinct from $4 returning 1`,
+    [hashOf(token), new Date(now), name, passwordHash, method, authenticatedAt],
   );
   return started.length > 0 ? token : undefined;
 }
 
-export async function findSession(sql: Sql, now: number, token: string): Promise<Session | undefined> {
-  const [found] = await sql.query<Operator & { notice: Notice | null }>(
-    `select name, role, notice from sessions join operators on name = operator
-     where token_hash = $1 and started_at > $2 and seen_at > $3`,
-    [hashOf(token), new Date(now - LONGEST_SESSION), new Date(now - LONGEST_IDLE)],
+/** A session lapses once its way of signing in is no longer allowed: a password alone, or a former identity provider. */
+export async function findSession(gateway: Gateway, token: string): Promise<Session | undefined> {
+  const now = gateway.clock();
+  const [found] = await gateway.database.query<Operator & Pick<Session, 'notice' | 'method' | 'authenticatedAt'>>(
+    `select name, role, notice, method, authenticated_at as "authenticatedAt" from sessions join operators on name = operator
+     where token_hash = $1 and started_at > $2 and seen_at > $3 and role is not null and (issuer is null or issuer = $4)`,
+    [hashOf(token), new Date(now - LONGEST_SESSION), new Date(now - LONGEST_IDLE), gateway.setup.config.sso?.issuer],
   );
-  if (!found) return undefined;
-  const { notice, ...operator } = found;
-  return { token, operator, notice, csrfToken: createHmac('sha256', token).update('forms').digest('base64url') };
+  if (!found || (found.method === 'password' && isLive(gateway))) return undefined;
+  const { name, role, ...rest } = found;
+  const csrfToken = createHmac('sha256', token).update('forms').digest('base64url');
+  return { token, operator: { name, role }, ...rest, csrfToken };
 }
 
 /** Keeps the session alive, and replaces the notice for its next page. */
-export async function touchSession(sql: Sql, now: number, { token }: Session, notice?: Notice): Promise<void> {
+export async function touchSession(
+  sql: Sql,
+  now: number,
+  { token }: Pick<Session, 'token'>,
+  notice?: Notice,
+): Promise<void> {
   await sql.query('update sessions set seen_at = $2, notice = $3 where token_hash = $1', [
     hashOf(token),
     new Date(now),
@@ -50,6 +70,6 @@ export async function touchSession(sql: Sql, now: number, { token }: Session, no
   ]);
 }
 
-export async function endSession(sql: Sql, { token }: Session): Promise<void> {
+export async function endSession(sql: Sql, { token }: Pick<Session, 'token'>): Promise<void> {
   await sql.query('delete from sessions where token_hash = $1', [hashOf(token)]);
 }

@@ -6,8 +6,9 @@ import { Problem } from '../domain/problem.js';
 import { MINUTE } from '../domain/time.js';
 import type { Gateway } from '../runtime/gateway.js';
 import { canonicalName, isOperatorName, triesKeyOf } from './operators.js';
-import { passwordMatches } from './passwords.js';
-import { startSession } from './sessions.js';
+import { passwordMatches, weaknessOf } from './passwords.js';
+import { beginEnrolment, isAuthenticatorCode, spendCode, spendRecoveryCode } from './second-factor.js';
+import { isLive, type Method, startSession, touchSession } from './sessions.js';
 
 const WINDOW = 15 * MINUTE;
 const TRIES_FOR_A_NAME = 5;
@@ -32,7 +33,44 @@ const barred = ({ until }: Count, now: number) =>
 const browserProof = (passwordHash: string) => createHmac('sha256', passwordHash).update('browser').digest('base64url');
 
 /** `proof` is the one that this browser was given for the name, if any. */
-export type SignInTry = { name: string; password: string; address: string; proof: string | undefined };
+export type SignInTry = { name: string; password: string; code: string; address: string; proof: string | undefined };
+
+type Known = { name: string; hash: string; hasFactor: boolean; isInvited: boolean };
+
+const KNOWN = `
+  select name, password_hash as hash, operator is not null as "hasFactor", enrolment_hash is not null as "isInvited"
+  from operators left join second_factors on operator = name where name = $1 and issuer is null`;
+
+const refusal = (message: string) => new Problem('unauthorized', message);
+
+async function admitToEnrol(gateway: Gateway, { name }: Known, { password, code }: SignInTry): Promise<void> {
+  // Passwords from before weak ones were refused are weeded out here.
+  if (await weaknessOf(password, name))
+    throw refusal('Your password is too easy to guess. Ask for a new one: `momogate operators reset-password`.');
+  if (await beginEnrolment(gateway, name, code)) return;
+  const summary = 'The right password, without a valid enrolment code.';
+  await audit(gateway, { actor: name, action: 'sign_in_refused', summary });
+  throw refusal(
+    `You need a second factor. Under Code, type the enrolment code that \`momogate operators enrol ${name}\` prints.`,
+  );
+}
+
+/** For someone whose password is right. It throws unless their code is too, or they need none. */
+async function checkCode(gateway: Gateway, known: Known, typed: SignInTry): Promise<{ method: Method; note?: string }> {
+  const { code } = typed;
+  if (!known.hasFactor && !isLive(gateway)) return { method: 'password' };
+  if (!known.hasFactor || known.isInvited) {
+    await admitToEnrol(gateway, known, typed);
+    return { method: 'enrolment', note: 'With an enrolment code.' };
+  }
+  if (!code.trim()) throw refusal('Type the code from your authenticator too, or a recovery code.');
+  if (isAuthenticatorCode(code)) {
+    await spendCode(gateway, known.name, code);
+    return { method: 'code' };
+  }
+  const remaining = await spendRecoveryCode(gateway, known.name, code);
+  return { method: 'code', note: `A recovery code was used, which leaves ${remaining}.` };
+}
 
 /**
  * Resolves with a new session's token. The limits are kept in the database, so they hold across instances. A browser
@@ -43,9 +81,7 @@ export async function signIn(gateway: Gateway, typed: SignInTry): Promise<{ toke
   const { password, address } = typed;
   const now = gateway.clock();
   const name = isOperatorName(canonicalName(typed.name)) ? canonicalName(typed.name) : '';
-  const [known] = await sql.query<{ hash: string }>('select password_hash as hash from operators where name = $1', [
-    name,
-  ]);
+  const [known] = await sql.query<Known>(KNOWN, [name]);
   const proof = browserProof(known?.hash ?? '');
   // Digests are compared, so that the time taken says nothing of the proof.
   const isKnownBrowser = known !== undefined && digest(typed.proof ?? '') === digest(proof);
@@ -57,16 +93,19 @@ export async function signIn(gateway: Gateway, typed: SignInTry): Promise<{ toke
   if (fromAddress.tries > TRIES_FOR_AN_ADDRESS && !isKnownBrowser) throw barred(fromAddress, now);
   const forName = await countTry(sql, now, nameKey);
   if (known && forName.tries === TRIES_FOR_A_NAME + 1) {
-    const summary = `Too many wrong passwords; the last try came from ${address}.`;
-    await audit(sql, now, { actor: name, action: 'sign_in_barred', summary });
+    const summary = `Too many wrong tries; the last try came from ${address}.`;
+    await audit(gateway, { actor: name, action: 'sign_in_barred', summary });
   }
   if (forName.tries > TRIES_FOR_A_NAME) throw barred(forName, now);
 
-  const matches = await passwordMatches(password, known?.hash);
-  const token = matches && known && (await startSession(sql, now, name, known.hash));
-  if (!token) throw new Problem('unauthorized', 'The name or the password is wrong.');
+  const wrong = refusal('The name or the password is wrong.');
+  if (!(await passwordMatches(password, known?.hash)) || !known) throw wrong;
+  const { method, note } = await checkCode(gateway, known, typed);
+  const token = await startSession(sql, now, { name, method, passwordHash: known.hash });
+  if (!token) throw wrong;
+  if (note && method === 'code') await touchSession(sql, now, { token }, { tone: 'good', text: note });
   await sql.query('delete from sign_in_tries where key = $1', [nameKey]);
   await sql.query('update sign_in_tries set tries = tries - 1 where key = $1', [addressKey]);
-  await audit(sql, now, { actor: name, action: 'signed_in', summary: `From ${address}.` });
+  await audit(gateway, { actor: name, action: 'signed_in', summary: `From ${address}.${note ? ` ${note}` : ''}` });
   return { token, proof };
 }

@@ -1,13 +1,16 @@
+import { randomBytes } from 'node:crypto';
 import { mkdir, mkdtemp, rm } from 'node:fs/promises';
+import type { Socket } from 'node:net';
 import { tmpdir } from 'node:os';
 import { join } from 'node:path';
 import { lock } from 'proper-lockfile';
 import { connect, type Database } from './database.js';
+import { askForPassword } from './password-gate.js';
 
 export class FolderInUse extends Error {}
 
 /** Postgres in this process (PGlite), for test-mode accounts: it does not sync to disk, and serves one connection. */
-export async function openEmbedded(folder: string): Promise<Database> {
+export async function openEmbedded(folder: string, overTcp = process.platform === 'win32'): Promise<Database> {
   await mkdir(folder, { recursive: true, mode: 0o700 });
   // PGlite lets a second process open its folder, and then loses rows. The wait outlasts the lock of one that was killed.
   const options = {
@@ -25,14 +28,17 @@ export async function openEmbedded(folder: string): Promise<Database> {
     import('@electric-sql/pglite-socket'),
   ]);
   const db = await PGlite.create(join(folder, 'postgres'));
-  // It asks for no password, so its socket is in a private folder. The data folder's path can be too long for one.
+  // Its socket is in a private folder, as the data folder's path can be too long for one. Windows gets a loopback port.
   const sockets = await mkdtemp(join(tmpdir(), 'momogate-'));
-  const onWindows = process.platform === 'win32';
-  const address = onWindows ? { host: '127.0.0.1', port: 0 } : { path: join(sockets, '.s.PGSQL.5432') };
+  const address = overTcp ? { host: '127.0.0.1', port: 0 } : { path: join(sockets, '.s.PGSQL.5432') };
   const server = new PGLiteSocketServer({ db, ...address, maxConnections: 2 });
+  // The library has no hook for a new connection, so its own handler is wrapped. Were that renamed, this would throw.
+  const password = randomBytes(32).toString('hex');
+  const admit = server['handleConnection'].bind(server);
+  server['handleConnection'] = (socket: Socket) => askForPassword(socket, password, () => admit(socket));
   await server.start();
   return connect({
-    url: `postgres://postgres@${onWindows ? server.getServerConn() : `${encodeURIComponent(sockets)}:5432`}/postgres`,
+    url: `postgres://postgres:${password}@${overTcp ? server.getServerConn() : `${encodeURIComponent(sockets)}:5432`}/postgres`,
     poolSize: 1,
     prepare: false,
     async onClose() {

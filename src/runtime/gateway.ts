@@ -117,9 +117,10 @@ export class Gateway {
   }
 
   /** Throws a `ConfigError`, and keeps the configuration in force, if the new one would strand a transfer. */
-  async reconfigure(config: Config): Promise<void> {
+  async reconfigure(config: Config, beforeUse?: (setup: Setup) => Promise<void>): Promise<void> {
     const setup = new Setup(config, this.plumbing, this.installation);
     await registerAccounts(this.database, config);
+    await beforeUse?.(setup);
     this.setup = setup;
     this.signals.emit('reopened');
   }

@@ -88,7 +88,13 @@ export function ownPlan(directory: string, embedded: boolean, providers: Provide
   // The user's keys go with the user's database.
   const ownDatabase = { database_url: undefined, data_keys: [surroundings.identity.dataKey] };
   return {
-    gateway: { ...written, apps, callback_secrets: undefined, ...((embedded || !written.database_url) && ownDatabase) },
+    gateway: {
+      ...written,
+      apps,
+      callback_secrets: undefined,
+      sso: undefined,
+      ...((embedded || !written.database_url) && ownDatabase),
+    },
     accounts,
     trace(mistake) {
       const isAccount = basename(parse(mistake.file).dir) === 'providers';

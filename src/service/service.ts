@@ -1,6 +1,7 @@
 import { publicApp } from '../api/app.js';
 import { rereadById } from '../callbacks/reread.js';
 import { unmatchedWorker } from '../callbacks/worker.js';
+import { auditWatcher } from '../cases/audit-watch.js';
 import { meaningsWorker } from '../codes/settle.js';
 import { tallyWorker } from '../codes/tally.js';
 import { type Config, ConfigError } from '../config/load.js';
@@ -16,6 +17,7 @@ import { Gateway, type Surroundings } from '../runtime/gateway.js';
 import { retentionWorker } from '../upkeep/retention.js';
 import { type Listener, listen } from './listener.js';
 import { logChanges } from './log-changes.js';
+import { recordConfiguration } from './record-configuration.js';
 
 export type Service = {
   gateway: Gateway;
@@ -43,7 +45,7 @@ const NEED_A_RESTART = [
 ] as const;
 
 async function reload(gateway: Gateway, readConfig: () => Config, started: Config): Promise<boolean> {
-  const { log } = gateway;
+  const { log, database, clock } = gateway;
   try {
     const config = readConfig();
     if (!started.database_url && config.accounts.some(({ mode }) => mode === 'live')) {
@@ -51,7 +53,9 @@ async function reload(gateway: Gateway, readConfig: () => Config, started: Confi
         { file: 'gateway.yaml', message: 'A live account needs a restart, to leave the embedded database.' },
       ]);
     }
-    await gateway.reconfigure(config);
+    await gateway.reconfigure(config, (setup) =>
+      recordConfiguration({ database, clock, setup }, 'reload', NEED_A_RESTART),
+    );
     log.level = config.log_level;
     const ignored = NEED_A_RESTART.filter((key) => JSON.stringify(config[key]) !== JSON.stringify(started[key]));
     if (ignored.length > 0) log.warn({ keys: ignored }, 'these changes take effect only at a restart');
@@ -81,6 +85,7 @@ export async function startService(
     sweepWorker(gateway),
     deliveryWorker(gateway),
     retentionWorker(gateway),
+    auditWatcher(gateway),
   ];
   const listeners: Listener[] = [];
   let stopping: Promise<void> | undefined;
@@ -99,6 +104,7 @@ export async function startService(
   }
 
   try {
+    await recordConfiguration(gateway, 'start');
     const api = await listen(
       publicApp(gateway, () => stopping !== undefined),
       config,

@@ -1,4 +1,5 @@
 import { execFile } from 'node:child_process';
+import { hostname, userInfo } from 'node:os';
 import { expect, jest, test } from '@jest/globals';
 import { describeRaces, useRig } from '../support/rig.js';
 import { Visitor } from './visitor.js';
@@ -22,7 +23,12 @@ describeRaces('momogate operators', () => {
         rig.directory,
       ];
       const done = (error, stdout, stderr) => resolve({ code: error?.code ?? 0, stdout, stderr });
-      execFile(process.execPath, command, { env: { ...process.env, PORT: '0' } }, done).stdin.end(input);
+      execFile(
+        process.execPath,
+        command,
+        { env: { ...process.env, PORT: '0', MOMOGATE_ACTOR: 'ada' } },
+        done,
+      ).stdin.end(input);
     });
   const statusOf = async (name, password) => (await new Visitor(rig).signIn(name, password)).status;
 
@@ -43,7 +49,7 @@ describeRaces('momogate operators', () => {
     expect(short).toMatchObject({ code: 1, stderr: 'password: must have 12 to 256 characters.\n' });
     expect((await run('reset-password ama --password-stdin', 'one that I chose\n')).stdout).not.toContain('chose');
     expect(await statusOf('ama', 'one that I chose')).toBe(303);
-    expect(JSON.parse((await run('list --json')).stdout)).toEqual([
+    expect(JSON.parse((await run('list --json')).stdout)).toMatchObject([
       { name: 'ama', role: 'viewer', created_at: expect.any(String) },
     ]);
   });
@@ -55,7 +61,9 @@ describeRaces('momogate operators', () => {
       code: 1,
       stderr: expect.stringContaining('There is no operator "ama"'),
     });
-    const changes = await rig.sql(`select summary from audit_log where actor = 'The command line' order by id`);
+    const changes = await rig.sql(`select summary from audit_log where actor = $1 order by id`, [
+      `ada as ${userInfo().username}@${hostname()} (command line)`,
+    ]);
     expect(changes.map(({ summary }) => summary.split(' ')[0])).toEqual(['Added', 'Gave', 'Removed']);
   });
 });

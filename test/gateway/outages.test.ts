@@ -214,8 +214,8 @@ describeRaces('across two instances', () => {
       expect(rig.sims.mtn.payments).toEqual([]);
       await momogateOn(rig, 'providers', 'resume', 'mtn');
       for (const { id } of waiting) await rig.until(id, 'succeeded');
-      expect(await rig.sql('select action, summary from audit_log order by id')).toEqual(
-        ['paused', 'resumed'].map((action) => ({ action, summary: 'Account mtn.' })),
-      );
+      expect(
+        await rig.sql(`select action, summary from audit_log where actor like '%(command line)' order by id`),
+      ).toEqual(['paused', 'resumed'].map((action) => ({ action, summary: 'Account mtn.' })));
     }));
 });

@@ -1,4 +1,4 @@
-/** Every page works without this. It adds the "/" key, and keeps the parts marked `data-live` up to date. */
+/** Every page works without this. It adds the "/" key, keeps `data-live` parts up to date, and makes Back ask the server. */
 export const SCRIPT = `'use strict';
 
 addEventListener('keydown', (event) => {
@@ -8,11 +8,16 @@ addEventListener('keydown', (event) => {
   box.select();
 });
 
+// A browser may keep a page in memory for Back, despite no-store, and show it after its session has ended.
+addEventListener('pagehide', (event) => event.persisted && document.body.replaceChildren());
+addEventListener('pageshow', (event) => event.persisted && location.reload());
+
 const isInUse = (part) => part.querySelector('details[open], :focus-visible, :active') ||
   (!getSelection().isCollapsed && getSelection().containsNode(part, true));
 
 async function refresh(parts) {
   const response = await fetch(location.href, { headers: { 'x-live-refresh': '1' } });
+  if (new URL(response.url).pathname === '/sign-in') return location.reload();
   const page = new DOMParser().parseFromString(await response.text(), 'text/html');
   for (const part of parts) {
     const fresh = page.getElementById(part.id);

@@ -1,34 +1,76 @@
 import { z } from 'zod';
-import { readAudit } from '../../cases/audit.js';
-import { read, rowId } from '../forms.js';
+import { type AuditFilter, actionsInAudit, auditCsv, exportAudit, readAudit } from '../../cases/audit-search.js';
+import { DAY } from '../../domain/time.js';
+import { day, read, rowId } from '../forms.js';
 import { NextPage, Time, TransferLink } from '../parts/bits.js';
+import { anyOf, Field, Select } from '../parts/form.js';
 import { Heading, Page } from '../parts/layout.js';
 import { Table } from '../parts/table.js';
 import type { Site } from '../site.js';
 import { capitalised } from '../words.js';
 
 const PAGE = 100;
+const MOST_LINES_UNFOLDED = 5;
+
+const words = z.string().trim().max(255, 'is too long.');
+const asked = z.object({ actor: words, action: words, transfer: words, text: words, from: day, to: day }).partial();
+type Asked = z.output<typeof asked>;
+
+const filterOf = ({ from, to, ...rest }: Asked): AuditFilter => ({
+  ...rest,
+  from: from ? new Date(from) : undefined,
+  before: to ? new Date(Date.parse(to) + DAY) : undefined,
+});
+
+const Filters = ({ values, actions }: { values: Asked; actions: string[] }) => (
+  <form class="filters" action="/audit">
+    <Field name="actor" label="Who" value={values.actor} />
+    <Select name="action" label="Action" value={values.action} options={anyOf(actions, capitalised)} />
+    <Field name="text" label="Detail" value={values.text} />
+    <Field name="transfer" label="Transfer id" value={values.transfer} />
+    <Field name="from" kind="date" label="From" value={values.from} />
+    <Field name="to" kind="date" label="To" value={values.to} />
+    <button type="submit">Show</button>
+  </form>
+);
+
+function Detail({ summary }: { summary: string }) {
+  const lines = summary.split('\n').map((line) => <div>{line}</div>);
+  if (lines.length <= MOST_LINES_UNFOLDED) return <div>{lines}</div>;
+  return (
+    <details>
+      <summary>{lines.length} lines</summary>
+      {lines}
+    </details>
+  );
+}
 
 export function auditPage(site: Site): void {
-  site.page('/audit', async (ctx) => {
-    const { after } = read(z.object({ after: rowId.optional() }), ctx.query);
-    const found = await readAudit(site.gateway.database, after, PAGE + 1);
+  const { gateway } = site;
+  const routes = site.needing('audit');
+
+  routes.page('/audit', async (ctx) => {
+    const { after, ...values } = read(asked.extend({ after: rowId.optional() }), ctx.query);
+    const found = await readAudit(gateway.database, filterOf(values), after, PAGE + 1);
+    const actions = await actionsInAudit(gateway.database);
     const last = found.length > PAGE && found[PAGE - 1];
     return (
       <Page title="Audit log" section="Audit log">
-        <Heading
-          title="Audit log"
-          lead="What people did, newest first. The database refuses to change or remove an entry."
-        />
+        <Heading title="Audit log" lead="Who did what, newest first. “momogate verify” shows whether it was altered.">
+          <a class="button" href={`/audit.csv${ctx.search}`}>
+            Download as CSV
+          </a>
+        </Heading>
         <div class="card">
+          <Filters values={values} actions={actions} />
           <Table
             rows={found.slice(0, PAGE)}
-            empty="Nothing has been recorded yet."
+            empty="No entry matches."
             columns={{
               When: ({ at }) => <Time at={at} />,
               Who: ({ actor }) => <span class="unbroken">{actor}</span>,
               Action: ({ action }) => <span class="unbroken">{capitalised(action)}</span>,
-              Detail: ({ summary }) => summary,
+              Detail: ({ summary }) => <Detail summary={summary} />,
               Transfer: ({ transferId }) => transferId && <TransferLink id={transferId} />,
             }}
           />
@@ -36,5 +78,12 @@ export function auditPage(site: Site): void {
         </div>
       </Page>
     );
+  });
+
+  routes.download('/audit.csv', async (ctx) => {
+    const filter = filterOf(read(asked, ctx.query));
+    ctx.body = auditCsv(await exportAudit(gateway, filter, ctx.state.session.operator.name));
+    ctx.attachment('audit-log.csv');
+    ctx.type = 'csv';
   });
 }

@@ -88,7 +88,7 @@ function groupActions(site: Site): void {
 export function caseGroupPage(site: Site): void {
   const { database } = site.gateway;
   groupActions(site);
-  site.page('/cases/:kind', async (ctx) => {
+  site.needing('read').page('/cases/:kind', async (ctx) => {
     const { kind, account, code, after } = read(named.extend({ after: rowId.default('0') }), {
       ...ctx.query,
       ...ctx.params,

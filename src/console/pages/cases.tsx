@@ -26,7 +26,7 @@ export function casesPage(site: Site): void {
   const { gateway } = site;
   const { database } = gateway;
 
-  site.page('/cases', async () => {
+  site.needing('read').page('/cases', async () => {
     const [codes, groups, decisions] = await Promise.all([
       listCodes(gateway),
       openGroups(database),

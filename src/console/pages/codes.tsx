@@ -20,7 +20,7 @@ function WhereSeen({ seen_in }: Pick<UnlistedCode, 'seen_in'>) {
 }
 
 export function codesPage(site: Site): void {
-  site.page('/codes', async () => {
+  site.needing('read').page('/codes', async () => {
     const codes = await listCodes(site.gateway);
     const blocks = blocksToPaste(codes);
     return (

@@ -124,7 +124,7 @@ export function overviewPage(site: Site): void {
   const activityIn = (period: Period) => cached(() => byIndex(database, (sql) => readActivity(sql, clock(), period)));
   const activity = { '1h': activityIn('1h'), '24h': activityIn('24h'), '7d': activityIn('7d') };
 
-  site.page('/', async (ctx) => {
+  site.needing('read').page('/', async (ctx) => {
     const { period } = read(query, ctx.query);
     const accounts = await accountStates(gateway, await activity[period]());
     return (
@@ -137,7 +137,7 @@ export function overviewPage(site: Site): void {
     );
   });
 
-  site.action('/accounts/:id/balance', async ({ params: { id = '' } }) => {
+  site.needing('keep_books').action('/accounts/:id/balance', async ({ params: { id = '' } }) => {
     await fetchBalances(gateway, gateway.account(id));
     return `The balance at ${id} is up to date.`;
   });

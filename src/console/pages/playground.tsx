@@ -45,7 +45,7 @@ export function playgroundPages(site: Site, playground: Playground): void {
     <Heading title="Playground" lead="Make a simulated provider misbehave, and watch the gateway deal with it." />
   );
 
-  site.page('/playground', () => (
+  site.needing('read').page('/playground', () => (
     <Page title="Playground" section="Playground">
       {heading}
       <div class="card chooser">
@@ -70,7 +70,7 @@ export function playgroundPages(site: Site, playground: Playground): void {
     };
   });
 
-  site.page('/playground/:id', async (ctx) => {
+  site.needing('read').page('/playground/:id', async (ctx) => {
     const transfer = await existingTransfer(gateway, ctx.params.id);
     const { id, status, settled, currency } = transfer;
     const [entries, record] = await Promise.all([timelineOf(gateway.database, id), playground.providerRecord(id)]);

@@ -14,7 +14,7 @@ const NOTHING =
   'No transfer has that phone number, reference, receipt or id. Search needs the whole value; for a phone, try it with its country code.';
 
 export function searchPage(site: Site): void {
-  site.page('/search', async (ctx) => {
+  site.needing('read').page('/search', async (ctx) => {
     const { q, after } = read(query, ctx.query);
     if (!q) return '/transfers';
     const found = await search(site.gateway, q, after);

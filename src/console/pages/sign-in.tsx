@@ -1,20 +1,36 @@
 import type { Router } from '@koa/router';
-import { sourceAddress } from '../../api/callback-routes.js';
 import { PROBLEMS, Problem } from '../../domain/problem.js';
+import type { Gateway } from '../../runtime/gateway.js';
 import { formOf, textFields } from '../forms.js';
-import { browserProofFor, checkCsrfToken, keepBrowserProof, localPath, setSessionCookie } from '../guard.js';
+import {
+  addressOf,
+  browserProofFor,
+  type ConsoleState,
+  checkCsrfToken,
+  keepBrowserProof,
+  localPath,
+  requireSession,
+  setSessionCookie,
+} from '../guard.js';
 import { Hidden, Labelled } from '../parts/form.js';
 import { BarePage } from '../parts/layout.js';
 import { endSession } from '../sessions.js';
 import { signIn } from '../sign-in.js';
-import { type Site, seeOther, sendPage } from '../site.js';
+import { seeOther, sendPage } from '../site.js';
 
-const SignIn = ({ next, name, error }: { next?: string | undefined; name?: string; error?: string }) => (
+type Props = { gateway: Gateway; next: string | undefined; name?: string; error?: string };
+
+const SignIn = ({ gateway, next, name, error }: Props) => (
   <BarePage title="Sign in">
     {error && (
       <p class="notice bad" role="alert">
         {error}
       </p>
+    )}
+    {gateway.setup.config.sso && (
+      <a class="button" href={`/sign-in/sso?${new URLSearchParams({ next: localPath(next) })}`}>
+        Use single sign-on
+      </a>
     )}
     <form class="action" method="post" action="/sign-in">
       <Hidden next={localPath(next)} />
@@ -23,6 +39,9 @@ const SignIn = ({ next, name, error }: { next?: string | undefined; name?: strin
       </Labelled>
       <Labelled label="Password">
         <input name="password" type="password" autocomplete="current-password" required />
+      </Labelled>
+      <Labelled label="Code" hint="From your authenticator, if you have one. Or a recovery or enrolment code.">
+        <input name="one_time_code" autocomplete="one-time-code" autocapitalize="none" spellcheck={false} />
       </Labelled>
       <button type="submit" class="primary">
         Sign in
@@ -34,28 +53,36 @@ const SignIn = ({ next, name, error }: { next?: string | undefined; name?: strin
   </BarePage>
 );
 
-export function signInPage(open: Router, { gateway, router }: Site): void {
-  open.get('/sign-in', (ctx) => sendPage(ctx, <SignIn next={textFields(ctx.query).next} />));
+export function signInPage(open: Router, gateway: Gateway): void {
+  open.get('/sign-in', (ctx) => sendPage(ctx, <SignIn gateway={gateway} next={textFields(ctx.query).next} />));
 
   open.post('/sign-in', async (ctx) => {
-    const { name = '', password = '', next } = await formOf(ctx);
+    const { name = '', password = '', one_time_code: code = '', next } = await formOf(ctx);
     try {
-      const address = sourceAddress(ctx, gateway.setup.config.trusted_proxies).slice(0, 64);
-      const { token, proof } = await signIn(gateway, { name, password, address, proof: browserProofFor(ctx, name) });
+      const address = addressOf(ctx, gateway);
+      const { token, proof } = await signIn(gateway, {
+        name,
+        password,
+        code,
+        address,
+        proof: browserProofFor(ctx, name),
+      });
       setSessionCookie(ctx, token);
       keepBrowserProof(ctx, name, proof);
       seeOther(ctx, localPath(next));
     } catch (error) {
       if (!(error instanceof Problem)) throw error;
       ctx.status = PROBLEMS[error.code][0];
-      sendPage(ctx, <SignIn next={next} name={name} error={error.message} />);
+      sendPage(ctx, <SignIn gateway={gateway} next={next} name={name} error={error.message} />);
     }
   });
 
-  router.post('/sign-out', async (ctx) => {
+  open.post<ConsoleState>('/sign-out', requireSession(gateway), async (ctx) => {
     checkCsrfToken(ctx, ctx.state.session, (await formOf(ctx)).csrf);
     await endSession(gateway.database, ctx.state.session);
     setSessionCookie(ctx, null);
+    // So that Back finds no page in the browser's memory. The script covers sessions that end in other ways.
+    ctx.set('Clear-Site-Data', '"cache"');
     seeOther(ctx, '/sign-in');
   });
 }

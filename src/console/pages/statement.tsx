@@ -59,7 +59,7 @@ function Findings({ verdict, findings, importId }: { verdict: Verdict; findings:
 
 export function statementPage(site: Site): void {
   const { database } = site.gateway;
-  site.page('/statements/:id', async (ctx) => {
+  site.needing('read_books').page('/statements/:id', async (ctx) => {
     const { id, verdict: wanted, after } = read(query, { ...ctx.query, ...ctx.params });
     const summary = await summaryOf(database, Number(id));
     if (!summary) throw new Problem('not_found', 'There is no such import, or retention has removed it.');

@@ -7,7 +7,7 @@ import { Time } from '../parts/bits.js';
 import { Field, Form, Labelled, Select } from '../parts/form.js';
 import { Card, Heading, Page } from '../parts/layout.js';
 import { Table } from '../parts/table.js';
-import { useMayAct } from '../parts/visit.js';
+import { useMay } from '../parts/visit.js';
 import type { Site } from '../site.js';
 import { count, counted } from '../words.js';
 import { breaksIn, periodInWords, Tie } from './statement.js';
@@ -24,7 +24,7 @@ const upload = z.object({
 });
 
 function Upload({ accounts }: { accounts: string[] }) {
-  if (!useMayAct()) return null;
+  if (!useMay('keep_books')) return null;
   return (
     <Card title="Import a statement">
       <Form action="/statements" submit="Import and match" look="primary" upload>
@@ -61,7 +61,7 @@ function Upload({ accounts }: { accounts: string[] }) {
 export function statementsPage(site: Site): void {
   const { gateway } = site;
 
-  site.page('/statements', async () => {
+  site.needing('read_books').page('/statements', async () => {
     const imports = await gateway.database.query<{ started_at: Date; summary: Summary }>(
       'select started_at, summary from statement_imports where summary is not null order by id desc limit $1',
       [IMPORTS_LISTED],
@@ -100,13 +100,13 @@ export function statementsPage(site: Site): void {
     );
   });
 
-  site.upload('/statements', async ({ values, by }, file) => {
+  site.needing('keep_books').upload('/statements', async ({ values, by }, file) => {
     const { only, ...request } = read(upload, values);
     if (!file) throw invalidField('file', 'is missing or empty.');
     const summary = await importStatement(gateway, { ...request, file, only: only && [...LISTS[only]] });
     const { import_id: id, account, rows, cases_opened: opened, cases_closed: closed } = summary;
     const result = `Import ${id} at ${account}: ${counted(rows, 'row')}, ${counted(breaksIn(summary), 'break')}.`;
-    await audit(gateway.database, gateway.clock(), { actor: by, action: 'imported_statement', summary: result });
+    await audit(gateway, { actor: by, action: 'imported_statement', summary: result });
     return {
       text: `Imported. It opened ${counted(opened, 'case')} and closed ${count(closed)}.`,
       goTo: `/statements/${id}`,

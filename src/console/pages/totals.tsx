@@ -95,18 +95,18 @@ export function totalsPage(site: Site): void {
   const { database, clock } = gateway;
   const totalsFor = (filter: Filter) => byIndex(database, (sql) => dailyTotals(sql, filter, clock()));
 
-  site.page('/totals', async (ctx) => {
+  site.needing('read_books').page('/totals', async (ctx) => {
     const filter = filterOf(ctx, clock());
     return <Totals rows={await totalsFor(filter)} filter={filter} accounts={[...gateway.setup.accounts.keys()]} />;
   });
 
   const download = (name: string, csvFor: (filter: Filter) => Promise<Readable>) =>
-    site.router.get(`/${name}.csv`, async (ctx) => {
+    site.needing('read_books').download(`/${name}.csv`, async (ctx) => {
       const filter = filterOf(ctx, clock());
       const { from, to, account = 'every account' } = filter;
       ctx.body = await csvFor(filter);
       const summary = `The ${name} of ${account.slice(0, 64)}, from ${from} to ${to}.`;
-      await audit(database, clock(), { actor: ctx.state.session.operator.name, action: 'exported', summary });
+      await audit(gateway, { actor: ctx.state.session.operator.name, action: 'exported', summary });
       ctx.attachment(`${name}-${from}-to-${to}.csv`);
       ctx.type = 'csv';
     });

@@ -1,6 +1,6 @@
 /** The forms of a transfer's page. */
 import { z } from 'zod';
-import { approve, propose, reject } from '../../cases/decisions.js';
+import { approve, existingDecision, propose, reject } from '../../cases/decisions.js';
 import { askProvider, cancelTransfer, redeliverEvent } from '../../cases/interventions.js';
 import { ACTIONS, type Action, type Ruling } from '../../cases/rulings.js';
 import { requestedMinor } from '../../transfers/requests.js';
@@ -61,8 +61,14 @@ export function transferActions(site: Site): void {
     return 'Proposed. Nothing changes until another operator approves it.';
   });
 
-  site.action('/decisions/:id/approve', async ({ params, by }) => {
-    await approve(gateway, read(z.object({ id: rowId }), params).id, by);
+  site.action('/decisions/:id/approve', async ({ params, by, approves }) => {
+    const { id, state, proposedBy } = await existingDecision(
+      gateway.database,
+      read(z.object({ id: rowId }), params).id,
+    );
+    // One that has ended cannot be applied, and `approve` says how it ended.
+    if (state === 'proposed') await approves(proposedBy);
+    await approve(gateway, id, by);
     return 'Approved and applied.';
   });
 

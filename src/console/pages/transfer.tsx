@@ -7,6 +7,7 @@ import type { Transfer } from '../../domain/transfer/transfer.js';
 import type { Gateway } from '../../runtime/gateway.js';
 import { readTransfer } from '../../store/read.js';
 import { timelineOf } from '../../transfers/timeline.js';
+import { documentsOf, withoutDocuments } from '../documents.js';
 import { Ago } from '../parts/bits.js';
 import { CloseCase } from '../parts/close-case.js';
 import { ProposalForms, WaitingDecision } from '../parts/decision-forms.js';
@@ -15,7 +16,7 @@ import { Card, Live, Page } from '../parts/layout.js';
 import { Timeline } from '../parts/timeline.js';
 import { TransferFacts, TransferHeading } from '../parts/transfer-summary.js';
 import { TransferTable, titleOf } from '../parts/transfer-table.js';
-import { useMayAct } from '../parts/visit.js';
+import { useMay, useMayAct } from '../parts/visit.js';
 import { refundsOf } from '../search.js';
 import type { Site } from '../site.js';
 import { capitalised, rulingInWords, withPlainTimes } from '../words.js';
@@ -56,6 +57,13 @@ function Actions({ gateway, transfer }: { gateway: Gateway; transfer: Transfer }
   );
 }
 
+const DocumentsLink = ({ transfer }: { transfer: Transfer }) =>
+  useMay('documents') && documentsOf(transfer).length > 0 ? (
+    <p>
+      <a href={`/transfers/${transfer.id}/documents`}>Show document numbers</a> <small>This is audited.</small>
+    </p>
+  ) : null;
+
 const EarlierDecisions = ({ decisions, transfer }: { decisions: Decision[]; transfer: Transfer }) => (
   <Card title="Earlier decisions">
     {decisions.map(({ state, endedBy, proposedBy, ruling, reason }) => (
@@ -73,10 +81,11 @@ const EarlierDecisions = ({ decisions, transfer }: { decisions: Decision[]; tran
 export function transferPage(site: Site): void {
   const { gateway } = site;
   const { database } = gateway;
-  site.page('/transfers/:id', async (ctx) => {
-    const transfer = await existingTransfer(gateway, ctx.params.id);
+  site.needing('read').page('/transfers/:id', async (ctx) => {
+    const stored = await existingTransfer(gateway, ctx.params.id);
+    const transfer = { ...stored, failure: withoutDocuments(stored, stored.failure) };
     const { id, appId } = transfer;
-    const entries = await timelineOf(database, id);
+    const entries = withoutDocuments(stored, await timelineOf(database, id));
     const [cases, decisions, refunds] = await Promise.all([
       openCasesOf(database, id),
       decisionsOn(database, id),
@@ -94,7 +103,7 @@ export function transferPage(site: Site): void {
           <div class="stack side">
             {waiting && <WaitingDecision decision={waiting} transfer={transfer} />}
             <Live id="cases">
-              {cases.map((found) => (
+              {withoutDocuments(stored, cases).map((found) => (
                 <OpenCase found={found} transfer={transfer} />
               ))}
               {!waiting && <ProposalForms transfer={transfer} />}
@@ -104,6 +113,7 @@ export function transferPage(site: Site): void {
           <Live id="story">
             <Card title="Details">
               <TransferFacts transfer={transfer} />
+              <DocumentsLink transfer={transfer} />
             </Card>
             {refunds.length > 0 && (
               <Card title="Refunds">

@@ -24,7 +24,7 @@ const query = z.object({
 
 export function transfersPage(site: Site): void {
   const { gateway } = site;
-  site.page('/transfers', async (ctx) => {
+  site.needing('read').page('/transfers', async (ctx) => {
     const { until = dateOf(gateway.clock()), after, ...filter } = read(query, ctx.query);
     const to = new Date(Date.parse(until) + DAY);
     const from = new Date(+to - DAYS_LISTED * DAY);

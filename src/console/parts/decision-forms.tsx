@@ -3,6 +3,7 @@ import { type Action, actionsFor, basisOf } from '../../cases/rulings.js';
 import { formatMinor, minorIn } from '../../domain/money.js';
 import type { Transfer } from '../../domain/transfer/transfer.js';
 import { rulingInWords } from '../words.js';
+import { ApprovalForm } from './approval.js';
 import { Ago } from './bits.js';
 import { Field, FoldedForm, Form, Hidden, Reason, Tick } from './form.js';
 import { Card } from './layout.js';
@@ -90,7 +91,7 @@ export function WaitingDecision({ decision, transfer }: { decision: Decision; tr
       {overtaken && <p class="notice bad">The transfer has changed since, so this can no longer be approved.</p>}
       {isOwn && !overtaken && <p class="muted">Another operator must approve it.</p>}
       <div class="buttons">
-        {!isOwn && !overtaken && <Form action={`/decisions/${id}/approve`} submit="Approve and apply" look="primary" />}
+        {!isOwn && !overtaken && <ApprovalForm action={`/decisions/${id}/approve`} submit="Approve and apply" />}
         <Form action={`/decisions/${id}/reject`} submit={isOwn ? 'Withdraw' : 'Reject'} />
       </div>
     </Card>

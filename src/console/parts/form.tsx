@@ -1,7 +1,7 @@
 import { type ComponentChildren, createContext } from 'preact';
 import { useContext } from 'preact/hooks';
 import { LONGEST_REASON, type Values } from '../forms.js';
-import { useMayAct, useVisit } from './visit.js';
+import { useMaySend, useVisit } from './visit.js';
 
 /** What the form held when it was refused. */
 const Refused = createContext<Values | undefined>(undefined);
@@ -27,11 +27,11 @@ type FormProps = {
   children?: ComponentChildren;
 };
 
-/** A viewer is shown nothing. */
+/** Someone whose role may not send it is shown nothing. */
 export function Form({ action, submit, look, upload, children }: FormProps) {
   const { csrfToken, url } = useVisit();
   const refused = useRefused(action);
-  if (!useMayAct()) return null;
+  if (!useMaySend(action)) return null;
   return (
     <form class="action" method="post" action={action} enctype={upload ? 'multipart/form-data' : undefined}>
       <Hidden csrf={csrfToken} back={url} />
@@ -46,7 +46,7 @@ export function Form({ action, submit, look, upload, children }: FormProps) {
 /** A form behind a heading, which opens it. */
 export function FoldedForm({ title, ...form }: FormProps & { title: string }) {
   const refused = useRefused(form.action);
-  if (!useMayAct()) return null;
+  if (!useMaySend(form.action)) return null;
   return (
     <details class="fold" open={refused !== undefined}>
       <summary>{title}</summary>
@@ -99,6 +99,12 @@ export function Select(field: FieldProps & { options: [value: string, label: str
     </Labelled>
   );
 }
+
+export const CodeField = () => (
+  <Labelled label="Code from your authenticator">
+    <input name="one_time_code" inputmode="numeric" autocomplete="one-time-code" maxlength={7} required />
+  </Labelled>
+);
 
 export const Reason = () => (
   <Labelled label="Reason" hint="It stays in the audit log for good, so leave out customers' names and numbers.">

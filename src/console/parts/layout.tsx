@@ -54,8 +54,8 @@ const SECTIONS = {
 type Section = keyof typeof SECTIONS;
 
 function Navigation({ section }: { section: Section }) {
-  const { hasPlayground, waiting } = useVisit();
-  const shown = Object.entries(SECTIONS).filter(([name]) => name !== 'Playground' || hasPlayground);
+  const { allows, waiting } = useVisit();
+  const shown = Object.entries(SECTIONS).filter(([, href]) => allows('GET', href));
   return (
     <nav class="sections" aria-label="Sections">
       {shown.map(([name, href]) => (
@@ -94,7 +94,7 @@ function TopBar({ query }: { query: string | undefined }) {
       <form class="who" method="post" action="/sign-out">
         <span title={operator.role}>
           {operator.name}
-          {operator.role === 'viewer' && ' (viewer)'}
+          {operator.role !== 'operator' && ` (${operator.role})`}
         </span>
         <Hidden csrf={csrfToken} />
         <button type="submit">Sign out</button>

@@ -4,6 +4,7 @@ import type { TimelineEntry } from '../../transfers/timeline.js';
 import { capitalised, clockOf, count, dateOf, withPlainTimes } from '../words.js';
 import { Time } from './bits.js';
 import { Form } from './form.js';
+import { useMay } from './visit.js';
 
 type Run = TimelineEntry & { times: number; until: Date };
 
@@ -21,6 +22,7 @@ function runsOf(entries: TimelineEntry[]): Run[] {
 
 /** `redeliverAt` is where to ask for an event to be sent again, if the app has a webhook. */
 export function Timeline({ entries, redeliverAt }: { entries: TimelineEntry[]; redeliverAt?: string | undefined }) {
+  const showsPayloads = useMay('documents');
   return (
     <ol class="timeline">
       {runsOf(entries).map(({ at, kind, summary, detail, eventId, times, until }, index, runs) => (
@@ -37,7 +39,7 @@ export function Timeline({ entries, redeliverAt }: { entries: TimelineEntry[]; r
                 {count(times)} times, the last at <Time at={until} />
               </small>
             )}
-            {Boolean(detail) && (
+            {showsPayloads && Boolean(detail) && (
               <details>
                 <summary>Payload, redacted</summary>
                 <pre>{stringify(detail, { lineWidth: 0 })}</pre>

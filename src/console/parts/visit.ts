@@ -1,6 +1,7 @@
 import { createContext } from 'preact';
 import { useContext } from 'preact/hooks';
 import type { Waiting } from '../figures/waiting.js';
+import { may, type Permission } from '../roles.js';
 import type { Session } from '../sessions.js';
 
 /** What every part of a signed-in page may need. */
@@ -8,8 +9,9 @@ export type Visit = Omit<Session, 'token'> & {
   url: string;
   now: number;
   waiting: Waiting;
-  hasPlayground: boolean;
   isLive: boolean;
+  /** Whether the operator's role may use the route at this URL. */
+  allows: (method: 'GET' | 'POST', url: string) => boolean;
 };
 
 export const VisitContext = createContext<Visit | undefined>(undefined);
@@ -20,4 +22,8 @@ export function useVisit(): Visit {
   return visit;
 }
 
-export const useMayAct = (): boolean => useVisit().operator.role === 'operator';
+export const useMay = (permission: Permission): boolean => may(useVisit().operator.role, permission);
+
+export const useMayAct = (): boolean => useMay('decide');
+
+export const useMaySend = (action: string): boolean => useVisit().allows('POST', action);

@@ -1,0 +1,98 @@
+/**
+ * Each audit entry has a hash that covers it and all before it, and the last hash is kept sealed under `data_keys`.
+ * The table's owner can work out new hashes, but cannot seal one. So a changed, added or removed entry shows, the last too.
+ */
+import { createHash } from 'node:crypto';
+import { type Sql, storableText } from '../db/database.js';
+import { CannotOpen, type Keyring, keyIdOf, NO_KEY } from '../db/keyring.js';
+import type { AuditEntry, AuditRow } from './audit.js';
+
+export const AUDIT_COLUMNS = 'id, at, actor, action, transfer_id as "transferId", summary, hash';
+export const THE_GATEWAY = 'The gateway';
+
+const CONTEXT = 'the audit log';
+const PAGE = 2000;
+
+export const hashAfter = (previous: string, { at, actor, action, transferId, summary }: AuditEntry & { at: Date }) =>
+  createHash('sha256')
+    .update(JSON.stringify([previous, +at, actor, action, transferId ?? null, summary]))
+    .digest('hex');
+
+export const isUnderAKey = (sealed: Buffer | null): boolean => sealed !== null && keyIdOf(sealed) !== NO_KEY.id;
+
+/** Undefined where the seal is missing or forged. It throws if the seal's key is not in the keyring. */
+export function openHead(keyring: Keyring, sealed: Buffer | null): string | undefined {
+  try {
+    return sealed ? keyring.open(sealed, CONTEXT) : undefined;
+  } catch (error) {
+    if (error instanceof CannotOpen && sealed && keyring.withId(keyIdOf(sealed))) return undefined;
+    throw error;
+  }
+}
+
+/** Oldest first, up to and with the entry `lastId`. */
+export async function* allEntries(sql: Sql, lastId: string | null): AsyncGenerator<AuditRow> {
+  for (let after: string | null = null; ; ) {
+    const page: AuditRow[] = await sql.query(
+      `select ${AUDIT_COLUMNS} from audit_log where ($1::bigint is null or id > $1) and id <= $2 order by id limit ${PAGE}`,
+      [after, lastId],
+    );
+    yield* page;
+    if (page.length < PAGE) return;
+    after = page.at(-1)?.id ?? null;
+  }
+}
+
+export async function lastEntry(sql: Sql): Promise<AuditRow | undefined> {
+  return (await sql.query<AuditRow>(`select ${AUDIT_COLUMNS} from audit_log order by id desc limit 1`))[0];
+}
+
+/** Writers take turns from here to their commit, so the order of the ids is the order of the chain. */
+async function lockHead(sql: Sql): Promise<Buffer | null> {
+  const [head] = await sql.query<{ sealed_hash: Buffer | null }>(
+    'insert into audit_head default values on conflict (single) do update set single = true returning sealed_hash',
+  );
+  return head?.sealed_hash ?? null;
+}
+
+async function extend(sql: Sql, keyring: Keyring, now: number, from: string, entries: AuditEntry[]): Promise<void> {
+  let hash = from;
+  for (const { actor, summary, ...rest } of entries) {
+    const entry = { ...rest, at: new Date(now), actor: storableText(actor), summary: storableText(summary) };
+    hash = hashAfter(hash, entry);
+    await sql.query(
+      'insert into audit_log (at, actor, action, transfer_id, summary, hash) values ($1, $2, $3, $4, $5, $6)',
+      [entry.at, entry.actor, entry.action, entry.transferId ?? null, entry.summary, hash],
+    );
+  }
+  await sql.query('update audit_head set sealed_hash = $1', [keyring.seal(hash, CONTEXT)]);
+}
+
+/** A broken seal stops no work. It is written into the chain, so that the new seal does not hide it. */
+export async function append(sql: Sql, keyring: Keyring, now: number, entry: AuditEntry): Promise<void> {
+  const sealed = await lockHead(sql);
+  const head = keyring.first === NO_KEY || isUnderAKey(sealed) ? openHead(keyring, sealed) : undefined;
+  if (head !== undefined) return extend(sql, keyring, now, head, [entry]);
+  const summary = "The log's seal was missing or forged, so the entries before this one may have been altered.";
+  const broken: AuditEntry = { actor: THE_GATEWAY, action: 'log_broken', summary };
+  await extend(sql, keyring, now, (await lastEntry(sql))?.hash ?? '', [broken, entry]);
+}
+
+async function hashOfAll(sql: Sql): Promise<string> {
+  let hash = '';
+  for await (const entry of allEntries(sql, (await lastEntry(sql))?.id ?? null)) hash = hashAfter(hash, entry);
+  return hash;
+}
+
+/**
+ * Takes in a log that has not been under a key: one of format 1, or of test mode. The entry that says so dates the
+ * seal, which is what gives away a log that was rewritten whole and passed off as an old one.
+ */
+export async function adopt(sql: Sql, keyring: Keyring, now: number): Promise<void> {
+  const sealed = await lockHead(sql);
+  if (isUnderAKey(sealed)) return;
+  const head = openHead(keyring, sealed) ?? (await hashOfAll(sql));
+  const summary = 'The log, with any entries before this one, is now sealed under data_keys.';
+  const entries: AuditEntry[] = keyring.first === NO_KEY ? [] : [{ actor: THE_GATEWAY, action: 'log_sealed', summary }];
+  await extend(sql, keyring, now, head, entries);
+}

@@ -1,0 +1,37 @@
+/** A seal cannot show that the whole log was put back to an earlier copy. Only something outside the database can. */
+import { SECOND } from '../domain/time.js';
+import type { Gateway } from '../runtime/gateway.js';
+import { ClaimLoop, type Worker } from '../worker/claim-loop.js';
+import { type AuditRow, audit } from './audit.js';
+import { lastEntry, THE_GATEWAY } from './audit-chain.js';
+
+const INTERVAL = 10 * SECOND;
+
+/** Records it if the entry that was last is gone. Logs the hash of the one that is last now, and resolves with it. */
+async function anchor(gateway: Gateway, seen: AuditRow | undefined): Promise<AuditRow | undefined> {
+  const { database, log } = gateway;
+  const last = await lastEntry(database);
+  if (last?.hash === seen?.hash) return last;
+  const kept = 'select from audit_log where id = $1 and hash = $2';
+  if (seen?.hash && (await database.query(kept, [seen.id, seen.hash])).length === 0) {
+    const summary = `Entry ${seen.id}, which this instance had seen, is gone or changed.`;
+    log.error({ entry: seen.id }, 'the audit log has been altered');
+    await audit(gateway, { actor: THE_GATEWAY, action: 'log_broken', summary });
+  }
+  if (last?.hash) log.info({ entry: last.id, anchor: last.hash }, 'audit log anchor');
+  return last;
+}
+
+export function auditWatcher(gateway: Gateway): Worker {
+  let dueAt = 0;
+  let seen: AuditRow | undefined;
+  return new ClaimLoop({
+    lanes: () => (gateway.clock() >= dueAt ? [{ key: 'audit', room: 1 }] : []),
+    claim: async (lanes) => lanes.map(({ key }) => ({ lane: key })),
+    async run() {
+      dueAt = gateway.clock() + INTERVAL;
+      seen = await anchor(gateway, seen);
+    },
+    onError: (error) => gateway.report('Watching the audit log', error),
+  });
+}

@@ -1,0 +1,65 @@
+/** What every approval of a change to money needs: a second person, who proves afresh that it is they. */
+import { Problem } from '../domain/problem.js';
+import { MINUTE } from '../domain/time.js';
+import type { Gateway } from '../runtime/gateway.js';
+import { isEmail } from './operators.js';
+import { may, type Permission, type Role } from './roles.js';
+import { isAuthenticatorCode, spendCode } from './second-factor.js';
+import { isLive, type Session } from './sessions.js';
+
+/** How long a sign-in at the identity provider stands in for a code. */
+export const FRESH_FOR = 5 * MINUTE;
+
+type Person = { name: string; role: Role | null; issuer: string | null; emails: string[] };
+
+const addressesOf = ({ name, issuer, emails }: Person) =>
+  issuer === null && isEmail(name) ? [name, ...emails] : emails;
+
+const refusal = (message: string) => new Problem('invalid_state', message);
+
+/** Within one list of people, two entries are two people. Across lists, only their addresses can show that. */
+function checkTwoPeople(proposer: Person, approver: Person): void {
+  if (proposer.name === approver.name) throw refusal('You proposed this, so another operator must approve it.');
+  if (addressesOf(proposer).some((address) => addressesOf(approver).includes(address)))
+    throw refusal(`You are also ${proposer.name}, who proposed this, so another person must approve it.`);
+  const unknown =
+    proposer.issuer !== approver.issuer && [proposer, approver].find((one) => addressesOf(one).length === 0);
+  if (!unknown) return;
+  const fix = unknown.issuer ? 'The identity provider must send one.' : 'It is given with `momogate operators set`.';
+  throw refusal(
+    `You and ${proposer.name} sign in in different ways, and could be one person, as ${unknown.name} has no e-mail address. ${fix}`,
+  );
+}
+
+export const needsFreshSignIn = ({ method, authenticatedAt }: Omit<Session, 'token'>, now: number, live: boolean) =>
+  live && method === 'sso' && !(authenticatedAt && now - +authenticatedAt < FRESH_FOR);
+
+export type Approval = {
+  session: Session;
+  /** The operator who proposed it, or null where an app or a command did. */
+  proposedBy: string | null;
+  /** What the proposer must still be allowed. */
+  permission: Permission;
+  code: string | undefined;
+};
+
+/** Throws unless the approval may go ahead. The code is spent last, so that no other refusal wastes it. */
+export async function checkApproval(gateway: Gateway, { session, proposedBy, permission, code = '' }: Approval) {
+  const { name } = session.operator;
+  if (proposedBy !== null) {
+    const people = await gateway.database.query<Person>(
+      'select name, role, issuer, emails from operators where name = any($1)',
+      [[proposedBy, name]],
+    );
+    const [proposer, approver] = [proposedBy, name].map((wanted) => people.find((one) => one.name === wanted));
+    if (!approver || !proposer?.role || !may(proposer.role, permission))
+      throw refusal(`${proposedBy} is no longer an operator who may propose this. Reject it, and propose it afresh.`);
+    checkTwoPeople(proposer, approver);
+  }
+  if (needsFreshSignIn(session, gateway.clock(), isLive(gateway)))
+    throw new Problem('unauthorized', 'Confirm that it is you at your identity provider, and then approve it.');
+  if (session.method !== 'code') return;
+  if (!isAuthenticatorCode(code))
+    throw new Problem('unauthorized', 'Type the six digits that your authenticator shows.');
+  await spendCode(gateway, name, code);
+}
