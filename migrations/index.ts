@@ -7,6 +7,7 @@ import * as sweeps from './005-sweeps.js';
 import * as eventOrder from './006-event-order.js';
 import * as unlistedCodes from './007-unlisted-codes.js';
 import * as people from './009-people.js';
+import * as float from './010-float.js';
 
 /** In order. Static imports work from a packed install too. Never edit one that has been released: add another. */
 export const MIGRATIONS: Record<string, Migration> = {
@@ -18,4 +19,5 @@ export const MIGRATIONS: Record<string, Migration> = {
   '006-event-order': eventOrder,
   '007-unlisted-codes': unlistedCodes,
   '009-people': people,
+  '010-float': float,
 };

@@ -65,6 +65,13 @@ export const airtelMoney: Adapter<Settings> = {
       },
       read: ({ body }) => readCallback(body),
       balance: () => balance(account, canPayOut ? PAYOUT_BALANCE : COLLECTION_BALANCE),
+      wallets: {
+        names: () => (canPayOut ? ['payout', 'collection'] : ['collection']),
+        balances: async () => [
+          ...(canPayOut ? await walletBalance(account, 'payout') : []),
+          ...(await walletBalance(account, 'collection')),
+        ],
+      },
       checkRecipient: ({ phone }) => checkRecipient(account, phone),
       async checkCredentials() {
         await token(settings).load(kit.http);
@@ -146,6 +153,11 @@ async function balance(account: Account, endpoint: string): Promise<Money[]> {
   const data = dataIn(await get(account, endpoint));
   const stated = text(data, 'currency') ?? airtelCurrency;
   return [balanceOf(required(data, 'balance').replaceAll(',', ''), stated === airtelCurrency ? currency : stated)];
+}
+
+async function walletBalance(account: Account, wallet: 'collection' | 'payout') {
+  const balances = await balance(account, wallet === 'payout' ? PAYOUT_BALANCE : COLLECTION_BALANCE);
+  return balances.map((one) => ({ ...one, wallet }));
 }
 
 async function checkRecipient(account: Account, phone: Phone): Promise<Recipient> {

@@ -10,6 +10,8 @@ export const checkoutComStatements: Layout[] = [
       time: ['Processed On', 'Requested On'],
       amount: ['Processing Currency Amount'],
       currency: ['Processing Currency', 'Holding Currency'],
+      settled_amount: ['Holding Currency Amount'],
+      settled_currency: ['Holding Currency'],
       // An action spans several rows, of which one is the money itself.
       type: ['Breakdown Type'],
     },

@@ -11,6 +11,7 @@ export const flutterwaveStatements: Layout[] = [
       // charged_amount includes the fee where the customer bears it.
       amount: ['amount', 'charged_amount'],
       currency: ['currency'],
+      fee: ['app_fee'],
       status: ['status'],
     },
     covers: ['collection'],

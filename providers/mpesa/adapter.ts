@@ -38,7 +38,7 @@ import {
 } from './commands.js';
 import { connect, type Daraja, errorCode, isQueued, nairobiTime, unanswered } from './daraja.js';
 import { balanceResult, pushResult, statusResult, transferResult } from './results.js';
-import { type Settings, settings } from './settings.js';
+import { type Settings, settings, walletOf } from './settings.js';
 import { CATCH_ALL, isDuplicate, tryLater, withoutVerdict } from './statuses.js';
 
 const PUSH_LIMITS = { decimals: 0, min: '1', max: '250000' };
@@ -66,6 +66,7 @@ export const mpesa: Adapter<Settings> = {
         // Logging in afresh would cancel the token that running instances share.
         await kit.cached(daraja.token);
       },
+      wallets: { names: () => (['payout', 'collection'] as const).flatMap((name) => walletOf(settings, name) ?? []) },
       register: () => register(daraja),
       sweep: settings.pull_number ? (from, to, cursor) => pull(daraja, from, to, cursor) : undefined,
     };
@@ -109,7 +110,7 @@ function collection(daraja: Daraja): Operation {
       unfitAmount(request.amount, PUSH_LIMITS) ?? {
         key: keyOf(seed, 12),
         first: 'push',
-        wallet: walletOf(daraja, 'collection'),
+        wallet: walletOf(daraja.settings, 'collection'),
       },
     steps: { push: { resend: 'never', run: push } },
     async query(attempt) {
@@ -165,7 +166,7 @@ function payout(daraja: Daraja): Operation {
         const plan = { key, first: 'payMerchant', wallet: 'working' };
         return unfitMerchant(request) ?? unfitAmount(request.amount, MERCHANT_LIMITS) ?? plan;
       }
-      const plan = { key, first: 'send', wallet: walletOf(daraja, 'payout') };
+      const plan = { key, first: 'send', wallet: walletOf(daraja.settings, 'payout') };
       return unfitPhone(request, '254') ?? unfitAmount(request.amount, PAYOUT_LIMITS) ?? plan;
     },
     steps: {
@@ -205,7 +206,7 @@ function reversal(daraja: Daraja): Operation {
         const unfit = 'M-Pesa reverses a payment by its receipt, and none has arrived for this one. Send a payout.';
         return { field: 'receipt', unfit };
       }
-      const wallet = walletOf(daraja, 'collection');
+      const wallet = walletOf(daraja.settings, 'collection');
       if (sameMoney(amount, parent.request.amount)) return { key: keyOf(seed, 19), first: 'reverse', wallet };
       return { field: 'amount', unfit: 'M-Pesa reverses only a whole payment. Refund all of it, or send a payout.' };
     },
@@ -242,7 +243,7 @@ function read({ body, suffix, own }: RawCall, settings: Settings): Reading {
   if (!own) {
     if (suffix === 'validation') return { observations: [], asksConsent: true };
     if (suffix === 'balance') return { observations: [], balances: balanceResult(result) };
-    return { observations: suffix === 'confirmation' ? incoming(json) : [] };
+    return { observations: suffix === 'confirmation' ? incoming(json, settings) : [] };
   }
   const { attempt, operation, answers } = own;
   if (operation === 'collection') return { observations: pushResult(field(json, 'Body.stkCallback')) };
@@ -264,12 +265,6 @@ const keyOf = (seed: string, length: number): string =>
   BigInt(`0x${seed}`).toString(36).toUpperCase().padStart(length, '0').slice(-length);
 
 const payoutShortcode = ({ settings }: Daraja): string => settings.payout_shortcode ?? settings.shortcode;
-
-/** A pay bill that also pays out does both through its Utility account, so it has one balance. */
-function walletOf(daraja: Daraja, wallet: 'collection' | 'payout'): string | undefined {
-  const { shortcode, till } = daraja.settings;
-  return till || payoutShortcode(daraja) !== shortcode ? wallet : undefined;
-}
 
 function pushCredentials({ settings: { shortcode, passkey }, kit }: Daraja) {
   const Timestamp = nairobiTime(kit.now()).replace(/\D/g, '');

@@ -13,7 +13,7 @@ import {
 import { type Daraja, isQueued, lacksProduct, nairobiTime, readTime, unanswered } from './daraja.js';
 import { isBetweenOrganisations, isCustomerPayment, isOwnShortcode, mayBeSettlement } from './payers.js';
 import { realReceipt } from './results.js';
-import type { Settings } from './settings.js';
+import { type Settings, walletOf } from './settings.js';
 
 const PULLED = '1000';
 /** To a query: no rows. To a registration: already registered. */
@@ -21,7 +21,7 @@ const NOTHING_NEW = '1001';
 const KEPT_FOR_MS = 48 * HOUR;
 
 /** Reads a confirmation or a row of the Pull API. */
-export function incoming(payment: Json | undefined): Observation[] {
+export function incoming(payment: Json | undefined, settings: Settings): Observation[] {
   const receipt = realReceipt(text(payment, 'TransID', 'transactionId'));
   if (!receipt) return [];
   const reference = text(payment, 'BillRefNumber', 'billreference');
@@ -37,6 +37,7 @@ export function incoming(payment: Json | undefined): Observation[] {
       receipt,
       reference,
       payer: text(payment, 'MSISDN', 'msisdn'),
+      wallet: walletOf(settings, 'collection'),
       paidAt: readTime(text(payment, 'TransTime', 'trxDate')),
     },
   ];
@@ -75,7 +76,9 @@ export async function pull(daraja: Daraja, from: Date, to: Date, cursor = '0'): 
   const rows = await pullPage(daraja, from, to, Number(offset));
   const last = text(rows.at(-1), 'transactionId');
   return {
-    observations: rows.filter((row) => isPayment(row, daraja.settings)).flatMap(incoming),
+    observations: rows
+      .filter((row) => isPayment(row, daraja.settings))
+      .flatMap((row) => incoming(row, daraja.settings)),
     next: last === undefined || last === lastSeen ? undefined : `${Number(offset) + rows.length} ${last}`,
   };
 }

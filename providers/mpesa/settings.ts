@@ -59,3 +59,9 @@ function withCredential(values: z.output<typeof written>, context: z.RefinementC
 
 export const settings = written.transform(withCredential);
 export type Settings = z.output<typeof settings>;
+
+/** A pay bill that also pays out does both through its Utility account, so it has one balance. */
+export function walletOf(settings: Settings, wallet: 'collection' | 'payout'): string | undefined {
+  const { shortcode, till, payout_shortcode = shortcode } = settings;
+  return till || payout_shortcode !== shortcode ? wallet : undefined;
+}

@@ -10,6 +10,7 @@ const organisation: Layout = {
     time: ['Completion Time', 'Initiation Time', 'Date'],
     paid_in: ['Paid In'],
     paid_out: ['Withdrawn'],
+    balance: ['Balance'],
     status: ['Transaction Status', 'Status'],
     type: ['Reason Type', 'Details', 'Transaction Type'],
     phone: ['Other Party Info'],
@@ -34,7 +35,12 @@ export const mpesaStatements: Layout[] = [
   {
     ...organisation,
     name: 'M-Pesa statement in KSHs',
-    columns: { ...organisation.columns, paid_in: ['Paid In (KSHs)'], paid_out: ['Withdrawn (KSHs)'] },
+    columns: {
+      ...organisation.columns,
+      paid_in: ['Paid In (KSHs)'],
+      paid_out: ['Withdrawn (KSHs)'],
+      balance: ['Balance (KSHs)'],
+    },
     usual: { date: { separators: ['/', '-'], order: 'dmy' }, thousands: ',' },
   },
 ];

@@ -125,6 +125,16 @@ export const mtnMomo: Adapter<Settings> = {
       verify: () => 'unsigned',
       read: (call) => read(call, settings),
       balance: async () => [await balance(account, float)],
+      wallets: {
+        names: () => products.map((product) => walletOf(settings, product)),
+        balances: () =>
+          Promise.all(
+            products.map(async (product) => ({
+              ...(await balance(account, product)),
+              wallet: walletOf(settings, product),
+            })),
+          ),
+      },
       checkRecipient: ({ phone }) => checkRecipient(account, float, phone),
       async checkCredentials() {
         for (const product of products) await tokenFor(settings, product).load(kit.http);

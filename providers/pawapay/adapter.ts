@@ -71,6 +71,12 @@ export const pawapay: Adapter<Settings> = {
       },
       read: ({ body }) => readCallback(body),
       balance: () => balance(account),
+      wallets: {
+        names: (currency) => [
+          ...new Set(settings.networks.flatMap((one) => (one.currency === currency ? one.country : []))),
+        ],
+        balances: () => walletBalances(account),
+      },
       predictNetwork: (phone) => predictNetwork(account, phone),
       closures: () => closures(account),
       checkCredentials: () => checkConfiguration(account),
@@ -256,6 +262,19 @@ async function checkConfiguration(account: Account): Promise<void> {
   if (field(signing, 'signedRequestsOnly') === true && !account.settings.request_signing) {
     throw new Error('This pawaPay account accepts only signed requests. Set request_signing.');
   }
+}
+
+/** A wallet's country has three letters here, as at the end of a network's code. */
+async function walletBalances(account: Account) {
+  const wallets = list(await get(account, '/v2/wallet-balances'), 'balances');
+  return [...new Set(wallets.map((each) => required(each, 'country')))].flatMap((country) => {
+    const wallet = account.settings.networks.find(({ code }) => code.endsWith(`_${country}`))?.country;
+    const own = wallets.filter((each) => required(each, 'country') === country);
+    const totals = totalsByCurrency(
+      own.map((each) => balanceOf(required(each, 'balance'), required(each, 'currency'))),
+    );
+    return wallet ? totals.map((total) => ({ ...total, wallet })) : [];
+  });
 }
 
 /** pawaPay keeps a wallet for each country, and several countries share a currency. */

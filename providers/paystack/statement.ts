@@ -10,6 +10,7 @@ export const paystackStatements: Layout[] = [
       time: ['Transaction Date'],
       amount: ['Amount Paid', 'Amount'],
       currency: ['Currency'],
+      fee: ['Paystack Fee', 'Paystack Fees'],
       status: ['Status', 'Gateway Response'],
     },
     statuses: {

@@ -44,6 +44,9 @@ export const stripeStatements: Layout[] = [
       // Gross is in the currency of the balance, which need not be the payment's.
       amount: ['customer_facing_amount', 'gross'],
       currency: ['customer_facing_currency', 'currency'],
+      settled_amount: ['gross'],
+      settled_currency: ['currency'],
+      fee: ['fee'],
       type: ['reporting_category'],
     },
     types: {
@@ -67,6 +70,9 @@ export const stripeStatements: Layout[] = [
       time: ['Created (UTC)'],
       amount: ['Customer Facing Amount', 'Amount'],
       currency: ['Customer Facing Currency', 'Currency'],
+      settled_amount: ['Amount'],
+      settled_currency: ['Currency'],
+      fee: ['Fee'],
       type: ['Type'],
     },
     types: {

@@ -33,7 +33,7 @@ const STANDINGS: Statement = {
   text: `
     select id, paused, coalesce(queries_resume_at > now(), false) as throttled, restored_to, (
       select coalesce(json_agg(hold order by cause = 'provider_unavailable' desc, cause, wallet), '[]') from (
-        select account_id as account, cause, wallet, probes, greatest(floor(allowance), (until <= now())::int) as tickets,
+        select account_id as account, cause, wallet, probes, greatest(floor(allowance), (greatest(until, empty_until) <= now())::int) as tickets,
           floor(extract(epoch from since) * 1000) as since, floor(extract(epoch from now() - since) * 1000) as "ageMs"
         from holds where account_id = accounts.id
       ) hold
@@ -82,7 +82,8 @@ export class Holds {
     );
     for (const hold of (await this.of(account)).holds) {
       const reopensGradually = hold.cause !== 'provider_unavailable' && (await this.hasQueue(hold));
-      if (reopensGradually) await this.change(hold, `update holds set until = now(), probes = 0 where ${THIS_HOLD}`);
+      if (reopensGradually)
+        await this.change(hold, `update holds set until = now(), empty_until = null, probes = 0 where ${THIS_HOLD}`);
       else await this.lift(hold, 'An operator resumed the account.');
     }
     await sleep(FRESH_MS * 1.5);
@@ -128,9 +129,14 @@ export class Holds {
       hold,
       `update holds set allowance = greatest(allowance - 1, 0), probes = probes + (allowance < 1)::int,
          until = case when allowance < 1 then ${IN_MS('$4')} else until end
-       where ${THIS_HOLD} and (allowance >= 1 or until <= now()) returning 1`,
+       where ${THIS_HOLD} and (allowance >= 1 or greatest(until, empty_until) <= now()) returning 1`,
       wait,
     );
+  }
+
+  /** No probe goes out for this long, as the wallet's balance shows that it would fail. */
+  async knownEmptyFor(hold: HoldKey, ms: number): Promise<void> {
+    await this.change(hold, `update holds set empty_until = ${IN_MS('$4')} where ${THIS_HOLD}`, ms);
   }
 
   /** For a ticket whose transfer showed nothing of the cause. */

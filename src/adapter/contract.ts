@@ -57,6 +57,8 @@ export type Provider = {
   /** `by_callback`: the figures will arrive in a `Reading`. */
   balance?(): Promise<Money[] | 'by_callback'>;
   /** Who holds a wallet. Throw while the look-up is down: a payout with `verify_name` then waits, and does not fail. */
+  /** Where the account has several balances in one currency. */
+  wallets?: Wallets | undefined;
   checkRecipient?(recipient: {
     phone: Phone;
     network?: string | undefined;
@@ -81,6 +83,15 @@ export type Provider = {
 };
 
 export type Closure = { operation: 'collection' | 'payout'; country: string; network: string };
+
+export type Balance = Money & { wallet?: string | undefined };
+
+export type Wallets = {
+  /** The names that plans give. `payout` and `collection` mean the wallets that pay out and that take money in. */
+  names(currency: string): string[];
+  /** Reads each by name. Without it, `balance` is taken for the only wallet, or for `payout`. */
+  balances?(): Promise<Balance[]>;
+};
 
 /** `next` is the cursor of the following page of the same period. It is stored, so that a sweep can resume. */
 export type SweepPage = { observations: Observation[]; next?: string | undefined };

@@ -48,6 +48,12 @@ const columns = z
     status: words.describe('Without it, every row counts as paid.'),
     type: words.describe('All are tried against types.'),
     refunded: words.describe('The running total of refunds on a payment.'),
+    fee: words.describe("The row's fee, which leaves the wallet as well as the amount. A negative one comes back."),
+    sender_fee: words.describe('In place of fee, where money goes out. Its sign is ignored.'),
+    recipient_fee: words.describe('In place of fee, where money comes in. Its sign is ignored.'),
+    balance: words.describe("The wallet's running balance after the row."),
+    settled_amount: words.describe('With settled_currency: the amount in the currency of the wallet, before the fee.'),
+    settled_currency: words,
     phone: words.describe("With receipt: the customer's number, in full or masked."),
   })
   .partial();

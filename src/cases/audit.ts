@@ -13,6 +13,7 @@ export type AuditAction =
   | 'cancelled'
   | 'redelivered'
   | 'imported_statement'
+  | 'recorded_float'
   | 'exported'
   | 'paused'
   | 'resumed'

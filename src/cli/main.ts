@@ -11,6 +11,7 @@ import { Problem } from '../domain/problem.js';
 import { auditCommands } from './audit.js';
 import { callbacksCommands } from './callbacks.js';
 import { configCommands } from './config.js';
+import { floatCommands } from './float.js';
 import { providersCommands } from './providers.js';
 import { providersCodesCommand } from './providers-codes.js';
 import { recoveryCommands } from './recovery.js';
@@ -42,6 +43,7 @@ const COMMANDS = [
   callbacksCommands,
   operatorsCommand,
   statementsCommands,
+  floatCommands,
   reportsCommands,
   inspectCommands,
   eraseCommand,

@@ -19,14 +19,14 @@ import { TRANSFER_TYPES } from './statements.js';
 
 type Options = ConfigOptions & Omit<ExportFilter, 'account'> & { provider?: string; json?: true; csv?: true };
 
-const withPeriod = (command: Command): Command =>
+export const withPeriod = (command: Command): Command =>
   withConfig(command)
     .option('--provider <id>', 'only this account')
     .option('--from <time>', 'the first day, or an instant')
     .option('--to <time>', 'the last day, or the instant at which to stop')
     .option('--time-zone <zone>', 'where days begin, such as Africa/Nairobi', 'UTC');
 
-const reporting =
+export const reporting =
   (work: (gateway: Gateway, filter: ExportFilter, options: Options) => Promise<void>) => (options: Options) =>
     withGateway(options, async (gateway) => {
       await checkAccount(gateway, options.provider);
@@ -40,7 +40,9 @@ async function daily(gateway: Gateway, filter: ExportFilter, { json, csv }: Opti
   if (json) return printJson({ time_zone: filter.timeZone, data: totals });
   if (csv) return printStream(csvOf(TOTAL_COLUMNS, totals));
   if (totals.length === 0) return console.log('No money moved in that period.');
-  printTable(totals.map((total) => Object.fromEntries(TOTAL_COLUMNS.map((column) => [column, `${total[column]}`]))));
+  printTable(
+    totals.map((total) => Object.fromEntries(TOTAL_COLUMNS.map((column) => [column, `${total[column] ?? 'unknown'}`]))),
+  );
 }
 
 async function printTransfers(gateway: Gateway, filter: ExportFilter): Promise<void> {

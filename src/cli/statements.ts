@@ -6,13 +6,22 @@ import { isUnavailable, type Sql, sqlState } from '../db/database.js';
 import { FolderInUse } from '../db/embedded.js';
 import type { TransferType } from '../domain/observation.js';
 import { Problem } from '../domain/problem.js';
+import { partingInWords } from '../float/proof.js';
 import { StatementError } from '../statements/errors.js';
 import { findingPages, findingsPage, inWords } from '../statements/findings.js';
 import { importStatement, type Progress, type Summary } from '../statements/import.js';
+import { balanceBreakInWords } from '../statements/posting.js';
 import { TO_LOOK_AT, VERDICTS } from '../statements/reasons.js';
 import { auditCommand, CommandError, type ConfigOptions, printTable, withConfig, withGateway } from './shared.js';
 
-type Options = ConfigOptions & { provider: string; from?: string; to?: string; only?: TransferType[]; json?: true };
+type Options = ConfigOptions & {
+  provider: string;
+  from?: string;
+  to?: string;
+  only?: TransferType[];
+  wallet?: string;
+  json?: true;
+};
 
 export const TRANSFER_TYPES = ['collection', 'payout', 'refund'] as const;
 
@@ -20,6 +29,8 @@ export const TRANSFER_TYPES = ['collection', 'payout', 'refund'] as const;
 const NOT_IMPORTED = 2;
 const BAR_WIDTH = 30;
 const SHOWN_OF_EACH = 20;
+/** Rows that are compared with no transfer, and go into the ledger. */
+const POSTED = new Set(['fees', 'withdrawals', 'top_ups']);
 
 function typesArgument(text: string): TransferType[] {
   const named = new Set(text.split(',').map((name) => name.trim()));
@@ -72,7 +83,10 @@ async function printSummary(sql: Sql, summary: Summary): Promise<void> {
   printTable(
     counts
       .filter(([name, count]) => count > 0 || !(name in ignored || name === 'at_edge'))
-      .map(([name, count]) => ({ result: name in ignored ? `ignored: ${name}` : name, count: `${count}` })),
+      .map(([name, count]) => ({
+        result: name in ignored ? `${POSTED.has(name) ? 'ledger' : 'ignored'}: ${name}` : name,
+        count: `${count}`,
+      })),
   );
   for (const verdict of TO_LOOK_AT.filter((kind) => summary[kind] > 0)) {
     const findings = await findingsPage(sql, summary.import_id, verdict, { limit: SHOWN_OF_EACH });
@@ -80,23 +94,32 @@ async function printSummary(sql: Sql, summary: Summary): Promise<void> {
     printTable(findings.map((finding) => ({ transfer: finding.transfer_id ?? '-', [verdict]: inWords(finding) })));
     if (summary[verdict] > findings.length) console.log(`${summary[verdict] - findings.length} more: use --json.`);
   }
+  const notes = (summary.float ?? []).flatMap(({ wallet, closing, provider_closing, parts_at }) =>
+    parts_at && parts_at.cause !== 'jump'
+      ? `The ${wallet} ledger closes at ${closing}, and the statement at ${provider_closing}. ${partingInWords(wallet, parts_at)}`
+      : [],
+  );
+  for (const note of [...(summary.balance_breaks ?? []).map(balanceBreakInWords), ...notes]) {
+    console.log(`\n${note.replace(/\p{Cc}/gu, ' ')}`);
+  }
   const outcome = summary.ties ? 'The statement ties.' : 'The statement does not tie.';
   console.log(`\n${outcome} Cases opened: ${summary.cases_opened}, closed: ${summary.cases_closed}.`);
 }
 
-function explain(error: unknown): string {
+export function explainFailure(error: unknown): string {
   const { message, stack = message, code } = error as NodeJS.ErrnoException;
-  if ([StatementError, ConfigError, FolderInUse, Problem].some((known) => error instanceof known)) return message;
+  if ([StatementError, CommandError, ConfigError, FolderInUse, Problem].some((known) => error instanceof known))
+    return message;
   return sqlState(error) || isUnavailable(error) ? `Cannot use the database: ${message || code}.` : stack;
 }
 
 async function run(file: string, options: Options): Promise<void> {
-  const { provider: account, from, to, only, json } = options;
+  const { provider: account, from, to, only, wallet, json } = options;
   const bar = progressBar();
   let printing = false;
   try {
     await withGateway(options, async (gateway) => {
-      const request = { account, file, from, to, only, onProgress: (progress: Progress) => bar.draw(progress) };
+      const request = { account, file, from, to, only, wallet, onProgress: (progress: Progress) => bar.draw(progress) };
       const summary = await importStatement(gateway, request).finally(() => bar.clear());
       await auditCommand(
         gateway,
@@ -111,8 +134,8 @@ async function run(file: string, options: Options): Promise<void> {
       process.exitCode = summary.ties ? 0 : 1;
     });
   } catch (error) {
-    if (json && !printing) console.log(JSON.stringify({ error: explain(error) }));
-    throw new CommandError(explain(error), NOT_IMPORTED);
+    if (json && !printing) console.log(JSON.stringify({ error: explainFailure(error) }));
+    throw new CommandError(explainFailure(error), NOT_IMPORTED);
   }
 }
 
@@ -123,6 +146,7 @@ export function statementsCommands(program: Command): void {
     .option('--from <time>', "the period's first day or instant (default: the first row)")
     .option('--to <time>', 'its last day, or the instant at which it ends (default: the last row)')
     .option('--only <types>', 'the types of transfer that the file lists, such as payout,refund', typesArgument)
+    .option('--wallet <name>', 'the wallet that it is from, where no transfer in it shows that')
     .option('--json', 'print one object with the counts and the rows behind them')
     .exitOverride(({ exitCode }) => process.exit(exitCode === 0 ? 0 : NOT_IMPORTED))
     .action(run);

@@ -46,6 +46,22 @@ const webhook = z.strictObject({
   first_retry_after: duration.prefault('5s'),
 });
 
+const alertDestination = z
+  .strictObject({
+    url: webhook.shape.url,
+    format: word(['standard', 'slack']).default('standard'),
+    secrets: oneOrMore(webhookSecret).optional().describe('Every alert is signed with each. Slack needs none.'),
+  })
+  .refine(({ format, secrets }) => format === 'slack' || secrets, {
+    path: ['secrets'],
+    error: 'is required, unless format is slack. `echo whsec_$(openssl rand -base64 32)` makes one.',
+  });
+
+const floatLevels = z.record(
+  z.string().regex(/^[A-Z]{3}(\/\w+)?$/, 'must be a currency such as KES, or a wallet such as KES/payout.'),
+  z.strictObject({ warn_below: decimal }),
+);
+
 const cap = z.strictObject({
   type: startType.default('payout'),
   currency,
@@ -112,6 +128,8 @@ export const gatewayFile = z.strictObject({
       refund_after: duration.optional().describe('The grace period of refund_on_failure. By default, max_interval.'),
     })
     .prefault({}),
+  balance_every: duration.prefault('1m').describe("How often each account's balance is read."),
+  alerts: z.array(alertDestination).default([]),
   retain_payloads: duration.prefault('90d'),
   data_keys: oneOrMore(z.string().trim().min(32, 'must have at least 32 characters. `openssl rand -hex 32` makes one.'))
     .optional()
@@ -141,10 +159,13 @@ export const accountFile = z.strictObject({
   allowed_sources: addressList.optional().describe('Callbacks from any other address are refused.'),
   codes: codes.default({}).describe('Meanings for the statuses and codes that the adapter does not list.'),
   statement: statementOverride.optional(),
+  statement_within: duration.optional().describe('Alerts when no statement has been imported for this long.'),
+  float: floatLevels.default({}).describe("When a wallet is low. By default that is under a day's runway."),
   settings: z.record(z.string(), z.unknown()).default({}),
 });
 
 export type GatewayFile = z.output<typeof gatewayFile>;
 export type AppConfig = z.output<typeof app>;
+export type AlertDestination = z.output<typeof alertDestination>;
 export type Route = z.output<typeof route>;
 export type AccountFile = z.output<typeof accountFile>;

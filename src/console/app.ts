@@ -11,6 +11,8 @@ import { codesPage } from './pages/codes.js';
 import { documentsPage } from './pages/documents.js';
 import { enrolPage } from './pages/enrol.js';
 import { errorPages } from './pages/error.js';
+import { floatPage } from './pages/float.js';
+import { floatProofPage } from './pages/float-proof.js';
 import { overviewPage } from './pages/overview.js';
 import { playgroundPages } from './pages/playground.js';
 import { searchPage } from './pages/search.js';
@@ -35,6 +37,8 @@ const PAGES = [
   casesPage,
   caseGroupPage,
   codesPage,
+  floatPage,
+  floatProofPage,
   statementsPage,
   statementPage,
   totalsPage,

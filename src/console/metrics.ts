@@ -11,6 +11,7 @@ import type { Gateway } from '../runtime/gateway.js';
 import type { Commit } from '../store/writer.js';
 import { readBacklog } from './figures/backlog.js';
 import { cached } from './figures/cached.js';
+import { setFloatGauges } from './figures/float-gauges.js';
 import { countWaiting } from './figures/waiting.js';
 
 const SETTLE_BUCKETS = [1, 2, 5, 10, 20, 30, 60, 120, 300, 900, 3600, 21_600, 86_400];
@@ -123,6 +124,7 @@ async function readGauges(gateway: Gateway): Promise<Registry> {
   gauge('decisions_waiting', 'Decisions that wait for a second operator.').set(
     (await countWaiting(database)).decisions,
   );
+  await setFloatGauges(gateway, gauge);
   return registry;
 }
 

@@ -80,6 +80,8 @@ export type Incoming = {
   reference?: string | undefined;
   payer?: string | undefined;
   fee?: Money | undefined;
+  /** As in a plan. */
+  wallet?: string | undefined;
   /** Epoch milliseconds. */
   paidAt?: number | undefined;
 };

@@ -91,6 +91,8 @@ export function ownPlan(directory: string, embedded: boolean, providers: Provide
     gateway: {
       ...written,
       apps,
+      // Simulated money must wake nobody.
+      alerts: undefined,
       callback_secrets: undefined,
       sso: undefined,
       ...((embedded || !written.database_url) && ownDatabase),

@@ -1,3 +1,4 @@
+import { alertWorker } from '../alerts/delivery.js';
 import { publicApp } from '../api/app.js';
 import { rereadById } from '../callbacks/reread.js';
 import { unmatchedWorker } from '../callbacks/worker.js';
@@ -11,6 +12,8 @@ import type { Playground } from '../console/playground.js';
 import { within } from '../db/within.js';
 import { MINUTE, SECOND } from '../domain/time.js';
 import { deliveryWorker } from '../events/delivery.js';
+import { readingWorker } from '../float/readings.js';
+import { floatWorker } from '../float/worker.js';
 import { sweepWorker } from '../reconcile/sweep.js';
 import { transferWorker } from '../reconcile/worker.js';
 import { Gateway, type Surroundings } from '../runtime/gateway.js';
@@ -85,6 +88,9 @@ export async function startService(
     sweepWorker(gateway),
     deliveryWorker(gateway),
     retentionWorker(gateway),
+    readingWorker(gateway),
+    floatWorker(gateway),
+    alertWorker(gateway),
     auditWatcher(gateway),
   ];
   const listeners: Listener[] = [];

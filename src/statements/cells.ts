@@ -19,7 +19,7 @@ const ROUNDED_ADVICE = 'that a spreadsheet has rounded. Import the file as the p
 const FORMATTED_ID = /^(?:\d+|\d{1,3}(?:[, ]\d{3})+)(?:[.,]0{1,2})?$|^\d{1,3}(?:\.\d{3}){2,}$/;
 const EXACT_DIGITS = 15;
 const LONGEST_ID = 255;
-const AMOUNT_COLUMNS: Column[] = ['amount', 'paid_in', 'paid_out', 'refunded'];
+const AMOUNT_COLUMNS: Column[] = ['amount', 'paid_in', 'paid_out', 'refunded', 'fee', 'balance', 'settled_amount'];
 
 const letters = (place: number): string =>
   (place < 26 ? '' : letters(Math.floor(place / 26) - 1)) + String.fromCharCode(65 + (place % 26));

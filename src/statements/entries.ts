@@ -1,5 +1,6 @@
 /** From a row of cells to what it says about money. */
 import type { Column, RowState, RowType, StatementOverride } from '../adapter/statement.js';
+import { digest } from '../domain/ids.js';
 import { isCurrency } from '../domain/money.js';
 import type { CellReader, Row } from './cells.js';
 import { readAmount } from './amounts.js';
@@ -9,9 +10,10 @@ import { type Header, plainName } from './header.js';
 import { rejoined } from './overflow.js';
 import { type Lookup, statusLookup, typeLookup } from './vocabulary.js';
 import { textOf } from './tables/cell.js';
+import { type WalletFigures, walletFigures } from './wallet-figures.js';
 
 /** A row that is, or could be, one of our transfers. */
-export type Movement = {
+export type Movement = WalletFigures & {
   kind: 'payment' | 'refund' | 'reversal';
   /** Whether the money came in. Undefined where the file does not say. */
   inward: boolean | undefined;
@@ -27,7 +29,22 @@ export type Movement = {
 };
 
 export type Aside = 'fees' | 'withdrawals' | 'top_ups' | 'not_transfers' | 'unpaid';
-export type Entry = { n: number; at: number; span: number } & (Movement | { aside: Aside });
+
+/** Money that moved in the wallet, and that is no transfer. */
+export type AsideMoney = Omit<WalletFigures, 'settled'> & {
+  kind: RowType;
+  id: string;
+  refs: string[];
+  /** Signed, as it changes the wallet. */
+  amount: string;
+  /** A hash of the row's type. It tells two fees of one amount on one payment from a row that is listed twice. */
+  label: string;
+};
+
+export type Entry = { n: number; at: number; span: number } & (
+  | Movement
+  | { aside: Aside; money?: AsideMoney | undefined }
+);
 
 const ASIDES: Partial<Record<RowType, Aside>> = {
   fee: 'fees',
@@ -71,8 +88,13 @@ export class EntryReader {
     const types = this.cells.texts(row, 'type').map(this.typeOf);
     const type = types.find((found) => found && found !== 'payment') ?? 'payment';
     const aside = ASIDES[type];
-    if (aside)
-      return { n, at, span, aside: this.stateOf(this.cells.text(row, 'status')) === 'unpaid' ? 'unpaid' : aside };
+    if (aside) {
+      const state = this.header.places.status ? this.stateOf(this.cells.text(row, 'status')) : 'paid';
+      if (state === 'unpaid') return { n, at, span, aside: 'unpaid' };
+      // One that was reversed moved the wallet only if another row shows it coming back, as a running balance must.
+      const moved = state === 'paid' || (state === 'reversed' && this.cells.text(row, 'balance'));
+      return { n, at, span, aside, money: moved ? this.asideMoney(row, type) : undefined };
+    }
 
     const state = this.stateIn(row);
     const moved = state === 'paid' || state === 'reversed';
@@ -84,6 +106,7 @@ export class EntryReader {
     const currency = this.currencyIn(row);
     const { amount, inward } = this.moneyIn(row, currency, moved);
     return {
+      ...walletFigures(this.cells, row, currency, INWARD[type] ?? inward),
       n,
       at,
       span,
@@ -96,6 +119,22 @@ export class EntryReader {
       refunded: this.cells.amount(row, 'refunded', currency)?.amount,
       currency,
       phone: PHONE.exec(this.cells.text(row, 'phone').replace(/[ ,.]/g, ''))?.[1],
+    };
+  }
+
+  private asideMoney(row: Row, kind: RowType): AsideMoney | undefined {
+    const columns = ['amount', 'paid_in', 'paid_out'] as const;
+    if (!columns.some((column) => this.cells.text(row, column))) return undefined;
+    const currency = this.currencyIn(row);
+    const { amount, inward = kind === 'top_up' } = this.moneyIn(row, currency, false);
+    const { settled = amount, ...figures } = walletFigures(this.cells, row, currency, inward);
+    return {
+      ...figures,
+      kind,
+      id: this.cells.id(row, this.idColumn),
+      refs: this.cells.references(row),
+      amount: `${inward ? '' : '-'}${settled}`,
+      label: digest(...this.cells.texts(row, 'type')),
     };
   }
 

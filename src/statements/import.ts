@@ -1,13 +1,16 @@
-/** Matches a provider's statement against an account's transfers. It opens and closes cases, and never moves money. */
+/** Matches a provider's statement against an account's transfers. It posts what no transfer did, and never changes one. */
+import { setAlert } from '../alerts/conditions.js';
 import type { Sql } from '../db/database.js';
 import type { TransferType } from '../domain/observation.js';
 import { iso } from '../domain/time.js';
+import { proveWallet, type WalletProof } from '../float/proof.js';
 import type { Gateway } from '../runtime/gateway.js';
 import { closeCases, openCases } from './cases.js';
 import { StatementError } from './errors.js';
 import { judge } from './judge.js';
 import { link } from './link.js';
 import { type Asked, type Bounds, type Period, periodOf, readBounds } from './period.js';
+import { type BalanceBreak, type Posted, postStatement } from './posting.js';
 import { openStatement, type StatementFile } from './reader.js';
 import { BREAKS, type Ignored, VERDICTS, type Verdict } from './reasons.js';
 import { daysOf, refuseIfAllOutside, refuseIfNothingMatches } from './refusals.js';
@@ -22,6 +25,8 @@ export type ImportRequest = Asked & {
   file: string;
   /** The types of transfer that this file lists, where the provider keeps them in separate wallets. */
   only?: TransferType[] | undefined;
+  /** The wallet that it is a statement of, where no transfer in it shows that. */
+  wallet?: string | undefined;
   onProgress?: ((progress: Progress) => void) | undefined;
 };
 
@@ -35,11 +40,15 @@ export type Summary = Record<Verdict, number> & {
   rows: number;
   ties: boolean;
   ignored: Record<keyof Staged['asides'] | Ignored, number>;
+  /** These two are absent from imports that an earlier release stored. */
+  balance_breaks?: BalanceBreak[];
+  /** The proof of the period, for each wallet whose running balance the file has. */
+  float?: WalletProof[];
   cases_opened: number;
   cases_closed: number;
 };
 
-type Matched = { staged: Staged; scope: Scope; period: Period };
+type Matched = { staged: Staged; scope: Scope; period: Period; posted: Posted };
 
 async function match(
   gateway: Gateway,
@@ -74,8 +83,10 @@ async function match(
   await bench.sql.query('analyze (skip_locked) statement_rows');
   await findUnlisted(bench, period, scope, gateway.clock() - gateway.setup.config.retain_payloads);
   await refuseIfNothingMatches(bench, daysOf(period, bounds, file.timeZone ?? 'UTC'), scope);
+  const { wallet, only } = request;
+  const posted = await postStatement(gateway, bench, { period, layout: layout.name, wallet, only });
   onProgress?.({ step: 'matching', fraction: 1 });
-  return { staged, scope, period };
+  return { staged, scope, period, posted };
 }
 
 async function countsOf(sql: Sql, importId: number, { asides }: Staged) {
@@ -110,6 +121,22 @@ async function discard(sql: Sql, importId: number): Promise<void> {
   await sql.query('delete from statement_imports where id = $1', [importId]);
 }
 
+/** Files of another scope, such as those of another wallet, neither begin nor end the same condition. */
+function alertOn(gateway: Gateway, { account, import_id, float = [] }: Summary, scope: Scope, breaks: number) {
+  const unproved = float.filter(({ ties }) => ties === false).map(({ wallet }) => wallet);
+  const faults = [
+    breaks > 0 && `has ${breaks} break(s)`,
+    unproved.length > 0 && `does not agree with the ledger of ${unproved.join(', ')}`,
+  ].filter(Boolean);
+  const summary = `Statement import ${import_id} at ${account} ${faults.join(', and ') || 'ties'}.`;
+  return setAlert(gateway, {
+    kind: 'statement',
+    subject: [account, ...scope.types, ...(scope.currencies ?? [])].join(':'),
+    holds: faults.length > 0,
+    data: { provider: account, import_id, breaks, summary },
+  });
+}
+
 /** Throws a `StatementError`, having stored nothing, if it is the wrong file or any part of it cannot be read. */
 export async function importStatement(gateway: Gateway, request: ImportRequest): Promise<Summary> {
   const { database } = gateway;
@@ -117,7 +144,7 @@ export async function importStatement(gateway: Gateway, request: ImportRequest):
   const file = await openStatement(gateway.account(account), request.file);
   const bounds = readBounds(request, file.timeZone ?? 'UTC');
   const importId = await begin(gateway, account);
-  const { staged, scope, period } = await openWorkbench(database, importId, account)
+  const { staged, scope, period, posted } = await openWorkbench(database, importId, account)
     .then((bench) => match(gateway, bench, file, request, bounds))
     .catch(async (error: unknown) => {
       await discard(database, importId);
@@ -127,6 +154,10 @@ export async function importStatement(gateway: Gateway, request: ImportRequest):
 
   const { verdicts, breaks, ignored } = await countsOf(database, importId, staged);
   const run = { gateway, importId, account };
+  const float: WalletProof[] = [];
+  for (const wallet of posted.wallets) float.push(await proveWallet(database, account, wallet, period.from, period.to));
+  // Opened before others close, so that a transfer whose break changes needs review throughout.
+  const opened = await openCases(run, (done) => onProgress?.({ step: 'opening cases', fraction: done / breaks }));
   const summary: Summary = {
     import_id: importId,
     account,
@@ -134,11 +165,12 @@ export async function importStatement(gateway: Gateway, request: ImportRequest):
     time_zone: file.timeZone ?? null,
     period: { from: iso(period.from), to: iso(period.to) },
     rows: staged.rows,
-    ties: breaks === 0,
+    ties: breaks === 0 && posted.balanceBreaks.length === 0,
     ...verdicts,
     ignored,
-    // Opened before others close, so that a transfer whose break changes needs review throughout.
-    cases_opened: await openCases(run, (done) => onProgress?.({ step: 'opening cases', fraction: done / breaks })),
+    balance_breaks: posted.balanceBreaks,
+    float,
+    cases_opened: opened + posted.casesOpened,
     cases_closed: await closeCases(run),
   };
   await database.query('update statement_imports set scope = $2, period = $3, summary = $4 where id = $1', [
@@ -147,6 +179,7 @@ export async function importStatement(gateway: Gateway, request: ImportRequest):
     `[${iso(period.listsFrom)},${iso(period.to)})`,
     JSON.stringify(summary),
   ]);
+  await alertOn(gateway, summary, scope, breaks + posted.balanceBreaks.length);
   return summary;
 }
 

@@ -33,6 +33,14 @@ function timeZoneOf({ country, config }: Account): string | undefined {
   return config.mode === 'test' ? 'UTC' : undefined;
 }
 
+/** Where the days of an account's statements begin. */
+export function daysBeginIn(account: Account | undefined): string {
+  if (!account) return 'UTC';
+  const { statement, adapter } = account.config;
+  const shipped = adapter.statements?.find(({ foreign }) => !foreign);
+  return statement?.time_zone ?? shipped?.time_zone ?? timeZoneOf(account) ?? 'UTC';
+}
+
 /** Empty where the account does not say which it takes. */
 function currenciesOf({ provider: { operations } }: Account): string[] {
   const offered = [operations.collection, operations.payout].filter((operation) => operation !== undefined);

@@ -18,6 +18,7 @@ export const REASONS = {
   unknown_refund: ['missing_in_gateway', 'The statement has a refund of this payment that is not booked.'],
   not_listed: ['missing_in_statement', 'It was paid within the period, and the statement has no row for it.'],
   other_amount: ['amount_mismatch', 'The amounts or currencies differ.'],
+  other_fee: ['amount_mismatch', "The statement's fee differs from the one that the provider reported."],
   other_direction: ['amount_mismatch', 'The statement has the money going the other way.'],
   other_refunds: ['amount_mismatch', "The statement's total of refunds differs from ours."],
   other_reversal: ['amount_mismatch', 'The statement takes back more than is booked as reversed.'],

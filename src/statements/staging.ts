@@ -5,7 +5,7 @@ import { iso } from '../domain/time.js';
 import type { Aside, Entry, Movement } from './entries.js';
 import type { Extent } from './period.js';
 
-export type Workbench = { sql: Sql; importId: number; account: string; rows: string; links: string };
+export type Workbench = { sql: Sql; importId: number; account: string } & ReturnType<typeof tablesOf>;
 
 export type Staged = {
   rows: number;
@@ -19,20 +19,34 @@ const AT_ONCE = 500;
 const tablesOf = (importId: number) => ({
   rows: `statement_work_${importId}_rows`,
   links: `statement_work_${importId}_links`,
+  asides: `statement_work_${importId}_asides`,
+  lines: `statement_work_${importId}_lines`,
 });
 
 export async function openWorkbench(sql: Sql, importId: number, account: string): Promise<Workbench> {
-  const { rows, links } = tablesOf(importId);
+  const tables = tablesOf(importId);
+  const { rows, links, asides, lines } = tables;
   await sql.query(`
     create unlogged table ${rows} (
       n integer, at timestamptz, until timestamptz, kind text, inward boolean, state text, id text collate "C",
       refs text[], amount numeric, refunded numeric, currency text, phone text,
+      wallet_currency text, settled numeric, fee numeric, balance numeric,
       -- How many decimals the currency has.
       scale integer
     ) with (autovacuum_enabled = false)`);
   // Rank is 1 for the row's own id, and more for each weaker way of finding the transfer.
   await sql.query(`create unlogged table ${links} (n integer primary key, transfer_id text collate "C", rank integer)`);
-  return { sql, importId, account, rows, links };
+  await sql.query(`
+    create unlogged table ${asides} (
+      n integer, at timestamptz, kind text, id text collate "C", refs text[], amount numeric, wallet_currency text,
+      fee numeric, balance numeric, label text
+    ) with (autovacuum_enabled = false)`);
+  await sql.query(`
+    create unlogged table ${lines} (
+      id uuid, n integer, at timestamptz, their_id text, currency text, kind text, amount numeric, balance numeric,
+      transfer_id text collate "C", face_amount numeric
+    ) with (autovacuum_enabled = false)`);
+  return { sql, importId, account, ...tables };
 }
 
 export async function dropWorkbench(sql: Sql, importId: number): Promise<void> {
@@ -60,29 +74,38 @@ async function dropDuplicates({ sql, rows }: Workbench): Promise<number> {
   return dropped?.count ?? 0;
 }
 
+/** Collects a table's rows, and inserts them a batch at a time. */
+function loader(sql: Sql, table: string) {
+  const batch: object[] = [];
+  const flush = () =>
+    sql.query(`insert into ${table} select * from json_populate_recordset(null::${table}, $1)`, [
+      storableJson(batch.splice(0)),
+    ]);
+  return { flush, add: (row: object) => (batch.push(row) >= AT_ONCE ? flush() : undefined) };
+}
+
 export async function stage(bench: Workbench, entries: AsyncIterable<Entry>): Promise<Staged> {
   const { sql, rows: table } = bench;
   const asides = { fees: 0, withdrawals: 0, top_ups: 0, not_transfers: 0, unpaid: 0 };
   const extent = { first: Infinity, last: -Infinity, span: Infinity };
   const currencies = new Set<string>();
-  const batch: ReturnType<typeof toRow>[] = [];
-  const flush = () =>
-    sql.query(`insert into ${table} select * from json_populate_recordset(null::${table}, $1)`, [
-      storableJson(batch.splice(0)),
-    ]);
+  const [movements, otherMoney] = [loader(sql, table), loader(sql, bench.asides)];
   let rows = 0;
   for await (const entry of entries) {
     rows += 1;
     extent.first = Math.min(extent.first, entry.at);
     extent.last = Math.max(extent.last, entry.at);
     extent.span = Math.min(extent.span, entry.span);
-    if ('aside' in entry) asides[entry.aside] += 1;
-    else {
+    if ('aside' in entry) {
+      asides[entry.aside] += 1;
+      if (entry.money) await otherMoney.add({ ...entry.money, n: entry.n, at: iso(entry.at) });
+    } else {
       currencies.add(entry.currency);
-      if (batch.push(toRow(entry)) >= AT_ONCE) await flush();
+      await movements.add(toRow(entry));
     }
   }
-  await flush();
+  await movements.flush();
+  await otherMoney.flush();
   const duplicates = await dropDuplicates(bench);
   await sql.query(`analyze ${table}`);
   return {

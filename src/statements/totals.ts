@@ -1,7 +1,9 @@
 /** What moved each day. It adds up the deltas that apps were told, so a reversal counts on its own day, not the payment's. */
 import { DateTime } from 'luxon';
 import type { Sql } from '../db/database.js';
-import { formatMinor, formatMoney, money } from '../domain/money.js';
+import { formatMinor } from '../domain/money.js';
+import { figureOf } from '../float/figures.js';
+import { statementFee } from '../float/post-lines.js';
 import { type Asked, readBounds } from './period.js';
 
 export type TotalsFilter = Asked & { account?: string | undefined; timeZone?: string | undefined };
@@ -9,11 +11,14 @@ export type TotalsFilter = Asked & { account?: string | undefined; timeZone?: st
 const COUNTS = ['collections', 'payouts', 'refunds'] as const;
 const SUMS = ['collected', 'paid_out', 'refunded', 'taken_back', 'returned', 'net'] as const;
 
-/** `taken_back` is collections that were reversed, and `returned` payouts and refunds that were. */
-export type DailyTotal = Record<'day' | 'account' | 'currency' | 'fees' | (typeof SUMS)[number], string> &
-  Record<(typeof COUNTS)[number], number>;
+/**
+ * `taken_back` is collections that were reversed, and `returned` payouts and refunds that were. `fees` is the sum of
+ * those that are known, or null if none is, and `fees_unknown` counts the transfers whose fee is not.
+ */
+export type DailyTotal = Record<'day' | 'account' | 'currency' | (typeof SUMS)[number], string> &
+  Record<(typeof COUNTS)[number] | 'fees_unknown', number> & { fees: string | null };
 
-export const TOTAL_COLUMNS = ['day', 'account', 'currency', ...COUNTS, ...SUMS, 'fees'] as const;
+export const TOTAL_COLUMNS = ['day', 'account', 'currency', ...COUNTS, ...SUMS, 'fees', 'fees_unknown'] as const;
 
 const USUAL_DAYS = 30;
 
@@ -28,9 +33,14 @@ const TOTALS = `
     coalesce(-sum(delta) filter (where delta < 0 and t.type = 'collection'), 0) as taken_back,
     coalesce(-sum(delta) filter (where delta < 0 and t.type <> 'collection'), 0) as returned,
     sum(case when t.type = 'collection' then delta else -delta end) as net,
-    coalesce(sum(t.fee_amount) filter (where is_first and t.fee_currency = t.currency), 0) as fees
+    case when bool_or(is_first) then sum(fee) else 0 end as fees,
+    count(*) filter (where is_first and fee is null)::int as fees_unknown
   from events e join transfers t on t.id = e.transfer_id,
-    lateral (select delta > 0 and e.type in ('transfer.succeeded', 'transfer.refunded') and e.created_at = t.settled_at as is_first) moment
+    lateral (select delta > 0 and e.type in ('transfer.succeeded', 'transfer.refunded') and e.created_at = t.settled_at as is_first) moment,
+    lateral (select case when is_first then coalesce(
+      (select -amount from (${statementFee('t.id')}) listed where currency = t.currency),
+      case when t.fee_currency = t.currency then t.fee_amount end
+    ) end as fee) known
   where delta <> 0 and e.created_at >= $1 and e.created_at < $2 and ($3::text is null or t.account_id = $3)
   group by 1, 2, 3 order by 1, 2, 3`;
 
@@ -44,6 +54,6 @@ export async function dailyTotals(sql: Sql, filter: TotalsFilter, now: number): 
   return rows.map((row) => ({
     ...row,
     ...Object.fromEntries(SUMS.map((name) => [name, formatMinor(BigInt(row[name]), row.currency)])),
-    fees: formatMoney(money(row.fees, row.currency)),
+    fees: row.fees && figureOf(row.fees, row.currency),
   }));
 }

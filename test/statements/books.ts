@@ -25,9 +25,9 @@ export function book(rig, { at, settledAt, amount, status, refs = {}, reversed, 
       draft.learn(transfer, mainAttempt(transfer), names);
       if (status) return id;
       transfer.settledAt = settledAt ? Date.parse(settledAt) : createdAt + 5000;
-      transfer.ledger = { ...transfer.ledger, moved: `${amount}` };
+      transfer.facts.moved = `${amount}`;
       rebalance(draft, transfer, 'success', 'paid');
-      if (reversed) transfer.ledger.reversals = [{ id: 'reversal', taken: 'all' }];
+      if (reversed) transfer.facts.reversals = [{ id: 'reversal', taken: 'all' }];
       rebalance(draft, transfer, 'reversal', 'reversed');
       return id;
     },

@@ -154,7 +154,7 @@ export const EXPORTS = {
       ],
     ],
     rows: (p) => [
-      [p.key, local(p.createdAt, 1), 'a@example.com', p.figure, '30', '1', 'Approved', `77${p.serial}`, p.currency],
+      [p.key, local(p.createdAt, 1), 'a@example.com', p.figure, p.fee, '1', 'Approved', `77${p.serial}`, p.currency],
       [
         `left${p.serial}`,
         local(p.createdAt, 1),
@@ -181,7 +181,7 @@ export const EXPORTS = {
         p.key,
         '',
         part,
-        '1.4',
+        index === 0 ? p.fee : '0',
         '1',
         p.currency,
         local(p.createdAt, 0).slice(0, 10),

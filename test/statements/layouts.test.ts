@@ -19,7 +19,8 @@ describe.each(Object.entries(EXPORTS))('%s', (_, { adapter, file, lists, top, ro
     const { id, receipt } = await rig.until(transfer.id, 'succeeded');
     const [payment] = player.payments(transfer);
     const theirs = (await rig.transfer(collection.id)).provider_reference;
-    return { ...payment, transferId: id, figure: `${payment.amount / mills('1')}`, shown: receipt, theirs };
+    const fee = (await rig.transfer(id)).fee?.amount;
+    return { ...payment, fee, transferId: id, figure: `${payment.amount / mills('1')}`, shown: receipt, theirs };
   }
 
   test("ties with the simulator's payments, and shows what is changed in them", async () => {

@@ -58,8 +58,8 @@ const LAYOUTS = {
   'Stripe itemised': {
     adapter: 'stripe',
     header: 'balance_transaction_id,created_utc,currency,gross,fee,net,reporting_category,source_id',
-    rows: ({ id, charge, local, amount, currency }) => [
-      [`txn_${id}`, local, currency.toLowerCase(), figure(amount), figure('1'), '', 'charge', charge],
+    rows: ({ id, charge, local, amount, currency, fee }) => [
+      [`txn_${id}`, local, currency.toLowerCase(), figure(amount), figure(fee), '', 'charge', charge],
     ],
   },
   Paystack: {
@@ -68,15 +68,15 @@ const LAYOUTS = {
     file: { country: 'NG' },
     hours: 1,
     header: 'reference,transaction date,amount paid,Paystack fee,gateway response,transaction id,currency',
-    rows: ({ key, id, local, paid, amount, currency }) => [
-      [key, local, figure(amount), figure('30'), paid ? 'Successful' : 'Declined', id, currency],
+    rows: ({ key, id, local, paid, amount, currency, fee }) => [
+      [key, local, figure(amount), figure(fee), paid ? 'Successful' : 'Declined', id, currency],
     ],
   },
   Flutterwave: {
     adapter: 'flutterwave',
     header: 'id,tx_ref,flw_ref,charged_amount,app_fee,settlement_amount,currency,transaction_date',
-    rows: ({ id, key, local, amount, currency }) => [
-      [id, key, '', figure(amount), figure('1'), '', currency, local.slice(0, 10)],
+    rows: ({ id, key, local, amount, currency, fee }) => [
+      [id, key, '', figure(amount), figure(fee), '', currency, local.slice(0, 10)],
     ],
   },
   pawaPay: {
@@ -97,7 +97,7 @@ const LAYOUTS = {
 };
 
 const spelt = (rows, spell) => rows.map((row) => row.map((cell) => (cell.amount ? spell(cell.amount) : cell)));
-const inLocale = (locale) => (amount) => BigInt(amount).toLocaleString(locale, { minimumFractionDigits: 2 });
+const inLocale = (locale) => (amount) => new Intl.NumberFormat(locale, { minimumFractionDigits: 2 }).format(amount);
 const TITLES = [['Account Holder:', 'Example Ltd'], ['Time Period:', 'today'], []];
 
 const SAVED_AS = {
@@ -136,7 +136,7 @@ describe.each(Object.entries(LAYOUTS))('%s', (_, { adapter, file, header, rows, 
       const [charge] = await rig.sql(`select value from refs where transfer_id = $1 and kind = 'charge'`, [id]);
       const [payment] = player.payments(transfer);
       const known = { shown: transfer.receipt, charge: charge?.value, inward: type === 'collection', paid: true };
-      records.push({ ...payment, ...known, transfer, amount: `${payment.amount / 1000n}` });
+      records.push({ ...payment, ...known, transfer, fee: transfer.fee?.amount, amount: `${payment.amount / 1000n}` });
     }
   });
 

@@ -29,6 +29,8 @@ export const testOnServer = process.env.DATABASE_URL ? test : test.skip;
 
 const QUICK = {
   provider_timeout: '5s',
+  // Tests count a provider's calls, and script its next answer.
+  balance_every: '1h',
   reconcile: { first_after: '150ms', max_interval: '500ms', review_after: '1h' },
 };
 

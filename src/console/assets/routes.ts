@@ -1,6 +1,7 @@
 import type { Router } from '@koa/router';
 import { digest } from '../../domain/ids.js';
 import { BASE_STYLES } from './base-styles.js';
+import { FLOAT_STYLES } from './float-styles.js';
 import { PAGE_STYLES } from './page-styles.js';
 import { SCRIPT } from './script.js';
 
@@ -9,7 +10,7 @@ const ICON = `<svg xmlns="http://www.w3.org/2000/svg" viewBox="0 0 24 24"><rect 
 /** Named by its content, so that a browser can keep it for good. */
 const asset = (type: string, body: string) => ({ path: `/assets/${digest(body).slice(0, 12)}.${type}`, type, body });
 
-const styles = asset('css', BASE_STYLES + PAGE_STYLES);
+const styles = asset('css', BASE_STYLES + PAGE_STYLES + FLOAT_STYLES);
 const script = asset('js', SCRIPT);
 const icon = asset('svg', ICON);
 

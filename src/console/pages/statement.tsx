@@ -2,10 +2,12 @@ import { z } from 'zod';
 import { Problem } from '../../domain/problem.js';
 import { type Finding, findingsPage } from '../../statements/findings.js';
 import { type Summary, summaryOf } from '../../statements/import.js';
+import { balanceBreakInWords } from '../../statements/posting.js';
 import { BREAKS, TO_LOOK_AT, type Verdict } from '../../statements/reasons.js';
 import { read, rowId } from '../forms.js';
 import { Badge, Facts, Tile, TransferLink } from '../parts/bits.js';
 import { Card, Heading, Page } from '../parts/layout.js';
+import { ProofCard } from '../parts/proof-card.js';
 import { Table } from '../parts/table.js';
 import type { Site } from '../site.js';
 import { capitalised, count, counted, grouped, withPlainTimes } from '../words.js';
@@ -18,7 +20,8 @@ const query = z.object({
   after: z.coerce.number<string>().pipe(z.int32()).optional(),
 });
 
-export const breaksIn = (summary: Summary): number => BREAKS.reduce((total, verdict) => total + summary[verdict], 0);
+export const breaksIn = (summary: Summary): number =>
+  BREAKS.reduce((total, verdict) => total + summary[verdict], summary.balance_breaks?.length ?? 0);
 
 export const periodInWords = ({ period }: Summary): string =>
   period ? withPlainTimes(`${period.from} to ${period.to}`) : 'No rows';
@@ -77,6 +80,9 @@ export function statementPage(site: Site): void {
         <Heading title={`Statement of ${account}`} lead={periodInWords(summary)}>
           <Tie summary={summary} />
         </Heading>
+        {summary.balance_breaks?.map((one) => (
+          <p class="notice warn">{balanceBreakInWords(one)}</p>
+        ))}
         <div class="tiles">
           <Tile label="Matched" value={count(matched)} />
           {BREAKS.map((verdict) => (
@@ -96,6 +102,9 @@ export function statementPage(site: Site): void {
             }}
           />
         </div>
+        {summary.float?.map((proof) => (
+          <ProofCard proof={proof} />
+        ))}
         {lists.map((list) => (
           <Findings {...list} importId={importId} />
         ))}

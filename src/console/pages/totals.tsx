@@ -31,8 +31,18 @@ type Filter = ReturnType<typeof filterOf>;
 const COUNT_OF = { collected: 'collections', paid_out: 'payouts', refunded: 'refunds' } as const;
 const SUMS = ['collected', 'paid_out', 'refunded', 'taken_back', 'returned', 'net', 'fees'] as const;
 
+function Fees({ row: { fees, fees_unknown } }: { row: DailyTotal }) {
+  if (fees === null) return <span class="muted">Unknown</span>;
+  return (
+    <>
+      {grouped(fees)} {fees_unknown > 0 && <small>unknown for {counted(fees_unknown, 'transfer')}</small>}
+    </>
+  );
+}
+
 function Sum({ row, name }: { row: DailyTotal; name: (typeof SUMS)[number] }) {
   if (name === 'net') return <strong>{grouped(row.net)}</strong>;
+  if (name === 'fees') return <Fees row={row} />;
   if (!/[1-9]/.test(row[name])) return <span class="muted">{NO_FIGURE}</span>;
   const transfers = name in COUNT_OF && row[COUNT_OF[name as keyof typeof COUNT_OF]];
   return (

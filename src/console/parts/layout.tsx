@@ -46,6 +46,7 @@ const SECTIONS = {
   Overview: '/',
   Transfers: '/transfers',
   Cases: '/cases',
+  Float: '/float',
   Statements: '/statements',
   'Daily totals': '/totals',
   'Audit log': '/audit',

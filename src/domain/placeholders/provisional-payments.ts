@@ -43,7 +43,7 @@ export function vouch(draft: Draft, transfer: Transfer, amount: Money, { source 
 
 export function onIncoming(draft: Draft, observation: Observation & Incoming, report: Report): [Outcome, string?] {
   const { account, source } = report;
-  const { amount: stated, receipt, about, mayBe, payer, paidAt } = observation;
+  const { amount: stated, receipt, about, mayBe, payer, paidAt, wallet } = observation;
   const holder = about.map((ref) => draft.ownerOf(account.id, ref)).find(Boolean);
   const id = incomingId(account.id, receipt);
   const stored = draft.peek(id);
@@ -52,7 +52,7 @@ export function onIncoming(draft: Draft, observation: Observation & Incoming, re
   const amount = isCurrency(currency) ? minorIn(currency, stated) : undefined;
   if (!amount) return ['unmatched'];
 
-  const attempts = [newAttempt('incoming', { account: account.id, key: receipt }, draft.now)];
+  const attempts = [newAttempt('incoming', { account: account.id, key: receipt, wallet }, draft.now)];
   const essentials = { id, appId: '', account: account.id, mode: account.mode, currency, amount, attempts, receipt };
   const fresh = newTransfer(draft.now, {
     ...essentials,

@@ -19,6 +19,7 @@ export const CASE_KINDS = {
   delivery_failed: 'The app has not accepted an event',
   provider_unavailable: 'The provider has taken no transfers for a long time',
   float_low: 'The balance at the provider is too low',
+  unrecorded_withdrawal: 'Money was withdrawn, and nobody recorded it',
   statement_break: "The provider's statement differs from our books",
 } as const;
 

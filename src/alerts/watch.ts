@@ -1,0 +1,159 @@
+/** Finds the conditions that hold by reading the database, so that a crash between a change and its alert loses nothing. */
+import type { Sql } from '../db/database.js';
+import { iso, SECOND } from '../domain/time.js';
+import { CASE_KINDS, type CaseKind } from '../domain/transfer/case-kinds.js';
+import type { Gateway } from '../runtime/gateway.js';
+import { type AlertData, type AlertKind, type Condition, setAlert } from './conditions.js';
+
+/** Lists the conditions of one kind. One that has begun and is not listed has ended. `begun` has `KIND:SUBJECT`. */
+export type Watcher = (sql: Sql, gateway: Gateway, begun: Set<string>) => Promise<Condition[]>;
+
+/** A provider that answers for a moment in the middle of an outage has not recovered. */
+const ENDS_AFTER: Partial<Record<AlertKind, number>> = { provider: 10 * SECOND };
+
+/** Each of these has an alert of its own. */
+const ALERTED_OTHERWISE: CaseKind[] = ['provider_unavailable', 'float_low', 'statement_break', 'delivery_failed'];
+
+const HOLDS_IN_WORDS: Record<string, string> = {
+  provider_unavailable: 'the provider is not taking requests',
+  provider_float_low: 'the balance is too low',
+  configuration_error: 'the provider refuses the credentials or permissions',
+};
+
+const holding = (kind: AlertKind, subject: string, data: AlertData): Condition => ({
+  kind,
+  subject,
+  holds: true,
+  data,
+});
+
+const heldAccounts: Watcher = async (sql, { setup }) => {
+  const rows = await sql.query<{ provider: string; cause: string }>(
+    'select distinct on (account_id) account_id as provider, cause from holds where account_id = any($1) order by account_id, since',
+    [[...setup.accounts.keys()]],
+  );
+  return rows.map(({ provider, cause }) => {
+    const summary = `Transfers through ${provider} are waiting: ${HOLDS_IN_WORDS[cause] ?? cause}.`;
+    return holding('provider', provider, { provider, cause, summary });
+  });
+};
+
+const openCases: Watcher = async (sql) => {
+  const rows = await sql.query<{ provider: string; kind: CaseKind; count: number }>(
+    'select account_id as provider, kind, count(*)::int from cases where closed_at is null and kind <> all($1) group by 1, 2',
+    [ALERTED_OTHERWISE],
+  );
+  return rows.map(({ provider, kind, count }) => {
+    const summary = `${CASE_KINDS[kind]}: ${count} open${provider && ` at ${provider}`}.`;
+    return holding('case', `${provider}:${kind}`, { provider: provider || null, kind, count, summary });
+  });
+};
+
+const waitingDecisions: Watcher = async (sql) => {
+  const rows = await sql.query<{ id: string; provider: string; transfer_id: string | null }>(`
+    select d.id::text, t.account_id as provider, d.transfer_id
+    from decisions d join transfers t on t.id = d.transfer_id where d.state = 'proposed'
+    union all
+    select 'entry ' || id, account_id, null from float_entries where state = 'proposed'`);
+  return rows.map(({ id, provider, transfer_id }) => {
+    const what = transfer_id ? `A decision on ${transfer_id}` : `Float ${id}`;
+    return holding('decision', id, {
+      provider,
+      transfer_id,
+      summary: `${what} at ${provider} needs a second operator.`,
+    });
+  });
+};
+
+/** A deployment's restart is over within a minute. The condition ends once no event that was refused is left waiting. */
+const failingApps: Watcher = async (sql, { setup, clock }, begun) => {
+  const conditions: Condition[] = [];
+  for (const { id: app, webhook } of setup.apps.values()) {
+    if (!webhook) continue;
+    const before = begun.has(`app:${app}`) ? 'infinity' : iso(clock() - 12 * webhook.first_retry_after);
+    const failing = await sql.query(
+      'select from events where app_id = $1 and due_at is not null and failing_since < $2 limit 1',
+      [app, before],
+    );
+    const summary = `${app} is not accepting events. They are kept, and tried again.`;
+    if (failing.length > 0) conditions.push(holding('app', app, { provider: null, app, summary }));
+  }
+  return conditions;
+};
+
+// Unless the account's file says, a statement is overdue after twice the longest of the last few gaps between imports.
+const OVERDUE = `
+  select id as provider, last from unnest($1::text[], $2::float8[]) account (id, within_ms), lateral (
+    select max(last) as last, case when count(*) >= 3 then 2 * max(day - before) end as usual from (
+      select *, lag(day) over (order by day) as before from (
+        select date_trunc('day', started_at, 'UTC') as day, max(started_at) as last from statement_imports
+        where account_id = account.id and summary is not null group by 1 order by 1 desc limit 7
+      ) days
+    ) gaps
+  ) imports
+  where coalesce(last + coalesce(within_ms * interval '1 ms', usual) < $3, id = any($4) and last is null)`;
+
+const overdueStatements: Watcher = async (sql, { setup, clock }, begun) => {
+  const accounts = setup.config.accounts.filter(({ enabled }) => enabled);
+  const ids = accounts.map(({ id }) => id);
+  // With no import on record, one is overdue if it was expected, or was overdue before retention removed the last.
+  const awaited = accounts.filter(({ id, statement_within }) => statement_within ?? begun.has(`statement_due:${id}`));
+  const rows = await sql.query<{ provider: string; last: Date | null }>(OVERDUE, [
+    ids,
+    accounts.map(({ statement_within }) => statement_within),
+    new Date(clock()),
+    awaited.map(({ id }) => id),
+  ]);
+  return rows.map(({ provider, last }) => {
+    const last_import_at = last && iso(+last);
+    const summary = `No statement of ${provider} has been imported${last ? ` since ${last_import_at}` : ''}.`;
+    return holding('statement_due', provider, { provider, last_import_at, summary });
+  });
+};
+
+const WATCHERS: Partial<Record<AlertKind, Watcher>> = {
+  provider: heldAccounts,
+  case: openCases,
+  decision: waitingDecisions,
+  app: failingApps,
+  statement_due: overdueStatements,
+};
+
+type Begun = { key: string; kind: AlertKind; data: AlertData; since: Date; seen_at: Date };
+
+function endOf({ key, kind, data, since }: Begun): Condition {
+  const summary = `This is over: ${data.summary}`;
+  return { kind, subject: key.slice(kind.length + 1), holds: false, data: { ...data, since: iso(+since), summary } };
+}
+
+/** One instance looks at a time, so that none acts on an older view than another's. */
+export async function watchConditions(gateway: Gateway, more: typeof WATCHERS): Promise<void> {
+  if (gateway.setup.config.alerts.length === 0) return;
+  const watchers = { ...WATCHERS, ...more };
+  await gateway.database.transaction(async (sql) => {
+    const [lock] = await sql.query<{ held: boolean }>(
+      `select pg_try_advisory_xact_lock(hashtext('alerts'), 0) as held`,
+    );
+    if (!lock?.held) return;
+    const begun = await sql.query<Begun>('select * from alert_conditions where kind = any($1)', [
+      Object.keys(watchers),
+    ]);
+    const keys = new Set(begun.map(({ key }) => key));
+    const listed = new Set<string>();
+    for (const watcher of Object.values(watchers)) {
+      for (const condition of await watcher(sql, gateway, keys)) {
+        const key = `${condition.kind}:${condition.subject}`;
+        listed.add(key);
+        if (condition.holds !== keys.has(key)) await setAlert(gateway, condition, sql);
+      }
+    }
+    const now = gateway.clock();
+    for (const one of begun) {
+      const lag = ENDS_AFTER[one.kind] ?? 0;
+      if (!listed.has(one.key) && now - +one.seen_at >= lag) await setAlert(gateway, endOf(one), sql);
+      else if (listed.has(one.key) && lag > 0) {
+        await sql.query('update alert_conditions set seen_at = $2 where key = $1', [one.key, new Date(now)]);
+      }
+    }
+  });
+}

@@ -1,0 +1,68 @@
+import { z } from 'zod';
+import { audit } from '../../cases/audit.js';
+import { JOURNAL_COLUMNS, journalRows } from '../../float/journal.js';
+import { proveFloat } from '../../float/proof.js';
+import { csvOf } from '../../statements/csv.js';
+import { readBounds } from '../../statements/period.js';
+import { daysBeginIn } from '../../statements/reader.js';
+import { day, read } from '../forms.js';
+import { Empty } from '../parts/bits.js';
+import { Field, Select } from '../parts/form.js';
+import { Heading, Page } from '../parts/layout.js';
+import { ProofCard } from '../parts/proof-card.js';
+import type { ConsoleContext, Site } from '../site.js';
+import { dateOf } from '../words.js';
+
+const query = z.object({ account: z.string().optional(), from: day.optional(), to: day.optional() });
+
+export function floatProofPage(site: Site): void {
+  const { gateway } = site;
+  const { database, clock } = gateway;
+  const accountIds = () => [...gateway.setup.accounts.keys()];
+
+  /** By default the month so far. */
+  function askedIn(ctx: ConsoleContext) {
+    const {
+      account = accountIds()[0] ?? '',
+      to = dateOf(clock()),
+      from = `${to.slice(0, 8)}01`,
+    } = read(query, ctx.query);
+    const timeZone = daysBeginIn(gateway.account(account));
+    return { account, from, to, timeZone, bounds: readBounds({ from, to }, timeZone) };
+  }
+
+  site.needing('read_books').page('/float/proof', async (ctx) => {
+    const { account, from, to, timeZone, bounds } = askedIn(ctx);
+    const { wallets } = await proveFloat(database, account, bounds.from ?? 0, bounds.to ?? clock());
+    return (
+      <Page title="Float proof" section="Float">
+        <Heading title="Float proof" lead={`Our ledger against the statements' balance. Days begin in ${timeZone}.`}>
+          <a class="button" href={`/float/journal.csv?${new URLSearchParams({ account, from, to })}`}>
+            Journal as CSV
+          </a>
+        </Heading>
+        <div class="card">
+          <form class="filters" action="/float/proof">
+            <Select name="account" label="Account" value={account} options={accountIds().map((id) => [id, id])} />
+            <Field name="from" kind="date" label="From" value={from} />
+            <Field name="to" kind="date" label="To" value={to} />
+            <button type="submit">Prove</button>
+          </form>
+          {wallets.length === 0 && <Empty>No money moved, and no statement covers this period.</Empty>}
+        </div>
+        {wallets.map((proof) => (
+          <ProofCard proof={proof} />
+        ))}
+      </Page>
+    );
+  });
+
+  site.needing('read_books').download('/float/journal.csv', async (ctx) => {
+    const { account, from, to, timeZone, bounds } = askedIn(ctx);
+    const summary = `The journal of ${account}, from ${from} to ${to}.`;
+    await audit(gateway, { actor: ctx.state.session.operator.name, action: 'exported', summary });
+    ctx.body = csvOf(JOURNAL_COLUMNS, journalRows(database, { account, timeZone, ...bounds }));
+    ctx.attachment(`journal-${account}-${from}-to-${to}.csv`);
+    ctx.type = 'csv';
+  });
+}

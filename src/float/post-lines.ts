@@ -1,0 +1,62 @@
+/**
+ * Posts what statements add to the ledger. It works out what each line should have posted by now, and posts the
+ * difference from what it has, so it can run any number of times.
+ */
+import type { Sql } from '../db/database.js';
+
+/** The lines of one import, or those with these ids. A line that has been deleted has its postings reversed. */
+export type Lines = { importId?: number | undefined; ids?: string[] | undefined };
+
+/**
+ * A transfer's fee by its statements: `amount`, negative as it leaves the wallet, and the line that stands for it. Two
+ * kinds of export can each list the fee under an id of their own, so only one kind counts.
+ */
+export const statementFee = (transferId: string): string => `
+  select sum(amount) as amount, left(wallet, 3) as currency, min(id::text)::uuid as line_id
+  from wallet_lines where transfer_id = ${transferId} and kind = 'fee'
+  group by layout, wallet order by sum(amount), layout limit 1`;
+
+const POST = `
+  with named as (
+    select id, transfer_id from wallet_lines
+    where account_id = $1 and $2::int is not null and $2 = any(import_ids) and (kind <> 'principal' or face_wallet is not null)
+    union all
+    select named.id, l.transfer_id from unnest($3::uuid[]) named (id) left join wallet_lines l using (id)
+  ), subjects as materialized (
+    select id from named
+    union
+    select l.id from named join wallet_lines l using (transfer_id) where l.kind = 'fee'
+  ), lines as materialized (
+    select l.* from subjects join wallet_lines l using (id)
+  ), wanted as (
+    select l.id, l.wallet, l.kind, 'bank' as contra, l.transfer_id, l.at, l.amount - coalesce(e.amount, 0) as amount
+    from lines l left join float_entries e on e.id = l.entry_id where l.kind in ('top_up', 'withdrawal')
+    union all
+    select id, wallet, kind, 'fees', null, at, amount from lines where kind = 'fee' and transfer_id is null
+    union all
+    -- The transfer has posted the fee that the provider's reply gave, and the statement posts the rest.
+    select l.id, l.wallet, l.kind, 'fees', l.transfer_id, l.at,
+      fee.amount + case when t.moved is not null and t.fee_currency = fee.currency then t.fee_amount else 0 end
+    from lines l join transfers t on t.id = l.transfer_id, lateral (${statementFee('l.transfer_id')}) fee
+    where l.kind = 'fee' and fee.line_id = l.id
+    union all
+    select id, side.wallet, kind, 'exchange', transfer_id, at, side.amount
+    from lines, lateral (values (wallet, amount), (face_wallet, -face_amount)) side (wallet, amount)
+    where face_wallet is not null
+  ), posted as materialized (
+    select line_id as id, wallet, kind, contra, transfer_id, occurred_at as at, -amount as amount
+    from subjects join postings p on p.line_id = subjects.id
+  ), changes as (
+    select id, wallet, kind, contra, transfer_id, min(at) as at, sum(amount) as amount
+    from (table wanted union all table posted) parts group by 1, 2, 3, 4, 5 having sum(amount) <> 0
+  )
+  insert into postings (id, account_id, wallet, currency, kind, contra, amount, transfer_id, occurred_at, recorded_at, line_id, import_id)
+  select md5(concat_ws(' ', c.id, (select count(*) from postings where line_id = c.id)
+      + row_number() over (partition by c.id order by wallet, kind, transfer_id)))::uuid,
+    $1, wallet, left(wallet, 3), kind, contra, amount, transfer_id, at, $4, c.id, $2
+  from changes c`;
+
+/** Needs the ledger's lock. */
+export async function postLines(sql: Sql, now: number, account: string, { importId, ids = [] }: Lines): Promise<void> {
+  await sql.query(POST, [account, importId, ids, new Date(now)]);
+}
