@@ -64,7 +64,7 @@ function wordsOf(name: string): string[] {
 /** Two neighbouring letters changed places, inside a word that is too long for that to make another name. */
 function isMistyped(a: string, b: string): boolean {
   if (a.length !== b.length || a.length < 7) return false;
-  const at = [...a].findIndex((letter, index) => letter !== b[index]);
+  const at = a.split('').findIndex((letter, index) => letter !== b[index]);
   return at > 0 && at < a.length - 2 && a === b.slice(0, at) + b[at + 1] + b[at] + b.slice(at + 2);
 }
 

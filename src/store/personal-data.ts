@@ -38,8 +38,9 @@ export function personalDataRow(before: Transfer | undefined, transfer: Transfer
 export function withPersonalData(payload: string, content: string | null): string {
   if (content === null) return payload;
   const event = JSON.parse(payload) as { data: TransferView };
-  Object.assign(event.data, personalFields(openPersonalData(content)));
-  // An event from before the payment stays as it was.
-  if (event.data.settled_at === null) event.data.paid_to = null;
+  const { paidTo, ...personal } = openPersonalData(content);
+  // An event stays as it was made: it gains neither a later release's fields, nor the name from a later payment.
+  const fields = personalFields(event.data.settled_at === null ? personal : { ...personal, paidTo });
+  Object.assign(event.data, Object.fromEntries(Object.entries(fields).filter(([name]) => name in event.data)));
   return JSON.stringify(event);
 }

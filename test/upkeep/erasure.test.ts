@@ -80,7 +80,7 @@ testOnServer('erasing by phone leaves no trace of the person, and all of the mon
 
   const traces = (await rig.everythingKept()).match(/.{0,80}(711 ?222 ?333|wanjiru|ndegwa|zebedee|quillon|55501234)/gi);
   expect(traces).toBeNull();
-  const erased = { phone: null, description: null, metadata: {} };
+  const erased = { phone: null, name: null, paid_to: null, description: null, metadata: {} };
   expect(await rig.transfer(sent.id)).toEqual({
     ...sent,
     ...erased,
