@@ -1,6 +1,6 @@
 /** The SQL that copies an original's rows under new ids, keys and times. */
 import { idOfOriginal, type Kind, PHONE, referenceOf, TABLES } from './originals.js';
-import { idInSql, idOf } from './paystack.js';
+import { idInSql, idOf, phoneInSql } from './paystack.js';
 import { rowOf, rowsOf } from './sql.js';
 
 /** `first` and `count` choose serial numbers. `createdAt` and `dueAt` are SQL, which may use the serial number `n`. */
@@ -13,7 +13,7 @@ export const namesOf = ({ first, count }: Pick<Copies, 'first' | 'count'>): stri
   select n, 'tr_' || left(md5('id' || n), 24) as id,
     (left(md5('key' || n), 24) || lpad(to_hex(n), 8, '0'))::uuid::text as key,
     ${idInSql('n')} as their_id, 'order-' || n as reference,
-    '+23355' || lpad((n * 7919::bigint % 299993)::text, 7, '0') as phone
+    ${phoneInSql('n')} as phone
   from generate_series(${first}, ${first + count - 1}) n`;
 
 /** As `searchHash` makes it. */

@@ -1,6 +1,6 @@
 /**
- * Paystack's side of the wire, for transfers that the benchmark made by SQL. It keeps no record, which the simulator
- * does: whatever it is asked about has been paid.
+ * Paystack's side of the wire, for transfers that the benchmark made by SQL. It keeps no payments, which the
+ * simulator does: whatever it is asked about has been paid.
  */
 import { createHmac } from 'node:crypto';
 import { post } from './load.js';
@@ -14,6 +14,14 @@ const FIRST_ID = 4_000_000_000;
 /** Paystack's id for a payment follows from the last eight digits of our key, here and in SQL. */
 export const idOf = (key: string): number => FIRST_ID + Number.parseInt(key.slice(-8), 16);
 export const idInSql = (serial: string): string => `(${FIRST_ID} + ${serial})::text`;
+
+/** So does a copy's phone number. The gateway believes no answer that names another payee. */
+export const phoneInSql = (serial: string): string =>
+  `'+23355' || lpad((${serial} * 7919::bigint % 299993)::text, 7, '0')`;
+const numberOfCopy = (key: string) => `055${`${((idOf(key) - FIRST_ID) * 7919) % 299_993}`.padStart(7, '0')}`;
+
+/** The keys of payouts that really were sent, all to one number. */
+const sent = new Set<string>();
 
 const transaction = (key: string) => ({
   id: idOf(key),
@@ -84,7 +92,12 @@ const payout = (key: string, status: string) => ({
     name: 'Akosua Mensah',
     currency: 'GHS',
     active: true,
-    details: { account_number: '0550000001', account_name: null, bank_code: 'MTN', bank_name: 'MTN' },
+    details: {
+      account_number: sent.has(key) ? '0550000001' : numberOfCopy(key),
+      account_name: null,
+      bank_code: 'MTN',
+      bank_name: 'MTN',
+    },
   },
 });
 
@@ -108,7 +121,10 @@ function dataFor(url: string, body: string): unknown {
   if (resource === 'refund' || resource === 'dispute') return [];
   if (resource === 'transferrecipient') return { recipient_code: 'RCP_7h2k9d0s1bq5xwe' };
   const { reference } = JSON.parse(body) as { reference: string };
-  if (resource === 'transfer') return payout(reference, 'pending');
+  if (resource === 'transfer') {
+    sent.add(reference);
+    return payout(reference, 'pending');
+  }
   return { reference, status: 'pay_offline', display_text: 'Approve the payment on your phone' };
 }
 

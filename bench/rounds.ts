@@ -24,12 +24,12 @@ export async function playRound(
   const requests = Array.from({ length: count }, (_, index) =>
     collectionCallback(transfers[index]?.key ?? crypto.randomUUID()),
   );
-  const began = new Date();
   const { result, ...cost } = await rig.costOf(server, count, () => flood(server.port, requests, connections));
   if (ledger) {
     await ledger.endWatch(transfers);
     await ledger.checkPaidOnce(transfers);
-    assert.equal(await ledger.count('callbacks where received_at >= $1 and call is not null', [began]), count);
+    const ids = transfers.map(({ id }) => id);
+    assert.equal(await ledger.count('callbacks where transfer_id = any($1) and call is not null', [ids]), count);
   }
   const { perSecond, latencies } = result;
   return { perSecond, p50: median(latencies), p99: percentile(latencies, 0.99), ...cost };
