@@ -60,7 +60,7 @@ function pawapayCountry({ phone, collection }: Transfer, placement: Placement): 
 export const walletsOf =
   (transfer: Transfer, accounts: Account[]): WalletOf =>
   (operation, placement) => {
-    if (operation !== transfer.type) return undefined;
+    if (operation === 'capture' || operation === 'cancel') return undefined;
     const account = accounts.find(({ id }) => id === placement.account);
     const side = operation === 'payout' ? 'payout' : 'collection';
     const route = placement.saved?.route;

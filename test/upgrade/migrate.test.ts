@@ -115,6 +115,15 @@ describeRaces('on a server', () => {
     expect(await database.query('select from knex_migrations')).toHaveLength(3);
   });
 
+  test('a pay bill payment lands in the wallet for collections, where M-Pesa has two', async () => {
+    const otherShortcode = `update public.history set detail = regexp_replace(detail::text, '(PartyA\\W+)[0-9]+', '\\1other')::json`;
+    const { database } = await databaseWith(`${dump.sql}; ${otherShortcode}`);
+    await migrate(database, QUIET);
+    const walletOf = (name) => database.query('select wallet from postings where transfer_id = $1', [dump.named[name]]);
+    expect(await walletOf('pay bill')).toEqual([{ wallet: 'KES/collection' }]);
+    expect(await walletOf('mpesa payout')).toEqual([{ wallet: 'KES/payout' }]);
+  });
+
   test('verify says what to do with format 1, and leaves it alone', async () => {
     const { url } = await databaseWith(dump.sql);
     const { code, stderr } = await momogate(['verify', '--database-url', url]);
