@@ -1,26 +1,21 @@
 /** The console in real Chromium, against the sandbox as `momogate sandbox` starts it. */
 import { spawn } from 'node:child_process';
 import { once } from 'node:events';
-import { existsSync, mkdtempSync, readFileSync, rmSync } from 'node:fs';
+import { mkdtempSync, readFileSync, rmSync } from 'node:fs';
 import { tmpdir } from 'node:os';
-import { delimiter, join } from 'node:path';
-import { afterAll, afterEach, beforeAll, describe, expect, jest, test } from '@jest/globals';
-import { chromium } from 'playwright-core';
+import { join } from 'node:path';
+import { afterAll, afterEach, beforeAll, expect, jest, test } from '@jest/globals';
 import { readIdentity } from '../../src/sandbox/state.js';
 import { freePort } from '../support/postgres.js';
 import { startReceivingApp } from '../support/receiving-app.js';
 import { eventually } from '../support/waiting.js';
-
-const OFFLINE = ['--disable-background-networking', '--disable-component-update', '--disable-sync', '--no-first-run'];
-const executablePath = ['chromium', 'chromium-browser', 'google-chrome']
-  .flatMap((name) => process.env.PATH.split(delimiter).map((folder) => join(folder, name)))
-  .find(existsSync);
+import { describeInBrowser, launchChromium } from './chromium.js';
 
 // The sandbox opens a case on a silent provider after 30 seconds.
 jest.setTimeout(150_000);
 const LONG_WAIT = 120_000;
 
-(executablePath || process.env.CI ? describe : describe.skip)('in a browser', () => {
+describeInBrowser('in a browser', () => {
   const complaints = [];
   let data, sandbox, app, browser, identity, apiUrl, consoleUrl, stuck, ama;
 
@@ -75,11 +70,10 @@ const LONG_WAIT = 120_000;
   }
 
   beforeAll(async () => {
-    if (!executablePath) throw new Error('These tests need Chromium on the PATH. Install it.');
     await startSandbox();
     const payout = { type: 'payout', provider: 'mtn-cm', amount: '50000', currency: 'XAF', reference: 'remit-2041' };
     stuck = await api('/v1/transfers', { ...payout, phone: '+237670009913' });
-    browser = await chromium.launch({ executablePath, args: OFFLINE });
+    browser = await launchChromium();
     ama = await signIn('ama');
   });
 
