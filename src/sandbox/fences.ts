@@ -29,9 +29,13 @@ const BAR_LIVE_ACCOUNTS = `
   create trigger sandbox_only before insert or update of mode on accounts
     for each row when (new.mode = 'live') execute function refuse_live_account()`;
 
-async function hasLive(sql: Sql, table: 'transfers' | 'accounts'): Promise<boolean> {
-  const exists = await sql.query('select where to_regclass($1) is not null', [table]);
-  return exists.length > 0 && (await sql.query(`select from ${table} where mode = 'live' limit 1`)).length > 0;
+const exists = async (sql: Sql, table: string): Promise<boolean> =>
+  (await sql.query('select where to_regclass($1) is not null', [table])).length > 0;
+
+async function hasLive(sql: Sql, kind: 'transfers' | 'accounts'): Promise<boolean> {
+  // An upgrade that was cut short has the transfers under another name.
+  const table = (await exists(sql, `old_${kind}`)) ? `old_${kind}` : kind;
+  return (await exists(sql, table)) && (await sql.query(`select from ${table} where mode = 'live' limit 1`)).length > 0;
 }
 
 /** Refuses a database that has been live, leaving it untouched, and keeps any other from going live. */
