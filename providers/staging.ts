@@ -19,7 +19,10 @@ const code = (value: unknown, fallback: string) => (typeof value === 'string' ? 
 const onlyInXof: Fit['protocol'] = ({ currency }, usual) => (code(currency, 'XOF') === 'XOF' ? usual : undefined);
 
 const FITS: Record<string, Fit> = {
-  mpesa: { onlyWith: { initiator_name: ['initiator_name'], security_credential: ['initiator_name'] } },
+  mpesa: {
+    keep: ['pays_merchants'],
+    onlyWith: { initiator_name: ['initiator_name'], security_credential: ['initiator_name'] },
+  },
   'mtn-momo': {
     keep: ['target_environment', 'currency', 'callbacks'],
     onlyWith: { collection: ['collection'], disbursement: ['disbursement'], remittance: ['remittance'] },
@@ -40,6 +43,10 @@ const FITS: Record<string, Fit> = {
     keep: ['country', 'currency', 'list_transactions'],
     protocol: onlyInXof,
   },
+  pawapay: { keep: ['remittances'] },
+  paystack: { keep: ['banks'] },
+  flutterwave: { keep: ['banks'] },
+  'checkout-com': { keep: ['account_funding'] },
 };
 
 /** Undefined for an adapter that has no simulator. */

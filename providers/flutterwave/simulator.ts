@@ -1,6 +1,7 @@
 import { randomInt } from 'node:crypto';
 import {
   answer,
+  BANK_PAYOUT,
   type Exchange,
   type Flow,
   fromMajor,
@@ -9,7 +10,6 @@ import {
   type Payment,
   type Protocol,
   toMajor,
-  USUAL_HOLDER,
   type World,
   wireJson,
   wireNumber,
@@ -93,18 +93,7 @@ const FLOWS: Flow[] = [
     request: { type: 'payout', amount: '500.00', currency: 'KES', phone: '+254700000001' },
     can: ['late_success', 'reverse'],
   },
-  {
-    name: 'bank payout',
-    request: {
-      type: 'payout',
-      amount: '45000.00',
-      currency: 'NGN',
-      country: 'NG',
-      bank: { code: '044', account_number: '0123450001' },
-      name: USUAL_HOLDER,
-    },
-    can: ['late_success', 'reverse'],
-  },
+  BANK_PAYOUT,
 ];
 
 const newId = () => `${randomInt(1e13, 1e14)}`;

@@ -24,6 +24,7 @@ export const flutterwaveStatements: Layout[] = [
       references: ['reference'],
       time: ['created_at'],
       amount: ['amount'],
+      fee: ['fee'],
       currency: ['currency'],
       status: ['status'],
     },

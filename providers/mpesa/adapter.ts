@@ -38,7 +38,7 @@ import {
 } from './commands.js';
 import { connect, type Daraja, errorCode, isQueued, nairobiTime, unanswered } from './daraja.js';
 import { balanceResult, pushResult, statusResult, transferResult } from './results.js';
-import { type Settings, settings, walletOf } from './settings.js';
+import { type Settings, settings, WORKING_WALLET, walletNames, walletOf } from './settings.js';
 import { CATCH_ALL, isDuplicate, tryLater, withoutVerdict } from './statuses.js';
 
 const PUSH_LIMITS = { decimals: 0, min: '1', max: '250000' };
@@ -66,7 +66,7 @@ export const mpesa: Adapter<Settings> = {
         // Logging in afresh would cancel the token that running instances share.
         await kit.cached(daraja.token);
       },
-      wallets: { names: () => (['payout', 'collection'] as const).flatMap((name) => walletOf(settings, name) ?? []) },
+      wallets: { names: () => walletNames(settings) },
       register: () => register(daraja),
       sweep: settings.pull_number ? (from, to, cursor) => pull(daraja, from, to, cursor) : undefined,
     };
@@ -163,7 +163,7 @@ function payout(daraja: Daraja): Operation {
     plan(request, { seed }) {
       const key = keyOf(seed, 19);
       if (request.merchant) {
-        const plan = { key, first: 'payMerchant', wallet: 'working' };
+        const plan = { key, first: 'payMerchant', wallet: WORKING_WALLET };
         return unfitMerchant(request) ?? unfitAmount(request.amount, MERCHANT_LIMITS) ?? plan;
       }
       const plan = { key, first: 'send', wallet: walletOf(daraja.settings, 'payout') };

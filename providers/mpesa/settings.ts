@@ -65,3 +65,11 @@ export function walletOf(settings: Settings, wallet: 'collection' | 'payout'): s
   const { shortcode, till, payout_shortcode = shortcode } = settings;
   return till || payout_shortcode !== shortcode ? wallet : undefined;
 }
+
+/** B2B payments leave from the Working account. */
+export const WORKING_WALLET = 'working';
+
+export function walletNames(settings: Settings): string[] {
+  const names = (['payout', 'collection'] as const).flatMap((name) => walletOf(settings, name) ?? []);
+  return names.length > 0 && settings.pays_merchants ? [...names, WORKING_WALLET] : names;
+}

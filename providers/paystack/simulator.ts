@@ -1,6 +1,7 @@
 import { createHmac, randomInt } from 'node:crypto';
 import {
   answer,
+  BANK_PAYOUT,
   type Exchange,
   type Flow,
   fromSubunits,
@@ -8,7 +9,6 @@ import {
   type Payment,
   type Protocol,
   toSubunits,
-  USUAL_HOLDER,
   type World,
   wireJson,
 } from '../../src/simulator/index.js';
@@ -39,18 +39,7 @@ const FLOWS: Flow[] = [
     can: [...refundable],
   },
   { name: 'payout', request: { type: 'payout', ...ghana }, can: ['late_success', 'reverse'] },
-  {
-    name: 'bank payout',
-    request: {
-      type: 'payout',
-      amount: '45000.00',
-      currency: 'NGN',
-      country: 'NG',
-      bank: { code: '058', account_number: '0123450001' },
-      name: USUAL_HOLDER,
-    },
-    can: ['late_success', 'reverse'],
-  },
+  BANK_PAYOUT,
 ];
 
 /** Beyond 2^53, where a JavaScript number loses digits. */

@@ -27,6 +27,7 @@ export const paystackStatements: Layout[] = [
       id: ['Reference'],
       time: ['Transferred At', 'Created At', 'Date'],
       amount: ['Amount'],
+      fee: ['Fee Charged', 'Fee'],
       currency: ['Currency'],
       status: ['Status'],
     },
