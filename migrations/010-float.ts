@@ -4,6 +4,7 @@ const LEDGER = `
   -- A posting comes from a transfer, a statement's line, an entry made by hand, or the opening balance.
   alter table postings add column line_id uuid, add column entry_id bigint, add column import_id integer;
   create index postings_by_line on postings (line_id) where line_id is not null;
+  create index postings_by_entry on postings (entry_id) where entry_id is not null;
   create index postings_of_openings on postings (account_id, wallet) where kind = 'opening';
 
   -- Postings that are not in the sums below yet. A row appears when its posting commits, however late that is.

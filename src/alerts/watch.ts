@@ -148,6 +148,8 @@ export async function watchConditions(gateway: Gateway, more: typeof WATCHERS): 
       }
     }
     const now = gateway.clock();
+    // Their destinations have left the configuration, or delivery would have given them up.
+    await sql.query(`delete from alert_outbox where created_at < $1::timestamptz - interval '4 days'`, [new Date(now)]);
     for (const one of begun) {
       const lag = ENDS_AFTER[one.kind] ?? 0;
       if (!listed.has(one.key) && now - +one.seen_at >= lag) await setAlert(gateway, endOf(one), sql);

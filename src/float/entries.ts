@@ -143,18 +143,11 @@ export const rejectEntry = (sql: Sql, entry: Entry, by: string): Promise<unknown
 
 /** Posts a proposed entry, in the transaction that found it. */
 export async function postEntry(sql: Sql, now: number, entry: Entry, by: string): Promise<void> {
-  const { id, account, wallet } = entry;
+  const { account, wallet, at } = entry;
   await refuseSecondOpening(sql, entry);
   await end(sql, entry, 'recorded', by);
-  await sql.query(
-    `insert into postings (id, account_id, wallet, currency, kind, contra, amount, occurred_at, recorded_at, entry_id)
-     select md5(concat_ws(' ', 'entry', account_id, lower(reference)))::uuid, account_id, wallet, left(wallet, 3), kind,
-       case kind when 'adjustment' then 'adjustments' else 'bank' end, amount, at, $2, id
-     from float_entries where id = $1 and kind <> 'opening'`,
-    [id, new Date(now)],
-  );
   await postLines(sql, now, account, { ids: await pairBankLines(sql, now, account) });
-  await postOpening(sql, now, account, wallet);
+  await postOpening(sql, now, { account, wallet, since: +at });
   // The provider's balance is worth reading again at once.
   await sql.query(`update accounts set balance_asked_at = '-infinity' where id = $1`, [account]);
 }

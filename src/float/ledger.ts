@@ -1,5 +1,6 @@
 /** Reading a wallet's postings by the provider's clock, and keeping its opening balance true. */
 import type { Sql } from '../db/database.js';
+import { DAY } from '../domain/time.js';
 
 /** Held by all that posts apart from transfers, until the transaction ends. */
 export async function lockLedger(sql: Sql, account: string, { wait = true } = {}): Promise<boolean> {
@@ -11,7 +12,7 @@ export async function lockLedger(sql: Sql, account: string, { wait = true } = {}
 }
 
 /** No provider lists a movement longer than this after we have booked it. */
-const LISTED_WITHIN = `interval '7 days'`;
+const LISTED_WITHIN = 7 * DAY;
 
 /**
  * The postings of account $1 and wallet $2 that can have happened at $3 or later. Each has the statement's line that
@@ -33,7 +34,7 @@ export const DATED_POSTINGS = `
       order by l.kind = p.kind desc, l.amount = p.amount desc, l.at
     ) limit 1
   ) line on true
-  where p.account_id = $1 and p.wallet = $2 and p.occurred_at >= $3::timestamptz - ${LISTED_WITHIN}`;
+  where p.account_id = $1 and p.wallet = $2 and p.occurred_at >= $3::timestamptz - interval '${LISTED_WITHIN} ms'`;
 
 export const BALANCE_NOW = `coalesce((select amount from wallet_balances where account_id = $1 and wallet = $2), 0)`;
 
@@ -64,12 +65,14 @@ const POST_OPENING = `
     $1, $2, left($2, 3), 'opening', 'equity', amount, at, $5, $6
   from changes`;
 
-/**
- * An opening says what the balance was at one moment, so its posting is that figure less all that moved before then.
- * Call this whenever something may have been posted before that moment.
- */
-export async function postOpening(sql: Sql, now: number, account: string, wallet: string, importId?: number) {
+/** `since` is the earliest time at which something has just been posted. */
+type Change = { account: string; wallet: string; since: number; importId?: number };
+
+/** An opening says what the balance was at one moment, so its posting is that figure less all that moved before then. */
+export async function postOpening(sql: Sql, now: number, { account, wallet, since, importId }: Change): Promise<void> {
   const [opening] = await sql.query<{ at: Date; amount: string }>(OPENING, [account, wallet]);
   const { at = new Date(now), amount = null } = opening ?? {};
+  // What is posted long after the opening cannot change it, and working it out reads all that has moved since.
+  if (since > +at + LISTED_WITHIN) return;
   await sql.query(POST_OPENING, [account, wallet, at, amount, new Date(now), importId]);
 }

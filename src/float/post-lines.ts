@@ -29,8 +29,9 @@ const POST = `
   ), lines as materialized (
     select l.* from subjects join wallet_lines l using (id)
   ), wanted as (
-    select l.id, l.wallet, l.kind, 'bank' as contra, l.transfer_id, l.at, l.amount - coalesce(e.amount, 0) as amount
-    from lines l left join float_entries e on e.id = l.entry_id where l.kind in ('top_up', 'withdrawal')
+    select l.id, l.wallet, l.kind, 'bank' as contra, l.transfer_id, l.at,
+      l.amount - (select coalesce(sum(amount), 0) from postings where entry_id = l.entry_id) as amount
+    from lines l where l.kind in ('top_up', 'withdrawal')
     union all
     select id, wallet, kind, 'fees', null, at, amount from lines where kind = 'fee' and transfer_id is null
     union all
@@ -56,7 +57,17 @@ const POST = `
     $1, wallet, left(wallet, 3), kind, contra, amount, transfer_id, at, $4, c.id, $2
   from changes c`;
 
-/** Needs the ledger's lock. */
+// An entry that a statement listed before it was recorded is in the ledger already, as that line.
+const POST_ENTRIES = `
+  insert into postings (id, account_id, wallet, currency, kind, contra, amount, occurred_at, recorded_at, entry_id)
+  select md5(concat_ws(' ', 'entry', account_id, lower(reference)))::uuid, account_id, wallet, left(wallet, 3), kind,
+    case kind when 'adjustment' then 'adjustments' else 'bank' end, amount, at, $2, id
+  from float_entries e
+  where account_id = $1 and state = 'recorded' and kind <> 'opening'
+    and not exists (select from wallet_lines where entry_id = e.id) and not exists (select from postings where entry_id = e.id)`;
+
+/** Also posts the entries made by hand that no line stands for. Needs the ledger's lock. */
 export async function postLines(sql: Sql, now: number, account: string, { importId, ids = [] }: Lines): Promise<void> {
+  await sql.query(POST_ENTRIES, [account, new Date(now)]);
   await sql.query(POST, [account, importId, ids, new Date(now)]);
 }

@@ -118,7 +118,7 @@ export async function postStatement(
       account,
     ]);
     for (const wallet of new Set([...known.map((row) => row.wallet), ...posted.wallets])) {
-      await postOpening(sql, now, account, wallet, importId);
+      await postOpening(sql, now, { account, wallet, since: period.from, importId });
     }
     for (const currency of wallets.keys()) {
       await sql.query(flagFees(bench), [importId, currency, `${10 ** isoDecimals(currency)}`]);

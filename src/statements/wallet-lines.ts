@@ -80,7 +80,9 @@ function walletFor(
   try {
     return chooseWallet(account, currency, wallet);
   } catch (error) {
-    throw error instanceof Problem ? new StatementError(`--wallet must name one of: ${wallets.join(', ')}.`) : error;
+    throw error instanceof Problem
+      ? new StatementError(`Say which wallet the file is from (--wallet): ${wallets.join(', ')}.`)
+      : error;
   }
 }
 

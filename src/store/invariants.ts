@@ -56,10 +56,11 @@ const INVARIANTS: Record<string, string> = {
     select t.id from transfers t
     left join (select transfer_id, sum(amount) total from postings where contra like 'app:%' group by 1) p on p.transfer_id = t.id
     where coalesce(p.total, 0) * 10::numeric ^ ${DECIMALS} <> case when t.type = 'collection' then t.settled else -t.settled end`,
-  "A transfer's own postings of fees add up to its fee": `
+  "A transfer's own postings of fees add up to its fee, unless the payer bore it": `
     select t.id from transfers t
     left join (select transfer_id, sum(amount) total from postings where kind = 'fee' and line_id is null group by 1) p on p.transfer_id = t.id
-    where coalesce(-p.total, 0) <> case when t.moved is null then 0 else coalesce(t.fee_amount, 0) end`,
+    where coalesce(-p.total, 0) <> case
+      when t.moved is null or t.state -> 'facts' ->> 'feeOnTop' = 'true' then 0 else coalesce(t.fee_amount, 0) end`,
   "A wallet's balance is the sum of its postings, in all and hour by hour": `
     select distinct account_id || ':' || wallet as id from (
       select account_id, wallet, null::timestamptz as hour, amount from wallet_balances
@@ -68,14 +69,15 @@ const INVARIANTS: Record<string, string> = {
       union all select account_id, wallet, date_trunc('hour', occurred_at, 'UTC'), amount from unrolled_postings
       union all select account_id, wallet, date_trunc('hour', occurred_at, 'UTC'), -amount from postings
     ) parts group by account_id, wallet, hour having sum(amount) <> 0`,
-  'An entry made by hand is posted once if it is recorded, and otherwise never': `
+  'An entry made by hand is posted once if it is recorded, unless a statement had it first': `
     select e.id::text from float_entries e
     left join (select entry_id, sum(amount) total from postings group by 1) p on p.entry_id = e.id
-    where coalesce(p.total, 0) <> case when e.state = 'recorded' and e.kind <> 'opening' then e.amount else 0 end`,
+    where coalesce(p.total, 0) <> case when e.state = 'recorded' and e.kind <> 'opening' then e.amount else 0 end
+      and not (p.total is null and exists (select from wallet_lines where entry_id = e.id))`,
   "A statement's top-up or withdrawal is posted once, by itself or by hand": `
-    select l.id::text from wallet_lines l left join float_entries e on e.id = l.entry_id
+    select l.id::text from wallet_lines l
     where l.kind in ('top_up', 'withdrawal')
-      and l.amount <> coalesce(e.amount, 0) + (select coalesce(sum(amount), 0) from postings where line_id = l.id)`,
+      and l.amount <> (select coalesce(sum(amount), 0) from postings where line_id = l.id or entry_id = l.entry_id)`,
   'Every event and provider id belongs to a stored transfer': `
     select transfer_id id from (select transfer_id from events union select transfer_id from refs) named
     where not exists (select from transfers where id = named.transfer_id)`,

@@ -67,6 +67,9 @@ describe('top-ups and withdrawals', () => {
     expect(await record('bank', 'withdrawal', '900.00', 'W1')).toMatchObject({ isNew: false });
     await run('bank', 100, lines);
     expect([await balances('bank'), await casesOf('bank')]).toEqual([{ KES: '9200' }, []]);
+    expect(await rig.sql(`select occurred_at from postings where kind = 'withdrawal'`)).toEqual([
+      { occurred_at: at(4) },
+    ]);
     expect(await prove('bank')).toMatchObject({
       ties: true,
       opening: '100.00',

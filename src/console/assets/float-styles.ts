@@ -1,9 +1,11 @@
 /** The wallets, their charts and their proofs. */
 export const FLOAT_STYLES = `
 .wallet h2 small { margin-left: 6px; }
+.wallet .badges { align-items: center; gap: 12px; }
+.wallet .facts { grid-template-columns: repeat(auto-fit, minmax(150px, 1fr)); }
 .wallet .facts dd { font-size: 15px; font-weight: 600; }
 .wallet .facts dd small { display: block; }
-.balance-chart { display: grid; grid-template-columns: auto minmax(0, 1fr); gap: 2px 8px; color: var(--muted); font-size: 11.5px; }
+.balance-chart { display: grid; grid-template-columns: auto minmax(0, 1fr); gap: 2px 8px; margin-top: 10px; color: var(--muted); font-size: 11.5px; }
 .balance-chart svg { display: block; width: 100%; height: 140px; overflow: visible; }
 .balance-chart path { fill: none; stroke: var(--part, var(--line)); stroke-linecap: round; stroke-linejoin: round; vector-effect: non-scaling-stroke; }
 .balance-chart path:is(.ours, .ahead) { stroke-width: 2; }

@@ -19,6 +19,7 @@ const LISTS = { collection: ['collection', 'refund'], payout: ['payout'] } as co
 const upload = z.object({
   account: z.string('is required.'),
   only: z.enum(['collection', 'payout']).optional(),
+  wallet: z.string().optional(),
   from: z.string().optional(),
   to: z.string().optional(),
 });
@@ -46,6 +47,7 @@ function Upload({ accounts }: { accounts: string[] }) {
             ['payout', 'Payouts only'],
           ]}
         />
+        <Field name="wallet" label="Wallet (optional)" hint="Only where no transfer in the file shows which it is." />
         <Field name="from" kind="date" label="From (optional)" />
         <Field
           name="to"

@@ -18,7 +18,7 @@ const weekday = new Intl.DateTimeFormat('en', { weekday: 'short', timeZone: 'UTC
 export function BalanceChart({ position, history: { ours, theirs } }: { position: Position; history: History }) {
   const { wallet, available, rate, warnBelow } = position;
   const { now } = useVisit();
-  if (available === undefined) return null;
+  if (available === undefined || ours.length + theirs.length < 2) return null;
   const from = chartBegins(now);
   const ahead = forecast(available, rate, now).filter(({ at }) => at <= from + DAYS * DAY);
   // These numbers only place a line. No amount is worked out from them.
