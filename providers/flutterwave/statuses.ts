@@ -112,7 +112,9 @@ export function transactionFinding(data: Json | undefined): Verdict {
   if (kind !== 'succeeded') return { kind, unlisted: unlistedStatus(TRANSACTIONS, data) };
   // `charged_amount` and `amount_settled` differ from this by the fee.
   const amount = figureAt(data, 'amount');
-  return amount ? { kind, amount, fee: figureAt(data, 'app_fee'), receipt: flwRefOf(data) } : { kind: 'unknown' };
+  if (!amount) return { kind: 'unknown' };
+  const feeOnTop = (figureAt(data, 'charged_amount') ?? amount).amount !== amount.amount;
+  return { kind, amount, fee: figureAt(data, 'app_fee'), feeOnTop, receipt: flwRefOf(data) };
 }
 
 /** After a timeout or a fault on the way to the network, the payee may have been paid all the same. */

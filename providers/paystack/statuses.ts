@@ -128,19 +128,21 @@ export const aboutTransaction = (data: Json | undefined): Subject => ({
 /** A fee that is passed on to the payer is rounded up, by at most one main unit. */
 const FEE_ROUNDING = 100n;
 
-/** What the payer paid, less a fee that Paystack added on top. Any other gap is left for the amount check to catch. */
-function amountPaid(data: Json | undefined): Money | undefined {
+/** Whether Paystack added its fee to what the payer paid. Any other gap is left for the amount check to catch. */
+function hasFeeOnTop(data: Json | undefined): boolean {
   const [paid, asked, fee] = ['amount', 'requested_amount', 'fees'].map((name) => BigInt(unitsAt(data, name) ?? 0));
-  const feeOnTop = paid && asked && fee && paid > asked && paid - asked <= fee + FEE_ROUNDING;
-  return amountAt(data, feeOnTop ? 'requested_amount' : 'amount');
+  return Boolean(paid && asked && fee && paid > asked && paid - asked <= fee + FEE_ROUNDING);
 }
+
+const amountPaid = (data: Json | undefined) => amountAt(data, hasFeeOnTop(data) ? 'requested_amount' : 'amount');
 
 function transactionFinding(data: Json | undefined): Verdict {
   switch (stageOf(data)) {
     case 'paid': {
       const amount = amountPaid(data);
       if (!amount) return { kind: 'ask' };
-      return { kind: 'succeeded', amount, fee: feeAt(data, 'fees'), receipt: text(data, 'receipt_number') };
+      const fee = feeAt(data, 'fees');
+      return { kind: 'succeeded', amount, fee, feeOnTop: hasFeeOnTop(data), receipt: text(data, 'receipt_number') };
     }
     case 'failed':
       return { kind: 'failed', failure: declineOf(data) };

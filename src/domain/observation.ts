@@ -63,6 +63,8 @@ export type Success = {
   /** What the provider says moved: never an echo of our request. */
   amount: Money | 'not_reported';
   fee?: Money | undefined;
+  /** The payer paid the fee on top of the amount, so it does not come out of the wallet. */
+  feeOnTop?: boolean | undefined;
   receipt?: string | undefined;
   /** The wallet as the provider shows it: in full, masked or hashed. */
   payer?: string | undefined;

@@ -118,6 +118,7 @@ const attempt = object({
 const facts = object({
   moved: minor,
   paidAs: string(),
+  feeOnTop: literal(true),
   reversals: array(
     object({ id: string(), taken: minorOrAll.optional(), returned: minorOrAll.optional(), turnedAt: time.optional() }),
   ),

@@ -38,6 +38,7 @@ export function onSucceeded(
   facts.mismatch = undefined;
   draft.closeCase(transfer, 'amount_mismatch', `It is booked for ${inWords(transfer, amount)}.`);
   transfer.fee = observation.fee ?? transfer.fee;
+  if (observation.feeOnTop) facts.feeOnTop = true;
   if (observation.receipt && (transfer.receipt === null || facts.receiptInDoubt)) {
     transfer.receipt = observation.receipt;
     facts.receiptInDoubt = false;

@@ -37,7 +37,7 @@ function entriesOf(transfer: Transfer | undefined): Entry[] {
     entry('principal', app, inward, fromMinor(movedOf(transfer), currency)),
     entry('reversal', app, -inward, fromMinor(transfer.reversed, currency)),
     entry('reversal', 'losses', -inward, fromMinor(excessReversal(transfer), currency)),
-    ...(fee ? [entry('fee', 'fees', -1n, fee)] : []),
+    ...(fee && !transfer.facts.feeOnTop ? [entry('fee', 'fees', -1n, fee)] : []),
   ];
 }
 

@@ -43,6 +43,8 @@ export type Facts = {
   moved?: MinorText | undefined;
   /** The provider's id for the payment that was booked. */
   paidAs?: string | undefined;
+  /** The payer bore the fee. */
+  feeOnTop?: true | undefined;
   reversals?: Reversal[] | undefined;
   /** What operators have booked as reversed, and how much the provider had reported when they last decided. */
   operatorReversal?: { amount: MinorText; after: MinorText } | undefined;
