@@ -71,5 +71,7 @@ export const WORKING_WALLET = 'working';
 
 export function walletNames(settings: Settings): string[] {
   const names = (['payout', 'collection'] as const).flatMap((name) => walletOf(settings, name) ?? []);
-  return names.length > 0 && settings.pays_merchants ? [...names, WORKING_WALLET] : names;
+  if (!settings.pays_merchants) return names;
+  // The empty name is the account's one usual wallet.
+  return [...(names.length > 0 ? names : ['']), WORKING_WALLET];
 }

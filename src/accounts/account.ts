@@ -5,7 +5,7 @@ import type { AccountFacts } from '../domain/news/report.js';
 import type { Observation, Ref } from '../domain/observation.js';
 import type { CallbackUrls } from './callback-urls.js';
 import { type Plumbing, ProviderCall } from './provider-call.js';
-import { Redactor, secretsIn } from './redactor.js';
+import { HIDDEN, Redactor, secretsIn } from './redactor.js';
 
 const LONGEST_ID = 255;
 
@@ -80,6 +80,9 @@ export class Account {
       if (clean.parent) clean.parent = usableRefs(clean.parent);
       if (!usable(clean.providerReference)) clean.providerReference = undefined;
       if (clean.providerStatus) clean.providerStatus = this.redactor.text(clean.providerStatus);
+      // A stored callback that is read again has lost these, and a placeholder must not pass for another payee.
+      if (clean.payee?.includes(HIDDEN)) clean.payee = undefined;
+      if (clean.kind === 'succeeded' && clean.paidTo?.includes(HIDDEN)) clean.paidTo = undefined;
       if (clean.kind === 'incoming') clean.mayBe = usableRefs(clean.mayBe);
       if (clean.kind === 'needs_person') clean.reason = this.redactor.text(clean.reason);
       if (clean.kind === 'succeeded' && !usable(clean.receipt)) clean.receipt = undefined;

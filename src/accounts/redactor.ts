@@ -1,7 +1,7 @@
 import { parse, stringify } from 'lossless-json';
 import { storableText } from '../db/database.js';
 
-const HIDDEN = '[redacted]';
+export const HIDDEN = '[redacted]';
 
 const ALWAYS_REDACTED = [
   'password',

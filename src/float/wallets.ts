@@ -15,7 +15,9 @@ export function walletsOf({ provider }: Account, currency: string): string[] {
 /** The account's only wallet in the currency, or the one that pays out. */
 export function usualWallet(account: Account, currency: string): string | undefined {
   const wallets = walletsOf(account, currency);
-  return wallets.length === 1 ? wallets[0] : wallets.find((wallet) => wallet === walletId(currency, PAYOUT_WALLET));
+  return wallets.length === 1
+    ? wallets[0]
+    : wallets.find((wallet) => wallet === currency || wallet === walletId(currency, PAYOUT_WALLET));
 }
 
 /** `name` may be written with its currency or without: `KES/payout` or `payout`. */
