@@ -26,6 +26,10 @@ export const declarative: Adapter<Settings> = {
   baseUrl(mode, { compiled }) {
     const url = compiled.definition.base_url[mode];
     if (url) return url;
+    if (!compiled.definition.base_url.live)
+      throw new Error(
+        `is ${mode}, but the definition has no host for that. Give the one from the provider as base_url.`,
+      );
     throw new Error(
       'is test, but this provider has no test host, so real money would move. Set live, or give a base_url.',
     );

@@ -1,12 +1,12 @@
 /** Verifies and reads callbacks. */
 import { createHash } from 'node:crypto';
 import { stringify } from 'lossless-json';
-import qs from 'qs';
 import {
   type Json,
   type Observation,
   type Provider,
-  parseJson,
+  parseBody,
+  parseForm,
   type RawCall,
   type Reading,
 } from '../../src/adapter/index.js';
@@ -17,14 +17,16 @@ import {
   type Condition,
   compileCondition,
   compileSelector,
+  compileUnwrap,
   orProblem,
   Reader,
   type Selector,
+  type Unwrap,
 } from './reading.js';
 import type { Definition } from './schema.js';
 import { type Judgement, Signature } from './signature.js';
-import { compileTree, type Tree } from './templates.js';
-import { callbackScope, type Declared, type Message, type Session } from './variables.js';
+import { compileText, compileTree, compileXml, type Template } from './templates.js';
+import { callbackScope, type Declared, type Message, openingScope, type Session } from './variables.js';
 
 /** The callbacks of one operation. */
 export type Channel = {
@@ -33,9 +35,11 @@ export type Channel = {
   reader: Reader;
   eventId: Selector | undefined;
   perRequest: boolean;
+  /** With no status call to ask, knowing the secret URL is taken for proof. */
+  trustsUrl: boolean;
 };
 
-const parseForm = (encoded: string) => qs.parse(encoded, { allowDots: true, ignoreQueryPrefix: true }) as Json;
+const trustsAccountUrl = ({ trustsUrl, perRequest }: Channel) => trustsUrl && !perRequest;
 
 /** Some providers test a URL by calling it with nothing. */
 const isProbe = ({ body, url }: RawCall) => body.length === 0 && url.search === '';
@@ -43,7 +47,8 @@ const isProbe = ({ body, url }: RawCall) => body.length === 0 && url.search === 
 export class Callbacks {
   readonly signature: Signature | undefined;
   private readonly channels: Channel[];
-  private readonly answer: Tree | undefined;
+  private readonly answer: Template<unknown> | undefined;
+  private readonly unwrap: Unwrap | undefined;
 
   constructor(
     private readonly spec: Definition['callbacks'],
@@ -52,29 +57,45 @@ export class Callbacks {
     declared: Declared,
   ) {
     this.channels = operations.flatMap((operation) => compileChannel(operation, root, declared) ?? []);
-    const read = allSources(this.channels.flatMap(({ when, reader }) => [when, reader.sources]));
+    this.unwrap = compileUnwrap(spec.unwrap, root.at('callbacks', 'unwrap'), {
+      ...callbackScope(declared),
+      ...openingScope(declared),
+    });
+    const read = allSources([this.unwrap, ...this.channels.flatMap(({ when, reader }) => [when, reader.sources])]);
     this.signature = spec.signature && new Signature(spec.signature, root.at('callbacks', 'signature'), declared, read);
-    if (spec.acknowledge)
-      this.answer = compileTree(spec.acknowledge, root.at('callbacks', 'acknowledge'), callbackScope(declared), 'json');
+    this.answer = compileAnswer(spec.acknowledge, root.at('callbacks', 'acknowledge'), declared);
     for (const operation of operations) this.check(operation, root.at(operation.name));
   }
 
   get url(): Provider['callbacks'] {
     if (this.channels.every(({ perRequest }) => perRequest)) return 'per_request';
-    return this.signature ? 'signed' : 'secret';
+    return this.signature && !this.channels.some(trustsAccountUrl) ? 'signed' : 'secret';
   }
 
   async judge(call: RawCall, session: Session): Promise<Judgement> {
-    if (!this.signature) return { proof: 'unsigned', why: 'the definition has no signature' };
     if (isProbe(call)) return { proof: 'unsigned', why: 'the call is empty' };
-    return this.signature.judge(call, this.message(call, session), session);
+    const judged: Judgement = this.signature
+      ? await this.signature.judge(call, this.asSent(call, session), session)
+      : { proof: 'unsigned', why: 'the definition has no signature' };
+    if (!['unsigned', 'sender'].includes(judged.proof) || !this.channels.some(trustsAccountUrl)) return judged;
+    // The account's URL serves every payment, so the call must also know our reference, which cannot be guessed.
+    const message = this.message(call, session);
+    const channel = this.channelFor(call, message);
+    const isTrusted = channel && trustsAccountUrl(channel) && channel.reader.facts(message).our_ref;
+    return isTrusted ? { proof: 'content', why: "it came to the account's secret URL, with our reference" } : judged;
   }
 
   /** The format is the definition's. Content-Type is not signed, so a stranger could choose how signed bytes are read. */
-  message(call: RawCall, { settings }: Session): Message {
+  private asSent(call: RawCall, { settings }: Session): Message {
     const query = parseForm(call.url.search);
-    const posted = () => (this.spec.format === 'form' ? parseForm(call.body.toString()) : parseJson(call.body));
+    const { format } = this.spec;
+    const posted = () => (format === 'form' ? parseForm(call.body) : parseBody(call.body, format));
     return { body: call.method === 'GET' ? query : posted(), query, headers: call.headers, settings };
+  }
+
+  message(call: RawCall, session: Session): Message {
+    const message = this.asSent(call, session);
+    return this.unwrap ? { ...message, body: this.unwrap.open(message) } : message;
   }
 
   channelFor({ own }: RawCall, message: Message): Channel | undefined {
@@ -85,9 +106,10 @@ export class Callbacks {
   read(call: RawCall, session: Session): Reading {
     if (isProbe(call)) return { observations: [] };
     const message = this.message(call, session);
-    if (message.body === undefined) throw new Error('The callback is not JSON. If it is a form, set callbacks.format');
+    if (message.body === undefined)
+      throw new Error(`The callback is not ${this.spec.format.toUpperCase()}. Check callbacks.format`);
     const channel = this.channelFor(call, message);
-    if (!channel) return { observations: [] };
+    if (!channel) return { observations: [], parsed: this.spec.format === 'xml' || undefined };
 
     const { statuses } = channel.operation;
     const facts = channel.reader.facts(message);
@@ -110,14 +132,35 @@ export class Callbacks {
     if (channel && !channel.when && !channel.perRequest && this.channels.length > 1) {
       place.at('callback').report(`Add when, to tell the callbacks of a ${operation.name} from the others.`);
     }
-    if (operation.status || operation.search) return;
-    const gap = this.signature ? this.signature.gap : 'nothing is signed';
+    const canAsk = operation.status ?? operation.search;
+    const trust = place.at('callback', 'trust_url');
+    if (channel?.trustsUrl && canAsk) trust.report('Remove this. The status call is the better proof.');
+    if (channel && trustsAccountUrl(channel) && !channel.reader.has('our_ref'))
+      trust.report('Send {{ callback_url }} in the request. If they take no URL there, add our_ref to read.');
+    if (canAsk) return;
+    const unproven = this.signature ? this.signature.gap : 'nothing is signed';
+    const gap = channel?.trustsUrl ? undefined : unproven;
     if (channel?.reader.has('status') && gap) {
-      place.report(`Add a status call. A callback cannot settle a transfer by itself, since ${gap}.`);
+      place.report(
+        `Add a status call. A callback cannot settle a transfer by itself, since ${gap}. If the provider has none, see trust_url in the guide.`,
+      );
     } else if (!channel?.reader.has('status') && !operation.create.reader.has('status')) {
       place.report('Add a status call. Nothing here can learn the outcome.');
     }
   }
+}
+
+function compileAnswer(
+  body: Definition['callbacks']['acknowledge'],
+  place: Place,
+  declared: Declared,
+): Template<unknown> | undefined {
+  const scope = callbackScope(declared);
+  if (typeof body !== 'string') return body && compileTree(body, place, scope, 'json');
+  // Markup from the caller must not make a page of our answer.
+  return /^\s*</.test(body)
+    ? compileXml(body, place, scope)
+    : compileText(body, place, scope, (value) => value.replaceAll('<', ' '));
 }
 
 function compileChannel(operation: DefinedOperation, root: Place, declared: Declared): Channel | undefined {
@@ -135,6 +178,7 @@ function compileChannel(operation: DefinedOperation, root: Place, declared: Decl
     operation,
     reader,
     perRequest,
+    trustsUrl: callback.trust_url === true,
     when: compileCondition(callback.when, place.at('when'), scope),
     eventId: callback.event_id && compileSelector(callback.event_id, place.at('event_id'), { scope }),
   };

@@ -1,15 +1,21 @@
 /** A whole definition, checked and ready to run. */
 import { noVerdict, type Provider } from '../../src/adapter/index.js';
+import { Balance } from './balance.js';
 import { Callbacks } from './callbacks.js';
-import { type Auth, type Call, compileAuth, compileCall } from './calls.js';
+import { type Call, compileAuth, compileCall } from './calls.js';
+import { Holder } from './holders.js';
+import { sweep } from './listing.js';
 import type { Place } from './mistakes.js';
 import { DefinedOperation } from './operation.js';
+import type { Auth } from './requests.js';
 import type { Definition } from './schema.js';
 import type { Declared, Session } from './variables.js';
 
 export class Compiled {
   readonly operations: DefinedOperation[];
   readonly callbacks: Callbacks;
+  readonly balance: Balance | undefined;
+  private readonly holders: Record<'wallet' | 'bank', Holder | undefined>;
   private readonly auth: Auth;
   private readonly check: Call | undefined;
 
@@ -18,7 +24,7 @@ export class Compiled {
     readonly declared: Declared,
     place: Place,
   ) {
-    const basics = { declared, baseUrl: definition.base_url };
+    const basics = { declared, baseUrl: definition.base_url, tls: definition.tls };
     this.auth = compileAuth(definition.auth, place.at('auth'), basics);
     const shared = { ...basics, auth: this.auth };
     this.operations = (['collection', 'payout', 'refund'] as const).flatMap((name) => {
@@ -27,13 +33,24 @@ export class Compiled {
     });
     this.callbacks = new Callbacks(definition.callbacks, this.operations, place, declared);
     this.check = definition.check && compileCall(definition.check, place.at('check'), {}, shared);
+    this.balance = definition.balance && new Balance(definition.balance, place.at('balance'), definition, shared);
+    const payout = this.operations.find(({ name }) => name === 'payout');
+    const holder = (key: 'wallet_holder' | 'bank_holder') =>
+      payout?.spec[key] && new Holder(payout.spec[key], place.at('payout', key), payout.reach, shared);
+    this.holders = { wallet: holder('wallet_holder'), bank: holder('bank_holder') };
+    for (const [key, name] of Object.entries(definition.tls ?? {})) {
+      if (!Object.hasOwn(declared, name))
+        place.at('tls', key).report('Write the name of a setting here, and not its value.');
+    }
     if (!definition.collection && (definition.refund || !definition.payout)) {
       place.report(definition.refund ? 'A refund returns a collection. Add collection.' : 'Add collection or payout.');
     }
   }
 
   open(session: Session): Provider {
-    const { definition, callbacks } = this;
+    const { definition, callbacks, balance } = this;
+    const { wallet, bank } = this.holders;
+    const listings = this.operations.flatMap(({ list }) => list ?? []);
     const secrets = Object.entries(session.values).filter(([name]) => this.declared[name]?.secret !== false);
     return {
       country: definition.country,
@@ -47,13 +64,17 @@ export class Compiled {
       verify: async (call) => (await callbacks.judge(call, session)).proof,
       read: (call) => callbacks.read(call, session),
       acknowledge: (call) => callbacks.acknowledge(call, session),
-      checkCredentials: (this.check ?? this.auth.token) && (() => this.checkCredentials(session)),
+      balance: balance && (() => balance.read(session)),
+      checkRecipient: wallet && ((payee) => wallet.find(session, payee)),
+      checkBankAccount: bank && ((payee) => bank.find(session, payee)),
+      sweep: listings.length > 0 ? (from, to, cursor) => sweep(listings, session, { from, to }, cursor) : undefined,
+      checkCredentials: (this.check ?? balance ?? this.auth.token) && (() => this.checkCredentials(session)),
     };
   }
 
   private async checkCredentials(session: Session): Promise<void> {
     if (this.auth.token) await session.kit.cached(this.auth.token(session));
-    if (!this.check) return;
+    if (!this.check) return void (await this.balance?.read(session));
     const reply = await this.check.send(session, {}, { readOnly: true });
     if (!this.check.accepts(reply, session)) throw noVerdict(reply, 'message', 'error.description', 'error', 'detail');
   }

@@ -1,37 +1,19 @@
 /** CEL expressions, type-checked when a definition is loaded. */
-import { createHash, createHmac } from 'node:crypto';
-import { type ASTNode, Environment, type ObjectSchema, ParseError, type ParseResult } from '@marcbachmann/cel-js';
-import { plainText } from '../../src/adapter/index.js';
+import { type ASTNode, type ObjectSchema, ParseError, type ParseResult } from '@marcbachmann/cel-js';
+import { argumentMistake, functions } from './functions.js';
 import type { Place } from './mistakes.js';
 
 /** The names that an expression may use, with their CEL types. */
 export type Scope = Record<string, string | ObjectSchema>;
-export type Variables = Record<string, unknown>;
+export type Variables = Record<string, unknown> & { [WITNESS]?: (value: unknown, uses: string[]) => void };
 /** `uses` has each variable that it reads, and each field of one, as in `phone` and `phone.digits`. */
 export type Expression = { source: string; uses: string[]; evaluate(variables: Variables): unknown };
 
 /** What the expression's place can take. */
 export type Wanted = 'text' | 'json' | 'condition';
 
-/** A decimal that is to be sent as a JSON number. */
-export class JsonNumber {
-  constructor(readonly digits: string) {}
-}
-
-const functions = new Environment({ enableOptionalTypes: true, homogeneousAggregateLiterals: false })
-  .registerType('JsonNumber', JsonNumber)
-  .registerFunction('number(string): JsonNumber', (digits: string) => new JsonNumber(digits))
-  .registerFunction('default(string, string): string', (value: string, otherwise: string) => value || otherwise)
-  .registerFunction('cut(string, int): string', (value: string, max: bigint) =>
-    value.slice(0, Number(max)).toWellFormed(),
-  )
-  .registerFunction('plain(string, int): string', (value: string, max: bigint) => plainText(value, Number(max), '', 0))
-  .registerFunction('hash(string, string): bytes', (algorithm: string, message: string) =>
-    Uint8Array.from(createHash(algorithm).update(message).digest()),
-  )
-  .registerFunction('hmac(string, string, string): bytes', (algorithm: string, key: string, message: string) =>
-    Uint8Array.from(createHmac(algorithm, key).update(message).digest()),
-  );
+/** Among the variables, a function that is told each value that an expression gives, with what it used. */
+export const WITNESS = Symbol('witness');
 
 const RESULTS: Record<Wanted, { types: RegExp; fix: string }> = {
   text: { types: /^(string|int|bool|dyn)$/, fix: 'text' },
@@ -47,13 +29,16 @@ export function compileExpression(source: string, place: Place, scope: Scope, wa
       ? `${parsed.summary}. Correct the syntax.`
       : (nodes.map(trapIn).find(Boolean) ?? typeMistake(parsed, scope, wanted));
   if (mistake) place.report(`In {{ ${source} }}: ${mistake}`);
+  const uses = nodes.flatMap((node) => nameOf(node, scope) ?? []);
   return {
     source,
-    uses: nodes.flatMap((node) => nameOf(node, scope) ?? []),
+    uses,
     evaluate(variables) {
       try {
         if (parsed instanceof ParseError) throw parsed;
-        return parsed(variables);
+        const value = parsed(variables);
+        variables[WITNESS]?.(value, uses);
+        return value;
       } catch (error) {
         throw new Error(`{{ ${source} }} failed: ${(error as Error).message.split('\n')[0]}`, { cause: error });
       }
@@ -104,6 +89,13 @@ function trapIn(node: ASTNode): string | undefined {
     (node.op === 'call' && node.args[0] === 'double') || (node.op === 'value' && typeof node.args === 'number');
   if (float || node.op === '*' || node.op === '/') {
     return 'Fractions, * and / are not allowed. Let amounts.unit and amounts.decimals scale amounts.';
+  }
+  if (node.op === 'call') {
+    const [name, given] = node.args;
+    return argumentMistake(
+      name,
+      given.map((one) => (one.op === 'value' ? one.args : undefined)),
+    );
   }
   if (node.op !== '==' && node.op !== '!=' && node.op !== 'in') return undefined;
   const sides = node.args.flatMap((side) => (side.op === 'list' ? side.args : [side]));

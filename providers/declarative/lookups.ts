@@ -3,22 +3,37 @@ import { type Attempt, type Observation, refOf } from '../../src/adapter/index.j
 import { type Call, compileCall, isNoAnswer } from './calls.js';
 import type { Scope } from './expressions.js';
 import type { Place } from './mistakes.js';
-import { type Condition, compileCondition, type Facts, Reader } from './reading.js';
+import {
+  type Condition,
+  compileCondition,
+  compileSelector,
+  encodeAfterStart,
+  type Facts,
+  Reader,
+  type Selector,
+} from './reading.js';
 import type { LookupSpec } from './schema.js';
 import { isUnpaid, type Statuses } from './statuses.js';
 import { type OperationContext, unanswered, variablesFor } from './steps.js';
-import { type Message, replyMessage, replyScope, type Session } from './variables.js';
+import { type Message, replyMessage, replyScope, type Session, type Terms } from './variables.js';
+
+const MOST_LINKS = 3;
 
 export class Lookup {
   readonly call: Call;
   readonly reader: Reader;
   readonly needsTheirRef: boolean;
   private readonly statuses: Statuses;
+  private readonly terms: Terms;
+  private readonly link: Selector | undefined;
   private readonly notFound: Condition | undefined;
 
   constructor(spec: LookupSpec, place: Place, scope: Scope, context: OperationContext) {
     const replies = replyScope(context.declared);
     this.statuses = context.statuses;
+    this.terms = context.terms;
+    this.link =
+      spec.follow && compileSelector(spec.follow, place.at('follow'), { scope: replies, encode: encodeAfterStart });
     this.call = compileCall(spec, place, { ...scope, their_ref: 'string' }, context);
     this.reader = new Reader(spec, place, replies);
     this.notFound = compileCondition(spec.not_found, place.at('not_found'), replies);
@@ -53,11 +68,18 @@ export class Lookup {
   }
 
   private async find(session: Session, attempt: Attempt): Promise<Facts[]> {
-    const reply = await this.call.send(session, variablesFor(attempt, this.statuses), { readOnly: true });
-    const message = replyMessage(reply, session);
-    if (!isNoAnswer(reply) && this.notFound?.holds(message)) return [];
-    if (!this.call.accepts(reply, session)) throw unanswered(reply, this.reader.facts(message), this.statuses);
-    return this.answersAbout(attempt, message);
+    const variables = variablesFor(attempt, this.terms);
+    let reply = await this.call.send(session, variables, { readOnly: true });
+    // Only the first reply can deny the payment. A link to nothing shows that they do know of it.
+    if (!isNoAnswer(reply) && this.notFound?.holds(replyMessage(reply, session))) return [];
+    for (let followed = 0; ; followed++) {
+      const message = replyMessage(reply, session);
+      if (!this.call.accepts(reply, session)) throw unanswered(reply, this.reader.facts(message), this.statuses);
+      const link = this.link?.find(message, message.body).value;
+      if (!link) return this.answersAbout(attempt, message);
+      if (followed === MOST_LINKS) throw new Error(`The provider's links go on for more than ${MOST_LINKS} replies`);
+      reply = await this.call.follow(session, variables, link);
+    }
   }
 
   private answersAbout(attempt: Attempt, message: Message): Facts[] {

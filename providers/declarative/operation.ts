@@ -20,11 +20,13 @@ import {
 } from '../../src/adapter/index.js';
 import { Amounts } from './amounts.js';
 import type { Shared } from './calls.js';
+import { Listing } from './listing.js';
 import { Lookup } from './lookups.js';
 import type { Place } from './mistakes.js';
+import { Reach } from './reach.js';
 import { type Condition, compileCondition } from './reading.js';
 import { checkResend, resendOf } from './resend.js';
-import { type Definition, type OperationSpec, REQUEST_FIELDS } from './schema.js';
+import { type Definition, type OperationSpec, ROLES } from './schema.js';
 import { checkOperation } from './slips.js';
 import { Statuses } from './statuses.js';
 import { Step } from './steps.js';
@@ -35,25 +37,32 @@ import {
   requestScope,
   requestVariables,
   type Session,
+  type Terms,
 } from './variables.js';
 
 /** For a status table that shows that a success can change, in a definition that does not say for how long. */
 const DEFAULT_WATCH_MS = 30 * DAY;
 
-const savedBy = (...steps: ({ save: object } | undefined)[]) => steps.flatMap((step) => Object.keys(step?.save ?? {}));
+const savedBy = (steps: { save: object }[]) => steps.flatMap((step) => Object.keys(step.save));
+
+/** The first keeps its plain name, under which transfers that are under way have stored it. */
+const prepareName = (index: number) => (index === 0 ? 'prepare' : `prepare_${index + 1}`);
 
 export class DefinedOperation {
   readonly statuses: Statuses;
-  readonly prepare: Step | undefined;
+  readonly reach: Reach;
+  readonly prepare: Step[];
   readonly create: Step;
   readonly status: Lookup | undefined;
   readonly search: Lookup | undefined;
+  readonly list: Listing | undefined;
   /** The variables that its `prepare` and `create` send. */
   readonly sends: string[];
   /** The names that it saves, and for a refund those that its collection does. */
   readonly saves: { own: string[]; payment: string[] | undefined };
   /** The look-up that needs nothing from the reply to `create`, and so can deny a request whose reply was lost. */
   readonly byOurRef: Lookup | undefined;
+  private readonly terms: Terms;
   private readonly rules: (Unfit & { must: Condition | undefined })[];
 
   constructor(
@@ -64,21 +73,29 @@ export class DefinedOperation {
     shared: Shared,
   ) {
     const amounts = new Amounts(spec.amounts ?? definition.amounts, spec.currencies ?? definition.currencies);
+    const providerFields = Object.keys(spec.provider_fields);
     this.statuses = new Statuses(name, spec, amounts);
-    const context = { ...shared, statuses: this.statuses };
+    this.reach = new Reach(spec, place);
+    this.terms = { amounts, providerFields, codesOf: (payee) => this.reach.codesOf(payee) };
+    const context = { ...shared, statuses: this.statuses, terms: this.terms };
     const { collection } = definition;
-    const payment = name === 'refund' ? savedBy(collection?.prepare, collection?.create) : undefined;
-    this.saves = { own: savedBy(spec.prepare, spec.create), payment };
-    const request = requestScope(payment);
-    const after = (...steps: Parameters<typeof savedBy>) => ({ ...request, ...attemptScope(savedBy(...steps)) });
+    const payment =
+      name === 'refund' ? savedBy(collection ? [...collection.prepare, collection.create] : []) : undefined;
+    this.saves = { own: savedBy([...spec.prepare, spec.create]), payment };
+    const request = requestScope(providerFields, payment);
+    const after = (steps: { save: object }[]) => ({ ...request, ...attemptScope(savedBy(steps)) });
     const lookup = (key: 'status' | 'search') =>
-      spec[key] && new Lookup(spec[key], place.at(key), after(spec.prepare, spec.create), context);
+      spec[key] && new Lookup(spec[key], place.at(key), after([...spec.prepare, spec.create]), context);
 
-    this.prepare = spec.prepare && new Step(spec.prepare, place.at('prepare'), after(), context);
+    this.prepare = spec.prepare.map((step, index, all) => {
+      const at = all.length > 1 ? place.at('prepare', index) : place.at('prepare');
+      return new Step(step, at, after(all.slice(0, index)), context);
+    });
     this.create = new Step(spec.create, place.at('create'), after(spec.prepare), context);
     this.status = lookup('status');
     this.search = lookup('search');
-    this.sends = [...(this.prepare?.call.uses ?? []), ...this.create.call.uses];
+    this.list = spec.list && new Listing(spec.list, place.at('list'), context);
+    this.sends = [...this.prepare, this.create].flatMap(({ call }) => call.uses);
     this.byOurRef = [this.status, this.search].find(
       (one) => one?.call.uses.includes('our_ref') && !one.needsTheirRef && this.savesNeededBy(one).length === 0,
     );
@@ -93,26 +110,25 @@ export class DefinedOperation {
   }
 
   open(session: Session): Operation {
-    const { spec, prepare } = this;
-    const uses = this.sends.map((name) => name.replace(/^(first|last)_name$/, 'name'));
+    const { spec } = this;
     const guardShown = session.guarded.includes(this.name);
     const resend = resendOf(this.name, spec.create, { canDeny: this.byOurRef !== undefined, guardShown });
     const changeable = this.statuses.lists('refunded', 'reversed', 'needs_person');
+    const preparing = this.prepare.map((step, index) => {
+      const next = index + 1 < this.prepare.length ? prepareName(index + 1) : 'create';
+      const run = (attempt: Attempt) => step.prepare(session, attempt, next).catch(unlistedReply);
+      return [prepareName(index), { resend: 'harmless', run }];
+    });
     return {
-      needs: spec.needs,
-      optional: [...REQUEST_FIELDS, 'return_url' as const].filter(
-        (field) => uses.includes(field) && !spec.needs.some((needed) => needed === field),
-      ),
-      networks: spec.networks?.map((network) => ({ network })),
+      ...this.reach.offer(this.sends),
       currencies: this.statuses.amounts.currencies,
       plan: (request, context) => this.plan(session, request, context),
       steps: {
-        ...(prepare && {
-          prepare: { resend: 'harmless', run: (attempt) => prepare.prepare(session, attempt).catch(unlistedReply) },
-        }),
-        create: { resend, run: (attempt) => this.send(session, attempt).catch(unlistedReply) },
+        ...Object.fromEntries(preparing),
+        create: { resend, run: (attempt: Attempt) => this.send(session, attempt).catch(unlistedReply) },
       },
       query: (this.status ?? this.search) && ((attempt) => this.query(session, attempt).catch(unlistedReply)),
+      answersByCallback: spec.callback?.trust_url && this.sends.includes('callback_url'),
       oneAtATime: spec.one_at_a_time,
       watchAfterSuccessMs: spec.watch_after_success ?? (changeable ? DEFAULT_WATCH_MS : undefined),
     };
@@ -135,15 +151,21 @@ export class DefinedOperation {
 
   private plan(session: Session, request: TransferRequest, { seed, parent }: PlanContext): Plan | Unfit {
     const { amounts } = this.statuses;
-    const unfit = amounts.unfit(request.amount);
+    const unfit = amounts.unfit(request.amount) ?? this.reach.unfit(request, this.sends);
     if (unfit) return unfit;
     if (this.spec.whole_only && parent && !sameMoney(request.amount, parent.request.amount)) {
       return { field: 'amount', unfit: 'This provider refunds only the whole payment. Leave the amount out.' };
     }
-    const variables = { ...accountVariables(session), ...requestVariables({ request, parent }, amounts), body: null };
+    const variables = {
+      ...accountVariables(session),
+      ...requestVariables({ request, parent }, this.terms),
+      body: null,
+    };
     const broken = this.rules.find(({ must }) => !must?.holds(variables));
     if (broken) return { field: broken.field, unfit: broken.unfit };
-    return { key: ourRef(seed, this.spec.our_ref), first: this.prepare ? 'prepare' : 'create' };
+    const forwards = ROLES.filter((role) => request[role] && this.sends.includes(role));
+    const first = this.prepare.length > 0 ? prepareName(0) : 'create';
+    return { key: ourRef(seed, this.spec.our_ref), first, forwards: forwards.length > 0 ? forwards : undefined };
   }
 
   /**

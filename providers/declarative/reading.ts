@@ -1,8 +1,8 @@
 /** Finds values in a provider's message, by plain paths or by expressions. */
-import { field, type Json } from '../../src/adapter/index.js';
+import { field, type Json, parseBody } from '../../src/adapter/index.js';
 import { compileExpression, type Scope } from './expressions.js';
 import { Place } from './mistakes.js';
-import { type ConditionSpec, FACTS, type Fact, type ReadingSpec } from './schema.js';
+import { type ConditionSpec, FACTS, type Fact, type ReadingSpec, type UnwrapSpec } from './schema.js';
 import { compileText, isTemplate, soleExpression } from './templates.js';
 import type { Message } from './variables.js';
 
@@ -15,7 +15,8 @@ export const allSources = (parts: (Sources | undefined)[]): Sources => ({
 });
 
 export function textAt(json: Json | undefined, path: string): string | undefined {
-  const value = field(json, path);
+  // An XML element that has attributes keeps its text beside them.
+  const value = field(json, `${path}.#text`) ?? field(json, path);
   return (typeof value === 'string' && value !== '') || typeof value === 'boolean' ? `${value}` : undefined;
 }
 
@@ -98,6 +99,19 @@ export function compileSelector(choices: string[], place: Place, { scope, at, en
   };
 }
 
+export type Unwrap = Sources & { open(message: Message): Json | undefined };
+
+/** A message with nothing inside, such as a plain error, is read as it stands. */
+export function compileUnwrap(spec: UnwrapSpec, place: Place, scope: Scope): Unwrap | undefined {
+  if (!spec) return undefined;
+  const inner = compileSelector([spec.text], place.at('text'), { scope });
+  return {
+    paths: [],
+    variables: ['body', ...inner.variables],
+    open: (message) => parseBody(inner.find(message, message.body).value ?? '', spec.format) ?? message.body,
+  };
+}
+
 /** The word that lets a success do without an amount. */
 const NOT_REPORTED = 'not_reported';
 
@@ -161,4 +175,5 @@ const currencyPathsBeside = (path: string): string[] => [
 ];
 
 /** A page's URL may start with an expression. What is put in after that must stay inside its own part. */
-const encodeAfterStart = (value: string, index: number): string => (index === 0 ? value : encodeURIComponent(value));
+export const encodeAfterStart = (value: string, index: number): string =>
+  index === 0 ? value : encodeURIComponent(value);

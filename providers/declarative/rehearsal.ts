@@ -7,15 +7,17 @@ import {
   type HttpRequest,
   type Kit,
   type Mode,
+  type Money,
   money,
   type Proof,
-  parseJson,
+  parseBody,
   type RawCall,
   type Refusal,
   type Reply,
   refs,
 } from '../../src/adapter/index.js';
 import { readPhone } from '../../src/domain/phone.js';
+import type { Call } from './calls.js';
 import type { Compiled } from './compile.js';
 import type { DefinedOperation } from './operation.js';
 import { orProblem, type Reader } from './reading.js';
@@ -24,7 +26,10 @@ import type { Settings } from './settings.js';
 import { type Message, replyMessage, type Session, session } from './variables.js';
 
 type Steps = SampleRun['steps'];
-type Rehearsal = { steps: Steps; proof?: Proof; answer: Reply | Refusal | 'rejected' | 'no_answer' };
+export type Answer = Reply | Refusal | Money[] | 'rejected' | 'no_answer';
+type Rehearsal = { steps: Steps; proof?: Proof; answer: Answer };
+
+type Part = { call: Call; reader: Reader; run(): Promise<Answer> };
 
 const GATEWAY = 'https://gateway.example/callbacks/sample';
 
@@ -41,15 +46,20 @@ export async function rehearse(sample: Sample, { compiled, values }: Settings, m
   const headers = Object.fromEntries(
     Object.entries(sample.headers).map(([name, value]) => [name.toLowerCase(), value]),
   );
-  const reply: HttpReply = { status: sample.http_status, headers, json: parseJson(sample.body) };
+  const replies: HttpReply[] = [];
   const kit: Kit = {
     mode,
-    baseUrl: compiled.definition.base_url[mode] ?? compiled.definition.base_url.live,
+    baseUrl: compiled.definition.base_url[mode] ?? compiled.definition.base_url.live ?? 'https://provider.example',
     callbackUrl: GATEWAY,
     now: () => new Date(sample.received_at ?? Date.now()),
     cached: () => Promise.resolve('sample-token'),
     http(request) {
-      steps.push(['send', describeRequest(request)], ['reply', `HTTP ${reply.status}`]);
+      const followed = sample.followed[replies.length - 1];
+      const json = parseBody(followed ?? sample.body, request.replyFormat);
+      const reply = { status: followed === undefined ? sample.http_status : 200, headers, json };
+      const unread = json === undefined ? `, with a body that is not ${request.replyFormat}` : '';
+      replies.push(reply);
+      steps.push(['send', describeRequest(request)], ['reply', `HTTP ${reply.status}${unread}`]);
       return Promise.resolve(reply);
     },
   };
@@ -58,7 +68,7 @@ export async function rehearse(sample: Sample, { compiled, values }: Settings, m
   const call = { method: sample.method, url, suffix: '', headers, body: Buffer.from(sample.body) };
   const played = await (sample.is === 'callback'
     ? playCallback(call, compiled, use, steps)
-    : playReply(sample, reply, compiled, use, steps));
+    : playReply(sample, replies, compiled, use, steps));
   const secrets = compiled.open(use).secrets ?? [];
   const masked = (text: string) => secrets.reduce((rest, secret) => rest.replaceAll(secret, '***'), text);
   return { ...played, steps: steps.map(([label, detail]) => [label, masked(detail)]) };
@@ -66,10 +76,14 @@ export async function rehearse(sample: Sample, { compiled, values }: Settings, m
 
 async function playCallback(call: RawCall, { callbacks }: Compiled, use: Session, steps: Steps) {
   const { proof, why } = await callbacks.judge(call, use);
-  steps.push(['verify', why], ['proof', `${proof}: ${PROOFS[proof]}`]);
-  if (proof === 'forged' || proof === 'mistimed') return { proof, answer: 'rejected' } as const;
   const message = callbacks.message(call, use);
   const channel = callbacks.channelFor(call, message);
+  const isAnswer = channel?.trustsUrl && channel.perRequest && ['unsigned', 'sender'].includes(proof);
+  steps.push(
+    ['verify', why],
+    ['proof', `${proof}: ${isAnswer ? "believed only at the request's own URL" : PROOFS[proof]}`],
+  );
+  if (proof === 'forged' || proof === 'mistimed') return { proof, answer: 'rejected' } as const;
   steps.push(['match', channel ? `${channel.operation.name}.callback` : 'no callback section takes it']);
   if (channel) steps.push(...readingSteps(channel.reader, message));
   const { value, problem } = orProblem(() => callbacks.read(call, use));
@@ -77,20 +91,30 @@ async function playCallback(call: RawCall, { callbacks }: Compiled, use: Session
   return { proof, answer: value ?? 'no_answer' } as const;
 }
 
-async function playReply(sample: Sample, reply: HttpReply, { operations }: Compiled, use: Session, steps: Steps) {
-  const operation = operations.find(({ name }) => name === sample.of);
-  const part = sample.is === 'callback' ? undefined : operation?.[sample.is];
-  if (!operation || !part)
-    throw new Error(`The sample "${sample.name}" is a reply to ${sample.of}.${sample.is}, which is not defined.`);
-  const attempt = sampleAttempt(sample, operation, use);
-  const run = async () => {
-    if ('ask' in part) return { observations: await part.ask(use, attempt) };
-    return sample.is === 'prepare' ? part.prepare(use, attempt) : part.create(use, attempt);
-  };
+async function playReply(sample: Sample, replies: HttpReply[], compiled: Compiled, use: Session, steps: Steps) {
+  const { run, call, reader } = partFor(sample, compiled, use);
   const answer = await run().catch((error: Error) => error);
-  steps.push(...readingSteps(part.reader, replyMessage(reply, use)));
+  const reply = replies.at(-1);
+  if (reply) steps.push(...readingSteps(reader, replyMessage(call.opened(reply, use), use)));
   if (answer instanceof Error) steps.push(['error', `${answer.message}. The transfer stays open.`]);
   return { answer: answer instanceof Error ? 'no_answer' : answer } as const;
+}
+
+function partFor(sample: Sample, { operations, balance }: Compiled, use: Session): Part {
+  const { is, name, of = operations[0]?.name } = sample;
+  const playing = ({ call, reader }: Omit<Part, 'run'>, run: Part['run']) => ({ call, reader, run });
+  if (is === 'balance' && balance) return playing(balance, () => balance.read(use));
+  const operation = operations.find((one) => one.name === of);
+  if (operation) {
+    const attempt = sampleAttempt(sample, operation, use);
+    const { create } = operation;
+    const prepare = is === 'prepare' && operation.prepare[sample.step - 1];
+    const lookup = (is === 'status' || is === 'search') && operation[is];
+    if (is === 'create') return playing(create, () => create.create(use, attempt));
+    if (prepare) return playing(prepare, () => prepare.prepare(use, attempt, 'create'));
+    if (lookup) return playing(lookup, async () => ({ observations: await lookup.ask(use, attempt) }));
+  }
+  throw new Error(`The sample "${name}" is a reply to ${is === 'balance' ? is : `${of}.${is}`}, which is not defined.`);
 }
 
 function readingSteps(reader: Reader, message: Message): Steps {
@@ -110,11 +134,13 @@ function readingSteps(reader: Reader, message: Message): Steps {
 function describeRequest({ method, path, query, json, form, body }: HttpRequest): string {
   const search = Object.entries(query ?? {}).map(([name, value]) => `${name}=${value}`);
   const target = search.length > 0 ? `${path}?${search.join('&')}` : path;
-  return `${method} ${target} ${body?.toString() ?? stringify(json ?? form) ?? ''}`.trim();
+  const sent = body?.toString().replace(/>\s+</g, '><') ?? stringify(json ?? form) ?? '';
+  return `${method} ${target} ${sent}`.trim();
 }
 
-function sampleAttempt(sample: Sample, { name, statuses, saves }: DefinedOperation, { kit }: Session): Attempt {
+function sampleAttempt(sample: Sample, { name, spec, statuses, saves }: DefinedOperation, { kit }: Session): Attempt {
   const madeUp = (names: string[]) => Object.fromEntries(names.map((saved) => [saved, `sample-${saved}`]));
+  const madeUpFields = Object.fromEntries(Object.keys(spec.provider_fields).map((field) => [field, '1']));
   const attempt = (key: string, theirs: Record<string, string | undefined>, saved: string[]): Attempt => ({
     key,
     refs: refs(theirs),
@@ -128,7 +154,8 @@ function sampleAttempt(sample: Sample, { name, statuses, saves }: DefinedOperati
       name: 'Sample Payer',
       email: 'payer@example.com',
       ...sample.request,
-      phone: readPhone(sample.request.phone ?? '+237670000123'),
+      provider_fields: { ...madeUpFields, ...sample.request.provider_fields },
+      phone: sample.request.bank ? undefined : readPhone(sample.request.phone ?? '+237670000123'),
       return_url: 'https://app.example/return',
       expiresAt: new Date(kit.now().getTime() + HOUR),
     },

@@ -2,17 +2,31 @@
 import { z } from 'zod';
 import { scalar } from './schema.js';
 
-export const EXPECTED = ['proof', 'outcome', 'amount', 'our_ref', 'their_ref', 'failure', 'page'] as const;
+export const EXPECTED = ['proof', 'outcome', 'amount', 'our_ref', 'their_ref', 'failure', 'page', 'fee'] as const;
 export type Result = Partial<Record<(typeof EXPECTED)[number], string | undefined>>;
+
+const table = z.record(z.string(), scalar);
 
 const sampleSchema = z.strictObject({
   name: z.string().min(1),
-  is: z.enum(['callback', 'prepare', 'create', 'status', 'search']).describe('A callback, or the reply to this call.'),
-  of: z.enum(['collection', 'payout', 'refund']).default('collection').describe('For a reply: its operation.'),
+  is: z
+    .enum(['callback', 'prepare', 'create', 'status', 'search', 'balance'])
+    .describe('A callback, or the reply to this call.'),
+  of: z.enum(['collection', 'payout', 'refund']).optional().describe('For a reply: its operation. Default: the first.'),
+  step: z.coerce.number().int().min(1).default(1).describe('For one of several prepare calls: which, from 1.'),
   our_ref: scalar.default('sample-ref').describe('For a reply: the reference that we sent.'),
   their_ref: scalar.optional().describe('For a status reply: the id that we ask by.'),
   request: z
-    .strictObject({ phone: scalar, network: scalar, country: scalar, description: scalar })
+    .strictObject({
+      phone: scalar,
+      network: scalar,
+      country: scalar,
+      description: scalar,
+      bank: z.strictObject({ code: scalar, account_number: scalar }),
+      sender: table,
+      recipient: table,
+      provider_fields: table,
+    })
     .partial()
     .default({})
     .describe("For a reply: fields of the app's request that the call depends on."),
@@ -22,8 +36,9 @@ const sampleSchema = z.strictObject({
     .prefault('200'),
   method: z.enum(['GET', 'POST', 'PUT']).default('POST'),
   query: z.string().default('').describe("A callback's query string."),
-  headers: z.record(z.string(), scalar).default({}),
+  headers: table.default({}),
   body: z.string().default('').describe('The exact text, since a signature covers every byte.'),
+  followed: z.array(z.string()).default([]).describe('The bodies that its links lead to, in order.'),
   received_at: z.iso.datetime('Write a time such as 2027-01-15T08:00:00Z.').optional(),
   expect: z
     .strictObject(Object.fromEntries(EXPECTED.map((key) => [key, scalar.optional()])))

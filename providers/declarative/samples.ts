@@ -1,10 +1,10 @@
 /** Runs the sample callbacks and replies kept with a definition through the code that handles real ones. */
 import { existsSync } from 'node:fs';
-import type { Mode, Observation, Refusal, Reply } from '../../src/adapter/index.js';
+import type { Mode, Observation } from '../../src/adapter/index.js';
 import { describe, money, sameMoney } from '../../src/domain/money.js';
 import { Place } from './mistakes.js';
 import { orProblem } from './reading.js';
-import { rehearse } from './rehearsal.js';
+import { type Answer, rehearse } from './rehearsal.js';
 import { type AmountSample, EXPECTED, type Result, type SampleRun, samplesSchema } from './sample-schema.js';
 import { readValues, type Settings } from './settings.js';
 import { YamlFile } from './yaml-file.js';
@@ -85,7 +85,8 @@ function loadSamples({ compiled, values, file }: Settings) {
   return { messages: samples.messages, amounts: samples.amounts, values: madeUp ?? values };
 }
 
-function summarise(answer: Reply | Refusal | 'rejected' | 'no_answer'): Result {
+function summarise(answer: Answer): Result {
+  if (Array.isArray(answer)) return { outcome: 'balance', amount: answer.map(describe).join(', ') };
   if (typeof answer === 'string') return { outcome: answer };
   if ('refused' in answer) return { outcome: answer.passing ? 'retry_later' : 'refused', failure: answer.refused.code };
   const [first] = answer.observations;
@@ -94,6 +95,7 @@ function summarise(answer: Reply | Refusal | 'rejected' | 'no_answer'): Result {
   return {
     outcome: answer.observations.map(outcomeOf).join(', '),
     amount: typeof amount === 'object' ? describe(amount) : amount,
+    fee: first.kind === 'succeeded' && first.fee ? describe(first.fee) : undefined,
     our_ref: first.about.find(({ kind }) => kind === 'key')?.value,
     their_ref: first.providerReference,
     failure: 'failure' in first ? first.failure.code : undefined,

@@ -1,140 +1,28 @@
 /** The shape of a definition. What it means, and what its parts must agree on, is checked as it is compiled. */
 import { z } from 'zod';
-import { DAY, HOUR, MINUTE, SECOND } from '../../src/adapter/index.js';
 import { FAILURE_CODES, type FailureCode } from '../../src/domain/failure.js';
-import { isCurrency } from '../../src/domain/money.js';
-import { isCountry } from '../../src/domain/phone.js';
+import { auth, call, create, holder, list, lookup, prepare, reading, unwrap } from './schema/calls.js';
+import {
+  baseUrl,
+  byCountry,
+  condition,
+  country,
+  currency,
+  decimal,
+  duration,
+  format,
+  named,
+  oneOrMore,
+  scalar,
+  selector,
+  templates,
+  text,
+  whole,
+} from './schema/values.js';
 
-/** The gateway reads YAML numbers as the text that was typed. An editor does not, so its JSON Schema allows both. */
-export const scalar = z.union([z.string(), z.number(), z.boolean()], 'Write text or a number here.').transform(String);
-
-const matching = (pattern: RegExp, fix: string) => scalar.refine((value) => pattern.test(value), fix);
-const whole = matching(/^\d{1,3}$/, 'Write a whole number below 1000.').transform(Number);
-const decimal = matching(/^\d{1,18}(\.\d{1,6})?$/, 'Write an amount in major units, such as 100 or 0.50.');
-const text = z.string().min(1);
-const name = z.string().regex(/^[a-z]\w*$/i);
-const named = <Value extends z.ZodType>(value: Value) =>
-  z.record(name, value, {
-    error: ({ code }) => (code === 'invalid_key' ? 'Use only letters, digits and _ in this name.' : undefined),
-  });
-
-export const oneOrMore = <Item>(item: z.ZodType<Item>, fix: string) =>
-  z.union([item.transform((one) => [one]), z.array(item).min(1)], fix);
-
-const UNIT_MS: Record<string, number> = { ms: 1, s: SECOND, m: MINUTE, h: HOUR, d: DAY };
-const duration = z
-  .string()
-  .regex(/^\d{1,6}(ms|s|m|h|d)$/, 'Write a duration such as 30s, 15m, 24h or 7d.')
-  .transform((value) => Number.parseInt(value, 10) * (UNIT_MS[value.replace(/\d+/, '')] ?? 0));
-
-const url = z
-  .string()
-  .regex(
-    /^(https:\/\/[^\s/?#{}@]+|http:\/\/(localhost|127\.0\.0\.1)(:\d+)?)(\/[^\s?#{}]*)?$/,
-    'Write an https URL with no query string. Plain http is for localhost and 127.0.0.1 only.',
-  )
-  .transform((value) => value.replace(/\/+$/, ''));
-const baseUrl = z.union(
-  [url.transform((both) => ({ test: both, live: both })), z.strictObject({ test: url.optional(), live: url })],
-  'Write a URL, or { test: URL, live: URL }.',
-);
-
-const selector = oneOrMore(text, 'Write a path such as data.id, a list of paths, or an expression in quotes: "{{ }}".');
-const condition = z.union(
-  [text, z.record(z.string(), oneOrMore(scalar, 'Write a value, or a list of values.'))],
-  'Write a table of paths and values, such as { code: 201 }, or an expression in quotes: "{{ }}".',
-);
-const templates = z.record(z.string(), z.unknown());
-
-const requestKeys = {
-  get: text.optional().describe('The path, after the base URL. Give one of get, post and put.'),
-  post: text.optional(),
-  put: text.optional(),
-  base_url: baseUrl.optional().describe("For a call to a second host. An account's base_url replaces this too."),
-  query: templates.optional(),
-  headers: templates.optional(),
-  json: z.union([templates, z.array(z.unknown())], 'Write the body as a table or a list.').optional(),
-  form: templates.optional(),
-};
-const basic = z.strictObject({ user: scalar, password: scalar });
-
-const login = z.strictObject({
-  ...requestKeys,
-  basic: basic.optional(),
-  token: text.default('access_token').describe('The path of the token in the reply.'),
-  expires_in: text.default('expires_in').describe("The path of the token's life, in seconds."),
-  lasts: duration.prefault('5m').describe('How long to keep a token whose reply does not say.'),
-  header: text.default('Authorization').describe('The header that carries the token.'),
-  scheme: z.string().default('Bearer').describe('The word before the token.'),
-  dead: condition.optional().describe('A reply that refuses the token and did nothing. Default: HTTP 401.'),
-});
-
-const auth = z.strictObject({
-  headers: templates.optional(),
-  basic: basic.optional(),
-  query: templates.optional(),
-  body: templates.optional().describe('Fields added to the body of each POST and PUT.'),
-  login: login.optional(),
-});
-
-const call = z.strictObject({
-  ...requestKeys,
-  auth: auth.optional().describe("Replaces the definition's auth for this call."),
-  accepted: condition.optional().describe('Default: HTTP 2xx.'),
-});
-
-export const FACTS = [
-  'our_ref',
-  'their_ref',
-  'status',
-  'amount',
-  'currency',
-  'fee',
-  'fee_currency',
-  'refund_ref',
-  'refund_amount',
-  'receipt',
-  'payer',
-  'payee',
-  'mode',
-  'code',
-  'message',
-  'page',
-  'instruction',
-] as const;
-export type Fact = (typeof FACTS)[number];
-
-const reading = z.strictObject({
-  at: oneOrMore(text, 'Write a path, or a list of paths.')
-    .optional()
-    .describe('Where the payment sits in the message. The paths in read start here.'),
-  read: z
-    .strictObject(Object.fromEntries(FACTS.map((fact) => [fact, selector])) as Record<Fact, typeof selector>)
-    .partial()
-    .default({}),
-});
-
-const step = call.extend({
-  ...reading.shape,
-  refused: condition.optional().describe('A reply that proves that nothing was done. It fails the transfer.'),
-  retry_later: condition.optional().describe('A reply that proves that nothing was done, for a passing cause.'),
-  save: named(selector).default({}).describe('Values that later calls can use, as saved.NAME.'),
-});
-
-const resend = z.union(
-  [
-    z.enum(['never', 'new_page']),
-    z.strictObject({ same_ref_for: duration, not_before: duration.optional(), query_first: z.boolean().optional() }),
-  ],
-  'Write never, new_page, or { same_ref_for: 24h }.',
-);
-
-const create = step.extend({
-  duplicate: condition.optional().describe('A reply that says that the provider already has our reference.'),
-  resend: resend.default('never').describe('Whether a request that may have arrived can be sent again.'),
-});
-
-const lookup = call.extend({ ...reading.shape, not_found: condition.optional() });
+export type * from './schema/calls.js';
+export { FACTS } from './schema/calls.js';
+export { oneOrMore, scalar } from './schema/values.js';
 
 const amounts = z.strictObject({
   unit: z.enum(['major', 'minor']).describe('Whether 25.50 is written 25.50 (major) or 2550 (minor).'),
@@ -148,7 +36,23 @@ const amounts = z.strictObject({
   multiple_of: decimal.refine((value) => /[1-9]/.test(value), 'Write an amount above zero.').optional(),
 });
 
-const currencies = z.array(z.string().refine(isCurrency, 'Write an upper-case ISO 4217 code, such as XOF.')).min(1);
+const currencies = z.array(currency).min(1);
+
+const balance = call.extend({
+  at: reading.shape.at,
+  read: z.strictObject({ amount: selector, currency: selector.optional() }),
+  amounts: amounts.optional(),
+});
+
+/** Our codes, each with the provider's. In a list, the two are the same. */
+const codes = <Value>(theirs: z.ZodType<Value>): z.ZodType<Record<string, Value | string>> =>
+  z.union(
+    [
+      z.array(scalar).transform((all) => Object.fromEntries(all.map((code): [string, Value | string] => [code, code]))),
+      z.record(z.string(), theirs),
+    ],
+    'Write a list of codes, or a table of our codes and theirs.',
+  );
 
 const OUTCOMES = [
   'pending',
@@ -164,11 +68,51 @@ const OUTCOMES = [
 ] as const;
 export type Outcome = (typeof OUTCOMES)[number];
 
-export const REQUEST_FIELDS = ['phone', 'email', 'name', 'description', 'country', 'network', 'sender'] as const;
+export const ROLES = ['sender', 'recipient'] as const;
+export const REQUEST_FIELDS = [
+  'phone',
+  'email',
+  'name',
+  'description',
+  'country',
+  'network',
+  'bank',
+  'merchant',
+  ...ROLES,
+] as const;
+export const PARTY_FIELDS = [
+  'first_name',
+  'last_name',
+  'country',
+  'phone',
+  'address',
+  'id_type',
+  'id_number',
+  'amount',
+  'currency',
+  'purpose',
+  'source_of_funds',
+  'date_of_birth',
+  'nationality',
+  'relationship',
+] as const;
+const NEEDS = [...REQUEST_FIELDS, ...ROLES.flatMap((role) => PARTY_FIELDS.map((field) => `${role}.${field}`))];
 
 const operation = z.strictObject({
-  needs: z.array(z.enum(REQUEST_FIELDS)).default([]).describe('Fields that a request must have.'),
-  networks: z.array(text).min(1).optional().describe('The mobile money networks that it reaches, such as mtn.'),
+  needs: z.array(z.enum(NEEDS)).default([]).describe('Fields that a request must have.'),
+  countries: byCountry(oneOrMore(currency, 'Write a currency, or a list of them.'))
+    .optional()
+    .describe('The countries that it reaches, each with its currencies.'),
+  networks: z
+    .union(
+      [z.array(text).min(1), byCountry(codes(scalar))],
+      'Write a list such as [mtn], or a table such as { GH: { mtn: MTN_GH } }.',
+    )
+    .optional()
+    .describe('The mobile money networks that it reaches.'),
+  provider_fields: named(z.strictObject({ about: text, required: z.boolean().optional() }))
+    .default({})
+    .describe('What the app can send in provider_fields.'),
   rules: z.array(z.strictObject({ field: text, must: text, message: text })).default([]),
   currencies: currencies.optional(),
   amounts: amounts.optional(),
@@ -179,11 +123,20 @@ const operation = z.strictObject({
       prefix: z.string().default(''),
     })
     .prefault({}),
-  prepare: step.optional().describe('A call before create that cannot move money, such as adding a recipient.'),
+  prepare: oneOrMore(prepare, 'Write a call, or a list of calls.')
+    .default([])
+    .describe('Calls before create that cannot move money, such as a quotation.'),
   create,
   status: lookup.optional(),
   search: lookup.optional().describe('Used in place of status while their_ref is not known.'),
-  callback: reading.extend({ when: condition.optional(), event_id: selector.optional() }).optional(),
+  list: list.optional().describe('Lists the payments of a period, to find those whose callbacks were lost.'),
+  callback: reading
+    .extend({
+      when: condition.optional(),
+      event_id: selector.optional(),
+      trust_url: z.boolean().optional().describe('With no status call: believes a call to the secret URL.'),
+    })
+    .optional(),
   statuses: z.record(z.string(), oneOrMore(z.enum(OUTCOMES), `Write one of: ${OUTCOMES.join(', ')}.`)),
   failures: z.record(z.string(), z.enum(Object.keys(FAILURE_CODES) as FailureCode[])).default({}),
   insist: z
@@ -196,6 +149,15 @@ const operation = z.strictObject({
 const collection = operation.extend({
   give_up_after: duration.optional().describe('Expires a payment that is still unpaid this long after its deadline.'),
 });
+const payout = operation.extend({
+  banks: byCountry(
+    codes(z.union([scalar, z.strictObject({ code: scalar, name: text })], 'Write their code, or { code, name }.')),
+  )
+    .optional()
+    .describe('The banks that it reaches.'),
+  wallet_holder: holder.optional().describe('Asks who holds a wallet.'),
+  bank_holder: holder.optional().describe('Asks who holds a bank account.'),
+});
 const refund = operation.extend({ whole_only: z.boolean().optional(), one_at_a_time: z.boolean().optional() });
 
 const location = z.strictObject({
@@ -206,8 +168,8 @@ const location = z.strictObject({
 });
 
 const signature = location.extend({
-  scheme: z.enum(['hmac', 'hash', 'secret', 'jwt']),
-  secret: text.describe('The name of the setting that holds the secret.'),
+  scheme: z.enum(['hmac', 'public_key', 'hash', 'secret', 'jwt']),
+  secret: text.describe('The name of the setting that holds the secret, or their public key.'),
   secret_encoding: z.enum(['utf8', 'base64', 'hex']).default('utf8'),
   algorithm: z.enum(['md5', 'sha1', 'sha256', 'sha384', 'sha512']).default('sha256'),
   encoding: z.enum(['hex', 'base64', 'base64url']).default('hex'),
@@ -216,6 +178,7 @@ const signature = location.extend({
     .union([text.transform((words) => words.trim().split(/[\s,]+/)), z.array(text).min(1)], 'Write a list of paths.')
     .optional()
     .describe('The paths of the values that are signed, in order: a list, or text with spaces between them.'),
+  member: text.optional().describe('The one member of the JSON body that is signed, such as data.'),
   separator: z.string().default(''),
   timestamp: location.extend({ tolerance: duration.prefault('5m') }).optional(),
 });
@@ -235,18 +198,24 @@ const setting = z.union(
 
 export const definitionSchema = z.strictObject({
   title: text.optional(),
-  country: z.string().refine(isCountry, 'Write an upper-case ISO country code, such as CM.').optional(),
+  country: country.optional(),
   base_url: baseUrl,
   settings: named(setting).optional().describe('What an account file must give.'),
   auth: auth.default({}),
+  tls: z
+    .strictObject({ cert: text, key: text, ca: text })
+    .partial()
+    .optional()
+    .describe("The names of the settings that hold our client certificate, its key, and the provider's authority."),
   currencies,
   amounts,
   collection: collection.optional(),
-  payout: operation.optional(),
+  payout: payout.optional(),
   refund: refund.optional(),
   callbacks: z
     .strictObject({
-      format: z.enum(['json', 'form']).default('json').describe('The body of a GET is its query string.'),
+      format: format.default('json').describe('The body of a GET is its query string.'),
+      unwrap,
       signature: signature.optional(),
       acknowledge: z
         .union([text, templates], 'Write the body as a table, or as text.')
@@ -255,20 +224,15 @@ export const definitionSchema = z.strictObject({
     })
     .prefault({}),
   check: call.optional().describe('A call that tries the credentials and moves no money.'),
+  balance: balance.optional(),
   redact: z.array(text).default([]).describe('Names of fields whose values are never stored.'),
   samples: z.unknown().optional().describe('For `momogate providers test`, in place of a NAME.samples.yaml.'),
 });
 
 export type Definition = z.output<typeof definitionSchema>;
 export type SettingSpec = z.output<typeof settingDetails>;
-export type OperationSpec = z.output<typeof collection> & z.output<typeof refund>;
-export type RequestSpec = Pick<z.output<typeof call>, keyof typeof requestKeys>;
-export type CallSpec = z.output<typeof call>;
-export type StepSpec = z.output<typeof step> & Partial<z.output<typeof create>>;
-export type LookupSpec = z.output<typeof lookup>;
-export type AuthSpec = z.output<typeof auth>;
-export type ReadingSpec = z.output<typeof reading>;
-export type ConditionSpec = z.output<typeof condition>;
+export type OperationSpec = z.output<typeof collection> & z.output<typeof payout> & z.output<typeof refund>;
+export type BalanceSpec = z.output<typeof balance>;
 export type AmountsSpec = z.output<typeof amounts>;
 export type LocationSpec = z.output<typeof location>;
 export type SignatureSpec = z.output<typeof signature>;

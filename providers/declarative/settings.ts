@@ -2,10 +2,13 @@
 import { readdirSync } from 'node:fs';
 import { createRequire } from 'node:module';
 import { dirname, join } from 'node:path';
+import { createSecureContext } from 'node:tls';
 import { z } from 'zod';
+import { publicKeyFrom } from '../../src/adapter/index.js';
 import { Compiled } from './compile.js';
 import { type Mistake, Place } from './mistakes.js';
 import { orProblem } from './reading.js';
+import { tlsOf } from './requests.js';
 import { readStamps, type Stamp, stampFor } from './resend.js';
 import { type Definition, definitionSchema, oneOrMore, scalar } from './schema.js';
 import type { Declared, Values } from './variables.js';
@@ -65,7 +68,22 @@ function load(
   }
   const file = typeof named === 'string' ? join(SHIPPED, `${named}.yaml`) : ownFile;
   const compiled = file === undefined ? compile(named, given, account.at(key)) : compileFile(file, given, key, issues);
-  return compiled && { compiled, file, values: readValues(compiled, given, account) };
+  if (!compiled) return undefined;
+  const values = readValues(compiled, given, account);
+  if (issues.length === 0) checkKeys(compiled.definition, values, account);
+  return { compiled, file, values };
+}
+
+/** A key that cannot be read would otherwise show only when the first payment or callback failed. */
+function checkKeys({ tls, callbacks: { signature } }: Definition, values: Values, place: Place): void {
+  const isUnreadable = (key: string) => orProblem(() => publicKeyFrom(key)).problem;
+  if (signature?.scheme === 'public_key' && values[signature.secret]?.some(isUnreadable))
+    place.at(signature.secret).report('Write a public key or a certificate here, in PEM.');
+  const { problem } = orProblem(() => tls && createSecureContext(tlsOf(tls, values)));
+  if (problem || Boolean(tls?.cert) !== Boolean(tls?.key))
+    place
+      .at(tls?.cert ?? tls?.key ?? '')
+      .report('Give a certificate and its own key, both in PEM, with no passphrase.');
 }
 
 function mistakeInChoice(named: unknown, ownFile: string | undefined): string | undefined {

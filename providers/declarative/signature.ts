@@ -1,7 +1,15 @@
 /** Judges the proof on a callback, and how much of the callback it vouches for. */
 import { createHash, createHmac } from 'node:crypto';
 import { jwtVerify } from 'jose';
-import { field, type Proof, type RawCall, sameSecret } from '../../src/adapter/index.js';
+import { parse, stringify } from 'lossless-json';
+import {
+  field,
+  type Json,
+  keySignatureMatches,
+  type Proof,
+  type RawCall,
+  sameSecret,
+} from '../../src/adapter/index.js';
 import type { Place } from './mistakes.js';
 import { orProblem, type Sources, textAt } from './reading.js';
 import type { LocationSpec, SignatureSpec } from './schema.js';
@@ -19,8 +27,15 @@ const SIGNED_TEXT = {
   url: 'string',
   path: 'string',
 };
-const DEFAULT_MESSAGES: Record<string, string> = { hmac: '{{ raw_body }}', hash: '{{ secret }}' };
+const DEFAULT_MESSAGES: Record<string, string> = {
+  hmac: '{{ raw_body }}',
+  public_key: '{{ raw_body }}',
+  hash: '{{ secret }}',
+};
 const MAX_OFFERED = 10;
+
+/** The schemes that sign what was said. The others show only who called. */
+const SIGN_CONTENT = ['hmac', 'public_key'];
 
 const isRawBody = (piece: Piece) => typeof piece !== 'string' && piece.source === 'raw_body';
 
@@ -35,7 +50,7 @@ export class Signature {
     declared: Declared,
     read: Sources,
   ) {
-    const source = spec.message ?? (spec.fields ? '' : (DEFAULT_MESSAGES[spec.scheme] ?? ''));
+    const source = spec.message ?? (spec.fields || spec.member ? '' : (DEFAULT_MESSAGES[spec.scheme] ?? ''));
     this.message = compileText(source, place.at('message'), { ...callbackScope(declared), ...SIGNED_TEXT });
     this.gap = this.findGap(read);
     this.check(place, declared);
@@ -67,11 +82,10 @@ export class Signature {
     if (spec.timestamp && Number.isNaN(skewMs)) return forged(`there is no time in ${describe(spec.timestamp)}`);
     const isLate = spec.timestamp !== undefined && skewMs > spec.timestamp.tolerance;
     for (const secret of values[spec.secret] ?? []) {
-      const { value: expected, problem } = orProblem(() => this.expected(secret, call, { ...message, timestamp }));
-      if (problem) return forged(problem);
+      const { value: signed, problem = '' } = orProblem(() => this.signed(secret, call, { ...message, timestamp }));
+      if (!signed) return forged(problem);
       for (const proof of offered) {
-        const match =
-          expected === undefined ? await this.judgeJwt(proof, secret, kit.now()) : this.same(proof, expected);
+        const match = await this.matches(proof, secret, signed, kit.now());
         if (!match) continue;
         if (isLate || match === 'mistimed') {
           return {
@@ -93,14 +107,20 @@ export class Signature {
     const { spec, message } = this;
     checkLocation(spec, place);
     if (spec.timestamp) checkLocation(spec.timestamp, place.at('timestamp'));
-    if (!Object.hasOwn(declared, spec.secret) || declared[spec.secret]?.secret === false) {
+    if (
+      !Object.hasOwn(declared, spec.secret) ||
+      (declared[spec.secret]?.secret === false && spec.scheme !== 'public_key')
+    ) {
       place.at('secret').report('Write the name of a secret setting here, such as webhook_secret, and not its value.');
     }
     if (declared[spec.secret]?.default !== undefined) {
       place.at('secret').report('A signing secret cannot have a default. Remove it from the setting.');
     }
-    if (spec.fields && (spec.scheme !== 'hmac' || spec.message)) {
-      place.at('fields').report('fields goes with scheme: hmac, in place of message. Remove one of them.');
+    const [key, rival] = (['fields', 'member', 'message'] as const).filter((one) => spec[one]);
+    if (key && key !== 'message' && (rival || !SIGN_CONTENT.includes(spec.scheme))) {
+      place
+        .at(key)
+        .report(`${key} goes with scheme: hmac or public_key, in place of ${rival ?? 'message'}. Remove one of them.`);
     }
     if (spec.message && !DEFAULT_MESSAGES[spec.scheme])
       place.at('message').report(`Remove this: ${spec.scheme} has no message.`);
@@ -128,17 +148,17 @@ export class Signature {
   }
 
   private findGap({ paths, variables }: Sources): string | undefined {
-    const { scheme, fields, separator } = this.spec;
-    if (scheme !== 'hmac') return 'it says who called and not what they said';
-    if (!fields) {
+    const { scheme, fields, member, separator } = this.spec;
+    if (!SIGN_CONTENT.includes(scheme)) return 'it says who called and not what they said';
+    if (!fields && !member) {
       if (!this.message.pieces.some(isRawBody)) return 'the signed message does not have {{ raw_body }} in it';
       const outside = variables.find((name) => name === 'headers' || name === 'query');
       return outside && `an expression reads ${outside}, which is not signed`;
     }
-    const unsigned = paths.find((path) => !fields.includes(path));
+    const unsigned = paths.find((path) => !(fields?.includes(path) ?? path.startsWith(`${member}.`)));
     if (unsigned) return `${unsigned} is read and not signed`;
     if (variables.length > 0) return 'an expression is used, which may read more than the signed fields';
-    return separator === '' && fields.length > 1 ? SHIFTABLE : undefined;
+    return fields && separator === '' && fields.length > 1 ? SHIFTABLE : undefined;
   }
 
   private gapIn(call: RawCall, message: Message): string | undefined {
@@ -150,28 +170,29 @@ export class Signature {
     return blurred ? SHIFTABLE : undefined;
   }
 
-  /** Undefined for a JWT, which is checked and not compared. */
-  private expected(secret: string, call: RawCall, message: Message): string | undefined {
-    const { scheme, fields, separator } = this.spec;
-    if (scheme === 'jwt') return undefined;
-    if (scheme === 'secret') return secret;
-    if (fields)
-      return this.digest(secret, Buffer.from(fields.map((path) => signedValue(message, path)).join(separator)));
+  private signed(secret: string, call: RawCall, message: Message): Buffer {
+    const { fields, member, separator } = this.spec;
+    if (fields) return Buffer.from(fields.map((path) => signedValue(message, path)).join(separator));
+    if (member) return Buffer.from(compactMember(call.body, member));
     const { method, url, body } = call;
     const variables = { ...message, secret, method, url: url.href, path: url.pathname, raw_body: body.toString() };
-    const bytes = this.message.pieces.map((piece) => (isRawBody(piece) ? body : Buffer.from(textOf(piece, variables))));
-    return this.digest(secret, Buffer.concat(bytes));
+    return Buffer.concat(
+      this.message.pieces.map((piece) => (isRawBody(piece) ? body : Buffer.from(textOf(piece, variables)))),
+    );
+  }
+
+  private async matches(proof: string, secret: string, signed: Buffer, now: Date): Promise<boolean | 'mistimed'> {
+    const { scheme, algorithm, encoding } = this.spec;
+    if (scheme === 'jwt') return this.judgeJwt(proof, secret, now);
+    if (scheme === 'secret') return sameSecret(proof, secret);
+    if (scheme === 'public_key') return keySignatureMatches(algorithm, secret, signed, Buffer.from(proof, encoding));
+    return sameSecret(encoding === 'hex' ? proof.toLowerCase() : proof, this.digest(secret, signed));
   }
 
   private digest(secret: string, bytes: Buffer): string {
     const { scheme, algorithm, encoding } = this.spec;
     const hash = scheme === 'hmac' ? createHmac(algorithm, this.key(secret)) : createHash(algorithm);
     return hash.update(bytes).digest(encoding);
-  }
-
-  private same(offered: string, expected: string): boolean {
-    const anyCase = this.spec.scheme !== 'secret' && this.spec.encoding === 'hex';
-    return sameSecret(anyCase ? offered.toLowerCase() : offered, expected);
   }
 
   /** The library looks at a token's times only once its signature has matched. */
@@ -195,6 +216,13 @@ function signedValue({ body }: Message, path: string): string {
   const value = field(body, path);
   if (typeof value === 'object' && value !== null) throw new Error(`the signed field ${path} is not a plain value`);
   return textAt(body, path) ?? '';
+}
+
+/** As JSON with no spaces, in the order and with the digits that it came with. */
+function compactMember(body: Buffer, member: string): string {
+  const value = field(parse(body.toString()) as Json, member);
+  if (value === undefined) throw new Error(`the body has no ${member}`);
+  return stringify(value) ?? '';
 }
 
 function checkLocation({ header, query, field: path }: LocationSpec, place: Place): void {

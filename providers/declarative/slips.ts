@@ -42,6 +42,13 @@ export function checkOperation(operation: Operation, place: Place): void {
     at.report(`The request has no {{ amount }} in it. Add it${name === 'refund' ? ', or set whole_only: true' : ''}.`);
   }
   const namesPayee = sendsPhone(sends) || sends.includes('bank.account_number') || sends.includes('merchant.number');
+  const sendsBank =
+    sends.includes('bank.account_number') && (sends.includes('bank.code') || sends.includes('bank.name'));
+  if (spec.banks ? !sendsBank : sends.includes('bank')) {
+    at.report('To pay bank accounts, list them under banks, and send {{ bank.code }} and {{ bank.account_number }}.');
+  }
+  if (spec.banks && !spec.countries && statuses.amounts.currencies.length > 1)
+    place.report('Add countries, such as { NG: NGN }, so that a bank is paid only in its own currency.');
   if (name === 'payout' && !namesPayee && !spec.insist.recipient) {
     at.report(
       `The request does not say whom to pay. Add {{ phone.digits }} or {{ bank.account_number }}. If something else names the recipient, ${insistOn('recipient')}.`,

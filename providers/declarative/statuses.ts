@@ -138,6 +138,7 @@ export class Statuses {
           : orProblem(() => this.amounts.read(fee, fee_currency)).value,
       receipt,
       payer,
+      paidTo: this.operation === 'payout' ? facts.paid_to : undefined,
     };
   }
 }

@@ -11,7 +11,7 @@ import {
   withUnlisted,
 } from '../../src/adapter/index.js';
 import { type Call, compileCall, isNoAnswer, type Shared } from './calls.js';
-import type { Scope } from './expressions.js';
+import type { Scope, Variables } from './expressions.js';
 import type { Place } from './mistakes.js';
 import {
   orProblem,
@@ -32,12 +32,13 @@ import {
   replyScope,
   requestVariables,
   type Session,
+  type Terms,
 } from './variables.js';
 
-export type OperationContext = Shared & { statuses: Statuses };
+export type OperationContext = Shared & { statuses: Statuses; terms: Terms };
 
-export const variablesFor = (attempt: Attempt, { amounts }: Statuses) => ({
-  ...requestVariables(attempt, amounts),
+export const variablesFor = (attempt: Attempt, terms: Terms): Variables => ({
+  ...requestVariables(attempt, terms),
   ...attemptVariables(attempt),
 });
 
@@ -51,6 +52,8 @@ export class Step {
   readonly call: Call;
   readonly reader: Reader;
   private readonly statuses: Statuses;
+  private readonly terms: Terms;
+  private readonly recover: Call | undefined;
   private readonly conditions: Record<'duplicate' | 'retry_later' | 'refused', Condition | undefined>;
   private readonly saves: [string, Selector][];
 
@@ -58,6 +61,8 @@ export class Step {
     const replies = replyScope(context.declared);
     const condition = (key: keyof Step['conditions']) => compileCondition(spec[key], place.at(key), replies);
     this.statuses = context.statuses;
+    this.terms = context.terms;
+    this.recover = spec.recover && compileCall(spec.recover, place.at('recover'), scope, context);
     this.call = compileCall(spec, place, scope, context);
     this.reader = new Reader(spec, place, replies);
     this.conditions = {
@@ -72,13 +77,22 @@ export class Step {
     ]);
   }
 
-  async prepare(session: Session, attempt: Attempt): Promise<Reply | Refusal> {
+  /** It may be repeated, so a duplicate means that an earlier send did the work and its reply was lost. */
+  async prepare(session: Session, attempt: Attempt, next: string): Promise<Reply | Refusal> {
     const { message, verdict } = await this.exchange(session, attempt);
     if (typeof verdict !== 'string') return verdict;
-    const save = this.saved(message);
+    const save = this.saved(
+      verdict === 'duplicate' && this.recover ? await this.fetch(this.recover, session, attempt) : message,
+    );
     const missing = this.saves.find(([name]) => save[name] === undefined);
     if (missing) throw new Error(`The provider's reply has nothing at ${missing[1].written}`);
-    return { observations: [], save, next: { step: 'create' } };
+    return { observations: [], save, next: { step: next } };
+  }
+
+  private async fetch(call: Call, session: Session, attempt: Attempt): Promise<Message> {
+    const reply = await call.send(session, variablesFor(attempt, this.terms), { readOnly: true });
+    if (!call.accepts(reply, session)) throw noVerdict(reply);
+    return replyMessage(reply, session);
   }
 
   async create(session: Session, attempt: Attempt): Promise<Reply | Refusal> {
@@ -108,7 +122,7 @@ export class Step {
   }
 
   private async exchange(session: Session, attempt: Attempt) {
-    const reply = await this.call.send(session, variablesFor(attempt, this.statuses), { readOnly: false });
+    const reply = await this.call.send(session, variablesFor(attempt, this.terms), { readOnly: false });
     const message = replyMessage(reply, session);
     const verdict = this.refusal(reply, message) ?? (this.call.accepts(reply, session) ? 'accepted' : undefined);
     if (!verdict) throw unanswered(reply, this.reader.facts(message), this.statuses);

@@ -1,6 +1,7 @@
 /** Text and bodies with `{{ expressions }}` in them. */
-import { exactNumber } from '../../src/adapter/index.js';
-import { compileExpression, type Expression, JsonNumber, type Scope, type Variables } from './expressions.js';
+import { escapeXml, exactNumber, parseXml } from '../../src/adapter/index.js';
+import { compileExpression, type Expression, type Scope, type Variables } from './expressions.js';
+import { JsonNumber } from './functions.js';
 import { isUnquotedTemplate, type Place, QUOTE_IT } from './mistakes.js';
 
 export type Piece = string | Expression;
@@ -50,12 +51,32 @@ export function textOf(piece: Piece, variables: Variables): string {
   throw new Error(`{{ ${piece.source} }} did not give text`);
 }
 
-/** A body or a table of headers. A value whose expressions come to nothing is left out. */
+export function compileXml(source: string, place: Place, scope: Scope): Tree<string> {
+  const template = compileText(source.trim(), place, scope, escapeXml);
+  const blank = template.pieces.map((piece) => (typeof piece === 'string' ? piece : 'x')).join('');
+  if (parseXml(blank) === undefined)
+    place.report('This is not well-formed XML. Check that it has one root, and that each tag is closed.');
+  const leaves = template.pieces.flatMap((piece) => (typeof piece === 'string' ? [] : { place, uses: piece.uses }));
+  return { ...template, leaves };
+}
+
+/** A body or a table of headers. A value whose expressions come to nothing is left out, as is a table whose `$if` is false. */
 export function compileTree(tree: unknown, place: Place, scope: Scope, as: 'json' | 'text'): Tree {
   if (isUnquotedTemplate(tree)) place.report(QUOTE_IT);
   if (typeof tree !== 'object' || tree === null) {
     const leaf = compileLeaf(tree, place, scope, as);
     return { ...leaf, leaves: [{ place, uses: leaf.uses }] };
+  }
+  if ('$if' in tree) {
+    const { $if, ...table } = tree;
+    const source = soleExpression(`${$if as string}`);
+    if (!source) place.at('$if').report('Write one expression in "{{ }}".');
+    const condition = compileExpression(source ?? 'true', place.at('$if'), scope, 'condition');
+    const inner = compileTree(table, place, scope, as);
+    return {
+      ...inner,
+      render: (variables) => (condition.evaluate(variables) === true ? inner.render(variables) : undefined),
+    };
   }
   const branches = Object.entries(tree).map(([key, value]) => {
     const step = Array.isArray(tree) ? Number(key) : key;

@@ -1,8 +1,16 @@
 /** What expressions can see: each scope of names is followed by the function that gives them values. */
-import { type Attempt, type HttpReply, type Json, type Kit, refOf } from '../../src/adapter/index.js';
+import { randomUUID } from 'node:crypto';
+import {
+  type Attempt,
+  type HttpReply,
+  type Json,
+  type Kit,
+  refOf,
+  type TransferRequest,
+} from '../../src/adapter/index.js';
 import type { Amounts } from './amounts.js';
 import type { Scope, Variables } from './expressions.js';
-import type { SettingSpec } from './schema.js';
+import { PARTY_FIELDS, type SettingSpec } from './schema.js';
 
 export type Declared = Record<string, SettingSpec>;
 
@@ -29,9 +37,9 @@ function settingsSchema(declared: Declared, include: (spec: SettingSpec) => bool
   return Object.fromEntries(included.map(([name, { list }]) => [name, list ? 'list<string>' : 'string']));
 }
 
-const TIME = { unix: 'int', unix_ms: 'int', iso: 'string' };
+export const TIME = { unix: 'int', unix_ms: 'int', iso: 'string' };
 
-const time = (date: Date) => ({
+export const time = (date: Date) => ({
   unix: BigInt(date.getTime()) / 1000n,
   unix_ms: BigInt(date.getTime()),
   iso: date.toISOString().replace(/\.\d+Z$/, 'Z'),
@@ -41,53 +49,69 @@ export const accountScope = (declared: Declared): Scope => ({
   settings: settingsSchema(declared, () => true),
   mode: 'string',
   now: TIME,
+  nonce: 'string',
 });
 
 export const accountVariables = ({ kit, settings }: Session): Variables => ({
   settings,
   mode: kit.mode,
   now: time(kit.now()),
+  nonce: randomUUID(),
 });
 
-const DETAILS = ['description', 'country', 'network', 'name', 'email', 'reference', 'return_url'];
+/** For what opens a reply or makes a token of it. It can use secret settings, since what it gives is not stored. */
+export const openingScope = (declared: Declared): Scope => ({ ...messageScope(declared), ...accountScope(declared) });
+
+const PAYEE = ['country', 'network', 'network_code', 'name', 'first_name', 'last_name'];
 const PHONE = ['e164', 'digits', 'significant', 'national', 'calling_code', 'country'];
-const SENDER = [
-  'first_name',
-  'last_name',
-  'country',
-  'phone',
-  'address',
-  'id_type',
-  'id_number',
-  'amount',
-  'currency',
-  'purpose',
-  'source_of_funds',
-];
+const BANK = ['code', 'name', 'account_number'];
+
+export type Payee = Pick<TransferRequest, 'phone' | 'bank' | 'country' | 'network' | 'name'>;
+
+/** The provider's own words for a payee's network and bank. */
+export type Codes = { network_code?: string | undefined; bank?: { code: string; name: string } | undefined };
+
+export const PAYEE_SCOPE: Scope = { ...strings(PAYEE), phone: strings(PHONE), bank: strings(BANK) };
+
+export function payeeVariables(payee: Payee, { network_code, bank }: Codes): Variables {
+  const [first_name, ...otherNames] = payee.name?.trim().split(/\s+/) ?? [];
+  return {
+    ...orEmpty(PAYEE, { ...payee, network_code, first_name, last_name: otherNames.join(' ') }),
+    phone: orEmpty(PHONE, { ...payee.phone, calling_code: payee.phone?.callingCode }),
+    bank: orEmpty(BANK, { ...payee.bank, ...bank }),
+  };
+}
+
+const DETAILS = ['description', 'email', 'reference', 'return_url'];
+const MERCHANT = ['kind', 'number', 'account'];
 const PAYMENT = ['our_ref', 'their_ref', 'receipt', 'amount'];
 
 /** The app's request. `paymentSaves` is given for a refund: the names that its collection saved. */
-export const requestScope = (paymentSaves?: string[]): Scope => ({
-  ...strings(['amount', 'currency', 'first_name', 'last_name', ...DETAILS]),
-  phone: strings(PHONE),
-  sender: strings(SENDER),
+export const requestScope = (providerFields: string[], paymentSaves?: string[]): Scope => ({
+  ...strings(['amount', 'currency', ...DETAILS]),
+  ...PAYEE_SCOPE,
+  merchant: strings(MERCHANT),
+  sender: strings(PARTY_FIELDS),
+  recipient: strings(PARTY_FIELDS),
+  provider_fields: strings(providerFields),
   expires_at: TIME,
   ...(paymentSaves && { payment: { ...strings(PAYMENT), saved: strings(paymentSaves) } }),
 });
 
-export function requestVariables(
-  { request, parent }: Pick<Attempt, 'request' | 'parent'>,
-  amounts: Amounts,
-): Variables {
-  const [first_name = '', ...otherNames] = request.name?.trim().split(/\s+/) ?? [];
+/** What an operation knows that a request's variables depend on. */
+export type Terms = { amounts: Amounts; providerFields: string[]; codesOf(payee: Payee): Codes };
+
+export function requestVariables({ request, parent }: Pick<Attempt, 'request' | 'parent'>, terms: Terms): Variables {
+  const { amounts } = terms;
   return {
     ...orEmpty(DETAILS, request),
+    ...payeeVariables(request, terms.codesOf(request)),
     amount: amounts.write(request.amount),
     currency: request.amount.currency,
-    first_name,
-    last_name: otherNames.join(' '),
-    phone: orEmpty(PHONE, { ...request.phone, calling_code: request.phone?.callingCode }),
-    sender: orEmpty(SENDER, request.sender),
+    merchant: orEmpty(MERCHANT, request.merchant),
+    sender: orEmpty(PARTY_FIELDS, request.sender),
+    recipient: orEmpty(PARTY_FIELDS, request.recipient),
+    provider_fields: orEmpty(terms.providerFields, request.provider_fields),
     expires_at: time(request.expiresAt),
     payment: parent && {
       our_ref: parent.key,

@@ -1,12 +1,12 @@
 import { stringify } from 'lossless-json';
 import pRetry from 'p-retry';
 import qs from 'qs';
-import { parseJson } from '../adapter/json.js';
+import { parseBody } from '../adapter/bodies.js';
 import type { Cacheable, HttpReply, HttpRequest, Kit, TokenSource } from '../adapter/kit.js';
 import type { AccountConfig } from '../config/load.js';
 import type { Clock } from '../domain/time.js';
 import { MINUTE, SECOND } from '../domain/time.js';
-import type { Redactor } from './redactor.js';
+import { type Redactor, without } from './redactor.js';
 import { NotConnected, type Outgoing, type Transport } from './transport.js';
 import type { Vault } from './vault.js';
 
@@ -32,6 +32,8 @@ function retryAfter(status: number, header: string | undefined, now: number): nu
   return ms > 0 ? Math.min(ms, LONGEST_RETRY_AFTER) : 0;
 }
 
+const ACCEPTED = { json: 'application/json', xml: 'text/xml, application/xml', form: '*/*' };
+
 function encode(request: HttpRequest, baseUrl: string): Outgoing {
   const { method, path, json, form } = request;
   const query = qs.stringify(request.query);
@@ -49,12 +51,12 @@ function encode(request: HttpRequest, baseUrl: string): Outgoing {
   const body = request.body ?? (text === undefined ? undefined : Buffer.from(text));
   const length = method === 'GET' ? {} : { 'content-length': `${body?.length ?? 0}` };
   const headers = {
-    accept: 'application/json',
+    accept: ACCEPTED[request.replyFormat ?? 'json'],
     ...(type && { 'content-type': type }),
     ...length,
     ...Object.fromEntries(given),
   };
-  return { method, url, headers, body };
+  return { method, url, headers, body, tls: request.tls };
 }
 
 /** The HTTP behind one use of an adapter. It knows what the adapter cannot: whether anything that moves money left. */
@@ -86,7 +88,7 @@ export class ProviderCall {
     };
   }
 
-  private cached(source: Cacheable, reload?: { rejected: string; minAgeMs?: number }): Promise<string> {
+  private cached(source: Cacheable, reload?: Parameters<Kit['cached']>[1]): Promise<string> {
     const { base_url, rawSettings } = this.account;
     return this.plumbing.vault.get({
       identity: `${base_url} ${source.name} ${source.identity ?? JSON.stringify(rawSettings)}`,
@@ -102,14 +104,17 @@ export class ProviderCall {
   private async withToken(request: HttpRequest, source: TokenSource, loading = false): Promise<HttpReply> {
     let rejected: string | undefined;
     for (;;) {
-      const token = await this.cached(source, rejected === undefined ? undefined : { rejected });
+      const token = await this.cached(
+        source,
+        rejected === undefined ? undefined : { rejected, minAgeMs: source.minAgeMs },
+      );
       this.redactor().learn(token);
       const before = this.exposures;
       const authorization = `${source.scheme ?? 'Bearer'} ${token}`.trim();
-      const reply = await this.send(
-        { ...request, headers: { ...request.headers, [source.header ?? 'authorization']: authorization } },
-        loading,
-      );
+      const { header = 'authorization' } = source;
+      const made = { ...request, ...request.withToken?.(token) };
+      const headers = { ...made.headers, ...(header && { [header]: authorization }) };
+      const reply = await this.send({ ...made, headers }, loading);
       if (rejected !== undefined || !(source.isDead?.(reply) ?? reply.status === 401)) return reply;
       // Turned away at the door, so this is not a resend.
       if (this.exposures === before + 1) this.exposures = before;
@@ -123,7 +128,7 @@ export class ProviderCall {
     const outgoing = encode(request, this.account.base_url);
     const changes = loading || (request.readOnly ?? request.method === 'GET') ? 0 : 1;
     const deadline = this.deadline();
-    const exchange = loading ? undefined : this.begin(outgoing);
+    const exchange = loading ? undefined : this.begin(outgoing, request.secrets);
     this.followedUp ||= this.exposures > 0;
     this.exposures += changes;
     try {
@@ -134,8 +139,8 @@ export class ProviderCall {
         shouldRetry: ({ error }) => error instanceof NotConnected && clock() + 100 < deadline,
       });
       this.retryAfterMs = retryAfter(status, headers['retry-after'], clock()) ?? this.retryAfterMs;
-      if (exchange) Object.assign(exchange, { status, received: this.excerpt(body) });
-      return { status, headers, json: parseJson(body) };
+      if (exchange) Object.assign(exchange, { status, received: this.excerpt(body, request.secrets) });
+      return { status, headers, json: parseBody(body, request.replyFormat) };
     } catch (error) {
       if (error instanceof NotConnected) this.exposures -= changes;
       if (exchange) exchange.error = (error as Error).message;
@@ -143,14 +148,14 @@ export class ProviderCall {
     }
   }
 
-  private begin({ method, url, body }: Outgoing): Exchange | undefined {
+  private begin({ method, url, body }: Outgoing, secrets?: string[]): Exchange | undefined {
     if (!this.keepsExchanges) return undefined;
-    const exchange = { request: `${method} ${this.redactor().payload(url)}`, sent: body && this.excerpt(body) };
+    const exchange = { request: `${method} ${this.excerpt(url, secrets)}`, sent: body && this.excerpt(body, secrets) };
     this.exchanges.push(exchange);
     return exchange;
   }
 
-  private excerpt(body: Buffer): string {
-    return this.redactor().payload(body.toString()).slice(0, MOST_CHARACTERS_KEPT);
+  private excerpt(body: Buffer | string, secrets: string[] = []): string {
+    return without(secrets, this.redactor().payload(body.toString())).slice(0, MOST_CHARACTERS_KEPT);
   }
 }

@@ -1,4 +1,6 @@
 import { parse, stringify } from 'lossless-json';
+import qs from 'qs';
+import { escapeXml } from '../adapter/bodies.js';
 import { storableText } from '../db/database.js';
 
 export const HIDDEN = '[redacted]';
@@ -32,17 +34,31 @@ export function secretsIn(value: unknown, secret = false): string[] {
   return Object.entries(value).flatMap(([name, inner]) => secretsIn(inner, named(name)));
 }
 
-const spellings = (secret: string): string[] =>
-  secret.length < SHORTEST_SECRET
-    ? []
-    : [
-        ...new Set([
-          secret,
-          encodeURIComponent(secret.toWellFormed()),
-          JSON.stringify(secret).slice(1, -1),
-          secret.replaceAll('/', '\\/'),
-        ]),
-      ];
+/** As it may be written in JSON, XML, a URL or a form. */
+function everySpelling(secret: string): string[] {
+  const inUrl = encodeURIComponent(secret.toWellFormed());
+  const inForm = qs.stringify({ '': secret.toWellFormed() }).slice(1);
+  const inJson = [JSON.stringify(secret).slice(1, -1), secret.replaceAll('/', '\\/')];
+  return [...new Set([secret, inUrl, inForm, inForm.replaceAll('%20', '+'), ...inJson, escapeXml(secret)])];
+}
+
+const spellings = (secret: string): string[] => (secret.length < SHORTEST_SECRET ? [] : everySpelling(secret));
+
+/** Hides the values that one request carried. A short one is hidden only where it stands alone. */
+export function without(values: string[], text: string): string {
+  const patterns = values
+    .filter((value) => value.length > 2)
+    .flatMap(everySpelling)
+    .toSorted((a, b) => b.length - a.length);
+  return patterns.reduce(
+    (rest, value) =>
+      rest.replaceAll(value, (found, at: number) => {
+        const isPart = /\w/.test((rest[at - 1] ?? '') + (rest[at + found.length] ?? ''));
+        return found.length < SHORTEST_SECRET && isPart ? found : HIDDEN;
+      }),
+    text,
+  );
+}
 
 /** Takes one account's secrets out of whatever is about to be stored, logged or shown. */
 export class Redactor {
@@ -53,6 +69,8 @@ export class Redactor {
   private readonly pair: RegExp;
   private readonly plainField: RegExp;
   private readonly beyondPattern: RegExp;
+  private readonly element: RegExp;
+  private readonly attribute: RegExp;
 
   constructor(secrets: string[], fieldNames: string[]) {
     this.secrets = secrets.flatMap(spellings).toSorted((a, b) => b.length - a.length);
@@ -68,6 +86,13 @@ export class Redactor {
     this.plainField = new RegExp(`(${label})(?:"[^"]*"|[-+.\\de]+|true|false)`, 'gi');
     // A value with parts of its own, or an escape that could spell a name or a secret.
     this.beyondPattern = new RegExp(`${label}[[{]|\\\\`, 'i');
+    // XML, which may be escaped inside other XML. An element that is never closed is hidden to the end.
+    const name = `(?:[\\w.-]{1,40}:)?(?:${names})`;
+    this.element = new RegExp(
+      `((<|&lt;)(${name})(?:\\s[^<>]{0,500}?)?(?<!/)(?:>|&gt;))[^]*?(?=\\2/\\3\\s*[>&]|$)`,
+      'gi',
+    );
+    this.attribute = new RegExp(`(\\s${name}\\s*=\\s*)(?:"[^"]*"|'[^']*')`, 'gi');
   }
 
   /** Adds an access token, or another secret that is learnt while running. */
@@ -84,6 +109,8 @@ export class Redactor {
 
   /** A body or a query string, which stays readable in its own format. */
   payload(text: string): string {
+    if (/^\s*</.test(text))
+      return this.text(text.replace(this.element, `$1${HIDDEN}`).replace(this.attribute, `$1"${HIDDEN}"`));
     if (!this.mention.test(text)) return this.text(text);
     try {
       // Most JSON can be edited where it stands, which costs far less than rebuilding it.

@@ -2,12 +2,14 @@
 import http from 'node:http';
 import https from 'node:https';
 import axios from 'axios';
+import type { Tls } from '../adapter/kit.js';
 
 export type Outgoing = {
   method: string;
   url: string;
   headers: Record<string, string | undefined>;
   body?: Buffer | undefined;
+  tls?: Tls | undefined;
 };
 type Incoming = { status: number; headers: Record<string, string | undefined>; body: Buffer };
 
@@ -35,13 +37,13 @@ export function createTransport(): Transport {
     httpsAgent: agents['https:'],
   });
 
-  async function send({ method, url, headers, body }: Outgoing, timeoutMs: number): Promise<Incoming> {
+  async function send({ method, url, headers, body, tls }: Outgoing, timeoutMs: number): Promise<Incoming> {
     if (timeoutMs <= 0) throw new NotConnected('The time for the call had passed before it was made');
     const secure = url.startsWith('https:');
     let connected = false;
     const transport = {
       request: (requestOptions: http.RequestOptions, onResponse: (response: http.IncomingMessage) => void) => {
-        const request = (secure ? https : http).request(requestOptions, onResponse);
+        const request = (secure ? https : http).request({ ...requestOptions, ...tls }, onResponse);
         return request.once('socket', (socket) => {
           if (request.reusedSocket || !socket.connecting) connected = true;
           else socket.once(secure ? 'secureConnect' : 'connect', () => (connected = true));

@@ -20,3 +20,16 @@ export function accessToken(name: string, logIn: HttpRequest, isDead?: TokenSour
     },
   };
 }
+
+/**
+ * The whole URL of a link in a provider's reply. Credentials go with the request, so a link to another host throws.
+ * A path is taken to be under the base URL, whether or not it repeats the base URL's own.
+ */
+export function linkWithin(baseUrl: string, link: string): string {
+  const base = new URL(`${baseUrl}/`);
+  const omitsBase = /^\/(?!\/)/.test(link) && !link.startsWith(base.pathname);
+  const url = new URL(omitsBase ? baseUrl + link : link, base);
+  if (url.origin !== base.origin || url.username || url.password)
+    throw new Error(`The provider's reply links to ${url.host}, which is not its own host, so it was not followed`);
+  return url.origin + url.pathname + url.search;
+}

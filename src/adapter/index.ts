@@ -16,6 +16,8 @@ export type * from '../domain/request.js';
 export { DAY, HOUR, MINUTE, SECOND } from '../domain/time.js';
 export * from './auth.js';
 export * from './banks.js';
+export * from './bodies.js';
+export * from './ciphers.js';
 export type * from './contract.js';
 export * from './json.js';
 export type * from './kit.js';

@@ -1,4 +1,5 @@
 import type { Mode } from '../domain/observation.js';
+import type { Format } from './bodies.js';
 import type { Json } from './json.js';
 
 /** What the core lends an adapter. */
@@ -12,7 +13,7 @@ export type Kit = {
    * A value shared by all instances, stored encrypted, and loaded by one at a time. Pass the value that turned out
    * wrong as `rejected` to have it loaded afresh, which happens at most once in `minAgeMs`.
    */
-  cached(source: Cacheable, reload?: { rejected: string; minAgeMs?: number }): Promise<string>;
+  cached(source: Cacheable, reload?: { rejected: string; minAgeMs?: number | undefined }): Promise<string>;
   now(): Date;
 };
 
@@ -32,15 +33,25 @@ export type HttpRequest = {
   /** Exact bytes, for a request that is signed. Set `content-type` yourself. */
   body?: Buffer;
   token?: TokenSource;
+  /** For a token that goes in the body or under a signature: makes the request again, with the token in it. */
+  withToken?(token: string): HttpRequest;
+  /** How the reply's body is read into `json`. Default: as JSON. */
+  replyFormat?: Format;
+  /** Values that were made for this request, such as an encrypted PIN, and are kept out of its record. */
+  secrets?: string[];
+  tls?: Tls | undefined;
   /** The request changes nothing, so that its failure exposes no money. By default only a GET is taken for one. */
   readOnly?: boolean;
 };
+
+/** In PEM: our client certificate and its key, and the authority that signed the provider's, if it is a private one. */
+export type Tls = { cert?: string | undefined; key?: string | undefined; ca?: string | undefined };
 
 export type HttpReply = {
   status: number;
   /** Lower-case names. */
   headers: Record<string, string | undefined>;
-  /** Undefined when the body is not JSON. */
+  /** Undefined when the body is not in the format that was expected. */
   json: Json | undefined;
 };
 
@@ -56,6 +67,8 @@ export type TokenSource = Cacheable & {
   isDead?(reply: HttpReply): boolean;
   /** The word before the token in `Authorization`. Default: `Bearer`. */
   scheme?: string;
-  /** The header that carries it. Default: `authorization`. */
+  /** The header that carries it. Default: `authorization`. Empty for none. */
   header?: string;
+  /** A token younger than this is kept even if it is refused, where a new one takes time to start working. */
+  minAgeMs?: number | undefined;
 };

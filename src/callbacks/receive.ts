@@ -79,7 +79,7 @@ const contentHash = ({ suffix, url, body }: RawCall) =>
 
 /** An adapter may take a body that is neither JSON nor a form for a call of no interest, and not throw. */
 function isUnread({ body, headers }: RawCall, reading: Reading | undefined): boolean {
-  if (body.length === 0 || reading?.observations.length) return false;
+  if (body.length === 0 || reading?.observations.length || reading?.parsed) return false;
   return !reading || (parseJson(body) === undefined && !headers['content-type']?.includes('form'));
 }
 

@@ -4,7 +4,7 @@ import { tmpdir } from 'node:os';
 import { join } from 'node:path';
 import { afterAll } from '@jest/globals';
 import { declarative } from '../../providers/declarative/adapter.js';
-import { money, parseJson } from '../../src/adapter/index.js';
+import { money, parseBody } from '../../src/adapter/index.js';
 import { readPhone } from '../../src/domain/phone.js';
 
 export const NOW = new Date('2027-01-15T08:00:00Z');
@@ -50,7 +50,11 @@ export function openSettings(settings, { replies = [], baseUrl = 'http://127.0.0
   const http = async (request) => {
     sent.push(request);
     const [status, body] = replies.shift() ?? [404, ''];
-    return { status, headers: {}, json: parseJson(typeof body === 'string' ? body : JSON.stringify(body)) };
+    return {
+      status,
+      headers: {},
+      json: parseBody(typeof body === 'string' ? body : JSON.stringify(body), request.replyFormat),
+    };
   };
   const kit = { mode: 'test', baseUrl, http, now: () => now };
   const provider = declarative.open(declarative.settings.parse(settings), kit);
