@@ -42,7 +42,8 @@ describe('routes', () => {
     [routed, 'first'],
     [{ ...routed, phone: '6 70 00 00 01' }, 'first'],
     [{ ...routed, amount: '100000', network: 'mtn' }, 'second'],
-    [{ ...routed, amount: '100000' }, 'first'],
+    [{ ...routed, amount: '100000' }, 'second'],
+    [{ ...routed, amount: '100000', phone: '+237690000001' }, 'first'],
     [{ ...mpesaPayout, provider: undefined }, 'mpesa'],
     [{ ...cardPayment, provider: undefined }, 'stripe'],
   ])('%j goes to %s', async (request, provider) => {

@@ -1,13 +1,17 @@
 /** A made-up provider of wallets, banks and merchants, and its adapter. A test steers it through `desk`. */
 import { z } from 'zod';
 import { adapters } from '../../providers/index.js';
-import { BANKS, failure, money, text } from '../../src/adapter/index.js';
+import { failure, money, text } from '../../src/adapter/index.js';
 
+const BANKS = [
+  { country: 'NG', code: '044', name: 'Access Bank' },
+  { country: 'NG', code: '058', name: 'Guaranty Trust Bank' },
+];
 const NETWORKS = { GH: ['mtn', 'vodafone'], SN: ['orange', 'free', 'wave'], KE: ['mpesa'] };
 
 const settings = z.object({
   networks: z.record(z.string(), z.array(z.string())).default(NETWORKS),
-  banks: z.array(z.any()).default(BANKS.filter(({ country }) => country === 'NG')),
+  banks: z.array(z.any()).default(BANKS),
   can: z.array(z.string()).default(['look_up']),
   fields: z.record(z.string(), z.any()).optional(),
 });
