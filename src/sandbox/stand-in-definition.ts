@@ -14,7 +14,9 @@ export const offeredBy = ({ operations }: Provider) =>
   });
 
 function section(kind: string, { needs, currencies }: Operation): object {
-  const read = { ...READ, receipt: 'receipt', code: 'code', page: 'page' };
+  // A reply without the page that the definition reads counts as no answer.
+  const hasPage = kind === 'collection' && !needs?.includes('phone');
+  const read = { ...READ, receipt: 'receipt', code: 'code', ...(hasPage && { page: 'page' }) };
   const rest =
     kind === 'refund' ? { payment: '{{ payment.their_ref }}' } : { ...PARTY, return_url: '{{ return_url }}' };
   return {

@@ -127,6 +127,8 @@ describe('a sandbox on my own configuration', () => {
 
     const kenya = { type: 'collection', provider: 'airtel-ke', amount: '50', currency: 'KES', phone: '0733123456' };
     await until(await api(`transfers/${(await pay(kenya)).id}/refunds`, {}), 'succeeded');
+    // A prompt has no page, and its reply is taken all the same.
+    expect(await api('transfers', kenya)).toMatchObject({ provider_reference: expect.any(String) });
 
     const page = { type: 'collection', provider: 'chapa', amount: '25', currency: 'ETB' };
     expect((await api('transfers', page)).detail).toMatch(/email/);
