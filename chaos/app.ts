@@ -1,7 +1,7 @@
 import { setTimeout as sleep } from 'node:timers/promises';
 import { toMajor } from '../src/simulator/index.js';
 import type { Answer, AppEvent, Call, Client, Told } from './client.js';
-import type { Order } from './plan.js';
+import type { Order, OrderBook } from './orders.js';
 import type { Provider } from './provider.js';
 
 const FEED_PAGE = 100;
@@ -14,43 +14,53 @@ export class App {
   readonly actionReplies: Told[] = [];
   /** Event ids, as the feed gave them. */
   readonly feed: string[] = [];
+  /** Each transfer as its last event showed it, by its id. */
+  readonly lastHeard = new Map<string, Told>();
   private cursor = '';
-  private readonly orders: Map<string | null, Order>;
   private readonly done = new Set<string>();
   private readonly tasks = new Set<Promise<unknown>>();
 
   constructor(
-    orders: Order[],
+    private readonly book: OrderBook,
     private readonly client: Client,
     private readonly providers: Map<string, Provider>,
     private readonly ending: AbortSignal,
-  ) {
-    this.orders = new Map(orders.map((order) => [order.key, order]));
-  }
+  ) {}
 
   get busy(): boolean {
     return this.tasks.size > 0;
   }
 
   place(order: Order): void {
-    const { key, account, flow, amount, hold, doubled, respondAsync, cancelAfterMs } = order;
-    const call = {
+    this.after(0, () => this.start(order));
+    if (order.doubled) this.after(0, () => this.start(order));
+  }
+
+  async start(order: Order): Promise<Answer<Told>> {
+    const { key, account, flow, amount, hold, replaces, respondAsync, cancelAfterMs } = order;
+    this.book.placed.add(order);
+    const terms = { provider: account, amount: toMajor(amount), reference: replaces ?? key };
+    const answer = await this.ask(key, {
       path: '/v1/transfers',
-      body: { ...flow.request, provider: account, amount: toMajor(amount), ...(hold && { capture: 'manual' }) },
+      body: { ...flow.request, ...terms, ...(hold && { capture: 'manual' }) },
       headers: respondAsync ? { prefer: 'respond-async' } : undefined,
-    };
-    const start = async () => {
-      const answer = await this.ask(key, call);
-      if (!answer.ok) return;
-      if (cancelAfterMs !== undefined) this.after(cancelAfterMs, () => this.act(answer.body, 'cancel'));
-      this.react(answer.body);
-    };
-    this.after(0, start);
-    if (doubled) this.after(0, start);
+    });
+    if (!answer.ok) return answer;
+    if (cancelAfterMs !== undefined) this.after(cancelAfterMs, () => this.act(answer.body, 'cancel'));
+    this.react(answer.body);
+    return answer;
+  }
+
+  /** A refusal is in order here: the action may have come too late, or lost its race. */
+  async act({ id }: Told, action: string, body: object = {}): Promise<boolean> {
+    const answer = await this.client.call({ path: `/v1/transfers/${id}/${action}`, body });
+    if (answer.ok) this.actionReplies.push(answer.body);
+    return answer.ok;
   }
 
   onEvent({ type, data }: AppEvent): void {
-    const order = this.orders.get(data.reference);
+    const order = this.book.withKey(data.reference);
+    this.lastHeard.set(data.id, data);
     // Each such event asks anew, as when a code was lost on its way to the provider.
     if (order && type === 'transfer.action_required' && data.next_action?.type === 'input') {
       this.after(order.thinkMs, () => this.act(data, 'input', { code: order.flow.code }));
@@ -71,7 +81,7 @@ export class App {
   }
 
   private react(told: Told): void {
-    const order = this.orders.get(told.reference);
+    const order = this.book.withKey(told.reference);
     if (!order) return;
     const once = (step: string, work: () => unknown) => {
       if (this.done.has(`${order.key} ${step}`)) return;
@@ -79,7 +89,7 @@ export class App {
       this.after(order.thinkMs, work);
     };
     const page = told.next_action?.url;
-    if (page) once(page, () => this.usePage(order, page));
+    if (page) once(page, () => this.usePage(told, page));
     const { capture, cancel } = told.status === 'authorised' ? (order.hold ?? {}) : {};
     if (capture) once('capture', () => this.act(told, 'capture', { amount: toMajor(capture) }));
     if (cancel) once('cancel', () => this.act(told, 'cancel'));
@@ -88,23 +98,17 @@ export class App {
     }
   }
 
-  private usePage({ account }: Order, url: string): void {
+  private usePage({ provider: account }: Told, url: string): void {
     const provider = this.providers.get(account);
     const payment = provider?.byId(decodeURIComponent(url.slice(url.lastIndexOf('/') + 1)));
     if (payment) provider?.resolve(payment);
   }
 
   private async ask(key: string, { path, body, headers }: Call): Promise<Answer<Told>> {
-    const call = { path, body: { ...body, reference: key }, headers: { ...headers, 'idempotency-key': key } };
+    const call = { path, body: { reference: key, ...body }, headers: { ...headers, 'idempotency-key': key } };
     const answer = await this.client.call(call);
     this.answers.set(key, [...(this.answers.get(key) ?? []), answer]);
     return answer;
-  }
-
-  /** A refusal is in order here: the action may have come too late, or lost its race. */
-  private async act({ id }: Told, action: string, body: object = {}): Promise<void> {
-    const answer = await this.client.call({ path: `/v1/transfers/${id}/${action}`, body });
-    if (answer.ok) this.actionReplies.push(answer.body);
   }
 
   private after(delayMs: number, work: () => unknown): void {

@@ -3,16 +3,20 @@ import { Agent, type IncomingMessage, request } from 'node:http';
 import { text } from 'node:stream/consumers';
 import { setTimeout as sleep } from 'node:timers/promises';
 
+export const APP_ID = 'remit';
 export const API_KEY = 'the-key-of-the-fault-run';
 
 /** The fields of the API's transfer and event that the run reads. */
 export type Told = {
   id: string;
   status: string;
+  provider: string;
+  waiting_reason: string | null;
+  needs_review: boolean;
   reference: string | null;
   amount_settled: string;
   next_action: { type: string; url?: string } | null;
-  failure: { certainty: string } | null;
+  failure: { code: string; certainty: string } | null;
 };
 export type AppEvent = { id: string; type: string; timestamp: string; sequence: number; delta: string; data: Told };
 

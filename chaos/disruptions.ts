@@ -1,25 +1,7 @@
 /** Faults that befall a whole part of the system, and not one payment. */
 import { setTimeout as sleep } from 'node:timers/promises';
-import type { Cluster } from './cluster.js';
-import type { Inbox } from './inbox.js';
-import type { Provider } from './provider.js';
 import { Random } from './random.js';
-import type { Tally } from './tally.js';
-import type { Timing } from './timing.js';
-
-/** A moment at which a request or reply that was on its way may have been lost. Without `account`, at any of them. */
-export type Blow = { what: string; at: number; account?: string | undefined };
-
-export type Stage = {
-  seed: number;
-  cluster: Cluster;
-  providers: Map<string, Provider>;
-  inbox: Inbox;
-  timing: Timing;
-  faults: Tally;
-  blows: Blow[];
-  ending: AbortSignal;
-};
+import type { Stage } from './stage.js';
 
 type Tools = {
   random: Random;
@@ -88,9 +70,11 @@ const appFaults = ({ inbox, timing }: Stage): Part => ({
   },
 });
 
-const providerFaults = ({ providers }: Stage): Part => ({
+const providerFaults = ({ providers, settings }: Stage): Part => ({
   async 'provider down'({ random, pause, strike }) {
-    const [account, provider] = random.pick([...providers]);
+    const exposed = [...providers].filter(([id]) => !settings.accounts[id]?.steered);
+    if (exposed.length === 0) return;
+    const [account, provider] = random.pick(exposed);
     strike(account);
     await provider.goDown();
     await pause(500, 3000);

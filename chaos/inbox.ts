@@ -17,8 +17,10 @@ export class Inbox {
   url = '';
   /** Each event once, by its id, in order of first arrival. */
   readonly events = new Map<string, Heard>();
-  /** Deliveries with a bad signature, or with other content than the first under their id. */
-  readonly suspect: string[] = [];
+  /** Deliveries with a bad signature. */
+  readonly unsigned: string[] = [];
+  /** Deliveries with other content than the first under their id. */
+  readonly changed: { first: AppEvent; again: AppEvent }[] = [];
   down = false;
   /** How long it takes to answer, after it has booked. */
   delayMs = 0;
@@ -47,7 +49,7 @@ export class Inbox {
     try {
       event = this.verifier.verify(body, request.headers as Record<string, string>) as AppEvent;
     } catch {
-      this.suspect.push(`Its signature is wrong: ${body}`);
+      this.unsigned.push(body);
       return 400;
     }
     const first = this.events.get(event.id);
@@ -55,7 +57,7 @@ export class Inbox {
       this.events.set(event.id, { ...event, heardAt: Date.now() });
       this.onEvent(event);
     } else if (!isDeepStrictEqual(first, { ...event, heardAt: first.heardAt })) {
-      this.suspect.push(`It came before, changed: ${body}`);
+      this.changed.push({ first, again: event });
     }
     if (this.delayMs > 0) await sleep(this.delayMs);
     return 204;

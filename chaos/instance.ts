@@ -3,7 +3,7 @@ import { once } from 'node:events';
 import { setTimeout as sleep } from 'node:timers/promises';
 import { fileURLToPath } from 'node:url';
 
-const PROGRAM = fileURLToPath(new URL('../dist/src/cli/main.js', import.meta.url));
+export const PROGRAM = fileURLToPath(new URL('../dist/src/cli/main.js', import.meta.url));
 const OUTPUT_KEPT = 3000;
 const START_PATIENCE_MS = 90_000;
 
@@ -17,6 +17,9 @@ export class Instance {
 
   constructor(
     readonly port: number,
+    readonly adminPort: number,
+    /** Read at each start, so a play can set this instance apart. */
+    readonly env: NodeJS.ProcessEnv,
     private readonly configFolder: string,
     private readonly ending: AbortSignal,
   ) {
@@ -46,7 +49,7 @@ export class Instance {
 
   private spawn(): void {
     const child = spawn(process.execPath, [PROGRAM, 'serve', '--config', this.configFolder], {
-      env: { ...process.env, PORT: `${this.port}` },
+      env: { ...process.env, ...this.env, PORT: `${this.port}`, ADMIN_PORT: `${this.adminPort}` },
       stdio: ['ignore', 'pipe', 'pipe'],
     });
     const keep = (chunk: Buffer) => (this.output = (this.output + chunk.toString()).slice(-OUTPUT_KEPT));

@@ -11,9 +11,10 @@ import type {
   Protocol,
 } from '../src/simulator/index.js';
 import { wireJson } from '../src/simulator/index.js';
-import { type Fault, Simulator } from '../src/simulator/simulator.js';
-import type { Intent, Order, Script } from './plan.js';
+import { type Fault, type MadeUpReply, Simulator } from '../src/simulator/simulator.js';
+import type { Intent, Order, OrderBook } from './orders.js';
 import type { Random } from './random.js';
+import type { Script } from './scripts.js';
 import type { Tally } from './tally.js';
 
 /** What a payment's final state does not show. */
@@ -28,6 +29,18 @@ export type Course = {
   /** Of its callbacks that the gateway took, the last new one was forged. */
   forgeryCameLast?: boolean;
 };
+
+const courses = new WeakMap<Payment, Course>();
+
+export function courseOf(payment: Payment): Course {
+  const course = courses.get(payment) ?? {};
+  courses.set(payment, course);
+  return course;
+}
+
+type Interference = Fault | MadeUpReply | undefined;
+/** Sees each request before the provider does, and may name what takes the place of acting on it. */
+export type Interceptor = (ctx: Exchange) => Interference | Promise<Interference>;
 
 /** All deliveries of one content to one URL. */
 export type Post = {
@@ -49,28 +62,35 @@ export class Provider extends Simulator {
   /** Intents whose scripts were played, and those of them whose first request was dropped. */
   readonly played = new Set<Intent>();
   readonly dropped = new Set<Intent>();
-  noisy = true;
-  private readonly courses = new Map<Payment, Course>();
-  private readonly orders: Map<Mills, Order>;
+  noisy = false;
+  readonly interceptors = new Set<Interceptor>();
+  private tidiedCalls = 0;
   private readonly replied = new Set<Intent>();
 
   constructor(
     protocol: Protocol,
-    orders: Order[],
+    private readonly book: OrderBook,
     private readonly random: Random,
     private readonly faults: Tally,
   ) {
     super(protocol);
-    this.orders = new Map(orders.map((order) => [order.amount, order]));
     this.script = (details) => this.behaviourOf(details);
-    this.interfere = (ctx) => this.noise(ctx, 'request', ['throttle', 'error', 'html', 'lost']);
+    this.interfere = (ctx) => this.intercept(ctx);
     this.spoilReply = (ctx) => (ctx.method === 'GET' ? undefined : this.noise(ctx, 'reply', ['error', 'lost']));
   }
 
-  courseOf(payment: Payment): Course {
-    const course = this.courses.get(payment) ?? {};
-    this.courses.set(payment, course);
-    return course;
+  /** How many requests have reached it. */
+  get calls(): number {
+    return this.tidiedCalls + this.requests.length;
+  }
+
+  paymentFor(order: Order): Payment | undefined {
+    return this.payments.findLast((payment) => !payment.parent && this.book.behind(payment) === order);
+  }
+
+  /** Whether the gateway took the last callback that was made for the payment. */
+  lastCallbackArrived(payment: Payment): boolean {
+    return this.posts.get(courseOf(payment).lastCallback ?? '')?.genuine.has(200) ?? false;
   }
 
   override accept(ctx: Exchange | undefined, details: NewPayment): Payment {
@@ -82,7 +102,7 @@ export class Provider extends Simulator {
     }
     const payment = super.accept(ctx, details);
     const { reply = 'late' } = payment.behaviour;
-    ctx?.res.once('close', () => (this.courseOf(payment).replyLost = reply !== 'late' || !ctx.res.writableFinished));
+    ctx?.res.once('close', () => (courseOf(payment).replyLost = reply !== 'late' || !ctx.res.writableFinished));
     return payment;
   }
 
@@ -97,21 +117,21 @@ export class Provider extends Simulator {
   }
 
   override move(payment: Payment, state: PaymentState): void {
-    const course = this.courseOf(payment);
+    const course = courseOf(payment);
     const isFirstSuccess = state === 'succeeded' && course.paidAt === undefined;
     if (isFirstSuccess) {
       course.paidAt = Date.now();
       course.paidLate = ['failed', 'expired', 'cancelled'].includes(payment.state);
     }
     super.move(payment, state);
-    const order = isFirstSuccess && payment.kind === 'collection' && this.orders.get(payment.requested);
+    const order = isFirstSuccess && payment.kind === 'collection' && this.book.behind(payment);
     if (order) this.afterPaying(payment, order);
   }
 
   override parcels(payment: Payment, change: Change, forged = false): Parcel[] {
     const parcels = super.parcels(payment, change, forged).map(labelled);
     const last = parcels.at(-1);
-    if (last && !forged) this.courseOf(payment).lastCallback = labelOf(last.url);
+    if (last && !forged) courseOf(payment).lastCallback = labelOf(last.url);
     return parcels;
   }
 
@@ -121,7 +141,7 @@ export class Provider extends Simulator {
 
   /** Boils the simulator's lists of requests and deliveries down to `posts`, which keeps memory bounded. */
   tidy(): void {
-    this.requests.length = 0;
+    this.tidiedCalls += this.requests.splice(0).length;
     for (const { parcel, status } of this.courier.deliveries.splice(0)) {
       // A forgery is made from a copy of its payment.
       const payment = parcel.payment && this.payments[parcel.payment.serial - 1];
@@ -129,21 +149,28 @@ export class Provider extends Simulator {
       const post = this.posts.get(label) ?? { payment, genuine: new Set(), forged: new Set(), perfectForgery: false };
       this.posts.set(label, post);
       const statuses = post[parcel.forged ? 'forged' : 'genuine'];
-      if (payment && status === 200 && !statuses.has(200))
-        this.courseOf(payment).forgeryCameLast = Boolean(parcel.forged);
+      if (payment && status === 200 && !statuses.has(200)) courseOf(payment).forgeryCameLast = Boolean(parcel.forged);
       statuses.add(status);
       if (!parcel.forged || !payment) continue;
       const realUrl = payment.callbackUrl ?? this.callbackUrl ?? '';
       post.perfectForgery = realUrl.includes('/cb/') && parcel.url.startsWith(realUrl);
-      this.courseOf(payment).metPerfectForgery = post.perfectForgery;
+      courseOf(payment).metPerfectForgery = post.perfectForgery;
     }
   }
 
-  private intentOf({ parent, ...payment }: NewPayment & { requested?: Mills }): Intent | undefined {
+  private async intercept(ctx: Exchange): Promise<Interference> {
+    for (const interceptor of this.interceptors) {
+      const interference = await interceptor(ctx);
+      if (interference) return interference;
+    }
+    return this.noise(ctx, 'request', ['throttle', 'error', 'html', 'lost']);
+  }
+
+  private intentOf(payment: NewPayment & { requested?: Mills }): Intent | undefined {
+    const order = this.book.behind(payment);
+    if (!order || !payment.parent) return order;
     const asked = payment.requested ?? payment.amount;
-    if (!parent) return this.orders.get(asked);
-    const { refunds = [], dashboardRefund } = this.orders.get(parent.requested) ?? {};
-    return [...refunds, dashboardRefund].find((refund) => refund?.amount === asked);
+    return [...order.refunds, order.dashboardRefund].find((refund) => refund?.amount === asked);
   }
 
   /** Only an intent's first payment has its reply spoilt, so that a page made in place of a lost one can arrive. */

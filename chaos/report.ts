@@ -1,7 +1,7 @@
 import type { Verdict } from './audit/audit.js';
 import { groupBy, Tally } from './tally.js';
 
-export type Result = Verdict & { seed: number; faults: Tally; timelines: Map<string, string[]> };
+export type Result = Verdict & { seed: number; faults: Tally; scenes: Tally; timelines: Map<string, string[]> };
 
 const MOST_VIOLATIONS_SHOWN = 40;
 
@@ -44,6 +44,18 @@ export function summarise(results: Result[], seconds: number): { text: string; f
   const lines = [
     ...table('Transfers', transfers),
     ...table(
+      'Transfers by play',
+      sum(({ byPlay }) => byPlay),
+    ),
+    ...table(
+      'Scenes played to their end',
+      sum(({ scenes }) => scenes),
+    ),
+    ...table(
+      'What the plays brought about',
+      sum(({ brought }) => brought),
+    ),
+    ...table(
       'Faults injected',
       sum(({ faults }) => faults),
     ),
@@ -52,6 +64,10 @@ export function summarise(results: Result[], seconds: number): { text: string; f
     ...table(
       'Transfers that need a person',
       sum(({ people }) => people),
+    ),
+    ...table(
+      'Findings that a play accounts for',
+      sum(({ waived }) => waived),
     ),
     ...table('Violations', broken),
     '',

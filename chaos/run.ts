@@ -1,9 +1,10 @@
 import { Command, InvalidArgumentError, Option } from 'commander';
-import { MOST_ORDERS } from './plan.js';
+import { PLAYS } from './plays/index.js';
 import { describeRound, type Result, summarise } from './report.js';
 import { runRound } from './round.js';
 
 const LEAST_ORDERS = 100;
+const MOST_ORDERS = 100_000;
 const MOST_SEEDS = 1000;
 
 const wholeNumber = (least: number, most: number) => (text: string) => {
@@ -26,12 +27,13 @@ const options = new Command('npm run chaos --')
   )
   .option(
     '--transfers <n>',
-    'collections and payouts for each seed; refunds come on top',
+    'collections and payouts in the steady load of each seed; refunds and the other plays come on top',
     wholeNumber(LEAST_ORDERS, MOST_ORDERS),
     300,
   )
+  .addOption(new Option('--plays <names...>', 'runs only these plays').choices(Object.keys(PLAYS)))
   .parse()
-  .opts<{ seed: number; seeds?: number[]; transfers: number }>();
+  .opts<{ seed: number; seeds?: number[]; transfers: number; plays?: string[] }>();
 
 const interruption = new AbortController();
 for (const signal of ['SIGINT', 'SIGTERM', 'SIGHUP']) process.on(signal, () => interruption.abort('Interrupted.'));
@@ -44,7 +46,7 @@ for (const seed of options.seeds ?? [options.seed]) {
   if (interruption.signal.aborted) break;
   // The next seed's load starts while this one waits for its last timers.
   await new Promise<void>((onCalm) => {
-    const round = runRound({ seed, transfers: options.transfers, interrupted: interruption.signal, onCalm }).then(
+    const round = runRound({ ...options, seed, interrupted: interruption.signal, onCalm }).then(
       (result) => {
         results.push(result);
         console.log(describeRound(result));

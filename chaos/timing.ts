@@ -5,6 +5,8 @@ export type Timing = {
   longestQueryGap: number;
   reviewAfter: number;
   betweenOrders: number;
+  /** How long the load lasts if the gateway keeps up. */
+  load: number;
   /** The usual calm between two disruptions of one part of the system. */
   betweenDisruptions: number;
 };
@@ -18,5 +20,28 @@ export const timingFor = (transfers: number): Timing => ({
   longestQueryGap: clamp(transfers * 4, 4000, 20_000),
   reviewAfter: clamp(transfers * 4, 10_000, 20_000),
   betweenOrders: clamp(20_000 / transfers, 8, 200),
+  load: Math.max(20_000, transfers * 8),
   betweenDisruptions: clamp(transfers * 4, 2500, 12_000),
 });
+
+const LEAST_PATIENCE_MS = 120_000;
+
+/** How long the run waits for the gateway. It does not run out during the disruptions. */
+export class Patience {
+  ms = LEAST_PATIENCE_MS;
+  private calmSince = 0;
+
+  /** The gateway's pauses between probes and queries grow with the length of the trouble, so the patience does too. */
+  async outlast(disruptions: Promise<unknown>): Promise<void> {
+    const began = Date.now();
+    this.calmSince = Infinity;
+    await disruptions.finally(() => {
+      this.calmSince = Date.now();
+      this.ms = LEAST_PATIENCE_MS + 2 * (this.calmSince - began);
+    });
+  }
+
+  hasRunOut(waitingSince: number): boolean {
+    return Date.now() > Math.max(waitingSince, this.calmSince) + this.ms;
+  }
+}

@@ -1,63 +1,98 @@
+import type { Stage } from '../stage.js';
 import { Tally } from '../tally.js';
-import { compileFamilies, type Dossier, membersOf } from './dossiers.js';
-import { breach, type Evidence, lag, readStored, type Stored, type Violation } from './evidence.js';
-import { checkAnswers, checkCallbacks, checkEvents } from './messages.js';
+import { type Books, compileBooks, type Dossier, type Family, membersOf, metFault } from './dossiers.js';
+import { breach, lag, readStored, type Violation } from './evidence.js';
+import { checkAnswers, checkCallbacks, checkDeliveries, checkEvents } from './messages.js';
 import { checkFamily, checkMoney } from './money.js';
-import { checkPeople } from './people.js';
+import { checkPeople, commonReason, REASONS } from './people.js';
+import type { Rules } from './rules.js';
 
 export type Verdict = {
   /** By type and final status. */
   transfers: Tally;
+  byPlay: Tally;
   /** How many met a fault that was aimed at them. Crashes and outages come on top. */
   faulted: number;
+  /** What the plays count of their own. */
+  brought: Tally;
   /** Those that need a person, by the reason. */
   people: Tally;
+  waived: Tally;
   violations: Violation[];
 };
 
-const metFault = ({ intent, provider }: Dossier): boolean =>
-  intent !== undefined && provider.played.has(intent) && intent.script.faults.length > 0;
+/** By the name of their play. */
+export type Rulebook = Map<string, Rules>;
 
-function* checkRun({ cluster, client, inbox, app }: Evidence, stored: Stored, dossiers: Dossier[]) {
+/** Starts each at zero, so that the report shows a rule that was never used. */
+const tallyOf = (reasons: { why: string }[]) => new Tally(reasons.map(({ why }) => [why, 0]));
+
+function* checkRun({ cluster, client, stalls, stored }: Books): Generator<Violation> {
   for (const output of cluster.instances.flatMap(({ crashes }) => crashes)) yield breach('instance crashed', output);
   for (const detail of client.internalErrors) yield breach('API answered 500', detail);
-  for (const detail of inbox.suspect) yield breach('suspect event', detail);
-  if (new Set(app.feed).size < app.feed.length) yield breach('feed repeated an event', 'An id came twice.');
-  const known = new Set(dossiers.map(({ transfer }) => transfer.id));
-  for (const { id, type, account_id } of stored.transfers) {
-    if (!known.has(id)) yield breach('transfer that nobody asked for', `A ${type} at ${account_id}.`, id);
-  }
+  for (const { detail, transferId } of stalls) yield breach('scene did not finish', detail, transferId);
   for (const { kind, account_id, summary, transfer_id } of stored.openCases) {
     if (!transfer_id) yield lag('needless case', `${kind} at ${account_id}: ${summary}`);
   }
 }
 
-/** Compares the providers' records, the database and the app's books as they stand now. */
-export async function audit(evidence: Evidence): Promise<Verdict> {
-  const stored = await readStored(evidence.cluster.postgres.url);
-  const families = compileFamilies(evidence, stored);
-  const dossiers = families.flatMap(membersOf);
-  const feed = new Map(evidence.app.feed.map((id, place) => [id, place]));
-  const violations = [
-    ...checkRun(evidence, stored, dossiers),
-    ...checkAnswers(evidence, stored),
-    ...checkCallbacks(evidence, stored, families),
-  ];
-  const transfers = new Tally();
-  const people = new Tally();
-  for (const family of families) {
+function judgeTransfers(books: Books, rulebook: Rulebook) {
+  const excuses = [...rulebook.values()].flatMap((rules) => rules.excuses ?? []);
+  const feed = new Map(books.app.feed.map((id, place) => [id, place]));
+  const [transfers, byPlay, people] = [new Tally(), new Tally(), tallyOf([...Object.values(REASONS), ...excuses])];
+  const violations: Violation[] = [];
+  const judge = (dossier: Dossier, play: string, family?: Family) => {
+    const { type, status, provisional } = dossier.transfer;
+    const reason =
+      excuses.find((excuse) => excuse.applies(dossier, books)) ?? (family && commonReason(dossier, family, books));
+    // A dashboard refund is judged with its family, since the gateway may book several as one.
+    if (dossier.intent) violations.push(...checkMoney(dossier));
+    // The app hears nothing of a provisional payment.
+    if (!provisional || dossier.events.length > 0) violations.push(...checkEvents(dossier, feed));
+    violations.push(...checkPeople(dossier, reason));
+    transfers.count(`${type}, ${status}`);
+    byPlay.count(play);
+    if (reason) people.count(reason.why);
+  };
+  for (const family of books.families) {
     violations.push(...checkFamily(family));
-    for (const dossier of membersOf(family)) {
-      const { why, violations: found } = checkPeople(dossier, family, evidence);
-      // A dashboard refund is judged with its family, since the gateway may book several as one.
-      violations.push(...(dossier.intent ? checkMoney(dossier) : []), ...checkEvents(dossier, feed), ...found);
-      transfers.count(`${dossier.transfer.type}, ${dossier.transfer.status}`);
-      if (why) people.count(why);
-    }
+    for (const dossier of membersOf(family)) judge(dossier, family.order.play, family);
   }
-  const faulted = dossiers.filter(metFault).length;
-  if (faulted * 3 < dossiers.length) {
-    violations.push(breach('too few faults', `Only ${faulted} of ${dossiers.length} transfers met one.`));
+  for (const dossier of books.unordered) {
+    const { id, type, account_id } = dossier.transfer;
+    const [play] = [...rulebook].find(([, rules]) => rules.expects?.(dossier)) ?? [];
+    if (play) judge(dossier, play);
+    else violations.push(breach('transfer that nobody asked for', `A ${type} at ${account_id}.`, id));
   }
-  return { transfers, faulted, people, violations: violations.toSorted((a, b) => +a.mayMend - +b.mayMend) };
+  return { transfers, byPlay, people, violations };
+}
+
+function applyWaivers(findings: Violation[], books: Books, rulebook: Rulebook) {
+  const waivers = [...rulebook.values()].flatMap((rules) => rules.waivers ?? []);
+  const dossiers = new Map(books.families.flatMap(membersOf).map((dossier) => [dossier.transfer.id, dossier]));
+  const waived = tallyOf(waivers);
+  const violations = findings.filter((finding) => {
+    const dossier = dossiers.get(finding.transferId ?? '');
+    const waiver = waivers.find((one) => one.rules.includes(finding.rule) && one.applies(finding, dossier, books));
+    if (waiver) waived.count(waiver.why);
+    return !waiver;
+  });
+  return { waived, violations: violations.toSorted((a, b) => +a.mayMend - +b.mayMend) };
+}
+
+export const readBooks = async (stage: Stage): Promise<Books> =>
+  compileBooks(stage, await readStored(stage.cluster.postgres.url));
+
+/** Compares the providers' records, the database and the app's books. */
+export function audit(books: Books, rulebook: Rulebook): Verdict {
+  const judged = judgeTransfers(books, rulebook);
+  const findings = [checkRun, checkDeliveries, checkAnswers, checkCallbacks].flatMap((check) => [...check(books)]);
+  const brought = new Tally();
+  for (const [play, rules] of rulebook) {
+    findings.push(...(rules.check?.(books) ?? []));
+    for (const [what, list] of Object.entries(rules.count?.(books) ?? {}))
+      brought.count(`${play}: ${what}`, list.length);
+  }
+  const faulted = books.families.flatMap(membersOf).filter(metFault).length;
+  return { ...judged, faulted, brought, ...applyWaivers([...findings, ...judged.violations], books, rulebook) };
 }

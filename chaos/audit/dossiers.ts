@@ -2,14 +2,15 @@
 import type { Payment } from '../../src/simulator/index.js';
 import type { Told } from '../client.js';
 import type { Heard } from '../inbox.js';
-import type { Intent, Order } from '../plan.js';
+import type { Intent, Order, OrderBook } from '../orders.js';
 import type { Provider } from '../provider.js';
+import type { Stage } from '../stage.js';
 import { groupBy } from '../tally.js';
-import { type Evidence, isOpen, isUnpaid, type Stored, type StoredTransfer } from './evidence.js';
+import { isOpen, isUnpaid, type Stored, type StoredDecision, type StoredTransfer } from './evidence.js';
 
 export type Dossier = {
   transfer: StoredTransfer;
-  /** Undefined for a refund that the app did not ask for. */
+  /** Undefined where the app did not ask for it. */
   intent: Intent | undefined;
   provider: Provider;
   payments: Payment[];
@@ -20,16 +21,36 @@ export type Dossier = {
   told: Told[];
   /** The kinds of its open cases. */
   cases: string[];
+  decisions: StoredDecision[];
 };
 
 /** An order with all that came of it. `payments` has the provider's refunds too. */
 export type Family = {
   order: Order;
-  provider: Provider;
   payments: Payment[];
   root: Dossier | undefined;
   refunds: Dossier[];
 };
+
+/** The three records, matched up. */
+export type Books = Stage & {
+  stored: Stored;
+  families: Family[];
+  /** Transfers that no order explains. Their payments are found by receipt. */
+  unordered: Dossier[];
+  dossierOf: (order: Order) => Dossier | undefined;
+  /** Those of a play's orders, and of their refunds. */
+  dossiersOf: (play: string) => Dossier[];
+};
+
+export const metFault = ({ intent, provider }: Dossier): boolean =>
+  intent !== undefined && provider.played.has(intent) && intent.script.faults.length > 0;
+
+/** The idempotency key that made a transfer. That is its reference, unless it is a replacement. */
+export function keyOf(book: OrderBook, { amount, reference }: StoredTransfer): string | null {
+  const order = book.behind({ amount });
+  return order?.replaces === reference ? order.key : reference;
+}
 
 export const membersOf = ({ root, refunds }: Family): Dossier[] => (root ? [root, ...refunds] : refunds);
 
@@ -47,40 +68,64 @@ function shareOut(refunds: Dossier[], payments: Payment[]): void {
   }
 }
 
-export function compileFamilies({ orders, providers, app, inbox }: Evidence, stored: Stored): Family[] {
-  const byReference = groupBy(stored.transfers, ({ reference }) => reference);
-  const byParent = groupBy(stored.transfers, ({ parent_id }) => parent_id);
+type Opener = (transfer: StoredTransfer, intent?: Intent, payments?: Payment[]) => Dossier;
+
+function opener({ providers, app, inbox }: Stage, stored: Stored): Opener {
   const received = groupBy(inbox.events.values(), ({ data }) => data.id);
   const storedEvents = groupBy(stored.events, ({ transfer_id }) => transfer_id);
   const cases = groupBy(stored.openCases, ({ transfer_id }) => transfer_id);
+  const decisions = groupBy(stored.decisions, ({ transfer_id }) => transfer_id);
   const startReplies = [...app.answers.values()].flat().flatMap((answer) => (answer.ok ? answer.body : []));
   const replies = groupBy([...startReplies, ...app.actionReplies], ({ id }) => id);
-  const everyPayment = [...providers.values()].flatMap(({ payments }) => payments);
-  const byAmount = groupBy(everyPayment, (payment) => (payment.parent ?? payment).requested);
-
-  return orders.flatMap((order): Family | [] => {
-    const provider = providers.get(order.account);
-    if (!provider) return [];
-    const open = (transfer: StoredTransfer, intent: Intent | undefined, payments: Payment[] = []): Dossier => {
-      const events = received.get(transfer.id) ?? [];
-      return {
-        transfer,
-        intent,
-        provider,
-        payments,
-        events,
-        storedEvents: storedEvents.get(transfer.id)?.map(({ id }) => id) ?? [],
-        told: [...(replies.get(transfer.id) ?? []), ...events.map(({ data }) => data)],
-        cases: cases.get(transfer.id)?.map(({ kind }) => kind) ?? [],
-      };
+  return (transfer, intent, payments = []) => {
+    const provider = providers.get(transfer.account_id);
+    if (!provider) throw new Error(`${transfer.id} is at ${transfer.account_id}, which is no account of the run`);
+    const events = received.get(transfer.id) ?? [];
+    return {
+      transfer,
+      intent,
+      provider,
+      payments,
+      events,
+      storedEvents: storedEvents.get(transfer.id)?.map(({ id }) => id) ?? [],
+      told: [...(replies.get(transfer.id) ?? []), ...events.map(({ data }) => data)],
+      cases: cases.get(transfer.id)?.map(({ kind }) => kind) ?? [],
+      decisions: decisions.get(transfer.id) ?? [],
     };
-    const payments = byAmount.get(order.amount) ?? [];
-    const [transfer] = byReference.get(order.key) ?? [];
-    const ownPayments = payments.filter(({ parent }) => !parent);
+  };
+}
+
+function compileFamilies({ book, providers }: Stage, stored: Stored, open: Opener): Family[] {
+  const byKey = groupBy(stored.transfers, (transfer) => keyOf(book, transfer));
+  const byParent = groupBy(stored.transfers, ({ parent_id }) => parent_id);
+  const everyPayment = [...providers.values()].flatMap(({ payments }) => payments);
+  const byOrder = groupBy(everyPayment, (payment) => book.behind(payment));
+  return [...book.placed].map((order) => {
+    const payments = byOrder.get(order) ?? [];
+    const [transfer] = byKey.get(order.key) ?? [];
     const intentOf = ({ reference }: StoredTransfer) => order.refunds.find(({ key }) => key === reference);
     const refunds = (byParent.get(transfer?.id ?? '') ?? []).map((refund) => open(refund, intentOf(refund)));
-    const askedFor = payments.filter(({ parent, outside }) => parent && !outside);
-    shareOut(refunds, askedFor);
-    return { order, provider, payments, root: transfer && open(transfer, order, ownPayments), refunds };
+    const ours = payments.filter(({ outside }) => !outside);
+    const [ownPayments, askedBack] = [ours.filter(({ parent }) => !parent), ours.filter(({ parent }) => parent)];
+    shareOut(refunds, askedBack);
+    return { order, payments, root: transfer && open(transfer, order, ownPayments), refunds };
   });
+}
+
+export function compileBooks(stage: Stage, stored: Stored): Books {
+  const open = opener(stage, stored);
+  const families = compileFamilies(stage, stored, open);
+  const ordered = new Set(families.flatMap(membersOf).map(({ transfer }) => transfer));
+  const paymentsOf = ({ account_id, receipt }: StoredTransfer) =>
+    stage.providers.get(account_id)?.payments.filter((payment) => payment.receipt === receipt);
+  const unordered = stored.transfers.flatMap((one) => (ordered.has(one) ? [] : open(one, undefined, paymentsOf(one))));
+  const roots = new Map(families.map(({ order, root }) => [order, root]));
+  return {
+    ...stage,
+    stored,
+    families,
+    unordered,
+    dossierOf: (order) => roots.get(order),
+    dossiersOf: (play) => families.filter(({ order }) => order.play === play).flatMap(membersOf),
+  };
 }

@@ -1,33 +1,22 @@
 /** The three records that are compared. The auditor runs none of the gateway's code, and reads its tables by SQL. */
 import pg from 'pg';
 import { fromMajor, type Mills } from '../../src/simulator/amounts.js';
-import type { App } from '../app.js';
-import type { Client } from '../client.js';
-import type { Cluster } from '../cluster.js';
-import type { Blow } from '../disruptions.js';
-import type { Inbox } from '../inbox.js';
-import type { Order } from '../plan.js';
-import type { Provider } from '../provider.js';
-import type { Timing } from '../timing.js';
 
-export type Evidence = {
-  orders: Order[];
-  providers: Map<string, Provider>;
-  app: App;
-  client: Client;
-  inbox: Inbox;
-  cluster: Cluster;
-  blows: Blow[];
-  timing: Timing;
+export type Violation = {
+  rule: string;
+  detail: string;
+  transferId?: string | undefined;
+  /** The key of the order or the label of the callback that it is about. */
+  subject?: string | undefined;
+  /** A gateway that is merely behind looks like this too, so it counts only once the wait is over. */
+  mayMend: boolean;
 };
 
-/** `mayMend`: a gateway that is merely behind looks like this too, so it counts only once the wait is over. */
-export type Violation = { rule: string; detail: string; transferId?: string | undefined; mayMend: boolean };
-
-export const breach = (rule: string, detail: string, transferId?: string): Violation => ({
+export const breach = (rule: string, detail: string, transferId?: string, subject?: string): Violation => ({
   rule,
   detail,
   transferId,
+  subject,
   mayMend: false,
 });
 export const lag = (...what: Parameters<typeof breach>): Violation => ({ ...breach(...what), mayMend: true });
@@ -41,21 +30,32 @@ type Columns = {
   currency: string;
   reference: string | null;
   parent_id: string | null;
+  receipt: string | null;
+  provisional: boolean;
   created_at: Date;
   closed_at: Date | null;
-  /** From its history, and only while it is pending. */
+  /** From its history, and only for a payout or while it is pending. */
   sends: Date[] | null;
   replies: Date[] | null;
 };
 export type StoredTransfer = Columns & Sums<Mills>;
 type StoredEvent = { id: string; transfer_id: string };
 type StoredCase = { kind: string; transfer_id: string | null; account_id: string; summary: string };
+/** One that was applied. */
+export type StoredDecision = {
+  transfer_id: string;
+  action: string;
+  proposed_by: string;
+  ended_by: string;
+  ended_at: Date;
+};
 type StoredCallback = { account_id: string; label: string | null; copies: number };
 
 export type Stored = {
   transfers: StoredTransfer[];
   events: StoredEvent[];
   openCases: StoredCase[];
+  decisions: StoredDecision[];
   callbacks: StoredCallback[];
 };
 
@@ -82,13 +82,15 @@ function minorUnitOf(currency: string): Mills {
 
 const TRANSFERS = `
   select id, type, status, account_id, currency, reference, parent_id, created_at, closed_at, amount, settled, refunded,
-    sends, replies
+    receipt, provisional, sends, replies
   from transfers, lateral (
     select array_agg(at order by n) filter (where summary like '%sending "%') as sends,
       array_agg(at order by n) filter (where kind = 'reply') as replies
-    from history where transfer_id = transfers.id and status = 'pending'
+    from history where transfer_id = transfers.id and (status = 'pending' or type = 'payout')
   ) calls
   order by created_at, id`;
+
+const DECISIONS = `select transfer_id, action, proposed_by, ended_by, ended_at from decisions where state = 'applied'`;
 
 const CALLBACKS = `
   select account_id, substring(call->>'query' from 'label=(.*)') as label, count(*)::int as copies
@@ -108,6 +110,7 @@ export async function readStored(url: string): Promise<Stored> {
       }),
       events: await select('select id, transfer_id from events order by sequence'),
       openCases: await select('select kind, transfer_id, account_id, summary from cases where closed_at is null'),
+      decisions: await select(DECISIONS),
       callbacks: await select(CALLBACKS),
     };
   } finally {

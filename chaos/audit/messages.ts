@@ -1,18 +1,8 @@
 /** Nothing that was acknowledged is lost, nothing forged is kept, and the app hears all of it in order. */
 import { toMajor } from '../../src/simulator/amounts.js';
 import { groupBy } from '../tally.js';
-import type { Dossier, Family } from './dossiers.js';
-import {
-  breach,
-  type Evidence,
-  isOpen,
-  isUnpaid,
-  lag,
-  millsOf,
-  type Stored,
-  total,
-  type Violation,
-} from './evidence.js';
+import { type Books, type Dossier, keyOf } from './dossiers.js';
+import { breach, isOpen, isUnpaid, lag, millsOf, total, type Violation } from './evidence.js';
 
 const stageOf = (told: { status: string }): number =>
   told.status === 'authorised' ? 1 : isOpen(told) ? 0 : isUnpaid(told) ? 2 : 3;
@@ -42,30 +32,30 @@ export function* checkEvents(
   }
 }
 
-export function* checkAnswers({ orders, app }: Evidence, stored: Stored): Generator<Violation> {
-  const byReference = groupBy(stored.transfers, ({ reference }) => reference);
+export function* checkAnswers({ book, app, stored }: Books): Generator<Violation> {
+  const byKey = groupBy(stored.transfers, (transfer) => keyOf(book, transfer));
   for (const [key, answers] of app.answers) {
-    const ids = byReference.get(key)?.map(({ id }) => id) ?? [];
+    const ids = byKey.get(key)?.map(({ id }) => id) ?? [];
     if (ids.length > 1) yield breach('one key, two transfers', `${key} made ${ids.join(' and ')}.`, ids[0]);
     for (const answer of answers) {
       if (answer.ok && !ids.includes(answer.body.id)) yield lag('accepted transfer lost', key, answer.body.id);
       if (!answer.ok && ids.length > 0) yield breach('refused, yet stored', `${key}: ${answer.detail}`, ids[0]);
     }
   }
-  for (const { key } of orders) {
+  for (const { key } of book.placed) {
     const [answer] = app.answers.get(key) ?? [];
     if (!answer) yield lag('request never answered', key);
-    else if (!answer.ok) yield breach('good request refused', `${key}: ${answer.detail}`);
+    else if (!answer.ok) yield breach('good request refused', `${key}: ${answer.detail}`, undefined, key);
   }
 }
 
-export function* checkCallbacks({ providers }: Evidence, stored: Stored, families: Family[]): Generator<Violation> {
+export function* checkCallbacks({ providers, stored, families }: Books): Generator<Violation> {
   const copies = new Map(stored.callbacks.map((row) => [`${row.account_id} ${row.label}`, row.copies]));
   const owners = new Map(families.flatMap(({ payments, root }) => payments.map((one) => [one, root?.transfer.id])));
   for (const [account, { posts }] of providers) {
     for (const [label, { payment, genuine, forged, perfectForgery }] of posts) {
       const kept = copies.get(`${account} ${label}`) ?? 0;
-      const about = [`Callback ${label} from ${account}.`, payment && owners.get(payment)] as const;
+      const about = [`Callback ${label} from ${account}.`, payment && owners.get(payment), label] as const;
       if ((genuine.has(200) || forged.has(200)) && kept === 0) yield breach('acknowledged callback lost', ...about);
       if (kept > 1) yield breach('callback stored twice', ...about);
       const gotIn = forged.has(200) || (kept > 0 && genuine.size === 0);
@@ -75,4 +65,14 @@ export function* checkCallbacks({ providers }: Evidence, stored: Stored, familie
       if (refusal) yield breach(`genuine callback answered ${refusal}`, ...about);
     }
   }
+}
+
+export function* checkDeliveries({ inbox, app }: Books): Generator<Violation> {
+  for (const body of inbox.unsigned) yield breach('event with a wrong signature', body);
+  for (const { first, again } of inbox.changed) {
+    const isSameFact = first.type === again.type && first.delta === again.delta;
+    const detail = `${first.id} came again as ${JSON.stringify(again)}`;
+    yield breach(isSameFact ? 'event reworded' : 'one id, two events', detail, first.data.id);
+  }
+  if (new Set(app.feed).size < app.feed.length) yield breach('feed repeated an event', 'An id came twice.');
 }

@@ -2,14 +2,15 @@
 import { toMajor } from '../../src/simulator/amounts.js';
 import { moved } from '../../src/simulator/bank.js';
 import type { Payment } from '../../src/simulator/index.js';
+import { courseOf } from '../provider.js';
 import { type Dossier, type Family, membersOf } from './dossiers.js';
 import { breach, isOpen, isUnpaid, lag, millsOf, total, type Violation } from './evidence.js';
 
 /** The gateway's clock trails the database's by as long as an answer took to reach it. */
 const CLOCK_LAG_MS = 250;
 
-export const everPaid = ({ payments, provider }: Pick<Dossier, 'payments' | 'provider'>): Payment[] =>
-  payments.filter((payment) => provider.courseOf(payment).paidAt !== undefined);
+export const everPaid = ({ payments }: Pick<Dossier, 'payments'>): Payment[] =>
+  payments.filter((payment) => courseOf(payment).paidAt !== undefined);
 
 export const paidAnotherAmount = (dossier: Dossier): boolean =>
   everPaid(dossier).some(({ behaviour }) => behaviour.outcome === 'wrong_amount');
@@ -20,9 +21,9 @@ export const wasReturnedUnseen = (dossier: Dossier): boolean =>
 
 /** Judged by each event's own time, so that a false credit is seen even if it is later taken back or made true. */
 function* checkCredits(dossier: Dossier): Generator<Violation> {
-  const { transfer, events, provider } = dossier;
+  const { transfer, events } = dossier;
   const [payment] = everPaid(dossier);
-  const paidAt = (payment && provider.courseOf(payment).paidAt) ?? Infinity;
+  const paidAt = (payment && courseOf(payment).paidAt) ?? Infinity;
   for (const { delta, timestamp, heardAt, data } of events) {
     const creditedBy = Math.min(heardAt, Date.parse(timestamp) + CLOCK_LAG_MS);
     if (millsOf(delta) > 0n && (creditedBy < paidAt || millsOf(data.amount_settled) !== payment?.amount)) {
@@ -42,7 +43,7 @@ function* checkFailures(dossier: Dossier): Generator<Violation> {
   const failure = told.find(isUnpaid);
   if (payment && failure && !wasReturnedUnseen(dossier)) {
     const certainty = failure.failure?.certainty;
-    const excused = certainty === 'unconfirmed' || (certainty === 'confirmed' && provider.courseOf(payment).paidLate);
+    const excused = certainty === 'unconfirmed' || (certainty === 'confirmed' && courseOf(payment).paidLate);
     if (!excused)
       yield breach('false failure', `The app was told ${failure.status}/${certainty}, and it was paid.`, transfer.id);
     else if (!cases.includes('late_success')) yield lag('late success without a case', 'It has none.', transfer.id);
@@ -93,7 +94,11 @@ export function* checkFamily(family: Family): Generator<Violation> {
   const id = root?.transfer.id;
   const claimed = new Set(membersOf(family).flatMap((member) => member.payments));
   for (const { kind, amount } of payments.filter((payment) => !payment.outside && !claimed.has(payment))) {
-    yield breach('payment without a transfer', `${order.account} has a ${kind} of ${toMajor(amount)}.`, id);
+    yield breach(
+      'payment without a transfer',
+      `${order.account ?? 'Its route'} has a ${kind} of ${toMajor(amount)}.`,
+      id,
+    );
   }
   if (!root) return;
   yield* checkRefundCap(family);
@@ -103,7 +108,7 @@ export function* checkFamily(family: Family): Generator<Violation> {
   }
   const settledOf = (some: Dossier[]) => total(some.map(({ transfer }) => transfer.settled));
   const booked = settledOf(refunds.filter(({ intent }) => !intent));
-  const made = total(payments.filter(({ outside }) => outside).map(moved));
+  const made = total(payments.filter(({ outside, parent }) => outside && parent).map(moved));
   if (booked !== made) {
     const figures = `${toMajor(made)} was refunded in the dashboard, and ${toMajor(booked)} is booked as that.`;
     yield lag('books differ from the provider', figures, id);

@@ -1,6 +1,6 @@
 import { toMajor } from '../../src/simulator/amounts.js';
-import { compileFamilies, membersOf } from './dossiers.js';
-import { type Evidence, readStored } from './evidence.js';
+import { courseOf } from '../provider.js';
+import { type Books, membersOf } from './dossiers.js';
 
 type Entry = { at: Date; line: string };
 
@@ -17,21 +17,18 @@ const STORED = `
   order by 1, 3`;
 
 /** What was planned for a transfer and its refunds, what the provider did, and what the gateway made of it. */
-export async function timelineOf(evidence: Evidence, id: string): Promise<string[]> {
-  const { url } = evidence.cluster.postgres;
-  const family = compileFamilies(evidence, await readStored(url)).find((candidate) =>
-    membersOf(candidate).some(({ transfer }) => transfer.id === id),
-  );
+export async function timelineOf(books: Books, id: string): Promise<string[]> {
+  const family = books.families.find((candidate) => membersOf(candidate).some(({ transfer }) => transfer.id === id));
   const ids = family ? membersOf(family).map(({ transfer }) => transfer.id) : [id];
-  const entries = await evidence.cluster.sql<Entry>(STORED, [ids]);
+  const entries = await books.cluster.sql<Entry>(STORED, [ids]);
   const sends = entries.filter(({ line }) => line.includes('sending "'));
-  for (const { what, at } of evidence.blows) {
-    if (sends.some((send) => Math.abs(at - +send.at) < evidence.timing.providerTimeout))
+  for (const { what, at } of books.blows) {
+    if (sends.some((send) => Math.abs(at - +send.at) < books.timing.providerTimeout))
       entries.push({ at: new Date(at), line: `---- ${what}` });
   }
   for (const payment of family?.payments ?? []) {
     const { kind, amount, state, createdAt } = payment;
-    const { paidAt } = family?.provider.courseOf(payment) ?? {};
+    const { paidAt } = courseOf(payment);
     entries.push({ at: createdAt, line: `>>>> The provider took a ${kind} of ${toMajor(amount)}, now ${state}.` });
     if (paidAt)
       entries.push({ at: new Date(paidAt), line: `>>>> The provider paid the ${kind} of ${toMajor(amount)}.` });
@@ -44,5 +41,5 @@ export async function timelineOf(evidence: Evidence, id: string): Promise<string
     .toSorted((a, b) => +a.at - +b.at)
     .filter(({ line }, index, sorted) => line !== sorted[index - 2]?.line || line !== sorted[index - 1]?.line)
     .slice(0, MOST_ENTRIES);
-  return [`Plan: ${plan}`, ...lines.map(({ at, line }) => `${at.toISOString().slice(11, 23)} ${line}`)];
+  return [`Plan: ${plan ?? 'none'}`, ...lines.map(({ at, line }) => `${at.toISOString().slice(11, 23)} ${line}`)];
 }

@@ -1,0 +1,89 @@
+/** Runs the plays side by side, while the disruptions befall them all. */
+import { setTimeout as sleep } from 'node:timers/promises';
+import { Actor, Stall } from './actor.js';
+import { disrupt } from './disruptions.js';
+import type { Act, Play } from './plays/play.js';
+import { Random } from './random.js';
+import type { Stage } from './stage.js';
+import { Tally } from './tally.js';
+
+const TRANSFERS_FOR_A_REPEAT = 1500;
+const MOST_REPEATS = 6;
+
+/** Each must have ended before anything is torn down, even if another has failed. */
+async function allOf(work: Promise<unknown>[]): Promise<void> {
+  await Promise.allSettled(work);
+  await Promise.all(work);
+}
+
+export class Performance {
+  /** How often each scene was played to its end. */
+  readonly scenes = new Tally();
+
+  constructor(
+    private readonly stage: Stage,
+    private readonly plays: Map<string, Play>,
+    private readonly transfers: number,
+  ) {}
+
+  get finales(): (() => Promise<void>)[] {
+    return [...this.plays].flatMap(([name, { finale }]) =>
+      finale ? () => this.playScene(name, finale.name, finale.act, this.actor(name, finale.name)) : [],
+    );
+  }
+
+  async prepare(): Promise<void> {
+    await allOf([...this.plays].map(async ([name, play]) => play.prepare?.(this.actor(name, 'preparing'))));
+  }
+
+  async underFaults(): Promise<void> {
+    const { stage, plays } = this;
+    const { app, providers, timing, ending } = stage;
+    let [loading, playing] = [true, true];
+    const keepUp = async () => {
+      while (playing) {
+        await app.readFeed();
+        for (const provider of providers.values()) provider.tidy();
+        await sleep(300);
+      }
+    };
+    for (const provider of providers.values()) provider.noisy = true;
+    const loads = [...plays].map(async ([name, play]) => play.load?.(this.actor(name, 'load')));
+    const load = allOf([...loads, sleep(timing.load, undefined, { signal: ending })]).finally(() => (loading = false));
+    const scenes = [...plays].flatMap(([name, play]) => this.startScenes(name, play));
+    await allOf([
+      allOf([load, stage.patience.outlast(disrupt(stage, () => loading)), ...scenes]).finally(() => (playing = false)),
+      keepUp(),
+    ]);
+    for (const provider of providers.values()) provider.noisy = false;
+  }
+
+  /** Each starts at some time in the first half of the load. */
+  private startScenes(play: string, { scenes = [] }: Play): Promise<void>[] {
+    const repeats = Math.min(MOST_REPEATS, Math.ceil(this.transfers / TRANSFERS_FOR_A_REPEAT));
+    return scenes.flatMap(({ name, times, act }) =>
+      Array.from({ length: times ? times * repeats : 1 }, async (_, turn) => {
+        const actor = this.actor(play, `${name} ${turn}`);
+        await actor.pause(actor.random.between(0, this.stage.timing.load / 2));
+        await this.playScene(play, name, act, actor);
+      }),
+    );
+  }
+
+  private async playScene(play: string, scene: string, act: Act, actor: Actor): Promise<void> {
+    const title = `${play}: ${scene}`;
+    this.scenes.count(title, 0);
+    try {
+      await act(actor);
+      this.scenes.count(title);
+    } catch (error) {
+      if (!(error instanceof Stall)) throw error;
+      console.error(`seed ${this.stage.seed}: ${title}. ${error.message}`);
+      this.stage.stalls.push({ detail: `${title}. ${error.message}`, transferId: error.transferId });
+    }
+  }
+
+  private actor(play: string, part: string): Actor {
+    return new Actor(this.stage, play, new Random(this.stage.seed, `${play} ${part}`));
+  }
+}

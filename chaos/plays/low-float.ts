@@ -1,0 +1,68 @@
+/** One wallet runs dry, is topped up too little, and then enough. The account's other wallet has money throughout. */
+import { AMPLE } from '../../src/simulator/float.js';
+import type { Actor } from '../actor.js';
+import type { Books, Dossier } from '../audit/dossiers.js';
+import { breach, total } from '../audit/evidence.js';
+import type { Told } from '../client.js';
+import type { Order } from '../orders.js';
+import { flowOf, inYaml, withRequest } from './accounts.js';
+import type { Planning, Play } from './play.js';
+
+const ACCOUNT = 'low-float';
+const [DRY, FUNDED] = ['GHS', 'USD'];
+const [QUEUE, COVERED_BY_TOP_UP] = [20, 6];
+
+const foundNoFloat = (told: Told | undefined) => told?.failure?.code === 'provider_float_low';
+const wasHeld = ({ told }: Dossier) => told.some(({ waiting_reason }) => waiting_reason === 'provider_float_low');
+const sumOf = (orders: Order[]) => total(orders.map(({ amount }) => amount));
+
+export function lowFloat({ name }: Planning): Play {
+  const account = inYaml('GH', [DRY, FUNDED]);
+  const flow = flowOf(account, 'payout');
+
+  async function act(actor: Actor): Promise<void> {
+    const provider = actor.provider(ACCOUNT);
+    const payouts = (length: number, currency: string) =>
+      Array.from({ length }, () => actor.order(ACCOUNT, withRequest(flow, { currency })));
+    const early = payouts(4, DRY);
+    provider.setBalance(DRY, sumOf(early.slice(-2)));
+    await actor.outcomes(await actor.startAll(early));
+    await actor.pause(500);
+
+    const orders = payouts(QUEUE, DRY);
+    const queue = await actor.startAll(orders);
+    await actor.outcomes(await actor.startAll(payouts(3, FUNDED)));
+
+    provider.topUp(DRY, sumOf(orders.slice(-COVERED_BY_TOP_UP)));
+    const heard = () => queue.flatMap(({ id }) => actor.stage.app.lastHeard.get(id) ?? []);
+    const isSpent = () => heard().filter(({ status }) => status === 'succeeded').length >= COVERED_BY_TOP_UP;
+    await actor.until('the top-up to be spent', () => isSpent() || heard().length === QUEUE);
+    await actor.pause(1000);
+
+    provider.topUp(DRY, AMPLE);
+    await actor.outcomes(queue);
+    await actor.reopen(ACCOUNT, flow);
+  }
+
+  function* check({ dossiersOf }: Books) {
+    const held = dossiersOf(name).filter(wasHeld);
+    for (const { transfer } of held.filter(({ transfer: { currency } }) => currency === FUNDED)) {
+      yield breach('funded wallet held', `Only the ${DRY} wallet was empty.`, transfer.id);
+    }
+    // Probes fail by design, and in so short a queue they are a large share.
+    const failed = held.filter(({ told }) => told.some(foundNoFloat)).length;
+    if (failed > QUEUE / 2) yield breach('queue let go at once', `${failed} of ${held.length} held payouts failed.`);
+  }
+
+  return {
+    accounts: { [ACCOUNT]: account },
+    scenes: [{ name: 'a wallet runs dry, and is topped up twice', act }],
+    rules: {
+      check,
+      count: ({ dossiersOf }) => ({
+        'payouts that were held': dossiersOf(name).filter(wasHeld),
+        'payouts that failed for lack of float': dossiersOf(name).filter(({ told }) => told.some(foundNoFloat)),
+      }),
+    },
+  };
+}

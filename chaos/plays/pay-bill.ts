@@ -1,0 +1,136 @@
+/** Payments that customers start at M-Pesa, and STK pushes that look like them. */
+import { randomUUID } from 'node:crypto';
+import { toMajor } from '../../src/simulator/amounts.js';
+import type { Behaviour } from '../../src/simulator/behaviour.js';
+import { moved } from '../../src/simulator/bank.js';
+import type { Actor } from '../actor.js';
+import type { Books, Dossier } from '../audit/dossiers.js';
+import { breach, isOpen, lag, total } from '../audit/evidence.js';
+import type { Rules } from '../audit/rules.js';
+import { APP_ID } from '../client.js';
+import type { Order } from '../orders.js';
+import { scripted } from '../scripts.js';
+import { coded, digitsOf, flowOf, withOwnPhone } from './accounts.js';
+import type { Play, Scene } from './play.js';
+
+const ACCOUNT = 'pay-bill';
+const EQUAL_PUSHES = 12;
+
+const isIncoming = ({ transfer, intent }: Dossier) => transfer.account_id === ACCOUNT && !intent;
+const paidByCustomers = ({ providers }: Books) =>
+  providers.get(ACCOUNT)?.payments.filter((payment) => payment.outside && moved(payment) > 0n) ?? [];
+
+function* check(books: Books) {
+  const incoming = books.unordered.filter(isIncoming);
+  for (const { transfer, payments } of incoming.filter(({ transfer: { settled } }) => settled > 0n)) {
+    const booked = `${toMajor(transfer.settled)} is booked under ${transfer.receipt}`;
+    if (payments.some(({ outside }) => !outside)) {
+      yield breach('credited twice', `${booked}, which is the money of an STK push.`, transfer.id);
+    } else if (transfer.settled !== total(payments.map(moved))) {
+      yield breach('credited without money', `${booked}, which the provider does not bear out.`, transfer.id);
+    }
+  }
+  for (const { receipt } of paidByCustomers(books)) {
+    const own = incoming.filter(({ transfer }) => transfer.receipt === receipt);
+    const booked = own.filter(({ transfer }) => transfer.settled > 0n);
+    const about = [`The receipt is ${receipt}.`, own[0]?.transfer.id, receipt] as const;
+    if (booked.length > 1) yield breach('credited twice', ...about);
+    if (booked.length === 0) yield lag('pay bill payment not booked', ...about);
+  }
+}
+
+const rules: Rules = {
+  check,
+  expects: isIncoming,
+  excuses: [
+    {
+      why: 'a pay bill confirmation without our reference may be the money of an STK push',
+      kind: 'unclaimed_payment',
+      applies: (one) => isIncoming(one) && isOpen(one.transfer) && one.payments.some(({ outside }) => !outside),
+    },
+    {
+      why: 'a forged pay bill confirmation names a receipt that the provider denies',
+      kind: 'no_answer',
+      applies: (one) => isIncoming(one) && isOpen(one.transfer) && one.payments.length === 0,
+    },
+  ],
+  waivers: [
+    {
+      why: 'a pay bill payment is unknown, as its only confirmation was lost',
+      rules: ['pay bill payment not booked'],
+      applies: ({ subject, transferId }, _, books) =>
+        !transferId &&
+        paidByCustomers(books).some(
+          (payment) => payment.receipt === subject && !books.providers.get(ACCOUNT)?.lastCallbackArrived(payment),
+        ),
+    },
+  ],
+  count: ({ unordered }) => ({
+    'payments that were booked': unordered.filter((one) => isIncoming(one) && one.transfer.settled > 0n),
+  }),
+};
+
+export function payBill(): Play {
+  const account = coded('mpesa', { file: { incoming_app: APP_ID } });
+  const push = flowOf(account, 'collection');
+
+  const customer = (name: string, times: number, behaviour: Behaviour): Scene => ({
+    name,
+    times,
+    async act(actor) {
+      // The order is never placed. It gives the payment its amount and its script.
+      const { amount, flow } = actor.order(ACCOUNT, withOwnPhone(push), { script: scripted(behaviour) });
+      const payment = { id: randomUUID(), key: '', amount, currency: 'KES', phone: digitsOf(flow) };
+      actor.provider(ACCOUNT).accept(undefined, { kind: 'collection', ...payment, data: { account: 'INV7' } });
+    },
+  });
+
+  /** Posts the push's pay bill confirmation as if the payer had typed an account number. Tries until it is taken. */
+  async function confirmWithoutReference(actor: Actor, order: Order): Promise<void> {
+    const provider = actor.provider(ACCOUNT);
+    const payment = provider.paymentFor(order);
+    // Its request was lost in a disruption.
+    if (!payment) return;
+    await actor.until('the payer to pay', () => payment.state === 'succeeded');
+    const [confirmation] = provider.parcels({ ...payment, outside: true, data: { account: 'RENT' } }, 'succeeded');
+    if (!confirmation) throw new Error('The pay bill URLs are not registered');
+    await actor.poll(
+      'a confirmation to be taken',
+      async () => (await provider.courier.deliver(confirmation)).status === 200,
+    );
+  }
+
+  async function equalPushes(actor: Actor): Promise<void> {
+    const orders: Order[] = [];
+    while (orders.length < EQUAL_PUSHES) {
+      const flow = withOwnPhone(push);
+      const terms = { payer: digitsOf(flow), script: scripted({ loseCallbacks: true }) };
+      orders.push(actor.order(ACCOUNT, flow, { ...terms, ...(orders[0] && { amount: orders[0].amount }) }));
+    }
+    for (const order of orders) await actor.start(order);
+    const oldestMiddleNewest = [0, EQUAL_PUSHES / 2, EQUAL_PUSHES - 1].flatMap((place) => orders[place] ?? []);
+    await Promise.all(oldestMiddleNewest.map((order) => confirmWithoutReference(actor, order)));
+  }
+
+  return {
+    accounts: { [ACCOUNT]: account },
+    prepare: ({ stage }) => stage.cluster.command(['providers', 'register', ACCOUNT]),
+    scenes: [
+      customer('a customer pays', 3, {}),
+      customer('a customer pays, and the confirmation is repeated', 3, { copies: 3 }),
+      customer('a customer pays, and the confirmation is lost', 1, { loseCallbacks: true }),
+      customer('a confirmation is forged', 1, { outcome: 'decline', forge: true }),
+      {
+        name: 'a push is reported by its callback and by a confirmation',
+        times: 3,
+        act: (actor) => actor.start(actor.order(ACCOUNT, push, { script: scripted({ copies: 2 }) })),
+      },
+      {
+        name: 'equal pushes lose their callbacks, and are confirmed without our reference',
+        times: 1,
+        act: equalPushes,
+      },
+    ],
+    rules,
+  };
+}
