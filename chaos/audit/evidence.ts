@@ -37,6 +37,8 @@ type Columns = {
   /** From its history, and only for a payout or while it is pending. */
   sends: Date[] | null;
   replies: Date[] | null;
+  /** The replies that left no doubt about their send. */
+  answers: Date[] | null;
 };
 export type StoredTransfer = Columns & Sums<Mills>;
 type StoredEvent = { id: string; transfer_id: string };
@@ -82,10 +84,11 @@ function minorUnitOf(currency: string): Mills {
 
 const TRANSFERS = `
   select id, type, status, account_id, currency, reference, parent_id, created_at, closed_at, amount, settled, refunded,
-    receipt, provisional, sends, replies
+    receipt, provisional, sends, replies, answers
   from transfers, lateral (
     select array_agg(at order by n) filter (where summary like '%sending "%') as sends,
-      array_agg(at order by n) filter (where kind = 'reply') as replies
+      array_agg(at order by n) filter (where kind = 'reply') as replies,
+      array_agg(at) filter (where kind = 'reply' and summary not like 'The outcome is unknown%') as answers
     from history where transfer_id = transfers.id and (status = 'pending' or type = 'payout')
   ) calls
   order by created_at, id`;

@@ -49,7 +49,7 @@ function whyContradicted(dossier: Dossier): Reason | undefined {
 
 /** Why the provider gives no outcome, going by its traits and by its own record of what was lost. */
 function whyUnanswered(dossier: Dossier, family: Family, stage: Stage): Reason | undefined {
-  const { intent, provider, payments } = dossier;
+  const { intent, payments } = dossier;
   const { unguarded, unqueryable, afterLostReply, keepsRefusals } = intent?.traits ?? {};
   const struck = wasStruck(dossier, stage);
   const payment = payments.at(-1);

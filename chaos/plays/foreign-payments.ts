@@ -2,6 +2,7 @@
 import type { Exchange } from '../../src/simulator/index.js';
 import type { MadeUpReply } from '../../src/simulator/simulator.js';
 import type { Actor } from '../actor.js';
+import type { Dossier } from '../audit/dossiers.js';
 import { wasStruck } from '../audit/people.js';
 import type { Intent, Order } from '../orders.js';
 import type { Provider } from '../provider.js';
@@ -34,6 +35,10 @@ async function payFirst(
   provider.resolve(payment);
   return undefined;
 }
+
+/** Whether it closed while one of its sends had no answer on record. */
+const missedAnAnswer = ({ transfer: { sends, answers, closed_at } }: Dossier): boolean =>
+  (answers ?? []).filter((at) => !closed_at || at <= closed_at).length < (sends ?? []).length;
 
 export function foreignPayments(): Play {
   const accounts = { 'mtn-momo': coded('mtn-momo'), mpesa: coded('mpesa'), pawapay: coded('pawapay') };
@@ -84,7 +89,10 @@ export function foreignPayments(): Play {
           why: 'a payment with our key, payee and amount was adopted after a disruption hit our send',
           rules: ['credited without money', 'books differ from the provider'],
           applies: (_, dossier, books) =>
-            twists.get(dossier?.intent)?.samePayee === true && !!dossier && wasStruck(dossier, books),
+            twists.get(dossier?.intent)?.samePayee === true &&
+            !!dossier &&
+            wasStruck(dossier, books) &&
+            missedAnAnswer(dossier),
         },
       ],
     },
