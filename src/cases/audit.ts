@@ -25,6 +25,7 @@ export type AuditAction =
   | 'code_refused'
   | 'saw_documents'
   | 'replayed'
+  | 'registered'
   | 'configured'
   | 'log_sealed'
   | 'log_broken'

@@ -66,6 +66,7 @@ const register = (id: string, options: ConfigOptions) =>
     const said = await registering.catch((error: unknown) => {
       throw new CommandError(account.explain(error));
     });
+    await auditCommand(gateway, 'registered', `The callback URLs of ${id}, at its provider.`);
     console.log(said);
   });
 

@@ -25,9 +25,9 @@ function checkTwoPeople(proposer: Person, approver: Person): void {
   const unknown =
     proposer.issuer !== approver.issuer && [proposer, approver].find((one) => addressesOf(one).length === 0);
   if (!unknown) return;
-  const fix = unknown.issuer ? 'The identity provider must send one.' : 'It is given with `momogate operators set`.';
+  const fix = unknown.issuer ? 'The identity provider must send one.' : 'Add one with "momogate operators set".';
   throw refusal(
-    `You and ${proposer.name} sign in in different ways, and could be one person, as ${unknown.name} has no e-mail address. ${fix}`,
+    `You and ${proposer.name} have different kinds of sign-in, and could be one person, as ${unknown.name} has no e-mail address. ${fix}`,
   );
 }
 

@@ -46,12 +46,12 @@ const refusal = (message: string) => new Problem('unauthorized', message);
 async function admitToEnrol(gateway: Gateway, { name }: Known, { password, code }: SignInTry): Promise<void> {
   // Passwords from before weak ones were refused are weeded out here.
   if (await weaknessOf(password, name))
-    throw refusal('Your password is too easy to guess. Ask for a new one: `momogate operators reset-password`.');
+    throw refusal('Your password is too easy to guess. Ask for a new one: "momogate operators reset-password".');
   if (await beginEnrolment(gateway, name, code)) return;
   const summary = 'The right password, without a valid enrolment code.';
   await audit(gateway, { actor: name, action: 'sign_in_refused', summary });
   throw refusal(
-    `You need a second factor. Under Code, type the enrolment code that \`momogate operators enrol ${name}\` prints.`,
+    `You need a second factor. Under Code, type the enrolment code that "momogate operators enrol ${name}" prints.`,
   );
 }
 

@@ -28,7 +28,10 @@ async function rolesThat(request) {
 
 test.each([
   ['/ /transfers /search?q=x /cases /cases/held /codes', 'support finance viewer operator'],
-  ['/statements /statements/1 /totals /totals.csv /transfers.csv', 'finance viewer operator'],
+  [
+    '/statements /statements/1 /totals /totals.csv /transfers.csv /float /float/proof /float/journal.csv',
+    'finance viewer operator',
+  ],
   ['/audit /audit.csv /audit/', 'viewer operator'],
 ])('%s are for: %s', async (paths, roles) => {
   for (const path of paths.split(' ')) expect(await rolesThat((visitor) => visitor.request(path))).toBe(roles);
@@ -36,6 +39,7 @@ test.each([
 
 test.each([
   ['/accounts/mtn/balance', 'finance operator'],
+  ['/float/entries/1/approve', 'finance operator'],
   ['/decisions/1/approve', 'operator'],
   ['/transfers/none/cancel', 'operator'],
   ['/case-groups/close', 'operator'],
@@ -45,7 +49,9 @@ test.each([
 });
 
 test('a page offers only the links and forms that the role may use', async () => {
-  expect((await visitors.support.open('/')).html).not.toMatch(/href="\/(statements|totals|audit)|\/balance"/);
+  expect((await visitors.support.open('/')).html).not.toMatch(
+    /href="\/(statements|totals|audit|float)|class="balance"/,
+  );
   const actionsOn = async (path) => (await visitors.finance.open(path)).forms.map(({ action }) => action);
   expect(await actionsOn('/statements')).toEqual(['/sign-out', '/statements']);
   expect(await actionsOn(pageOf(transfer))).toEqual(['/sign-out']);

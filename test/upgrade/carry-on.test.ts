@@ -1,5 +1,6 @@
 import { deserialize } from 'node:v8';
 import { afterAll, beforeAll, describe, expect, jest, test } from '@jest/globals';
+import { checkAuditLog } from '../../src/cases/audit-check.js';
 import { approve, propose } from '../../src/cases/decisions.js';
 import { basisOf } from '../../src/cases/rulings.js';
 import { attemptSeed, digest } from '../../src/domain/ids.js';
@@ -65,6 +66,14 @@ beforeAll(async () => {
 });
 
 describe('a database that release 0.1.0 wrote, once upgraded', () => {
+  test('has its audit entries under the seal', async () => {
+    expect(await rig.sql(`select from audit_log where hash is null and action = 'approved'`)).not.toEqual([]);
+    expect(await checkAuditLog(rig.gateway.database, rig.setup.keyring)).toMatchObject({
+      faults: [],
+      seal_checked: true,
+    });
+  });
+
   test('gives every transfer and event exactly as that release did', async () => {
     const statuses = new Set(Object.values(dump.transfers).map((text) => JSON.parse(text).status));
     expect(statuses.size).toBe(9);

@@ -56,6 +56,8 @@ footer { padding: 20px var(--gutter); color: var(--muted); font-size: 12.5px; }
 
 .notice { padding: 9px 12px; border-radius: 8px; }
 .badges, .buttons { display: inline-flex; flex-wrap: wrap; gap: 6px; }
+.buttons { align-items: flex-end; }
+.bare .button { text-align: center; }
 .badge { padding: 2px 9px; border-radius: 99px; background: #e9edf1; color: #3d4b58; font-size: 12px; font-weight: 600; white-space: nowrap; }
 :is(.badge, .notice).good { background: var(--good-ground); color: var(--good); }
 :is(.badge, .notice).warn { background: var(--warn-ground); color: var(--warn); }

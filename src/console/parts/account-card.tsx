@@ -8,6 +8,7 @@ import { count, duration, minorInWords, moneyInWords, percent } from '../words.j
 import { Ago, Badge, Facts } from './bits.js';
 import { LineChart, VolumeChart } from './charts.js';
 import { Form } from './form.js';
+import { useMay } from './visit.js';
 
 export type StoredBalances = { balances: Money[]; at: Date };
 
@@ -46,6 +47,7 @@ export function StandingBadges({ account, standing }: AccountState) {
 }
 
 export function Balances({ account, balances: stored }: AccountState) {
+  if (!useMay('read_books')) return <span class="muted">Not for your role</span>;
   if (!account.provider.balance) return <span class="muted">Not offered</span>;
   return (
     <div class="balance">
