@@ -131,7 +131,12 @@ export const gatewayFile = z.strictObject({
   balance_every: duration.prefault('1m').describe("How often each account's balance is read."),
   alerts: z.array(alertDestination).default([]),
   retain_payloads: duration.prefault('90d'),
-  data_keys: oneOrMore(z.string().trim().min(32, 'must have at least 32 characters. `openssl rand -hex 32` makes one.'))
+  data_keys: oneOrMore(
+    z
+      .string()
+      .trim()
+      .refine((key) => key.length >= 32, 'must have at least 32 characters. `openssl rand -hex 32` makes one.'),
+  )
     .optional()
     .describe('What the database must not give away is sealed with the first, and opened with any.'),
   callback_secrets: oneOrMore(
