@@ -69,6 +69,7 @@ const stateOf = (transfer: Transfer): State => ({
   disagreement: transfer.disagreement,
   withheldFor: transfer.withheldFor,
   releasedFrom: transfer.releasedFrom,
+  restored: transfer.restored,
   parkedFor: transfer.parkedFor,
   funding: transfer.funding,
   funded: transfer.funded,

@@ -22,6 +22,7 @@ type InState =
   | 'disagreement'
   | 'withheldFor'
   | 'releasedFrom'
+  | 'restored'
   | 'parkedFor'
   | 'funding'
   | 'funded'
@@ -175,6 +176,7 @@ export const stateSchema: z.ZodType<State> = object({
   disagreement: object({ since: time, summary: string() }).optional(),
   withheldFor: string().optional(),
   releasedFrom: texts.optional(),
+  restored: literal(true).optional(),
   parkedFor: oneOf(WAITING_REASONS).optional(),
   funding: object({
     collectionId: string(),

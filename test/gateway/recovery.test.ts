@@ -83,8 +83,9 @@ describeServers('recovery', () => {
           await eventually(async () =>
             expect(await rig.sql('select from events where delivered_at is null')).toEqual([]),
           );
-          const fresh = rig.app.events.slice(booked).filter(({ type }) => type !== 'transfer.needs_review');
-          expect(fresh.map(({ data }) => data.id)).toEqual([neverSent]);
+          // Nothing new shows as pending a transfer whose outcome the app already has.
+          const fresh = rig.app.events.slice(booked);
+          expect(fresh.map(({ type, data }) => [type, data.id])).toEqual([['transfer.succeeded', neverSent]]);
           expect((await rig.get(`/v1/events?after=${cursor}`)).text).toContain(neverSent);
           expect(await brokenRules(rig)).toEqual([]);
         }),

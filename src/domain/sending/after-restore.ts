@@ -46,6 +46,7 @@ export function distrust(
   stepsOf: (attempt: StoredAttempt) => Record<string, Resend>,
 ): boolean {
   if (!isOpen(transfer.status)) return false;
+  transfer.restored = true;
   // Even a send that was under way may have gone unheard, and left the transfer waiting again.
   const mayHaveWaited = transfer.attempts.every(isUnanswered);
   // On a route it may have gone out at any of the accounts, and no one account's guard covers the others.

@@ -219,7 +219,9 @@ export class Draft {
       this.emit(transfer, 'updated', 'confirmed');
     }
     if (transfer.nextAction && after.nextAction !== before.nextAction) this.emit(transfer, 'action_required');
-    if (after.needsReview && !before.needsReview) this.emit(transfer, 'needs_review');
+    // An app that already has the outcome drops it when it comes again, and would be left with this as the newest event.
+    const mayBeStale = transfer.restored && isOpen(status);
+    if (after.needsReview && !before.needsReview && !mayBeStale) this.emit(transfer, 'needs_review');
   }
 
   /** Has the app told again of an action that it must take, though the action is the same. */

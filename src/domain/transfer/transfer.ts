@@ -139,6 +139,8 @@ export type Transfer = {
   /** The risk of paying twice that keeps it from being sent, and the risks that operators have accepted. */
   withheldFor?: string | undefined;
   releasedFrom?: string[] | undefined;
+  /** A restore left it open, so the app may have been told more of it than the database knows. */
+  restored?: true | undefined;
   /** What it waits for that only its funding or its batch can end. Until then it is in no queue. */
   parkedFor?: WaitingReason | undefined;
   funding?: Funding | undefined;
