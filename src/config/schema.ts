@@ -58,8 +58,9 @@ const alertDestination = z
   });
 
 const floatLevels = z.record(
-  z.string().regex(/^[A-Z]{3}(\/\w+)?$/, 'must be a currency such as KES, or a wallet such as KES/payout.'),
+  z.string().regex(/^[A-Z]{3}(\/\w+)?$/),
   z.strictObject({ warn_below: decimal }),
+  'must be like { KES: { warn_below: "500000" } }, under a currency in capitals or a wallet such as KES/payout.',
 );
 
 const cap = z.strictObject({

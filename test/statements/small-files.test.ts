@@ -59,7 +59,7 @@ const LAYOUTS = {
     adapter: 'stripe',
     header: 'balance_transaction_id,created_utc,currency,gross,fee,net,reporting_category,source_id',
     rows: ({ id, charge, local, amount, currency, fee }) => [
-      [`txn_${id}`, local, currency.toLowerCase(), figure(amount), figure(fee), '', 'charge', charge],
+      [`txn_${id}`, local, currency.toLowerCase(), figure(amount), figure(fee ?? '1'), '', 'charge', charge],
     ],
   },
   Paystack: {
