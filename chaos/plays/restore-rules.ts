@@ -1,6 +1,6 @@
 /** What a restore may cost. No rule about money is waived: a cancelled payout that goes out is a false failure. */
 import type { Books, Dossier } from '../audit/dossiers.js';
-import { isOpen, millsOf, total } from '../audit/evidence.js';
+import { isOpen } from '../audit/evidence.js';
 import type { Rules } from '../audit/rules.js';
 import type { Told } from '../client.js';
 import type { Provider } from '../provider.js';
@@ -26,16 +26,8 @@ export function takenCallbacks(providers: Map<string, Provider>): Set<string> {
   return new Set(labels);
 }
 
-const isOf = (play: string, dossier: Dossier | undefined, { dossiersOf }: Books): dossier is Dossier =>
+const isOf = (play: string, dossier: Dossier | undefined, { dossiersOf }: Books): boolean =>
   dossiersOf(play).some((own) => own === dossier);
-
-/** The app has every event, its books are right, and the highest sequence shows the present status, as the manual says. */
-function addsUp({ events, storedEvents, transfer }: Dossier): boolean {
-  const hasAll = storedEvents.every((id) => events.some((event) => event.id === id));
-  const highest = Math.max(...events.map(({ sequence }) => sequence));
-  const isCurrent = events.every(({ sequence, data }) => sequence < highest || data.status === transfer.status);
-  return hasAll && isCurrent && total(events.map(({ delta }) => millsOf(delta))) === transfer.settled;
-}
 
 export const restoreRules = (play: string, lost: LostTime): Rules => ({
   excuses: [
@@ -55,11 +47,6 @@ export const restoreRules = (play: string, lost: LostTime): Rules => ({
       why: 'an event of the lost time came again, with the same id, type and delta',
       rules: ['event reworded'],
       applies: (_, dossier, books) => isOf(play, dossier, books),
-    },
-    {
-      why: 'the events of the lost time were numbered anew, and still add up',
-      rules: ['events out of order', 'event not delivered'],
-      applies: (_, dossier, books) => isOf(play, dossier, books) && addsUp(dossier),
     },
     { why: 'the feed went back after the restore', rules: ['feed repeated an event'], applies: () => lost.restored },
   ],
