@@ -8,6 +8,7 @@ import * as eventOrder from './006-event-order.js';
 import * as unlistedCodes from './007-unlisted-codes.js';
 import * as people from './009-people.js';
 import * as float from './010-float.js';
+import * as sealing from './011-sealing.js';
 
 /** In order. Static imports work from a packed install too. Never edit one that has been released: add another. */
 export const MIGRATIONS: Record<string, Migration> = {
@@ -20,4 +21,5 @@ export const MIGRATIONS: Record<string, Migration> = {
   '007-unlisted-codes': unlistedCodes,
   '009-people': people,
   '010-float': float,
+  '011-sealing': sealing,
 };

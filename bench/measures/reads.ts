@@ -4,7 +4,7 @@ import { readFileSync } from 'node:fs';
 import { setTimeout as sleep } from 'node:timers/promises';
 import { saveOperator } from '../../src/console/operators.js';
 import { connect } from '../../src/db/database.js';
-import { phoneFor } from '../../src/store/personal-data.js';
+import { personalDataFor } from '../../src/store/personal-data.js';
 import { freePort } from '../../test/support/postgres.js';
 import type { Measure } from '../bench.js';
 import { figure, table, verdict } from '../figures.js';
@@ -84,7 +84,7 @@ export const reads: Measure = async (bench) => {
   const { rig, sizes } = bench;
   const ledger = await bench.ledger(sizes.storedLarge);
   const [sample] = await ledger.sql<Sample>(
-    `select id, reference, ${phoneFor('t.id')} as phone, receipt, (select min(id) from events where transfer_id = t.id) as event from transfers t
+    `select id, reference, ${personalDataFor('t.id')}::json ->> 'phone' as phone, receipt, (select min(id) from events where transfer_id = t.id) as event from transfers t
      where created_at < now() - interval '40 days' and app_id = 'remit' and receipt is not null order by created_at desc limit 1`,
   );
   assert.ok(sample);

@@ -1,4 +1,4 @@
-import { createHash } from 'node:crypto';
+import { createHmac } from 'node:crypto';
 import type { Account } from '../accounts/account.js';
 import type { OwnUrl } from '../accounts/callback-urls.js';
 import { Redactor } from '../accounts/redactor.js';
@@ -74,8 +74,12 @@ async function authenticate(
   throw turnAway(gateway, account.id, new Problem('invalid_signature', proof === 'mistimed' ? MISTIMED : FORGED));
 }
 
-const contentHash = ({ suffix, url, body }: RawCall) =>
-  createHash('sha256').update(`${suffix}${url.search}\n`).update(body).digest('hex');
+/** It is keyed, since all of a body but the phone number may be known to whoever has the database. */
+const contentHash = ({ setup }: Gateway, { suffix, url, body }: RawCall) =>
+  createHmac('sha256', setup.lastingKey.subkey('callbacks'))
+    .update(`${suffix}${url.search}\n`)
+    .update(body)
+    .digest('hex');
 
 /** An adapter may take a body that is neither JSON nor a form for a call of no interest, and not throw. */
 function isUnread({ body, headers }: RawCall, reading: Reading | undefined): boolean {
@@ -125,7 +129,7 @@ async function storeOrphan(gateway: Gateway, call: RawCall, url: OwnUrl): Promis
     accounts.flatMap((account) => account.secrets),
     accounts.flatMap(({ provider }) => provider.redact),
   );
-  const id = digest('orphan', url.transferId, contentHash(call));
+  const id = digest('orphan', url.transferId, contentHash(gateway, call));
   await store(gateway, { id, account_id: NO_ACCOUNT, proof: 'unsigned', call: toStored({ redactor }, call, url) });
 }
 
@@ -146,7 +150,7 @@ export async function receive(
   const { reading, report, met } = readCall(account, call, proof, url, owner?.resent);
   // A cue can never take the key of proven news, nor a call to one URL that of a call to another.
   const scope = [account.id, report.source, url?.transferId ?? '', url?.askedAt ?? 0];
-  const id = digest(...scope, reading?.dedupeKey ?? contentHash(call));
+  const id = digest(...scope, reading?.dedupeKey ?? contentHash(gateway, call));
   const kept = toStored(account, call, url);
   const { isRepeat, transferId } = await store(gateway, {
     id,

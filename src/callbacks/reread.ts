@@ -10,6 +10,8 @@ import type { Draft } from '../domain/transfer/draft.js';
 import type { Gateway } from '../runtime/gateway.js';
 import { closeAccountCase, openAccountCasesOnce } from '../store/account-cases.js';
 import type { CallbackRecord } from '../store/batch.js';
+import { CALL } from '../store/sealed-columns.js';
+import { unsealJson } from '../store/sealed.js';
 import { fromStored, ownerOf, readCall, type StoredCall, waiterFor } from './reading.js';
 
 export type CallbackRow = {
@@ -18,7 +20,8 @@ export type CallbackRow = {
   received_at: Date;
   proof: Proof;
   outcome: CallbackRecord['outcome'];
-  call: StoredCall | null;
+  /** Sealed. Null once retention or erasure has removed it. */
+  call: unknown;
 };
 
 export type Reread = { outcome: CallbackRecord['outcome']; transferId?: string | undefined; events: string[] };
@@ -33,8 +36,10 @@ class DryRun extends Error {
 
 async function reportOf(
   gateway: Gateway,
-  { account_id, proof, call }: CallbackRow,
+  row: CallbackRow,
 ): Promise<{ report: Report; met: Met[] } | Reread['outcome']> {
+  const { account_id, proof } = row;
+  const call = unsealJson<StoredCall | null>(gateway.database.keyring, CALL, row, row.call);
   const owner = call?.own && (await ownerOf(gateway, call.own));
   const account = gateway.setup.accounts.get(owner?.account ?? account_id);
   if (!call || !account || (call.own && !owner)) return 'unmatched';

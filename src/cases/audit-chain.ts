@@ -5,6 +5,8 @@
 import { createHash } from 'node:crypto';
 import { type Sql, storableText } from '../db/database.js';
 import { CannotOpen, type Keyring, keyIdOf, NO_KEY } from '../db/keyring.js';
+import { AUDIT_REASON } from '../store/sealed-columns.js';
+import { seal } from '../store/sealed.js';
 import type { AuditEntry, AuditRow } from './audit.js';
 
 export const AUDIT_COLUMNS = 'id, at, actor, action, transfer_id as "transferId", summary, hash';
@@ -57,13 +59,19 @@ async function lockHead(sql: Sql): Promise<Buffer | null> {
 
 async function extend(sql: Sql, keyring: Keyring, now: number, from: string, entries: AuditEntry[]): Promise<void> {
   let hash = from;
-  for (const { actor, summary, ...rest } of entries) {
+  for (const { actor, summary, reason, ...rest } of entries) {
     const entry = { ...rest, at: new Date(now), actor: storableText(actor), summary: storableText(summary) };
     hash = hashAfter(hash, entry);
-    await sql.query(
-      'insert into audit_log (at, actor, action, transfer_id, summary, hash) values ($1, $2, $3, $4, $5, $6)',
+    const [row] = await sql.query<{ id: string }>(
+      'insert into audit_log (at, actor, action, transfer_id, summary, hash) values ($1, $2, $3, $4, $5, $6) returning id',
       [entry.at, entry.actor, entry.action, entry.transferId ?? null, entry.summary, hash],
     );
+    if (!row || !reason) continue;
+    await sql.query('insert into audit_reasons values ($1, $2, $3)', [
+      row.id,
+      entry.transferId,
+      seal(keyring, AUDIT_REASON, row, reason),
+    ]);
   }
   await sql.query('update audit_head set sealed_hash = $1', [keyring.seal(hash, CONTEXT)]);
 }

@@ -1,6 +1,8 @@
 import type { Readable } from 'node:stream';
 import type { Sql } from '../db/database.js';
 import { csvOf } from '../statements/csv.js';
+import { AUDIT_REASON } from '../store/sealed-columns.js';
+import { unseal } from '../store/sealed.js';
 import { type Audited, type AuditRow, audit } from './audit.js';
 import { AUDIT_COLUMNS } from './audit-chain.js';
 
@@ -18,11 +20,11 @@ const PAGE = 1000;
 const EXPORTED = ['id', 'at', 'actor', 'action', 'transfer_id', 'summary', 'hash'] as const;
 
 const MATCHING = `
-  select ${AUDIT_COLUMNS} from audit_log
+  select ${AUDIT_COLUMNS}, reason from audit_log left join (select id, reason from audit_reasons) reasons using (id)
   where ($1::text is null or strpos(lower(actor), lower($1)) > 0)
     and ($2::text is null or action = $2)
     and ($3::text is null or transfer_id = $3)
-    and ($4::text is null or strpos(lower(summary), lower($4)) > 0)
+    and ($4::text is null or reason is not null or strpos(lower(summary), lower($4)) > 0)
     and ($5::timestamptz is null or at >= $5)
     and ($6::timestamptz is null or at < $6)`;
 
@@ -35,13 +37,27 @@ const valuesOf = ({ actor, action, transfer, text, from, before }: AuditFilter) 
   before,
 ];
 
+/** Each with its reason after its summary. A reason is sealed, so the text is looked for once it has been opened. */
+async function* entriesIn(sql: Sql, filter: AuditFilter, order: 'asc' | 'desc', start?: string) {
+  const statement = `${MATCHING} and ($7::bigint is null or id ${order === 'asc' ? '>' : '<'} $7) order by id ${order} limit ${PAGE}`;
+  const text = filter.text?.toLowerCase() ?? '';
+  let last = start;
+  do {
+    const page = await sql.query<AuditRow>(statement, [...valuesOf(filter), last]);
+    for (const { reason, ...row } of page) {
+      const summary = reason ? `${row.summary}: ${unseal(sql.keyring, AUDIT_REASON, row, reason)}` : row.summary;
+      if (!reason || summary.toLowerCase().includes(text)) yield { ...row, summary };
+    }
+    last = page[PAGE - 1]?.id;
+  } while (last);
+}
+
 /** Newest first. */
-export const readAudit = (sql: Sql, filter: AuditFilter, olderThan: string | undefined, limit: number) =>
-  sql.query<AuditRow>(`${MATCHING} and ($7::bigint is null or id < $7) order by id desc limit $8`, [
-    ...valuesOf(filter),
-    olderThan,
-    limit,
-  ]);
+export async function readAudit(sql: Sql, filter: AuditFilter, olderThan: string | undefined, limit: number) {
+  const rows: AuditRow[] = [];
+  for await (const row of entriesIn(sql, filter, 'desc', olderThan)) if (rows.push(row) >= limit) break;
+  return rows;
+}
 
 export async function actionsInAudit(sql: Sql): Promise<string[]> {
   const rows = await sql.query<{ action: string }>('select distinct action from audit_log order by 1');
@@ -49,15 +65,8 @@ export async function actionsInAudit(sql: Sql): Promise<string[]> {
 }
 
 async function* oldestFirst(sql: Sql, filter: AuditFilter) {
-  for (let after = '0'; ; ) {
-    const text = `${MATCHING} and id > $7 order by id limit ${PAGE}`;
-    const page = await sql.query<AuditRow>(text, [...valuesOf(filter), after]);
-    for (const { id, at, transferId, hash, ...rest } of page) {
-      yield { id, at: at.toISOString(), ...rest, transfer_id: transferId, hash };
-      after = id;
-    }
-    if (page.length < PAGE) return;
-  }
+  for await (const { id, at, transferId, hash, ...rest } of entriesIn(sql, filter, 'asc'))
+    yield { id, at: at.toISOString(), ...rest, transfer_id: transferId, hash };
 }
 
 /** The entries, oldest first. The export is itself recorded, though not what was searched for, which could name a customer. */

@@ -18,6 +18,8 @@ export type AuditAction =
   | 'paused'
   | 'resumed'
   | 'erased'
+  | 'retention_overridden'
+  | 'keys_rotated'
   | 'recovered'
   | 'signed_in'
   | 'sign_in_barred'
@@ -31,7 +33,14 @@ export type AuditAction =
   | 'log_broken'
   | 'operator_changed';
 
-export type AuditEntry = { actor: string; action: AuditAction; transferId?: string | null; summary: string };
+export type AuditEntry = {
+  actor: string;
+  action: AuditAction;
+  transferId?: string | null;
+  summary: string;
+  /** What a person typed. It may name a customer, so it is kept sealed beside the log, and is shown after the summary. */
+  reason?: string | null;
+};
 export type AuditRow = AuditEntry & { id: string; at: Date; hash: string | null };
 
 export type Audited = Pick<Gateway, 'database' | 'clock' | 'setup'>;

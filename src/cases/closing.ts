@@ -52,8 +52,9 @@ async function isStillOpen(sql: Sql, { id }: Case): Promise<boolean> {
 export async function closeCase(gateway: Gateway, found: Case, closing: Closing): Promise<CloseResult> {
   const { transfer_id: transferId, closed_at, id, kind, account_id, key } = found;
   if (closed_at) return 'closed_already';
-  const summary = `Case ${id} at ${account_id} (${CASE_KINDS[kind]}): ${closing.reason}`;
-  const record = (sql: Sql) => audit(gateway, { actor: closing.by, action: 'closed_case', transferId, summary }, sql);
+  const summary = `Case ${id} at ${account_id} (${CASE_KINDS[kind]})`;
+  const { by: actor, reason } = closing;
+  const record = (sql: Sql) => audit(gateway, { actor, action: 'closed_case', transferId, summary, reason }, sql);
 
   if (transferId) {
     return gateway.writer.submitWith(

@@ -1,4 +1,6 @@
-import { type Sql, storableText } from '../db/database.js';
+import type { Sql } from '../db/database.js';
+import { DECISION_REASON } from '../store/sealed-columns.js';
+import { seal, unseal } from '../store/sealed.js';
 import type { Action, Ruling } from './rulings.js';
 
 /** `outdated`: the transfer changed before it was approved. */
@@ -27,6 +29,7 @@ async function read(sql: Sql, statement: string, values: unknown[]): Promise<Dec
   const rows = await sql.query<Omit<Decision, 'ruling'> & Terms>(statement, values);
   return rows.map(({ action, amount, receipt, confirmed, ...decision }) => ({
     ...decision,
+    reason: unseal(sql.keyring, DECISION_REASON, { transfer_id: decision.transferId }, decision.reason),
     ruling: { action, amount: BigInt(amount ?? 0), receipt: receipt ?? undefined, confirmed },
   }));
 }
@@ -55,7 +58,7 @@ export async function insertDecision(sql: Sql, now: number, proposal: Proposal):
       'amount' in ruling ? ruling.amount : null,
       ruling.action === 'paid' ? ruling.receipt : null,
       ruling.action === 'failed' && ruling.confirmed,
-      storableText(reason),
+      seal(sql.keyring, DECISION_REASON, { transfer_id: transferId }, reason),
       basis,
       by,
       new Date(now),

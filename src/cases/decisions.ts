@@ -57,8 +57,8 @@ export async function propose(gateway: Gateway, proposal: Proposal): Promise<voi
       await checkReceipt(sql, transfer, ruling);
       const id = await insertDecision(sql, gateway.clock(), proposal);
       if (!id) throw new Problem('invalid_state', 'A decision on this transfer is already waiting. Settle that first.');
-      const summary = `Decision ${id}, to ${describeRuling(transfer, ruling)}: ${reason}`;
-      await audit(gateway, { actor: by, action: 'proposed', transferId, summary }, sql);
+      const summary = `Decision ${id}, to ${describeRuling(transfer, ruling)}`;
+      await audit(gateway, { actor: by, action: 'proposed', transferId, summary, reason }, sql);
     },
   );
 }

@@ -40,8 +40,8 @@ export async function cancelTransfer(
   if (!mayCancel(gateway, transfer)) {
     throw new Problem('invalid_state', `The ${transfer.type} is ${transfer.status}, and can no longer be cancelled.`);
   }
-  const summary = `Asked to cancel it while ${transfer.status}: ${reason}`;
-  await audit(gateway, { actor: by, action: 'cancelled', transferId: transfer.id, summary });
+  const summary = `Asked to cancel it while ${transfer.status}`;
+  await audit(gateway, { actor: by, action: 'cancelled', transferId: transfer.id, summary, reason });
   return cancel(gateway, transfer, by);
 }
 

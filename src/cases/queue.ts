@@ -1,6 +1,7 @@
 import { codeAwaitedBy } from '../codes/waits.js';
 import type { Sql } from '../db/database.js';
 import { CASE_KINDS, type CaseKind } from '../domain/transfer/case-kinds.js';
+import { unsealCase } from '../store/cases.js';
 
 export type Case = {
   id: string;
@@ -33,6 +34,9 @@ export const openGroups = (sql: Sql): Promise<GroupSummary[]> =>
      from cases where closed_at is null group by kind, account_id, code order by oldest, kind, account_id, code`,
   );
 
+export const readCases = async (sql: Sql, statement: string, values: unknown[]): Promise<Case[]> =>
+  (await sql.query<Case>(statement, values)).map((row) => unsealCase(sql.keyring, row));
+
 /** Oldest first. */
 export const casesIn = (
   sql: Sql,
@@ -40,7 +44,8 @@ export const casesIn = (
   after: string,
   limit: number,
 ): Promise<Case[]> =>
-  sql.query(
+  readCases(
+    sql,
     `select * from cases
      where closed_at is null and kind = $1 and account_id = $2 and id > $3 and ($4::bigint is null or id <= $4)
        and ${CODE_OF_CASE} = $6
@@ -49,9 +54,9 @@ export const casesIn = (
   );
 
 export const openCasesOf = (sql: Sql, transferId: string): Promise<Case[]> =>
-  sql.query('select * from cases where transfer_id = $1 and closed_at is null order by id', [transferId]);
+  readCases(sql, 'select * from cases where transfer_id = $1 and closed_at is null order by id', [transferId]);
 
 export async function readCase(sql: Sql, id: string): Promise<Case | undefined> {
-  const [found] = await sql.query<Case>('select * from cases where id = $1', [id]);
+  const [found] = await readCases(sql, 'select * from cases where id = $1', [id]);
   return found;
 }

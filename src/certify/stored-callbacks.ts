@@ -2,6 +2,8 @@ import type { Proof, RawCall } from '../adapter/contract.js';
 import { fromStored, type StoredCall } from '../callbacks/reading.js';
 import { NO_ACCOUNT } from '../callbacks/receive.js';
 import type { Gateway } from '../runtime/gateway.js';
+import { CALL } from '../store/sealed-columns.js';
+import { unsealJson } from '../store/sealed.js';
 import type { Arrival } from './inbox.js';
 
 type Row = { id: string; proof: Proof; call: StoredCall };
@@ -39,6 +41,6 @@ export function storedCallbacks(gateway: Gateway, accountId: string): () => Prom
       )
       .catch(report);
     seen.push(...rows.map(({ id }) => id));
-    return rows.map(arrival);
+    return rows.map((row) => arrival({ ...row, call: unsealJson(database.keyring, CALL, row, row.call) }));
   };
 }

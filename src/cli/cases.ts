@@ -1,5 +1,5 @@
 import { type Command, InvalidArgumentError, Option } from 'commander';
-import { type Case, CODE_OF_CASE } from '../cases/queue.js';
+import { type Case, CODE_OF_CASE, readCases } from '../cases/queue.js';
 import { whole } from '../config/values.js';
 import { CASE_KINDS } from '../domain/transfer/case-kinds.js';
 import type { Gateway } from '../runtime/gateway.js';
@@ -32,7 +32,8 @@ export const printCases = (cases: (Case & { code?: string | null })[]) =>
 async function listCases(gateway: Gateway, options: ListOptions): Promise<void> {
   const { provider, kind, all = false, after = 0, limit, json } = options;
   await checkAccount(gateway, provider);
-  const found = await gateway.database.query<Case>(
+  const found = await readCases(
+    gateway.database,
     `select *, nullif(${CODE_OF_CASE}, '') as code from cases
      where ($1 or closed_at is null) and ($2::text is null or account_id = $2) and ($3::text is null or kind = $3) and id > $4
      order by id limit $5`,

@@ -1,8 +1,10 @@
-import { type Command, Option } from 'commander';
+import { type Command, InvalidArgumentError, Option } from 'commander';
+import { audit } from '../cases/audit.js';
+import type { Gateway } from '../runtime/gateway.js';
 import { type Erasure, erase } from '../upkeep/erasure.js';
 import type { Person } from '../upkeep/person.js';
 import { printJson, withJson } from './looking-up.js';
-import { auditCommand, CommandError, type ConfigOptions, withGateway } from './shared.js';
+import { auditCommand, COMMAND_LINE, CommandError, type ConfigOptions, withGateway } from './shared.js';
 
 type Options = ConfigOptions & {
   phone?: string;
@@ -10,6 +12,7 @@ type Options = ConfigOptions & {
   email?: string;
   bankAccount?: string;
   transfer?: string;
+  overrideRetention?: string;
   dryRun?: true;
   json?: true;
 };
@@ -36,6 +39,21 @@ function report({ dry_run, transfers, callbacks, exchanges, references_kept }: E
   }
 }
 
+function reasonArgument(text: string): string {
+  // Without this, a forgotten reason would swallow --dry-run, and erase for good.
+  if (text.trim() === '' || text.startsWith('-')) throw new InvalidArgumentError('Give the reason, for the audit log.');
+  return text.trim();
+}
+
+const auditOverride = (gateway: Gateway, reason: string) => (transferId: string) =>
+  audit(gateway, {
+    actor: COMMAND_LINE,
+    action: 'retention_overridden',
+    transferId,
+    summary: 'Erasure before the end of retain_records',
+    reason,
+  });
+
 export function eraseCommand(program: Command): void {
   withJson(program.command('erase'))
     .description("remove a person's data for good, keeping amounts, ids and the protection against paying twice")
@@ -50,11 +68,14 @@ export function eraseCommand(program: Command): void {
       ]),
     )
     .option('--transfer <id>', 'one transfer, with its collection and refunds')
+    .option('--override-retention <reason>', 'also erase what retain_records still protects; audited', reasonArgument)
     .option('--dry-run', 'only show what would be erased')
     .action(async (options: Options) => {
       const person = personIn(options);
       const erasure = await withGateway(options, async (gateway) => {
-        const done = await erase(gateway, person, { dryRun: options.dryRun });
+        const { dryRun, overrideRetention: reason } = options;
+        const overrideRetention = reason === undefined ? undefined : auditOverride(gateway, reason);
+        const done = await erase(gateway, person, { dryRun, overrideRetention });
         // The log cannot be erased, so it does not say whose.
         if (!done.dry_run)
           await auditCommand(gateway, 'erased', `Personal data of ${done.transfers.length} transfer(s).`);

@@ -12,6 +12,7 @@ import { auditCommands } from './audit.js';
 import { callbacksCommands } from './callbacks.js';
 import { configCommands } from './config.js';
 import { floatCommands } from './float.js';
+import { keysCommands } from './keys.js';
 import { providersCommands } from './providers.js';
 import { providersCodesCommand } from './providers-codes.js';
 import { recoveryCommands } from './recovery.js';
@@ -47,6 +48,7 @@ const COMMANDS = [
   reportsCommands,
   inspectCommands,
   eraseCommand,
+  keysCommands,
   auditCommands,
   verifyCommand,
   recoveryCommands,

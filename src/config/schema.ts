@@ -132,6 +132,11 @@ export const gatewayFile = z.strictObject({
   balance_every: duration.prefault('1m').describe("How often each account's balance is read."),
   alerts: z.array(alertDestination).default([]),
   retain_payloads: duration.prefault('90d'),
+  retain_records: duration
+    .optional()
+    .describe(
+      'How long after a transfer ends its personal data may not be erased. Five years for live ones, unless set.',
+    ),
   data_keys: oneOrMore(
     z
       .string()

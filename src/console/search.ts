@@ -8,9 +8,10 @@ import { SEARCH_TERMS } from '../domain/transfer/personal-data.js';
 import { isOpen, STATUSES, type Status } from '../domain/transfer/status.js';
 import type { Transfer } from '../domain/transfer/transfer.js';
 import type { Gateway } from '../runtime/gateway.js';
-import { idsWithHash, searchHash } from '../store/personal-data.js';
+import { idsWithHash } from '../store/personal-data.js';
 import { selectTransfers, transfersWhere } from '../store/read.js';
-import { fromRow, TRANSFER_COLUMNS, type TransferRow } from '../store/rows.js';
+import { fromRow, storedReferences, TRANSFER_COLUMNS, type TransferRow } from '../store/rows.js';
+import { searchHashes } from '../store/sealed.js';
 
 const OPEN_STATUSES = STATUSES.filter(isOpen);
 
@@ -20,8 +21,8 @@ export type Found = { transfers: Transfer[]; more: boolean };
 
 const PAGE = 50;
 
-const toPage = (rows: TransferRow[]): Found => ({
-  transfers: rows.slice(0, PAGE).map(fromRow),
+const toPage = ({ keyring }: Sql, rows: TransferRow[]): Found => ({
+  transfers: rows.slice(0, PAGE).map((row) => fromRow(keyring, row)),
   more: rows.length > PAGE,
 });
 const bound = (after: Cursor | undefined) => (after ? [new Date(after.createdAt), after.id] : ['infinity', '']);
@@ -43,7 +44,7 @@ const SEARCH = `
     select * from transfers
     where id = any($1::text[] || array(
         select transfer_id from refs where value = any($1) union all select transfer_id from events where id = any($1)))
-      or reference = any($1) or receipt = any($1) or provider_reference = any($1)
+      or reference = any($5) or receipt = any($1) or provider_reference = any($1)
       or (id = any(array(${idsWithHash('$2')})) and ${NOT_A_SECOND_REPORT})
     offset 0
   ) transfers where (created_at, id) < ($3, $4) order by created_at desc, id desc limit ${PAGE + 1}`;
@@ -55,7 +56,9 @@ export async function search(gateway: Gateway, text: string, after?: Cursor): Pr
     ...phonesSpeltBy(gateway, text).map(SEARCH_TERMS.phone),
     SEARCH_TERMS.bankAccount(withoutInvisible(text)),
   ];
-  return toPage(await gateway.database.query(SEARCH, [spellings, terms.map(searchHash), ...bound(after)]));
+  const { database } = gateway;
+  const [hashes, references] = [searchHashes(database.keyring, terms), storedReferences(database.keyring, spellings)];
+  return toPage(database, await database.query(SEARCH, [spellings, hashes, ...bound(after), references]));
 }
 
 export type Filter = {
@@ -73,7 +76,7 @@ export async function browse(sql: Sql, { status, type, account, period }: Filter
   if (status && status !== 'open') query.where({ status });
   if (type) query.where({ type });
   if (account) query.where({ account_id: account });
-  return toPage(await query.orderByRaw('created_at desc, id desc').limit(PAGE + 1));
+  return toPage(sql, await query.orderByRaw('created_at desc, id desc').limit(PAGE + 1));
 }
 
 export const refundsOf = (sql: Sql, id: string): Promise<Transfer[]> =>

@@ -9,6 +9,7 @@ import { digest } from '../domain/ids.js';
 import { Problem } from '../domain/problem.js';
 import { DAY, SECOND } from '../domain/time.js';
 import type { Gateway } from '../runtime/gateway.js';
+import { secondFactorContext } from '../store/reseal.js';
 
 export const ENROLMENT_DAYS = 3;
 const STEP = 30 * SECOND;
@@ -16,7 +17,6 @@ const RECOVERY_CODES = 10;
 /** In a row, however long they take. A limit for each quarter of an hour would let a patient guesser through. */
 const MOST_WRONG_CODES = 10;
 
-const contextOf = (name: string) => `the second factor of ${name}`;
 const plain = (code: string) => code.replace(/[\s-]/g, '').toUpperCase();
 const hashOf = (code: string) => digest('code', plain(code));
 
@@ -57,7 +57,7 @@ export async function beginEnrolment(
        returning operator),
      signed_out as (delete from sessions where operator in (select operator from begun))
      select from begun`,
-    [name, hashOf(code), new Date(clock()), setup.keyring.seal(new Secret().base32, contextOf(name))],
+    [name, hashOf(code), new Date(clock()), setup.keyring.seal(new Secret().base32, secondFactorContext(name))],
   );
   return begun.length > 0;
 }
@@ -70,7 +70,7 @@ export async function enrolmentOf({ database, setup }: Gateway, name: string): P
     [name],
   );
   if (!row?.sealed) return undefined;
-  const secret = setup.keyring.open(row.sealed, contextOf(name));
+  const secret = setup.keyring.open(row.sealed, secondFactorContext(name));
   const label = `${name} at ${new URL(setup.config.public_url).hostname}`;
   return { secret, uri: new TOTP({ issuer: 'momogate', label, secret }).toString(), sealed: row.sealed };
 }
@@ -113,7 +113,7 @@ export async function spendCode(gateway: Gateway, name: string, code: string): P
     const message = 'After too many wrong codes, your authenticator is locked. Sign in with a recovery code.';
     return refuse(gateway, name, 'The authenticator is locked.', message);
   }
-  const step = stepOf(setup.keyring.open(factor.sealed, contextOf(name)), code, clock());
+  const step = stepOf(setup.keyring.open(factor.sealed, secondFactorContext(name)), code, clock());
   if (step === undefined)
     return refuse(gateway, name, 'A wrong code.', "The code is wrong. Check your phone's clock, and try the next one.");
   const spent = await database.query(

@@ -2,6 +2,8 @@ import { createHash, createHmac, randomBytes } from 'node:crypto';
 import { type Sql, storableJson } from '../db/database.js';
 import { HOUR } from '../domain/time.js';
 import type { Gateway } from '../runtime/gateway.js';
+import { NOTICE } from '../store/sealed-columns.js';
+import { sealedJson, unsealJson } from '../store/sealed.js';
 import type { Operator } from './operators.js';
 
 /** What came of a form. A refused one keeps what was typed, so that the page can offer it again. */
@@ -52,8 +54,14 @@ export async function findSession(gateway: Gateway, token: string): Promise<Sess
   );
   if (!found || (found.method === 'password' && isLive(gateway))) return undefined;
   const { name, role, ...rest } = found;
+  const notice = unsealJson<Notice | null>(
+    gateway.database.keyring,
+    NOTICE,
+    { token_hash: hashOf(token) },
+    found.notice,
+  );
   const csrfToken = createHmac('sha256', token).update('forms').digest('base64url');
-  return { token, operator: { name, role }, ...rest, csrfToken };
+  return { token, operator: { name, role }, ...rest, notice, csrfToken };
 }
 
 /** Keeps the session alive, and replaces the notice for its next page. */
@@ -63,10 +71,11 @@ export async function touchSession(
   { token }: Pick<Session, 'token'>,
   notice?: Notice,
 ): Promise<void> {
+  const kept = notice && sealedJson(sql.keyring, NOTICE, { token_hash: hashOf(token) }, notice);
   await sql.query('update sessions set seen_at = $2, notice = $3 where token_hash = $1', [
     hashOf(token),
     new Date(now),
-    notice ? storableJson(notice) : null,
+    kept ? storableJson(kept['notice']) : null,
   ]);
 }
 

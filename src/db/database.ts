@@ -2,6 +2,7 @@ import { isNativeError } from 'node:util/types';
 import knex, { type Knex } from 'knex';
 import type { Client, ClientConfig, DatabaseError } from 'pg';
 import { Connection } from './connection.js';
+import { Keyring } from './keyring.js';
 import { Watchdog } from './watchdog.js';
 import { within } from './within.js';
 
@@ -18,12 +19,15 @@ export const unseen = (position: number, type: string): string => `(select $${po
 export type Sql = {
   query<Row>(statement: Statement | string, values?: unknown[]): Promise<Row[]>;
   knex: Knex;
+  /** Seals and opens what is stored through this pool. */
+  readonly keyring: Keyring;
 };
 
 export type Database = Sql & {
   transaction<Result>(work: (sql: Sql) => Promise<Result>): Promise<Result>;
   /** Until `work` ends, plain SQL on this pool may wait for locks and run for any time, while the server shows it alive. */
   patiently<Result>(work: () => Promise<Result>): Promise<Result>;
+  useKeys(keyring: Keyring): void;
   /** When the server last refused a statement for lack of space, by the monotonic clock. */
   diskFullAt(): number;
   /** Whether some call has spent about half of its deadline with no sign of life from the server. */
@@ -83,7 +87,7 @@ async function dropOldPlans(connection: Client): Promise<void> {
   await connection.query('discard plans');
 }
 
-function sqlOver(handle: Knex, prepare: boolean): Sql {
+function sqlOver(handle: Knex, prepare: boolean): Omit<Sql, 'keyring'> {
   return {
     knex: handle,
     // Straight to pg on a connection of knex's pool: knex.raw has no prepared statements, and costs as much as a query.
@@ -140,6 +144,7 @@ export function connect({ url, poolSize, prepare, deadlineMs = DEADLINE_MS, onCl
   const config = { connectionString: url, connectionTimeoutMillis: CONNECT_TIMEOUT_MS, keepAlive: true };
   const watchdog = new Watchdog(config, deadlineMs);
   let diskFullAt = -Infinity;
+  let keyring = new Keyring();
   const pool = createPool(config, poolSize, (client) => {
     watchdog.watch(client);
     client.connection.on('errorMessage', ({ code }: DatabaseError) => {
@@ -150,9 +155,13 @@ export function connect({ url, poolSize, prepare, deadlineMs = DEADLINE_MS, onCl
   });
   return {
     ...sqlOver(pool, prepare),
+    get keyring() {
+      return keyring;
+    },
+    useKeys: (next) => void (keyring = next),
     transaction: (work) =>
       pool.transaction(async (transaction) => {
-        const sql = sqlOver(transaction, prepare);
+        const sql = { ...sqlOver(transaction, prepare), keyring };
         // An instance that freezes must not keep the others waiting on its locks.
         await sql.query(`select set_config('idle_in_transaction_session_timeout', '5s', true), ${SYNC_THIS_COMMIT}`);
         return work(sql);

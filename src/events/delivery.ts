@@ -5,19 +5,15 @@ import { type Sql, type Statement, unseen } from '../db/database.js';
 import { TAKEOVER_GRACE } from '../domain/sending/mark.js';
 import { backoff, DAY, HOUR, SECOND } from '../domain/time.js';
 import type { Gateway } from '../runtime/gateway.js';
+import { EVENT_COLUMNS, eventBody, type WholeEventRow } from '../store/events.js';
 import { GroupCommit } from '../store/group-commit.js';
-import { personalDataFor, withPersonalData } from '../store/personal-data.js';
 import { claimFrom, MOST_ROOM } from '../worker/claim.js';
 import { ClaimLoop, type Worker } from '../worker/claim-loop.js';
 
 type Webhook = NonNullable<AppConfig['webhook']>;
-type Job = {
+type Job = WholeEventRow & {
   lane: string;
-  id: string;
-  transfer_id: string;
   type: string;
-  payload: string;
-  personal: string | null;
   tries: number;
   failing_since: Date | null;
 };
@@ -38,7 +34,7 @@ const claim = claimFrom<Job>({
     select from (
       select due_at from events where transfer_id = candidate.transfer_id and sequence < candidate.sequence offset 0
     ) earlier where earlier.due_at is not null offset 0)`,
-  returning: `id, transfer_id, type, payload, ${personalDataFor('events.transfer_id')} as personal, tries, failing_since`,
+  returning: `${EVENT_COLUMNS}, type, tries, failing_since`,
 });
 
 const DELIVERED: Statement = {
@@ -77,7 +73,7 @@ const waitOf = (gateway: Gateway) => Math.min(LONGEST_WAIT, gateway.setup.policy
 
 /** Undefined when the app accepted the event, and otherwise why not. */
 async function post(gateway: Gateway, webhook: Webhook, job: Job): Promise<string | undefined> {
-  const body = Buffer.from(withPersonalData(job.payload, job.personal));
+  const body = Buffer.from(eventBody(gateway.database.keyring, job));
   try {
     const headers = signedHeaders(webhook, job.id, body, gateway.clock());
     const { status } = await gateway.transport({ method: 'POST', url: webhook.url, headers, body }, waitOf(gateway));

@@ -1,9 +1,9 @@
 import type { Database } from '../db/database.js';
 import { invalidField } from '../domain/problem.js';
 import { HOUR } from '../domain/time.js';
-import { personalDataFor, withPersonalData } from '../store/personal-data.js';
+import { EVENT_COLUMNS, eventBody, type WholeEventRow } from '../store/events.js';
 
-type Row = { id: string; position: string; created_at: Date; payload: string; personal: string | null };
+type Row = WholeEventRow & { position: string; created_at: Date };
 
 /** Each event as its JSON text. */
 export type FeedPage = { bodies: string[]; next: string };
@@ -77,7 +77,7 @@ export async function readFeed(
   const position = await positionOf(database, appId, after);
   const read = () =>
     database.query<Row>(
-      `select id, position, created_at, payload, ${personalDataFor('events.transfer_id')} as personal
+      `select position, created_at, ${EVENT_COLUMNS}
        from events where app_id = $1 and position > $2 order by position limit $3`,
       [appId, position, limit],
     );
@@ -88,7 +88,7 @@ export async function readFeed(
   }
   const last = rows.at(-1);
   return {
-    bodies: rows.map(({ payload, personal }) => withPersonalData(payload, personal)),
+    bodies: rows.map((row) => eventBody(database.keyring, row)),
     next: last ? cursorAt(last) : after,
   };
 }

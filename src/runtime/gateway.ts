@@ -11,10 +11,12 @@ import { connect, type Database, isUnavailable } from '../db/database.js';
 import { openEmbedded } from '../db/embedded.js';
 import { watchFormat } from '../db/format.js';
 import { DatabaseHealth } from '../db/health.js';
+import { Keyring } from '../db/keyring.js';
 import { migrate } from '../db/migrate.js';
 import { within } from '../db/within.js';
 import { Problem } from '../domain/problem.js';
 import { type Clock, HOUR, SECOND } from '../domain/time.js';
+import { listKey, renewKey, requireKeys } from '../store/keys-in-use.js';
 import { type Commit, Writer } from '../store/writer.js';
 import { registerAccounts } from './account-changes.js';
 import type { Installation } from './installation.js';
@@ -49,7 +51,16 @@ const MUCH_SKEW = 5 * SECOND;
 
 export async function openDatabase(config: Config, deadlineMs?: number): Promise<Database> {
   const { database_url: url, database_pool: poolSize, prepared_statements: prepare } = config;
-  return url ? connect({ url, poolSize, prepare, deadlineMs }) : openEmbedded(config.data_dir);
+  const database = url ? connect({ url, poolSize, prepare, deadlineMs }) : await openEmbedded(config.data_dir);
+  database.useKeys(new Keyring(config.data_keys));
+  return database;
+}
+
+/** Records the accounts and the first key, unless the configuration would strand a transfer or leave data unreadable. */
+async function register(database: Database, config: Config, keyring: Keyring): Promise<void> {
+  await requireKeys(database, keyring);
+  await registerAccounts(database, config);
+  await listKey(database, keyring);
 }
 
 /** The parts that every feature shares. It serves nothing and runs no worker by itself, so commands use it too. */
@@ -68,6 +79,7 @@ export class Gateway {
   private skewed = false;
   private readonly plumbing: Plumbing;
   private readonly stopWatchingFormat: () => void;
+  private readonly stopRenewingKey: () => void;
   private readonly unfinished = new Set<Promise<unknown>>();
 
   /** Connects, migrates and records the accounts. */
@@ -75,7 +87,7 @@ export class Gateway {
     const database = await openDatabase(config, surroundings.databaseDeadlineMs);
     try {
       await database.patiently(() => migrate(database));
-      await registerAccounts(database, config);
+      await register(database, config, database.keyring);
       const installation = await readInstallation(database, config);
       return new Gateway(database, await DatabaseClock.read(database), installation, config, surroundings);
     } catch (error) {
@@ -109,6 +121,7 @@ export class Gateway {
     });
     this.warnOfSkew();
     databaseClock.follow(() => this.warnOfSkew());
+    this.stopRenewingKey = renewKey(database);
     this.stopWatchingFormat = watchFormat(database, ({ message }) => {
       this.log.fatal(message);
       this.inBackground('Leaving the database', database.close());
@@ -116,12 +129,13 @@ export class Gateway {
     });
   }
 
-  /** Throws a `ConfigError`, and keeps the configuration in force, if the new one would strand a transfer. */
+  /** Throws, and keeps the configuration in force, if the new one would strand a transfer or lacks a key. */
   async reconfigure(config: Config, beforeUse?: (setup: Setup) => Promise<void>): Promise<void> {
     const setup = new Setup(config, this.plumbing, this.installation);
-    await registerAccounts(this.database, config);
+    await register(this.database, config, setup.keyring);
     await beforeUse?.(setup);
     this.setup = setup;
+    this.database.useKeys(setup.keyring);
     this.signals.emit('reopened');
   }
 
@@ -163,6 +177,7 @@ export class Gateway {
     await within(patienceMs, finish(), () => undefined);
     this.databaseClock.stop();
     this.stopWatchingFormat();
+    this.stopRenewingKey();
     this.transport.close();
     await this.database.close();
   }

@@ -3,6 +3,8 @@ import type { Config } from '../config/load.js';
 import { isLoopback } from '../config/values.js';
 import type { Sql } from '../db/database.js';
 import { digest } from '../domain/ids.js';
+import { CALLBACK_SECRET } from '../store/sealed-columns.js';
+import { seal, unseal } from '../store/sealed.js';
 
 /** What the database holds that belongs to this gateway as a whole. */
 export type Installation = { callbackSecret: string; keyNamespace: string };
@@ -13,15 +15,22 @@ export type Installation = { callbackSecret: string; keyNamespace: string };
  * guard. Any number of gateways can have one loopback address, so there it is drawn.
  */
 export async function readInstallation(sql: Sql, { public_url }: Config): Promise<Installation> {
-  const namespace = digest(isLoopback(public_url) ? randomUUID() : public_url);
-  const read = () =>
-    sql.query<Installation>(
-      'select callback_secret as "callbackSecret", key_namespace as "keyNamespace" from installation where key_namespace is not null',
+  const read = async () => {
+    const [row] = await sql.query<{ secret: string; namespace: string | null }>(
+      'select callback_secret as secret, key_namespace as namespace from installation',
     );
-  const [stored] = await read();
-  if (stored) return stored;
-  await sql.query('update installation set key_namespace = $1 where key_namespace is null', [namespace]);
-  const [installation] = await read();
-  if (!installation) throw new Error('The table "installation" is empty. Restore it from a backup.');
-  return installation;
+    if (!row) throw new Error('The table "installation" is empty. Restore it from a backup.');
+    return row;
+  };
+  const { secret, namespace } = await read();
+  const callbackSecret = unseal(sql.keyring, CALLBACK_SECRET, {}, secret);
+  // A migration draws the secret, and has no key to seal it with.
+  if (secret === callbackSecret) {
+    const sealed = seal(sql.keyring, CALLBACK_SECRET, {}, secret);
+    await sql.query('update installation set callback_secret = $2 where callback_secret = $1', [secret, sealed]);
+  }
+  if (namespace !== null) return { callbackSecret, keyNamespace: namespace };
+  const chosen = digest(isLoopback(public_url) ? randomUUID() : public_url);
+  await sql.query('update installation set key_namespace = $1 where key_namespace is null', [chosen]);
+  return { callbackSecret, keyNamespace: (await read()).namespace ?? chosen };
 }

@@ -4,7 +4,7 @@ import { CallbackUrls } from '../accounts/callback-urls.js';
 import type { Plumbing } from '../accounts/provider-call.js';
 import type { Config } from '../config/load.js';
 import { type AppConfig, STORED_SECRET } from '../config/schema.js';
-import { Keyring } from '../db/keyring.js';
+import { DataKey, Keyring } from '../db/keyring.js';
 import type { Policy } from '../domain/transfer/transfer.js';
 import type { Installation } from './installation.js';
 
@@ -19,6 +19,8 @@ export class Setup {
   readonly urls: CallbackUrls;
   readonly keyNamespace: string;
   readonly keyring: Keyring;
+  /** Keys the hashes that must stay the same through a rotation. It comes from a secret that is stored sealed. */
+  readonly lastingKey: DataKey;
   readonly accounts: Map<string, Account>;
   readonly apps: Map<string, AppConfig>;
   private readonly callers = new Map<string, Caller>();
@@ -38,6 +40,7 @@ export class Setup {
   ) {
     this.keyNamespace = keyNamespace;
     this.keyring = new Keyring(config.data_keys);
+    this.lastingKey = new DataKey(callbackSecret);
     const { reconcile, provider_timeout } = config;
     this.policy = {
       firstAfterMs: reconcile.first_after,

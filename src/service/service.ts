@@ -17,6 +17,7 @@ import { floatWorker } from '../float/worker.js';
 import { sweepWorker } from '../reconcile/sweep.js';
 import { transferWorker } from '../reconcile/worker.js';
 import { Gateway, type Surroundings } from '../runtime/gateway.js';
+import { sealingWorker } from '../upkeep/resealing.js';
 import { retentionWorker } from '../upkeep/retention.js';
 import { type Listener, listen } from './listener.js';
 import { logChanges } from './log-changes.js';
@@ -88,6 +89,7 @@ export async function startService(
     sweepWorker(gateway),
     deliveryWorker(gateway),
     retentionWorker(gateway),
+    sealingWorker(gateway),
     readingWorker(gateway),
     floatWorker(gateway),
     alertWorker(gateway),

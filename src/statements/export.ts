@@ -3,6 +3,7 @@ import type { Sql } from '../db/database.js';
 import type { TransferType } from '../domain/observation.js';
 import type { Party } from '../domain/request.js';
 import type { Status } from '../domain/transfer/status.js';
+import type { Transfer } from '../domain/transfer/transfer.js';
 import { present } from '../domain/transfer/view.js';
 import { selectTransfers } from '../store/read.js';
 import { fromRow, type TransferRow } from '../store/rows.js';
@@ -76,8 +77,7 @@ const COLUMNS = [
   'provider_fields',
 ] as const;
 
-function flattened(row: TransferRow) {
-  const transfer = fromRow(row);
+function flattened(transfer: Transfer) {
   const { fee, failure, bank, merchant, ...view } = present(transfer);
   const { details } = transfer;
   const parties = ROLES.flatMap((role) =>
@@ -86,7 +86,7 @@ function flattened(row: TransferRow) {
   return {
     ...view,
     ...Object.fromEntries(parties),
-    app: row.app_id,
+    app: transfer.appId,
     fee: fee?.amount,
     fee_currency: fee?.currency,
     failure_code: failure?.code,
@@ -110,7 +110,7 @@ async function* transfersIn(sql: Sql, { account, app, type, status }: ExportFilt
     const query = wanted.clone();
     if (last) query.whereRaw('(created_at, id) > (?, ?)', [last.created_at, last.id]);
     const page: TransferRow[] = await query;
-    yield* page.map(flattened);
+    yield* page.map((row) => flattened(fromRow(sql.keyring, row)));
     last = page[PAGE - 1];
   } while (last);
 }

@@ -1,5 +1,5 @@
 /** Finds the transfer that each row is about, within the account and at any date. `r` is a row and `t` a transfer. */
-import { phoneFor } from '../store/personal-data.js';
+import { openPersonalData, personalDataFor } from '../store/personal-data.js';
 import type { Workbench } from './staging.js';
 
 /** A row's amount in minor units. It keeps a fraction where the file is finer than the currency. */
@@ -18,6 +18,7 @@ export const LATEST = `coalesce(t.paid_at, t.settled_at, t.closed_at, 'infinity'
 
 const LEEWAY = `interval '15 minutes'`;
 const BY_AMOUNT = 1000;
+const PAGE = 1000;
 
 const byName = ({ rows, links }: Workbench) => `
   with names as materialized (
@@ -60,26 +61,53 @@ const refundsOfLinkedPayment = ({ rows, links }: Workbench) => `
     and t.currency = r.currency and t.amount = ${THEIR_MINOR} and not ($1 and t.receipt is not null)
     and r.until > ${EARLIEST} - ${LEEWAY} and r.at < ${LATEST} + ${LEEWAY}`;
 
-const PHONE_FITS = `(r.phone is null or t.phone is null
-  or t.phone like '%' || regexp_replace(ltrim(r.phone, '0'), '\\*+', '%', 'g'))`;
+const PHONE_FITS = '(r.phone_hash is null or t.phone_hashes is null or r.phone_hash = any(t.phone_hashes))';
+
+const withoutReceipt = ({ rows, bare }: Workbench) => `
+  with file as (select min(at) as first, max(at) as last from ${rows})
+  insert into ${bare} select t.id from transfers t, file
+  where t.account_id = $1 and t.receipt is null and t.settled > 0
+    and t.created_at between file.first - interval '31 days' and file.last + interval '2 days'
+    -- One that has its row on another day's statement is taken.
+    and not exists (
+      select from statement_rows seen
+      where seen.transfer_id = t.id and seen.verdict = 'matched' and seen.their_time not between file.first and file.last
+    )`;
+
+/** Their numbers are sealed, so each is opened here, and hashed as the file's were. */
+async function listWithoutReceipt(bench: Workbench): Promise<void> {
+  const { sql, account, bare, disguise } = bench;
+  await sql.query(withoutReceipt(bench), [account]);
+  for (let after: string | undefined = ''; after !== undefined; ) {
+    const page: { id: string; content: string | null }[] = await sql.query(
+      `select transfer_id as id, ${personalDataFor('bare.transfer_id')} as content
+       from ${bare} bare where transfer_id > $1 order by 1 limit ${PAGE}`,
+      [after],
+    );
+    const hashed = page.flatMap(({ id, content }) => {
+      const { phone } = openPersonalData(sql.keyring, id, content);
+      return phone ? { transfer_id: id, phone_hashes: disguise.waysToShow(phone) } : [];
+    });
+    await sql.query(
+      `insert into ${bare} select * from json_populate_recordset(null::${bare}, $1)
+       on conflict (transfer_id) do update set phone_hashes = excluded.phone_hashes`,
+      [JSON.stringify(hashed)],
+    );
+    after = page[PAGE - 1]?.id;
+  }
+  await sql.query(`analyze ${bare}`);
+}
 
 /**
  * A transfer that was settled without its receipt has only its amount, time and number to be known by. Joining on the
  * hour keeps this from comparing every row with every transfer of the same amount.
  */
-const settledWithoutReceipt = ({ rows, links }: Workbench) => `
-  with file as (select min(at) as first, max(at) as last, max(until - at) as span from ${rows}),
+const settledWithoutReceipt = ({ rows, links, bare }: Workbench) => `
+  with file as (select max(until - at) as span from ${rows}),
   bare as materialized (
-    select t.id, t.type, t.currency, t.amount, ${phoneFor('t.id')} as phone, t.settled, t.created_at, file.span,
+    select t.id, t.type, t.currency, t.amount, listed.phone_hashes, t.settled, t.created_at, file.span,
       ${EARLIEST} - ${LEEWAY} as since, ${LATEST} + ${LEEWAY} as before
-    from transfers t, file
-    where t.account_id = $1 and t.receipt is null and t.settled > 0
-      and t.created_at between file.first - interval '31 days' and file.last + interval '2 days'
-      -- One that has its row on another day's statement is taken.
-      and not exists (
-        select from statement_rows seen
-        where seen.transfer_id = t.id and seen.verdict = 'matched' and seen.their_time not between file.first and file.last
-      )
+    from ${bare} listed join transfers t on t.id = listed.transfer_id, file
   ), by_hour as materialized (
     select * from bare, generate_series(date_trunc('hour', since - span, 'UTC'), before, interval '1 hour') each_hour
   )
@@ -94,5 +122,7 @@ export async function link(bench: Workbench, hasReceipts: boolean): Promise<void
   await sql.query(byName(bench), [account, hasReceipts]);
   await sql.query(`analyze ${links}`);
   await sql.query(pairedOff(bench, refundsOfLinkedPayment(bench)), [hasReceipts]);
-  if (hasReceipts) await sql.query(pairedOff(bench, settledWithoutReceipt(bench)), [account]);
+  if (!hasReceipts) return;
+  await listWithoutReceipt(bench);
+  await sql.query(pairedOff(bench, settledWithoutReceipt(bench)));
 }

@@ -2,10 +2,13 @@
 import { type Sql, storableJson } from '../db/database.js';
 import { isoDecimals } from '../domain/money.js';
 import { iso } from '../domain/time.js';
-import type { Aside, Entry, Movement } from './entries.js';
+import { Disguise, knownNames } from './disguise.js';
+import type { Aside, AsideMoney, Entry, Movement } from './entries.js';
 import type { Extent } from './period.js';
 
-export type Workbench = { sql: Sql; importId: number; account: string } & ReturnType<typeof tablesOf>;
+export type Workbench = { sql: Sql; importId: number; account: string; disguise: Disguise } & ReturnType<
+  typeof tablesOf
+>;
 
 export type Staged = {
   rows: number;
@@ -21,15 +24,16 @@ const tablesOf = (importId: number) => ({
   links: `statement_work_${importId}_links`,
   asides: `statement_work_${importId}_asides`,
   lines: `statement_work_${importId}_lines`,
+  bare: `statement_work_${importId}_bare`,
 });
 
 export async function openWorkbench(sql: Sql, importId: number, account: string): Promise<Workbench> {
   const tables = tablesOf(importId);
-  const { rows, links, asides, lines } = tables;
+  const { rows, links, asides, lines, bare } = tables;
   await sql.query(`
     create unlogged table ${rows} (
       n integer, at timestamptz, until timestamptz, kind text, inward boolean, state text, id text collate "C",
-      refs text[], amount numeric, refunded numeric, currency text, phone text,
+      refs text[], amount numeric, refunded numeric, currency text, phone_hash text, id_hash text,
       wallet_currency text, settled numeric, fee numeric, balance numeric,
       -- How many decimals the currency has.
       scale integer
@@ -39,26 +43,36 @@ export async function openWorkbench(sql: Sql, importId: number, account: string)
   await sql.query(`
     create unlogged table ${asides} (
       n integer, at timestamptz, kind text, id text collate "C", refs text[], amount numeric, wallet_currency text,
-      fee numeric, balance numeric, label text
+      fee numeric, balance numeric, label text, name_hashes text[]
     ) with (autovacuum_enabled = false)`);
   await sql.query(`
     create unlogged table ${lines} (
       id uuid, n integer, at timestamptz, their_id text, currency text, kind text, amount numeric, balance numeric,
       transfer_id text collate "C", face_amount numeric
     ) with (autovacuum_enabled = false)`);
-  return { sql, importId, account, ...tables };
+  // Transfers that have no receipt, each with the hashes that a row could have for its number.
+  await sql.query(`create unlogged table ${bare} (transfer_id text collate "C" primary key, phone_hashes text[])`);
+  return { sql, importId, account, disguise: new Disguise(), ...tables };
 }
 
 export async function dropWorkbench(sql: Sql, importId: number): Promise<void> {
   await sql.query(`drop table if exists ${Object.values(tablesOf(importId)).join(', ')}`);
 }
 
-const toRow = ({ at, span, references, ...same }: Entry & Movement) => ({
+const toRow = (disguise: Disguise, { at, span, references, phone, ...same }: Entry & Movement) => ({
   ...same,
+  phone_hash: phone && disguise.shownPhone(phone),
+  id_hash: disguise.hash(same.id),
   at: iso(at),
   until: iso(at + span),
   refs: references,
   scale: isoDecimals(same.currency),
+});
+
+const toAside = (disguise: Disguise, money: AsideMoney) => ({
+  ...money,
+  label: disguise.hash(money.label),
+  name_hashes: [money.id, ...money.refs].map((name) => disguise.hash(name)),
 });
 
 async function dropDuplicates({ sql, rows }: Workbench): Promise<number> {
@@ -75,21 +89,31 @@ async function dropDuplicates({ sql, rows }: Workbench): Promise<number> {
 }
 
 /** Collects a table's rows, and inserts them a batch at a time. */
-function loader(sql: Sql, table: string) {
-  const batch: object[] = [];
-  const flush = () =>
-    sql.query(`insert into ${table} select * from json_populate_recordset(null::${table}, $1)`, [
-      storableJson(batch.splice(0)),
+function loader({ sql, account }: Workbench, table: string) {
+  const batch: { refs: string[] }[] = [];
+  async function flush() {
+    const known = await knownNames(
+      sql,
+      account,
+      batch.flatMap(({ refs }) => refs),
+    );
+    const rows = batch.splice(0).map((row) => ({ ...row, refs: row.refs.map((ref) => (known.has(ref) ? ref : null)) }));
+    await sql.query(`insert into ${table} select * from json_populate_recordset(null::${table}, $1)`, [
+      storableJson(rows),
     ]);
-  return { flush, add: (row: object) => (batch.push(row) >= AT_ONCE ? flush() : undefined) };
+  }
+  return {
+    flush,
+    add: <Row extends { refs: string[] }>(row: Row) => (batch.push(row) >= AT_ONCE ? flush() : undefined),
+  };
 }
 
 export async function stage(bench: Workbench, entries: AsyncIterable<Entry>): Promise<Staged> {
-  const { sql, rows: table } = bench;
+  const { sql, rows: table, disguise } = bench;
   const asides = { fees: 0, withdrawals: 0, top_ups: 0, not_transfers: 0, unpaid: 0 };
   const extent = { first: Infinity, last: -Infinity, span: Infinity };
   const currencies = new Set<string>();
-  const [movements, otherMoney] = [loader(sql, table), loader(sql, bench.asides)];
+  const [movements, otherMoney] = [loader(bench, table), loader(bench, bench.asides)];
   let rows = 0;
   for await (const entry of entries) {
     rows += 1;
@@ -98,10 +122,10 @@ export async function stage(bench: Workbench, entries: AsyncIterable<Entry>): Pr
     extent.span = Math.min(extent.span, entry.span);
     if ('aside' in entry) {
       asides[entry.aside] += 1;
-      if (entry.money) await otherMoney.add({ ...entry.money, n: entry.n, at: iso(entry.at) });
+      if (entry.money) await otherMoney.add({ ...toAside(disguise, entry.money), n: entry.n, at: iso(entry.at) });
     } else {
       currencies.add(entry.currency);
-      await movements.add(toRow(entry));
+      await movements.add(toRow(disguise, entry));
     }
   }
   await movements.flush();

@@ -8,7 +8,7 @@ import { StatementError } from './errors.js';
 import type { Workbench } from './staging.js';
 
 const TRANSFER_ROWS = ({ rows }: Workbench) => `
-  select r.n, r.at, r.id as their_id, r.refs, r.wallet_currency as currency, r.fee, r.balance, t.id as transfer_id,
+  select r.n, r.at, r.id as their_id, r.id_hash, r.wallet_currency as currency, r.fee, r.balance, t.id as transfer_id,
     case when s.verdict = 'fees' then 'fee' when s.is_reversal then 'reversal' else 'principal' end as kind,
     way.sign * coalesce(r.settled, r.amount) as amount,
     case when r.settled is not null and t.moved is not null then way.sign * r.amount end as face_amount
@@ -22,14 +22,14 @@ const TRANSFER_ROWS = ({ rows }: Workbench) => `
 // A fee's row has the id of its payment's row, or names that among its references.
 const ASIDE_ROWS = ({ asides }: Workbench) => `
   select distinct on (a.id, a.at, a.kind, a.amount, a.wallet_currency, a.balance, a.label)
-    a.n, a.at, a.id, a.refs, a.wallet_currency, a.fee, a.balance, coalesce(fee_of.transfer_id, (
+    a.n, a.at, a.id, null, a.wallet_currency, a.fee, a.balance, coalesce(fee_of.transfer_id, (
       select min(id) from transfers where a.kind = 'fee' and receipt = any(a.id || a.refs) and account_id = $2
         and not exists (select from reversed where their_id = a.id))),
     a.kind, a.amount, null::numeric
   from ${asides} a left join (
     select a.n, (array_agg(p.transfer_id order by name.rank))[1] as transfer_id
-    from ${asides} a, unnest(a.id || a.refs) with ordinality name (value, rank), listed p
-    where a.kind = 'fee' and p.their_id = name.value and p.kind = 'principal' and a.id not in (table reversed) group by a.n
+    from ${asides} a, unnest(a.name_hashes) with ordinality name (hash, rank), listed p
+    where a.kind = 'fee' and p.id_hash = name.hash and p.kind = 'principal' and a.id not in (table reversed) group by a.n
   ) fee_of using (n)
   order by a.id, a.at, a.kind, a.amount, a.wallet_currency, a.balance, a.label, a.n`;
 

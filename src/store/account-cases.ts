@@ -1,6 +1,7 @@
 /** Cases that belong to no transfer. Those that do are opened and closed by the writer, with the change behind them. */
-import { type Sql, storableJson, storableText } from '../db/database.js';
+import { type Sql, storableJson } from '../db/database.js';
 import type { CaseKind } from '../domain/transfer/case-kinds.js';
+import { sealCase, sealResolution } from './cases.js';
 
 export type AccountCase = { key: string; kind: CaseKind; account: string; summary: string };
 
@@ -10,7 +11,7 @@ async function open(sql: Sql, now: number, cases: AccountCase[], once: boolean):
      select c.*, $2 from json_to_recordset($1) c (key text, kind text, account text, summary text)
      where not ($3 and exists (select from cases where key = c.key offset 0)) order by c.key
      on conflict (key) where closed_at is null and transfer_id is null do nothing returning 1`,
-    [storableJson(cases), new Date(now), once],
+    [storableJson(cases.map((one) => sealCase(sql.keyring, one))), new Date(now), once],
   );
   return opened.length;
 }
@@ -26,6 +27,6 @@ export const openAccountCasesOnce = (sql: Sql, now: number, cases: AccountCase[]
 export async function closeAccountCase(sql: Sql, now: number, key: string, resolution: string): Promise<void> {
   await sql.query(
     'update cases set closed_at = $2, resolution = $3 where key = $1 and closed_at is null and transfer_id is null',
-    [key, new Date(now), storableText(resolution)],
+    [key, new Date(now), sealResolution(sql.keyring, key, resolution)],
   );
 }

@@ -105,7 +105,7 @@ async function loadOnce(sql: Sql, needs: Needs[], now: number): Promise<Loaded> 
   }
   for (const row of rows) {
     if (row === extras) continue;
-    remember(loaded, fromRow(row));
+    remember(loaded, fromRow(sql.keyring, row));
     loaded.versions.set(row.id, row.version);
   }
   return loaded;

@@ -11,7 +11,7 @@ const PAGE = 500;
 /** `condition` is SQL about the table's plain columns, and may end in an order. */
 export async function transfersWhere(sql: Sql, condition: string, values: unknown[]): Promise<Transfer[]> {
   const rows = await sql.query<TransferRow>(`select ${TRANSFER_COLUMNS} from transfers where ${condition}`, values);
-  return rows.map(fromRow);
+  return rows.map((row) => fromRow(sql.keyring, row));
 }
 
 /** A query to build on, whose rows `fromRow` reads. */

@@ -1,4 +1,6 @@
 /** A transfer as the `transfers` table holds it, with its personal data beside it. */
+import { storableJson } from '../db/database.js';
+import type { Keyring } from '../db/keyring.js';
 import type { Mode, TransferType } from '../domain/observation.js';
 import { iso } from '../domain/time.js';
 import { routingOf } from '../domain/transfer/personal-data.js';
@@ -6,8 +8,11 @@ import type { Status } from '../domain/transfer/status.js';
 import type { IncomingPayment, Origin, Transfer } from '../domain/transfer/transfer.js';
 import { mainAttempt, walletId } from '../domain/transfer/transfer.js';
 import { openPersonalData, personalDataFor } from './personal-data.js';
+import { TRANSFER_WORDS } from './sealed-columns.js';
+import { seal, searchHash, searchHashes, unseal } from './sealed.js';
 import type { State } from './state-schema.js';
 import { STATE_VERSION } from './state-schema.js';
+import { splitWords, type Words, withWords } from './words.js';
 
 export type TransferRow = {
   id: string;
@@ -38,13 +43,14 @@ export type TransferRow = {
   settled_at: Date | null;
   expires_at: Date;
   state: State;
+  sealed: string | null;
   personal: string | null;
 };
 
 /** What `fromRow` needs, selected from `transfers` or from a part of it that goes by that name. */
 export const TRANSFER_COLUMNS = `transfers.id, version, app_id, type, origin, status, account_id, mode, currency, amount,
   settled, refunded, reversed, parent_id, batch_id, reference, reference_try, provider_reference, receipt, provisional,
-  waiting_reason, outcome_source, created_at, updated_at, closed_at, settled_at, expires_at, state,
+  waiting_reason, outcome_source, created_at, updated_at, closed_at, settled_at, expires_at, state, sealed,
   ${personalDataFor('transfers.id')} as personal`;
 
 function withoutPayer(payment: IncomingPayment): State['incoming'] {
@@ -80,16 +86,48 @@ const stateOf = (transfer: Transfer): State => ({
   postings: transfer.postings,
 });
 
-function fromState({ id, state: { version, routing, incoming, ...state }, personal }: TransferRow) {
+const typedTerm = (reference: string): string => `reference ${reference}`;
+
+/** What the column `reference` may have for a reference. Of one that a payer typed, it has only a keyed hash. */
+export const storedReferences = (keyring: Keyring, references: string[]): string[] => [
+  ...references,
+  ...searchHashes(keyring, references.map(typedTerm)).map((hash) => `typed:${hash}`),
+];
+
+/** The columns that hold or hide what may name a person. */
+export function sealedColumnsOf(keyring: Keyring, transfer: Transfer) {
+  const { id, incoming, reference } = transfer;
+  const { state, words } = splitWords(stateOf(transfer));
+  const typed = (incoming && reference) ?? undefined;
+  return {
+    reference: typed === undefined ? reference : `typed:${searchHash(keyring, typedTerm(typed))}`,
+    state,
+    sealed: seal(keyring, TRANSFER_WORDS, { id }, storableJson({ ...words, typed })),
+  };
+}
+
+function fromSealedColumns(keyring: Keyring, row: TransferRow) {
+  const { id, sealed } = row;
   // Writing it back would drop whatever this release does not know of.
-  if (version !== STATE_VERSION) throw new Error(`${id} was stored by a newer release. Upgrade this instance.`);
-  const { phone = null, payer, paidTo, ...details } = openPersonalData(personal);
-  return { ...state, phone, paidTo, details: { ...routing, ...details }, incoming: incoming && { ...incoming, payer } };
+  if (row.state.version !== STATE_VERSION)
+    throw new Error(`${id} was stored by a newer release. Upgrade this instance.`);
+  const { typed, ...words }: Words & { typed?: string } =
+    sealed === null ? { attempts: [] } : JSON.parse(unseal(keyring, TRANSFER_WORDS, { id }, sealed));
+  const { version: _, routing, incoming, ...state } = withWords(row.state, words);
+  const { phone = null, payer, paidTo, ...details } = openPersonalData(keyring, id, row.personal);
+  return {
+    ...state,
+    reference: typed ?? row.reference,
+    phone,
+    paidTo,
+    details: { ...routing, ...details },
+    incoming: incoming && { ...incoming, payer },
+  };
 }
 
 const isoOrNull = (time: number | null = null): string | null => (time === null ? null : iso(time));
 
-export const fromRow = (row: TransferRow): Transfer => ({
+export const fromRow = (keyring: Keyring, row: TransferRow): Transfer => ({
   id: row.id,
   appId: row.app_id,
   type: row.type,
@@ -104,7 +142,6 @@ export const fromRow = (row: TransferRow): Transfer => ({
   reversed: BigInt(row.reversed),
   parentId: row.parent_id,
   batchId: row.batch_id,
-  reference: row.reference,
   referenceTry: row.reference_try,
   providerReference: row.provider_reference,
   receipt: row.receipt,
@@ -116,7 +153,7 @@ export const fromRow = (row: TransferRow): Transfer => ({
   closedAt: row.closed_at?.getTime() ?? null,
   settledAt: row.settled_at?.getTime() ?? null,
   expiresAt: row.expires_at.getTime(),
-  ...fromState(row),
+  ...fromSealedColumns(keyring, row),
 });
 
 /** Parts of the state as plain columns, so that SQL outside the store need not reach into it. */
@@ -136,7 +173,7 @@ function projectionOf(transfer: Transfer) {
 }
 
 /** As JSON, for `json_populate_recordset`. */
-export const toRow = (transfer: Transfer) => ({
+export const toRow = (keyring: Keyring, transfer: Transfer) => ({
   id: transfer.id,
   app_id: transfer.appId,
   type: transfer.type,
@@ -151,7 +188,6 @@ export const toRow = (transfer: Transfer) => ({
   reversed: `${transfer.reversed}`,
   parent_id: transfer.parentId,
   batch_id: transfer.batchId,
-  reference: transfer.reference,
   reference_try: transfer.referenceTry,
   provider_reference: transfer.providerReference,
   receipt: transfer.receipt,
@@ -164,5 +200,5 @@ export const toRow = (transfer: Transfer) => ({
   settled_at: isoOrNull(transfer.settledAt),
   expires_at: iso(transfer.expiresAt),
   ...projectionOf(transfer),
-  state: stateOf(transfer),
+  ...sealedColumnsOf(keyring, transfer),
 });

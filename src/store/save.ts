@@ -1,11 +1,16 @@
 import { type Sql, type Statement, SYNC_THIS_COMMIT, storableJson, unseen } from '../db/database.js';
+import type { Keyring } from '../db/keyring.js';
 import { iso } from '../domain/time.js';
-import type { CaseChange } from '../domain/transfer/draft.js';
+import type { CaseChange, Note } from '../domain/transfer/draft.js';
 import type { Job } from '../domain/work/jobs.js';
 import { jobsOf } from '../domain/work/jobs.js';
-import type { Batch } from './batch.js';
-import { personalDataRow } from './personal-data.js';
+import type { Batch, CallbackRecord } from './batch.js';
+import { sealCase, sealResolution } from './cases.js';
+import { eventColumns } from './events.js';
+import { hasSamePersonalData, personalDataRow } from './personal-data.js';
 import { toRow } from './rows.js';
+import { CALL, NOTE_DETAIL, NOTE_SUMMARY } from './sealed-columns.js';
+import { seal, sealedJson } from './sealed.js';
 import { toWorkRow } from './work.js';
 
 // One statement is one commit: a transfer is stored with its work, postings, history, cases and events, or not at all.
@@ -27,7 +32,7 @@ const SAVE: Statement = {
         waiting_reason = c.waiting_reason, outcome_source = c.outcome_source, updated_at = c.updated_at,
         closed_at = c.closed_at, settled_at = c.settled_at, state = c.state, wallet = c.wallet, moved = c.moved,
         fee_amount = c.fee_amount, fee_currency = c.fee_currency, sent_at = c.sent_at, paid_at = c.paid_at,
-        disputed = c.disputed, awaits_payer = c.awaits_payer
+        disputed = c.disputed, awaits_payer = c.awaits_payer, sealed = c.sealed
       from guard, json_populate_recordset(null::transfers, $4) c
       where t.id = c.id and t.id = any(${unseen(5, 'text[]')})
     ), inserted as (
@@ -48,7 +53,7 @@ const SAVE: Statement = {
       delete from personal_data where transfer_id = any(array(select transfer_id from people where content is null))
     ), described as (
       insert into personal_data select * from people where content is not null
-      on conflict (transfer_id) do update set key_id = excluded.key_id, content = excluded.content, hashes = excluded.hashes
+      on conflict (transfer_id) do update set content = excluded.content, hashes = excluded.hashes
     ), posted as (
       insert into postings (id, account_id, wallet, currency, kind, contra, amount, transfer_id, occurred_at, recorded_at)
       select p.*, $1 from guard, json_to_recordset($18) p (
@@ -66,16 +71,16 @@ const SAVE: Statement = {
       select r.* from guard, json_to_recordset($8) r (account text, kind text, value text, "rootId" text, "refundId" text)
       order by 3, 1, 2
     ), received as (
-      insert into callbacks (id, account_id, proof, outcome, transfer_id, call, due_at, received_at, repeats)
+      insert into callbacks (id, account_id, proof, outcome, transfer_id, call, mentions, due_at, received_at, repeats)
       select c.*, $1, cardinality(array_positions($10::uuid[], c.id)) from guard, json_to_recordset($9)
-        c (id uuid, account_id text, proof text, outcome text, transfer_id text, call json, due_at timestamptz)
+        c (id uuid, account_id text, proof text, outcome text, transfer_id text, call json, mentions bigint[], due_at timestamptz)
       order by c.id
     ), repeated as (
       update callbacks set repeats = repeats + cardinality(array_positions($10::uuid[], id))
       from guard where id = any(array(select id from callbacks where id = any(${unseen(10, 'uuid[]')}) order by id for no key update))
     ), noted as (
-      insert into history (transfer_id, kind, summary, detail, at)
-      select h.*, $1 from guard, json_to_recordset($11) h ("transferId" text, kind text, summary text, detail json)
+      insert into history (transfer_id, kind, summary, detail, mentions, at)
+      select h.*, $1 from guard, json_to_recordset($11) h (transfer_id text, kind text, summary text, detail json, mentions bigint[])
     ), closed as (
       update cases set closed_at = $1, resolution = ($14::text[])[array_position($13::text[], key)]
       from guard where key = any(${unseen(13, 'text[]')}) and closed_at is null
@@ -84,16 +89,16 @@ const SAVE: Statement = {
       select c.*, $1, case when c.resolution is not null then $1::timestamptz end from guard, json_to_recordset($15)
         c (key text, kind text, account text, "transferId" text, summary text, resolution text)
     ), announced as (
-      insert into events (id, app_id, transfer_id, sequence, type, delta, payload, due_at, created_at)
+      insert into events (id, app_id, transfer_id, sequence, type, delta, payload, sealed, due_at, created_at)
       select e.*, $1 from guard, json_to_recordset($12)
-        e (id text, "appId" text, "transferId" text, sequence int, type text, delta bigint, payload text, due_at timestamptz)
+        e (id text, "appId" text, "transferId" text, sequence int, type text, delta bigint, payload text, sealed text, due_at timestamptz)
     )
     select ${SYNC_THIS_COMMIT} from guard`,
 };
 
 /** A case that opens and closes within the batch is inserted closed. */
 function netCases(changes: CaseChange[]) {
-  const opened: (CaseChange & { resolution?: string })[] = [];
+  const opened: (CaseChange & { opens: true; resolution?: string })[] = [];
   const closed: { key: string; resolution: string }[] = [];
   for (const change of changes) {
     const fresh = opened.findLast(({ key }) => key === change.key);
@@ -104,17 +109,34 @@ function netCases(changes: CaseChange[]) {
   return { opened, closed };
 }
 
+function callbackRow(keyring: Keyring, { call, ...record }: CallbackRecord) {
+  // The seal is bound to the id as the database spells it.
+  const row = { ...record, id: record.id.replace(/^(.{8})(.{4})(.{4})(.{4})/, '$1-$2-$3-$4-') };
+  return { ...row, ...sealedJson(keyring, CALL, row, call) };
+}
+
+function noteRow(keyring: Keyring, { transferId, kind, summary, detail }: Note) {
+  const row = { transfer_id: transferId, kind };
+  const payload = detail === undefined || detail === null ? {} : sealedJson(keyring, NOTE_DETAIL, row, detail);
+  return { ...row, summary: seal(keyring, NOTE_SUMMARY, row, summary), ...payload };
+}
+
+/** A `content` of null deletes the row. */
+const changedPeople = (keyring: Keyring, { transfers, originals }: Batch) =>
+  [...transfers.values()]
+    .filter((transfer) => originals.has(transfer.id) && !hasSamePersonalData(originals.get(transfer.id), transfer))
+    .map((transfer) => personalDataRow(keyring, transfer))
+    .map(({ isEmpty, ...row }) => (isEmpty ? { ...row, content: null } : row));
+
 /** Resolves with the jobs that the batch's transfers now have. */
 export async function save(sql: Sql, batch: Batch, hasWebhook: (appId: string) => boolean): Promise<Job[]> {
+  const { keyring } = sql;
   const { versions } = batch.loaded;
   const now = iso(batch.now);
   const transfers = [...batch.transfers.values()];
-  const rows = transfers.map(toRow);
+  const rows = transfers.map((transfer) => toRow(keyring, transfer));
   const jobs = transfers.flatMap((transfer) =>
     jobsOf(transfer, batch.now, batch.policy).map((job) => ({ id: transfer.id, job })),
-  );
-  const people = transfers.flatMap((transfer) =>
-    batch.originals.has(transfer.id) ? (personalDataRow(batch.originals.get(transfer.id), transfer) ?? []) : [],
   );
   const existing = rows.filter(({ id }) => versions.has(id));
   const roots = existing.flatMap(({ id, parent_id }) => (parent_id ? [] : id)).toSorted();
@@ -128,21 +150,27 @@ export async function save(sql: Sql, batch: Batch, hasWebhook: (appId: string) =
     batch.endedLeases,
     storableJson(rows.flatMap((row) => (versions.has(row.id) ? [] : { ...row, version: 1 }))),
     storableJson(batch.refs),
-    storableJson(batch.callbacks),
+    storableJson(batch.callbacks.map((callback) => callbackRow(keyring, callback))),
     batch.repeatedCallbacks,
-    storableJson(batch.notes),
+    storableJson(batch.notes.map((note) => noteRow(keyring, note))),
     storableJson(
       batch.events.map((event) => ({
         ...event,
+        ...eventColumns(
+          keyring,
+          event.id,
+          JSON.parse(event.payload),
+          !!batch.transfers.get(event.transferId)?.incoming,
+        ),
         delta: `${event.delta}`,
         due_at: hasWebhook(event.appId) ? now : null,
       })),
     ),
     closed.map(({ key }) => key),
-    closed.map(({ resolution }) => resolution),
-    storableJson(opened),
+    closed.map(({ key, resolution }) => sealResolution(keyring, key, resolution)),
+    storableJson(opened.map((one) => sealCase(keyring, one))),
     storableJson(jobs.map(({ id, job }) => toWorkRow(id, job))),
-    storableJson(people),
+    storableJson(changedPeople(keyring, batch)),
     storableJson(batch.postings.map((posting) => ({ ...posting, occurredAt: iso(posting.occurredAt) }))),
     storableJson(
       [...batch.usage].map(([key, { change, cap }]) => ({ key, change: `${change}`, cap: cap?.toString() })),

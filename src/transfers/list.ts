@@ -4,9 +4,10 @@ import { invalidField } from '../domain/problem.js';
 import { SEARCH_TERMS } from '../domain/transfer/personal-data.js';
 import { STATUSES, type Status } from '../domain/transfer/status.js';
 import type { Transfer } from '../domain/transfer/transfer.js';
-import { idsWithHash, searchHash } from '../store/personal-data.js';
+import { idsWithHash } from '../store/personal-data.js';
 import { readTransfer } from '../store/read.js';
-import { fromRow, TRANSFER_COLUMNS, type TransferRow } from '../store/rows.js';
+import { fromRow, storedReferences, TRANSFER_COLUMNS, type TransferRow } from '../store/rows.js';
+import { searchHashes } from '../store/sealed.js';
 
 export type Filter = {
   reference?: string | undefined;
@@ -44,12 +45,14 @@ export async function listTransfers(
     .knex('transfers')
     .where({ app_id: appId, provisional: false })
     .whereRaw('type = wanted_type and status = wanted_status');
-  if (reference !== undefined) ofOneKind.where({ reference });
+  if (reference !== undefined) ofOneKind.whereIn('reference', storedReferences(sql.keyring, [reference]));
   if (parent_id !== undefined) ofOneKind.where({ parent_id });
   if (provider !== undefined) ofOneKind.where({ account_id: provider });
   if (batch_id !== undefined) ofOneKind.where({ batch_id });
   if (phone !== undefined)
-    ofOneKind.whereRaw(`id = any(array(${idsWithHash('?')}))`, [[searchHash(SEARCH_TERMS.phone(phone))]]);
+    ofOneKind.whereRaw(`id = any(array(${idsWithHash('?')}))`, [
+      searchHashes(sql.keyring, [SEARCH_TERMS.phone(phone)]),
+    ]);
   if (needs_review !== undefined)
     ofOneKind.whereRaw(needs_review ? `id = any(array(${UNDER_REVIEW}))` : `id not in (${UNDER_REVIEW})`);
   if (from) ofOneKind.whereRaw(`${TIME} >= ${GIVEN_TIME}`, [from]);
@@ -70,6 +73,6 @@ export async function listTransfers(
       limit + 1,
     ],
   );
-  const data = rows.slice(0, limit).map(fromRow);
+  const data = rows.slice(0, limit).map((row) => fromRow(sql.keyring, row));
   return { data, next: rows.length > limit ? (data.at(-1)?.id ?? null) : null };
 }

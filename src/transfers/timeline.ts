@@ -1,6 +1,8 @@
 import type { Sql } from '../db/database.js';
 import type { NoteKind } from '../domain/transfer/draft.js';
 import type { CallbackRecord } from '../store/batch.js';
+import { CALL, NOTE_DETAIL, NOTE_SUMMARY } from '../store/sealed-columns.js';
+import { unseal, unsealJson } from '../store/sealed.js';
 
 /** `detail` holds redacted payloads, which are for operators. `eventId` is set on events and their deliveries. */
 export type TimelineEntry = {
@@ -88,8 +90,13 @@ export async function timelineOf(sql: Sql, id: string): Promise<TimelineEntry[]>
       [id],
     ),
   ]);
+  const { keyring } = sql;
+  const calls = callbacks.map((row) => fromCallback({ ...row, call: unsealJson(keyring, CALL, row, row.call) }));
+  const notes = history.map((note) => ({
+    ...note,
+    summary: unseal(keyring, NOTE_SUMMARY, { transfer_id: id }, note.summary),
+    detail: unsealJson(keyring, NOTE_DETAIL, { transfer_id: id }, note.detail),
+  }));
   // The sort is stable, so within one commit a callback comes before what it caused, and the event after.
-  return [...callbacks.map(fromCallback), ...history.toReversed(), ...events.flatMap(fromEvent)].toSorted(
-    (a, b) => +a.at - +b.at,
-  );
+  return [...calls, ...notes.toReversed(), ...events.flatMap(fromEvent)].toSorted((a, b) => +a.at - +b.at);
 }

@@ -1,12 +1,19 @@
 /** Removes a person's data, and keeps the amounts, the ids and what stops a payment from being made twice. */
 import type { Sql } from '../db/database.js';
 import { FAILURE_CODES } from '../domain/failure.js';
+import type { Mode } from '../domain/observation.js';
 import { Problem } from '../domain/problem.js';
+import type { Saved } from '../domain/request.js';
+import { DAY, iso } from '../domain/time.js';
 import { routingOf } from '../domain/transfer/personal-data.js';
 import { isOpen, type Status } from '../domain/transfer/status.js';
 import type { Transfer } from '../domain/transfer/transfer.js';
-import { type TransferView } from '../domain/transfer/view.js';
 import type { Gateway } from '../runtime/gateway.js';
+import { type EventRow, withoutWords } from '../store/events.js';
+import { termsIn } from '../store/mentions.js';
+import { EVENT_WORDS } from '../store/sealed-columns.js';
+import { seal } from '../store/sealed.js';
+import { clearColumns, scrubColumns } from './erase-columns.js';
 import { findPerson, type Person } from './person.js';
 import { anyOf, asWord, tracesOf } from './traces.js';
 
@@ -20,6 +27,12 @@ export type Erasure = {
   references_kept: string[];
 };
 
+export type ErasureOptions = {
+  dryRun?: boolean | undefined;
+  /** Allows erasing transfers that must still be kept. It is called for each beforehand, to audit that. */
+  overrideRetention?: ((transferId: string) => Promise<void>) | undefined;
+};
+
 type Member = {
   id: string;
   root: string;
@@ -27,14 +40,19 @@ type Member = {
   reference: string | null;
   type: string;
   receipt: string | null;
+  mode: Mode;
+  ended_at: Date;
 };
 
-const ERASED = '[erased]';
+/** Anti-money-laundering rules commonly ask for this long. It allows for two leap days. */
+const FIVE_YEARS = 1827 * DAY;
+const MOST_NAMED = 5;
 
 /** A collection goes with its refunds, which copy its phone number. */
 const familiesOf = (sql: Sql, ids: string[]) =>
   sql.query<Member>(
-    `select member.id, roots.id as root, status, reference, type, receipt
+    `select member.id, roots.id as root, status, reference, type, receipt, mode,
+       greatest(created_at, closed_at, settled_at) as ended_at
      from (select distinct coalesce(parent_id, id) as id from transfers where id = any($1)) roots,
      lateral (select * from transfers where id = roots.id or parent_id = roots.id) member
      order by created_at, member.id`,
@@ -47,6 +65,22 @@ function refuseOpen(transfers: { id: string; status: Status }[]): void {
   throw new Problem('invalid_state', `${open.join(', ')}. An open transfer needs its data: let it end, or cancel it.`);
 }
 
+function keptUntil({ setup }: Gateway, { mode, ended_at }: Member): number {
+  const period = setup.config.retain_records ?? (mode === 'live' ? FIVE_YEARS : undefined);
+  return period === undefined ? -Infinity : +ended_at + period;
+}
+
+function mustBeKept(gateway: Gateway, members: Member[]): Problem {
+  const named = members
+    .slice(0, MOST_NAMED)
+    .map((one) => `${one.id} until ${iso(keptUntil(gateway, one)).slice(0, 10)}`);
+  return new Problem(
+    'invalid_state',
+    `Nothing was erased, as ${members.length} transfer(s) must still be kept (retain_records): ${named.join(', ')}${members.length > MOST_NAMED ? ' and more' : ''}. ` +
+      'If the law lets you erase them now, add --override-retention with the reason, which is audited.',
+  );
+}
+
 function strip(transfer: Transfer, traces: RegExp): void {
   const { failure, incoming, reference } = transfer;
   transfer.phone = null;
@@ -57,40 +91,30 @@ function strip(transfer: Transfer, traces: RegExp): void {
   transfer.incoming = incoming && { ...incoming, payer: undefined, mayBe: [] };
   // The payer typed the reference of a payment that nobody here started, and a collection's guards nothing.
   if (incoming || (transfer.type === 'collection' && reference?.match(traces))) transfer.reference = null;
+  const harmless = (saved: Saved) =>
+    Object.fromEntries(Object.entries(saved).filter(([, value]) => !value.match(traces)));
+  transfer.placements &&= transfer.placements.map((placement) => ({ ...placement, saved: undefined }));
+  if (transfer.disagreement?.summary.match(traces))
+    transfer.disagreement = { ...transfer.disagreement, summary: '[erased]' };
   for (const attempt of transfer.attempts) {
     attempt.decline &&= { ...attempt.decline, message: FAILURE_CODES[attempt.decline.code] };
-    attempt.saved = Object.fromEntries(Object.entries(attempt.saved).filter(([, value]) => !value.match(traces)));
+    attempt.saved = harmless(attempt.saved);
   }
 }
 
-async function rewriteEvents(sql: Sql, transfer: Transfer): Promise<void> {
-  const { reference } = transfer;
-  const events = await sql.query<{ id: string; payload: string }>(
-    'select id, payload from events where transfer_id = $1',
-    [transfer.id],
-  );
-  for (const { id, payload } of events) {
-    const event = JSON.parse(payload) as { data: TransferView };
-    const failure = event.data.failure && { ...event.data.failure, message: FAILURE_CODES[event.data.failure.code] };
-    const data = { ...event.data, reference, failure, next_action: null };
-    await sql.query('update events set payload = $2 where id = $1', [id, JSON.stringify({ ...event, data })]);
+async function stripEvents(sql: Sql, { id: transferId, reference }: Transfer): Promise<void> {
+  const events = await sql.query<EventRow>('select id, payload from events where transfer_id = $1', [transferId]);
+  for (const event of events) {
+    const { payload } = withoutWords(JSON.parse(event.payload), reference === null);
+    const sealed = seal(sql.keyring, EVENT_WORDS, event, '{}');
+    await sql.query('update events set payload = $2, sealed = $3 where id = $1', [event.id, payload, sealed]);
   }
 }
 
 async function scrubRecords(sql: Sql, now: number, family: Transfer[], traces: string): Promise<void> {
   const ids = family.map(({ id }) => id);
-  const scrubbed = (column: string) => `${column} = regexp_replace(${column}, $2, '${ERASED}', 'gi')`;
-  await sql.query('update callbacks set call = null where transfer_id = any($1)', [ids]);
-  await sql.query(`update history set detail = null, ${scrubbed('summary')} where transfer_id = any($1)`, [
-    ids,
-    traces,
-  ]);
-  await sql.query(`update cases set ${scrubbed('summary')}, ${scrubbed('resolution')} where transfer_id = any($1)`, [
-    ids,
-    traces,
-  ]);
-  await sql.query(`update decisions set ${scrubbed('reason')} where transfer_id = any($1)`, [ids, traces]);
-  for (const transfer of family) await rewriteEvents(sql, transfer);
+  await scrubColumns(sql, { ids, terms: [], traces });
+  for (const transfer of family) await stripEvents(sql, transfer);
   await sql.query(
     `insert into erasures select unnest($1::text[]), $2 on conflict (transfer_id) do update set erased_at = excluded.erased_at`,
     [ids, new Date(now)],
@@ -118,40 +142,33 @@ async function eraseFamily(gateway: Gateway, rootId: string, known: string[]): P
   );
 }
 
-/** The person's payloads, with those of no transfer or of another's, such as a list that the provider answered with. */
-async function clearPayloads(sql: Sql, ids: string[], mentions: string, dryRun: boolean) {
-  const clear = async (table: string, column: string) => {
-    const where = `${column} is not null and (transfer_id = any($1) or ${column}::text ~* $2)`;
-    const action = dryRun
-      ? `select from ${table} where ${where}`
-      : `update ${table} set ${column} = null where ${where} returning 1`;
-    const [result] = await sql.query<{ count: number }>(`with hit as (${action}) select count(*)::int from hit`, [
-      ids,
-      mentions,
-    ]);
-    return result?.count ?? 0;
-  };
-  return { callbacks: await clear('callbacks', 'call'), exchanges: await clear('history', 'detail') };
-}
-
-/** Throws a `Problem`, having changed nothing, while any of the person's transfers is open. */
-export async function erase(gateway: Gateway, person: Person, { dryRun = false } = {}): Promise<Erasure> {
+/** Throws a `Problem`, having changed nothing, while any of the person's transfers is open or must still be kept. */
+export async function erase(gateway: Gateway, person: Person, options: ErasureOptions = {}): Promise<Erasure> {
+  const { dryRun = false, overrideRetention } = options;
   const { database } = gateway;
-  const { ids: found, traces } = await findPerson(database, person);
+  const { ids: found, terms, traces } = await findPerson(database, person);
   const members = await familiesOf(database, found);
   if ('transferId' in person && members.length === 0) {
     throw new Problem('not_found', `There is no transfer ${person.transferId}.`);
   }
   refuseOpen(members);
+  const retained = members.filter((member) => keptUntil(gateway, member) > gateway.clock());
+  if (retained.length > 0 && !overrideRetention) throw mustBeKept(gateway, retained);
+  if (!dryRun) for (const { id } of retained) await overrideRetention?.(id);
 
   const ids = members.map(({ id }) => id);
   // A provider's check before a payment has the payer's name and the receipt, and belongs to no transfer.
-  const receipts = members.flatMap(({ receipt }) => (receipt ? asWord(receipt) : []));
-  const payloads = await clearPayloads(database, ids, anyOf([...traces, ...receipts]), dryRun);
+  const receipts = members.flatMap(({ receipt }) => receipt ?? []);
+  const target = {
+    ids,
+    terms: [...terms, ...receipts.flatMap(termsIn)],
+    traces: anyOf([...traces, ...receipts.map(asWord)]),
+  };
+  const { callbacks = 0, history: exchanges = 0 } = await clearColumns(database, target, dryRun);
   if (!dryRun) {
     for (const root of new Set(members.map((member) => member.root))) await eraseFamily(gateway, root, traces);
   }
   const namesPerson = new RegExp(anyOf(traces), 'i');
   const kept = members.filter(({ type, reference }) => type !== 'collection' && reference?.match(namesPerson));
-  return { dry_run: dryRun, transfers: ids, ...payloads, references_kept: kept.map(({ id }) => id) };
+  return { dry_run: dryRun, transfers: ids, callbacks, exchanges, references_kept: kept.map(({ id }) => id) };
 }

@@ -6,21 +6,27 @@ import { invalidField } from '../domain/problem.js';
 import type { BankAccount } from '../domain/request.js';
 import { SEARCH_TERMS, typedNumbersOf } from '../domain/transfer/personal-data.js';
 import type { Transfer } from '../domain/transfer/transfer.js';
-import { idsWithHash, searchHash } from '../store/personal-data.js';
+import { termsIn } from '../store/mentions.js';
+import { idsWithHash } from '../store/personal-data.js';
 import { transfersWhere } from '../store/read.js';
-import { emailTrace, phoneTrace } from './traces.js';
+import { searchHashes } from '../store/sealed.js';
+import { asWord, emailTrace, phoneTrace } from './traces.js';
 
 export type Person =
   { phone: string; country?: string | undefined } | { email: string } | { bank: BankAccount } | { transferId: string };
 
-type Search = { ids: string[]; traces: string[] };
+/** `terms` find the person in payloads that are not their transfers'. */
+type Search = { ids: string[]; terms: string[]; traces: string[] };
+
+/** As a provider shows a number that it will not give. */
+const hashOf = ({ digits }: Phone): string => createHash('sha256').update(digits).digest('hex');
 
 const withAnyOf = (sql: Sql, terms: string[]): Promise<Transfer[]> =>
-  transfersWhere(sql, `id = any(array(${idsWithHash('$1')}))`, [terms.map(searchHash)]);
+  transfersWhere(sql, `id = any(array(${idsWithHash('$1')}))`, [searchHashes(sql.keyring, terms)]);
 
 /** A party's number, and the account number that a payer types, are kept as they were written. */
 async function byPhone(sql: Sql, phone: Phone): Promise<string[]> {
-  const hashed = createHash('sha256').update(phone.digits).digest('hex');
+  const hashed = hashOf(phone);
   const terms = [SEARCH_TERMS.phone(phone.e164), SEARCH_TERMS.payer(hashed), SEARCH_TERMS.typedNumber(phone.digits)];
   // The same digits are someone else's in another country.
   const hasTypedIt = (transfer: Transfer) =>
@@ -33,20 +39,29 @@ async function byPhone(sql: Sql, phone: Phone): Promise<string[]> {
 }
 
 export async function findPerson(sql: Sql, person: Person): Promise<Search> {
-  if ('transferId' in person) return { ids: [person.transferId], traces: [] };
+  if ('transferId' in person) return { ids: [person.transferId], terms: [], traces: [] };
   if ('bank' in person) {
     const { code, account_number } = person.bank;
     // The same number is someone else's at another bank.
     const rows = await withAnyOf(sql, [SEARCH_TERMS.bankAccount(account_number)]);
-    return { ids: rows.filter(({ details }) => details.bank?.code === code).map(({ id }) => id), traces: [] };
+    const ids = rows.filter(({ details }) => details.bank?.code === code).map(({ id }) => id);
+    return {
+      ids,
+      terms: [SEARCH_TERMS.bankAccount(account_number), ...termsIn(account_number)],
+      traces: [asWord(account_number)],
+    };
   }
   if ('email' in person) {
     const email = person.email.trim();
     if (!/^[^\s@]+@[^\s@]+$/.test(email)) throw invalidField('email', 'must be an e-mail address.');
     const rows = await withAnyOf(sql, [SEARCH_TERMS.email(email)]);
-    return { ids: rows.map(({ id }) => id), traces: [emailTrace(email)] };
+    return { ids: rows.map(({ id }) => id), terms: [SEARCH_TERMS.email(email)], traces: [emailTrace(email)] };
   }
   const phone = readPhone(person.phone, person.country?.toUpperCase());
   if (!phone) throw invalidField('phone', 'must be a whole number with its country code, such as +254700000001.');
-  return { ids: await byPhone(sql, phone), traces: [phoneTrace(phone)] };
+  return {
+    ids: await byPhone(sql, phone),
+    terms: [SEARCH_TERMS.phone(phone.e164), ...termsIn(`${phone.digits}, ${hashOf(phone)}`)],
+    traces: [phoneTrace(phone), hashOf(phone)],
+  };
 }

@@ -17,9 +17,9 @@ const oneBatch = (change: string, table: string, where: string) => `
   returning 1`;
 
 const clearCalls = (where: string) =>
-  oneBatch('update callbacks set call = null', 'callbacks', `call is not null and ${where}`);
+  oneBatch('update callbacks set call = null, mentions = null', 'callbacks', `call is not null and ${where}`);
 const clearDetails = (where: string) =>
-  oneBatch('update history set detail = null', 'history', `detail is not null and ${where}`);
+  oneBatch('update history set detail = null, mentions = null', 'history', `detail is not null and ${where}`);
 
 /** One with no summary may still be running. */
 const OLD_IMPORT = `started_at < $1 and (summary is not null or started_at < $1 - interval '1 day')`;
@@ -44,7 +44,7 @@ const EXPIRED = [
 const ERASED = 'transfer_id in (select transfer_id from erasures where erased_at > $1)';
 const AFTER_ERASURE = [clearCalls(ERASED), clearDetails(ERASED)];
 
-/** An import that was killed leaves its working tables, with the phone numbers of the file. */
+/** An import that was killed leaves its working tables. */
 async function dropAbandonedWork(sql: Sql, now: number): Promise<void> {
   const tables = await sql.query<{ tablename: string }>(
     `select tablename from pg_tables where schemaname = current_schema() and tablename ~ '^statement_work_\\d+_[a-z]+$'

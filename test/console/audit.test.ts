@@ -6,6 +6,7 @@ import { hashAfter } from '../../src/cases/audit-chain.js';
 import { checkAuditLog } from '../../src/cases/audit-check.js';
 import { Keyring } from '../../src/db/keyring.js';
 import { momogateOn } from '../support/cli.js';
+import { rotate } from '../support/keys.js';
 import { API_KEY, DATA_KEY, describeRaces } from '../support/rig.js';
 import { times } from '../support/samples.js';
 import { eventually } from '../support/waiting.js';
@@ -69,6 +70,7 @@ describeRaces('the audit log', () => {
     expect(await rig.reload()).toBe(false);
     expect(await configured()).toHaveLength(3);
     for (const keys of [[DATA_KEY, next], [next, DATA_KEY], [next]]) {
+      if (keys.length === 1) await rotate(rig);
       rig.gatewayFile.data_keys = keys;
       expect(await rig.reload()).toBe(true);
     }

@@ -1,6 +1,7 @@
 import { expect, test } from '@jest/globals';
 import { DAY } from '../../src/domain/time.js';
 import { openAccountCase } from '../../src/store/account-cases.js';
+import { CASE_RESOLUTION } from '../../src/store/sealed-columns.js';
 import { eventually } from '../support/waiting.js';
 import { pageOf, useConsole } from './visitor.js';
 
@@ -72,9 +73,9 @@ test('a disagreement that is closed is no longer asked about, and moves no money
     expect(await rig.sql('select from work where transfer_id = $1', [transfer.id])).toEqual([]),
   );
   expect(await rig.transfer(transfer.id)).toMatchObject({ amount_settled: transfer.amount, needs_review: false });
-  expect(
-    await rig.sql(`select resolution from cases where transfer_id = $1 and kind = 'disagreement'`, [transfer.id]),
-  ).toEqual([{ resolution: `ama closed it: ${reason}` }]);
+  expect(await rig.opened(CASE_RESOLUTION, `transfer_id = $1 and kind = 'disagreement'`, [transfer.id])).toEqual([
+    `ama closed it: ${reason}`,
+  ]);
 });
 
 test('closing a group spares the cases that opened after the operator looked', async () => {

@@ -1,5 +1,6 @@
 import { describe, expect, test } from '@jest/globals';
 import { removeOperator } from '../../src/console/operators.js';
+import { storedReferences } from '../../src/store/rows.js';
 import { eventually, latch } from '../support/waiting.js';
 import { INSTANCES, pageOf, signedIn, useConsole } from './visitor.js';
 
@@ -219,8 +220,8 @@ describe('a payment that nobody started', () => {
       body,
     });
     return eventually(async () => {
-      const borneOut = `select id, receipt from transfers where reference = $1 and state -> 'incoming' -> 'vouched' is not null`;
-      const [payment] = await rig.sql(borneOut, [`bill ${amount}`]);
+      const borneOut = `select id, receipt from transfers where reference = any($1) and state -> 'incoming' -> 'vouched' is not null`;
+      const [payment] = await rig.sql(borneOut, [storedReferences(rig.setup.keyring, [`bill ${amount}`])]);
       expect(payment).toBeDefined();
       return payment;
     });

@@ -1,4 +1,5 @@
 import { describe, expect, test } from '@jest/globals';
+import { PERSONAL_DATA } from '../../src/store/sealed-columns.js';
 import { API_KEY, useRig } from '../support/rig.js';
 import { behaveNext, cardPage, cardPayment, LATER, MTN, mpesaPayout, mtnPayout, times } from '../support/samples.js';
 
@@ -130,12 +131,8 @@ describe('starting a transfer', () => {
   test.each(['remitapp://done', 'com.example.remit:/paid?order=1'])('a token payment may return to %s', async (url) => {
     const { id } = await rig.start({ ...cardPayment, return_url: url });
     await rig.until(id, 'succeeded');
-    expect(
-      await rig.sql(`select from personal_data where transfer_id = $1 and content::json ->> 'return_url' = $2`, [
-        id,
-        url,
-      ]),
-    ).toHaveLength(1);
+    const [stored] = await rig.opened(PERSONAL_DATA, 'transfer_id = $1', [id]);
+    expect(JSON.parse(stored).return_url).toBe(url);
   });
 
   const nested = (depth) => (depth === 0 ? 'x' : { inner: nested(depth - 1) });

@@ -3,6 +3,7 @@ import { connect } from 'node:net';
 import { describe, expect, test } from '@jest/globals';
 import { MOST_REPLY_BYTES } from '../../src/accounts/transport.js';
 import { GroupCommit } from '../../src/store/group-commit.js';
+import { CASE_SUMMARY } from '../../src/store/sealed-columns.js';
 import { useRig } from '../support/rig.js';
 import { behaveNext, cardPage, cardPayment, isCreate, times } from '../support/samples.js';
 import { eventually, latch } from '../support/waiting.js';
@@ -39,10 +40,10 @@ describe('limits', () => {
     const body = '{"TransID":"UNREAD0001","TransAmount":"lots"}';
     expect((await rig.http('POST', `${account.callbackUrl}/confirmation`, { body })).status).toBe(200);
     await rig.sql(
-      `update callbacks set received_at = received_at - interval '1 hour', due_at = due_at - interval '1 hour' where call::text like '%UNREAD%'`,
+      `update callbacks set received_at = received_at - interval '1 hour', due_at = due_at - interval '1 hour' where outcome = 'unreadable' and account_id = 'mpesa'`,
     );
     await eventually(async () =>
-      expect(await rig.sql(`select from cases where summary like '%cannot be read%'`)).toHaveLength(1),
+      expect((await rig.opened(CASE_SUMMARY)).filter((text) => text.includes('cannot be read'))).toHaveLength(1),
     );
   });
 

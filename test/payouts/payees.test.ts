@@ -5,6 +5,7 @@ import { Momogate } from '../../src/client/index.js';
 import { search } from '../../src/console/search.js';
 import { digest } from '../../src/domain/ids.js';
 import { exportTransfers } from '../../src/statements/export.js';
+import { readTransfer } from '../../src/store/read.js';
 import { stateSchema } from '../../src/store/state-schema.js';
 import { erase } from '../../src/upkeep/erasure.js';
 import { API_KEY, useRig } from '../support/rig.js';
@@ -240,8 +241,7 @@ test('a fingerprint is what release 0.1.0 made of the same request, and a defaul
   const request = { ...toWallet, phone: '+233201234567', network: 'Vodafone', reference: 'old', name: 'Ama' };
   const { id } = await rig.start(request, { key: 'old' });
   const released = `{"amount":"50","capture":"automatic","currency":"GHS","metadata":{},"name":"Ama","network":"vodafone","phone":"+233201234567","reference":"old","type":"payout"}`;
-  const [{ state }] = await rig.sql('select state from transfers where id = $1', [id]);
-  expect(state.fingerprint).toBe(digest(released));
+  expect((await readTransfer(rig.gateway.database, id)).fingerprint).toBe(digest(released));
   const again = (changes) => rig.post('/v1/transfers', { ...request, ...changes }, { key: 'old' });
   expect((await again({ verify_name: false, provider_fields: {} })).status).toBe(200);
   expect((await again({ verify_name: true })).body.code).toBe('idempotency_conflict');

@@ -4,6 +4,7 @@ import { flutterwaveProtocol } from '../../providers/flutterwave/simulator.js';
 import { paystack } from '../../providers/paystack/adapter.js';
 import { paystackProtocol } from '../../providers/paystack/simulator.js';
 import { importStatement } from '../../src/statements/import.js';
+import { CALL } from '../../src/store/sealed-columns.js';
 import { breaksOf } from '../statements/books.js';
 import { csv, useFiles } from '../statements/files.js';
 import { useRig } from '../support/rig.js';
@@ -128,7 +129,7 @@ describe.each([
     rig.sims[provider].takeBack(payment);
     await rig.until(id, 'reversed');
     expect(await rig.story(id)).toEqual(['succeeded 7000.00', 'reversed -7000.00']);
-    const callbacks = JSON.stringify(await rig.sql('select * from callbacks'));
+    const callbacks = (await rig.opened(CALL)).join();
     expect(callbacks).not.toMatch(/0223459920|TUNDE/);
   });
 

@@ -1,6 +1,7 @@
 import { createHash, randomBytes } from 'node:crypto';
 import { beforeAll, describe, expect, test } from '@jest/globals';
 import { mpesaProtocol } from '../../providers/mpesa/simulator.js';
+import { CALL } from '../../src/store/sealed-columns.js';
 import { Player } from '../conformance/player.js';
 import { mills, useRig } from '../support/rig.js';
 import { eventually } from '../support/waiting.js';
@@ -102,8 +103,9 @@ describe('confirmations', () => {
   test('a forged confirmation is never credited', async () => {
     const TransID = newReceipt();
     expect((await confirm({ TransID, TransAmount: '32.00', BusinessShortCode: shortcode })).status).toBe(200);
-    const answer = `select 1 from callbacks where transfer_id = $1 and call->>'body' like '%2032%'`;
-    await eventually(async () => expect(await rig.sql(answer, [await recordOf(TransID)])).not.toEqual([]));
+    const bodies = async () =>
+      (await rig.opened(CALL, 'transfer_id = $1', [await recordOf(TransID)])).map((call) => JSON.parse(call).body);
+    await eventually(async () => expect(await bodies()).toContainEqual(expect.stringContaining('2032')));
     expect(await seen('32')).toEqual([]);
     expect(rig.app.eventsOf(await recordOf(TransID))).toEqual([]);
   });

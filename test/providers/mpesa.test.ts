@@ -1,5 +1,6 @@
 import { describe, expect, test } from '@jest/globals';
 import { mpesaProtocol } from '../../providers/mpesa/simulator.js';
+import { CALL } from '../../src/store/sealed-columns.js';
 import { Player } from '../conformance/player.js';
 import { mills, useRig } from '../support/rig.js';
 import { eventually } from '../support/waiting.js';
@@ -255,12 +256,9 @@ describe('B2C payout', () => {
     const transfer = await player.begin(payout, SILENT);
     const [{ json }] = sendsOf(B2C, transfer);
     await callBack(transfer, { ...json, SecurityCredential: 'encrypted-again' }, '/timeout');
-    const [stored] = await rig.sql(
-      `select call::text from callbacks where transfer_id = $1 and call->>'suffix' <> ''`,
-      [transfer.id],
-    );
-    expect(stored.call).toContain(json.OriginatorConversationID);
-    expect(stored.call).not.toMatch(/encrypted-again|cb\/[0-9a-f]/);
+    const stored = (await rig.opened(CALL, 'transfer_id = $1', [transfer.id])).find((call) => JSON.parse(call).suffix);
+    expect(stored).toContain(json.OriginatorConversationID);
+    expect(stored).not.toMatch(/encrypted-again|cb\/[0-9a-f]/);
     await payAndExpectOnce(transfer);
   });
 

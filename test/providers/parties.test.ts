@@ -1,5 +1,6 @@
 import { afterEach, describe, expect, test } from '@jest/globals';
 import { pawapayProtocol } from '../../providers/pawapay/simulator.js';
+import { CALL } from '../../src/store/sealed-columns.js';
 import { useRig } from '../support/rig.js';
 import { sentTo } from './canned-replies.js';
 
@@ -52,7 +53,7 @@ describe('pawaPay', () => {
     });
     expect(await leftOut(transfer)).toBe(false);
     await rig.sims.pawapay.courier.idle();
-    expect(JSON.stringify(await rig.sql('select * from callbacks'))).not.toMatch(/X0000001|Adaeze/);
+    expect((await rig.opened(CALL)).join()).not.toMatch(/X0000001|Adaeze/);
   });
 
   test('without the product it is a payout, and the timeline says so', async () => {

@@ -3,6 +3,7 @@ import { describe, expect, test } from '@jest/globals';
 import { paystack } from '../../providers/paystack/adapter.js';
 import { paystackProtocol } from '../../providers/paystack/simulator.js';
 import { moved } from '../../src/simulator/bank.js';
+import { CASE_SUMMARY } from '../../src/store/sealed-columns.js';
 import { useRig } from '../support/rig.js';
 import { eventually } from '../support/waiting.js';
 import { sentTo, withCannedReplies } from './canned-replies.js';
@@ -206,7 +207,7 @@ describe('amounts and events', () => {
     const { id, payment } = await begin(PAGE);
     await postEvent(successEvent(payment, `"amount":${amount},"requested_amount":800000,"fees":1200`));
     await rig.until(id, { status: 'pending', needs_review: true, amount_settled: '0.00' });
-    const [{ summary }] = await rig.sql('select summary from cases where transfer_id = $1', [id]);
+    const [summary] = await rig.opened(CASE_SUMMARY, 'transfer_id = $1', [id]);
     expect(summary).toMatch(new RegExp(`${figure}.*NGN 8000.00`));
     expect(await rig.story(id)).toEqual(['needs_review']);
   });

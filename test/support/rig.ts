@@ -10,7 +10,9 @@ import { loadConfig } from '../../src/config/load.js';
 import { createLogger } from '../../src/runtime/log.js';
 import { startService } from '../../src/service/service.js';
 import { Simulator } from '../../src/simulator/simulator.js';
-import { personalDataFor, withPersonalData } from '../../src/store/personal-data.js';
+import { EVENT_COLUMNS, eventBody } from '../../src/store/events.js';
+import { textOf, unseal } from '../../src/store/sealed.js';
+import * as columns from '../../src/store/sealed-columns.js';
 import { createDatabase, freePort } from './postgres.js';
 import { startReceivingApp, WEBHOOK_SECRET } from './receiving-app.js';
 import { mills } from './samples.js';
@@ -234,12 +236,11 @@ class Rig {
   /** The transfer's events, once the app has accepted all that are stored. They must be in order, and add up. */
   events(id) {
     return eventually(async () => {
-      const stored = await this.sql(
-        `select payload, ${personalDataFor('$1')} as personal from events where transfer_id = $1 order by sequence`,
-        [id],
-      );
+      const stored = await this.sql(`select ${EVENT_COLUMNS} from events where transfer_id = $1 order by sequence`, [
+        id,
+      ]);
       const events = this.app.eventsOf(id);
-      expect(events).toEqual(stored.map(({ payload, personal }) => JSON.parse(withPersonalData(payload, personal))));
+      expect(events).toEqual(stored.map((row) => JSON.parse(eventBody(this.setup.keyring, row))));
       expect(sumOfDeltas(events)).toBe(mills((await this.transfer(id)).amount_settled));
       return events;
     });
@@ -258,15 +259,36 @@ class Rig {
     return (await this.sql(text, [id])).map(({ kind }) => kind);
   }
 
-  /** All that the gateway has stored or logged, as text. */
-  async everythingKept() {
-    const tables = await this.sql(
-      `select tablename from pg_tables where schemaname = 'public' and tablename <> 'installation'`,
+  /** The values of a sealed column, opened. `condition` is SQL, and may end in an order. */
+  async opened(column, condition = 'true', values = []) {
+    const rows = await this.sql(
+      `select *, ${textOf(column)} as stored from ${column.table} where ${column.column} is not null and ${condition}`,
+      values,
     );
+    return rows.map((row) => unseal(this.setup.keyring, column, row, row.stored));
+  }
+
+  /** Every row of every table, as someone sees it who has the database and no key. */
+  async dump(except = '') {
+    const text = `select tablename from pg_tables where schemaname = 'public' and tablename <> $1`;
     const dumps = await Promise.all(
-      tables.map(({ tablename }) => this.sql(`select to_json(t)::text as line from ${tablename} t`)),
+      (await this.sql(text, [except])).map(({ tablename }) =>
+        this.sql(`select '${tablename} ' || to_json(t) as line from ${tablename} t`),
+      ),
     );
-    return [...dumps.flat().map(({ line }) => line), ...this.logs].join('\n');
+    return dumps.flatMap((rows) => rows.map(({ line }) => line)).join('\n');
+  }
+
+  /** All that the gateway has stored or logged, as text, with what is sealed opened. */
+  async everythingKept() {
+    const { SEALED_COLUMNS, CALLBACK_SECRET, TRANSFER_WORDS, EVENT_WORDS, PERSONAL_DATA } = columns;
+    const sealed = [...SEALED_COLUMNS, TRANSFER_WORDS, EVENT_WORDS, PERSONAL_DATA];
+    const opened = await Promise.all(
+      sealed.flatMap((column) => (column === CALLBACK_SECRET ? [] : this.opened(column))),
+    );
+    // Enough base64 spells any short word by chance.
+    const plain = (await this.dump('installation')).replace(/sealed:[0-9a-f]{8}:[\w+/=]+/g, 'sealed');
+    return [plain, ...opened.flat(), ...this.logs].join('\n');
   }
 }
 

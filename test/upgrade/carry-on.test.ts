@@ -6,12 +6,15 @@ import { basisOf } from '../../src/cases/rulings.js';
 import { attemptSeed, digest } from '../../src/domain/ids.js';
 import { post } from '../../src/domain/settlement/postings.js';
 import { isDismissed } from '../../src/domain/transfer/draft.js';
+import { personalDataOf } from '../../src/domain/transfer/personal-data.js';
 import { jobsOf } from '../../src/domain/work/jobs.js';
 import { openDatabase } from '../../src/runtime/gateway.js';
 import { readInstallation } from '../../src/runtime/installation.js';
 import { checkInvariants } from '../../src/store/invariants.js';
+import { mayHaveUnsealed } from '../../src/store/keys-in-use.js';
 import { personalDataRow } from '../../src/store/personal-data.js';
 import { toRow } from '../../src/store/rows.js';
+import { CASE_SUMMARY, PERSONAL_DATA } from '../../src/store/sealed-columns.js';
 import { toWorkRow } from '../../src/store/work.js';
 import { mills, useRig } from '../support/rig.js';
 import { mtnPayout } from '../support/samples.js';
@@ -104,19 +107,24 @@ describe('a database that release 0.1.0 wrote, once upgraded', () => {
       }
       return Object.fromEntries(Object.entries(sums).filter(([, sum]) => sum !== 0n));
     };
+    const { keyring } = rig.setup;
+    await eventually(async () => expect(await mayHaveUnsealed(rig.gateway.database)).toBe(false));
     for (const transfer of await everyTransfer()) {
       const { id } = transfer;
       const differences = await rig.sql(
         `select key from transfers t, jsonb_each(to_jsonb(t))
-         where id = $1 and key <> 'version' and value <> to_jsonb(json_populate_record(null::transfers, $2)) -> key`,
-        [id, JSON.stringify(toRow(transfer))],
+         where id = $1 and key not in ('version', 'sealed') and value <> to_jsonb(json_populate_record(null::transfers, $2)) -> key`,
+        [id, JSON.stringify(toRow(keyring, transfer))],
       );
       expect({ id, differences }).toEqual({ id, differences: [] });
       const postings = await rowsOf('postings', id);
       expect(postings).toHaveLength(transfer.postings);
       expect(totals(postings)).toEqual(totals(post(undefined, { ...transfer }, 0)));
-      const person = personalDataRow(undefined, transfer);
-      expect(await rowsOf('personal_data', id)).toMatchObject(person.content === null ? [] : [person]);
+      const { hashes, isEmpty } = personalDataRow(keyring, transfer);
+      expect(await rowsOf('personal_data', id)).toMatchObject(isEmpty ? [] : [{ hashes }]);
+      expect(await rig.opened(PERSONAL_DATA, 'transfer_id = $1', [id])).toEqual(
+        isEmpty ? [] : [JSON.stringify(personalDataOf(transfer))],
+      );
     }
     expect(await rig.sql(`select id from events where payload ~ 'c_48213|école|\\+2[0-9]{10}'`)).toEqual([]);
   });
@@ -155,7 +163,7 @@ describe('a database that release 0.1.0 wrote, once upgraded', () => {
     const { facts } = await stored(named['reversed by operators']);
     expect(facts).toMatchObject({ reversals: [], operatorReversal: { amount: '2000', after: '0' } });
     expect((await stored(named.unclaimed)).incoming.approved).toBe(true);
-    const [{ summary }] = await rowsOf('cases', named.mismatch);
+    const [summary] = await rig.opened(CASE_SUMMARY, 'transfer_id = $1 order by id', [named.mismatch]);
     expect(isDismissed(await stored(named.mismatch), 'amount_mismatch', summary)).toBe(true);
     const refs = await rowsOf('refs', named['mtn collection']);
     const ofRefund = refs.filter(({ refund_id }) => refund_id === named['mtn refund']);

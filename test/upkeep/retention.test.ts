@@ -37,7 +37,7 @@ test('old payloads go, young ones stay, and a repeated callback is still known',
 
     await removeExpired(database, Date.now(), DAY);
     expect(Object.values(await payloadsIn(rig))).not.toContain(0);
-    expect(await workingTables()).toHaveLength(2);
+    expect(await workingTables()).toHaveLength(5);
 
     await removeExpired(database, Date.now() + 2 * DAY, DAY);
     expect(await payloadsIn(rig)).toEqual({ calls: 0, details: 0, rows: 0 });

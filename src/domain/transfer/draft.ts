@@ -29,7 +29,7 @@ export type AppEvent = {
   sequence: number;
   type: string;
   delta: bigint;
-  /** The body as JSON, without personal data. `withPersonalData` completes it. */
+  /** The body as JSON, without personal data. `eventBody` completes it. */
   payload: string;
 };
 export type CaseChange =

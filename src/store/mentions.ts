@@ -1,0 +1,31 @@
+/** The terms by which erasure finds a person in a payload that is not their transfer's, without reading every payload. */
+import { SEARCH_TERMS } from '../domain/transfer/personal-data.js';
+import type { Row } from './sealed.js';
+
+const NUMBERS = [/\d{7,20}(?![a-z\d])/g, /\d(?:[ .-]?\d){6,20}(?![a-z\d])/g];
+const EMAIL = /(?<![\w.+-])[\w.+-]{1,64}@[\w-]+(?:\.[\w-]+)+/g;
+/** Such as a receipt, or the hash that a provider shows in place of a number. */
+const ID = /(?<![a-z\d])[a-z\d]{6,64}(?![a-z\d])/g;
+/** It allows for the escaped line breaks of a body that is quoted in JSON. */
+const LIST_OF_RECORDS = /\[(?:\s|\\[nrt])*\{/;
+
+const found = (text: string, pattern: RegExp): string[] => text.match(pattern) ?? [];
+
+function contactsIn(text: string): string[] {
+  const plain = text.toLowerCase().replaceAll('%40', '@').replaceAll('%2b', '+');
+  return [
+    ...NUMBERS.flatMap((pattern) => found(plain, pattern)).map(SEARCH_TERMS.typedNumber),
+    ...(plain.includes('@') ? found(plain, EMAIL).map(SEARCH_TERMS.email) : []),
+  ];
+}
+
+export const termsIn = (text: string): string[] => [
+  ...contactsIn(text),
+  ...found(text.toLowerCase(), ID).flatMap((word) => (/\d/.test(word) ? `id ${word}` : [])),
+];
+
+/** A payload of one transfer that has no list is about that transfer alone, and is found through it. */
+export function mentionsIn(payload: string, { transfer_id }: Row): string[] {
+  if (!transfer_id) return termsIn(payload);
+  return LIST_OF_RECORDS.test(payload) ? contactsIn(payload) : [];
+}

@@ -1,0 +1,59 @@
+/** Every column that is sealed. `momogate keys rotate` and erasure work from this list. */
+import { mentionsIn } from './mentions.js';
+import type { SealedColumn } from './sealed.js';
+
+const payload = { json: true, search: { column: 'mentions', termsOf: mentionsIn }, erasure: 'clear' } as const;
+// These rows get their numbers from the database, after their values were sealed.
+const history = { table: 'history', key: ['transfer_id', 'n'], boundTo: ['transfer_id'] };
+const cases = { table: 'cases', key: ['id'], boundTo: ['key'] };
+
+export const CALLBACK_SECRET: SealedColumn = {
+  table: 'installation',
+  column: 'callback_secret',
+  key: ['only_row'],
+  boundTo: [],
+  erasure: 'keep',
+};
+export const CALL: SealedColumn = { table: 'callbacks', column: 'call', key: ['id'], ...payload };
+export const NOTE_DETAIL: SealedColumn = { ...history, column: 'detail', ...payload };
+export const NOTE_SUMMARY: SealedColumn = { ...history, column: 'summary', erasure: 'scrub' };
+export const CASE_SUMMARY: SealedColumn = { ...cases, column: 'summary', erasure: 'scrub' };
+export const CASE_RESOLUTION: SealedColumn = { ...cases, column: 'resolution', erasure: 'scrub' };
+export const DECISION_REASON: SealedColumn = {
+  table: 'decisions',
+  column: 'reason',
+  key: ['id'],
+  boundTo: ['transfer_id'],
+  erasure: 'scrub',
+};
+export const AUDIT_REASON: SealedColumn = { table: 'audit_reasons', column: 'reason', key: ['id'], erasure: 'scrub' };
+export const NOTICE: SealedColumn = {
+  table: 'sessions',
+  column: 'notice',
+  key: ['token_hash'],
+  json: true,
+  erasure: 'keep',
+};
+
+export const SEALED_COLUMNS: SealedColumn[] = [
+  CALLBACK_SECRET,
+  CALL,
+  NOTE_DETAIL,
+  NOTE_SUMMARY,
+  CASE_SUMMARY,
+  CASE_RESOLUTION,
+  DECISION_REASON,
+  AUDIT_REASON,
+  NOTICE,
+];
+
+// These three are made from a transfer or an event as a whole, so resealing and erasure each have code for them.
+const whole = { erasure: 'keep', key: ['id'], column: 'sealed' } satisfies Partial<SealedColumn>;
+export const TRANSFER_WORDS: SealedColumn = { ...whole, table: 'transfers' };
+export const EVENT_WORDS: SealedColumn = { ...whole, table: 'events' };
+export const PERSONAL_DATA: SealedColumn = {
+  ...whole,
+  table: 'personal_data',
+  column: 'content',
+  key: ['transfer_id'],
+};
