@@ -1,77 +1,58 @@
-/** Every change to the app's database. Each is one transaction, so a crash leaves all of it or none. */
-import type { PGlite, Transaction } from '@electric-sql/pglite';
-import { hasCertainlyFailed, type TransferEvent } from 'momogate/client';
+/** The app's database. Each change is one statement, so a crash leaves all of it or none. */
+import { mkdirSync, readFileSync } from 'node:fs';
+import { PGlite } from '@electric-sql/pglite';
+import type { Transfer, TransferEvent } from 'momogate/client';
+import type { Remittance } from './order.js';
 import { settings } from './settings.js';
 
-export type Order = { id: string; gbp: string; phone: string; email: string; card_token?: string | null };
-export type Remittance = Order & { kes: string };
-export type Action = 'charge' | 'pay_out' | 'refund' | 'send_receipt';
-export type Step = { id: number; action: Action; remittance_id: string; transfer_id: string | null };
+type Refusals = { declined: string | null; trouble: string | null };
+export type Standing = Remittance & Refusals & Partial<Record<Transfer['type'], Transfer>>;
 
-const KES_PER_GBP = '165';
+mkdirSync(settings.DATA_DIR, { recursive: true });
+const db = await PGlite.create(settings.DATA_DIR);
+await db.exec(readFileSync(new URL('schema.sql', import.meta.url), 'utf8'));
 
-async function addStep(tx: Transaction, remittanceId: string, action: Action, transferId: string | null = null) {
-  // A provider can take a failure back, so a refund waits a little.
-  const wait = action === 'refund' ? settings.REFUND_AFTER_SECONDS : 0;
-  await tx.query(
-    `insert into steps (remittance_id, action, transfer_id, due_at) values ($1, $2, $3, now() + $4 * interval '1 second')`,
-    [remittanceId, action, transferId, wait],
+export const store = ({ id, request, quote }: Remittance) =>
+  db.query('insert into remittances values ($1, $2, $3) on conflict (id) do nothing', [id, request, quote]);
+
+export const noteRefusal = (id: string, column: keyof Refusals, reason: string) =>
+  db.query(`update remittances set ${column} = $2 where id = $1`, [id, reason]);
+
+/** Books the event's delta, whatever its type. A repeat changes nothing. */
+export const book = ({ id, sequence, delta, data }: TransferEvent) =>
+  db.query(
+    `insert into entries values ($1, (select id from remittances where id = $4::jsonb #>> '{metadata,remittance}'), $2, $3, $4)
+     on conflict (event_id) do nothing`,
+    [id, sequence, delta, data],
   );
-}
 
-/** False if the id already belongs to another order. */
-export const placeOrder = (db: PGlite, { id, gbp, phone, email, card_token = null }: Order) =>
-  db.transaction(async (tx) => {
-    const order = [id, gbp, phone, email, card_token];
-    const added = await tx.query(
-      `insert into remittances (id, gbp, phone, email, card_token, kes)
-       values ($1, $2, $3, $4, $5, floor($2::numeric * $6)) on conflict (id) do nothing`,
-      [...order, KES_PER_GBP],
-    );
-    if (added.affectedRows) await addStep(tx, id, 'charge');
-    const same = await tx.query(
-      'select from remittances where (id, gbp, phone, email, card_token) is not distinct from ($1, $2, $3, $4, $5)',
-      order,
-    );
-    return same.rows.length > 0;
-  });
-
-function actionAfter({ type, data: transfer }: TransferEvent): Action | undefined {
-  if (transfer.type === 'payout' && hasCertainlyFailed(transfer)) return 'refund';
-  if (type !== 'transfer.succeeded') return undefined;
-  if (transfer.type !== 'collection') return 'send_receipt';
-  // An operator can accept a payment of less than was asked for.
-  return transfer.amount_settled === transfer.amount ? 'pay_out' : undefined;
-}
-
-/** Books the event's delta, whatever its type, together with the step that it calls for. A repeat changes nothing. */
-export const book = (db: PGlite, event: TransferEvent) =>
-  db.transaction(async (tx) => {
-    const { id, sequence, delta, data: transfer } = event;
-    const { rows } = await tx.query<{ remittance_id: string | null }>(
-      `insert into entries (event_id, sequence, delta, transfer, remittance_id)
-       values ($1, $2, $3, $4, (select id from remittances where id = $4::jsonb #>> '{metadata,remittance}'))
-       on conflict (event_id) do nothing returning remittance_id`,
-      [id, sequence, delta, transfer],
-    );
-    const remittanceId = rows[0]?.remittance_id;
-    const action = actionAfter(event);
-    if (remittanceId && action) await addStep(tx, remittanceId, action, transfer.id);
-  });
-
-/** Takes the step that is due first, and sets the time of its next try, in case this one fails or the process dies. */
-export async function takeStep(db: PGlite): Promise<Step | undefined> {
-  const { rows } = await db.query<Step>(
-    `update steps set tries = tries + 1, due_at = now() + 2 ^ least(tries, 8) * interval '1 second'
-     where id = (select id from steps where due_at <= now() order by due_at limit 1) returning *`,
+/** The orders that the gateway may not have, as it has neither refused them nor sent an event. */
+export async function unanswered(): Promise<Remittance[]> {
+  const { rows } = await db.query<Remittance>(
+    `select * from remittances where declined is null and trouble is null
+     and not exists (select from entries where remittance_id = id)`,
   );
-  return rows[0];
+  return rows;
 }
 
-export const finishStep = (db: PGlite, { id, action, remittance_id }: Step, refusal?: string) =>
-  db.transaction(async (tx) => {
-    await tx.query('delete from steps where id = $1', [id]);
-    if (!refusal) return;
-    await tx.query('insert into refusals values ($1, $2, $3)', [remittance_id, action, refusal]);
-    if (action === 'pay_out') await addStep(tx, remittance_id, 'refund');
-  });
+/** An order, with its transfers as their newest events show them. */
+export async function standingOf(id: string): Promise<Standing | undefined> {
+  const { rows } = await db.query<Standing & { transfers: Transfer[] }>(
+    `select *, array(select distinct on (transfer ->> 'id') transfer from entries
+                     where remittance_id = $1 order by transfer ->> 'id', sequence desc) as transfers
+     from remittances where id = $1`,
+    [id],
+  );
+  return rows[0] && { ...rows[0], ...Object.fromEntries(rows[0].transfers.map((one) => [one.type, one])) };
+}
+
+/** Money in less money out, by currency: of one remittance, or of everything. */
+export async function balances(id: string | null = null): Promise<Record<string, string>> {
+  const { rows } = await db.query<{ currency: string; total: string }>(
+    `select transfer ->> 'currency' as currency,
+       sum(case transfer ->> 'type' when 'collection' then delta else -delta end) as total
+     from entries where $1::text is null or remittance_id = $1 group by currency`,
+    [id],
+  );
+  return Object.fromEntries(rows.map(({ currency, total }) => [currency, total]));
+}

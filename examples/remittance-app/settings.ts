@@ -8,9 +8,8 @@ const { data, error } = z
     MOMOGATE_API_KEY: z.string(PRINTED).min(1, PRINTED),
     MOMOGATE_WEBHOOK_SECRET: z.string(PRINTED).min(1, PRINTED),
     PORT: z.coerce.number().int().default(3000),
-    DATA_DIR: z.string().default('.momogate/remittance-app'),
+    DATA_DIR: z.string().default('.momogate/remittances'),
     RECEIPTS_URL: z.url().optional(),
-    REFUND_AFTER_SECONDS: z.coerce.number().int().min(0).default(5),
   })
   .safeParse(process.env);
 

@@ -1,48 +1,36 @@
 import { mkdtempSync, rmSync } from 'node:fs';
 import { tmpdir } from 'node:os';
 import { join } from 'node:path';
-import { expect } from '@jest/globals';
-import { Momogate } from '../../src/client/index.js';
-import { readIdentity, recordsIn } from '../../src/sandbox/state.js';
+import { afterAll, afterEach, beforeAll, expect } from '@jest/globals';
 import { moved } from '../../src/simulator/bank.js';
-import { launch, launchProgram } from '../support/cli.js';
+import { launchProgram } from '../support/cli.js';
 import { freePort } from '../support/postgres.js';
+import { WEBHOOK_SECRET } from '../support/receiving-app.js';
+import { API_KEY, useRig } from '../support/rig.js';
 import { eventually } from '../support/waiting.js';
 import { startRelay } from './relay.js';
 
 const EXAMPLE = 'examples/remittance-app';
-export const PATIENCE_MS = 150_000;
+export const PATIENCE_MS = 90_000;
+export const RATES = { GBP: 1, NGN: 2000, KES: 165 };
 
-/** The sandbox and the example app as processes, with a relay on each line between them, and a mail service. */
-export class RemittanceRig {
+/** The example app as a process, with a relay on each line between it and the gateway, and a mail service. */
+class RemittanceApp {
   /** What the mail service has sent, by idempotency key. */
   receipts = new Map();
 
   async open() {
     this.folder = mkdtempSync(join(tmpdir(), 'momogate-example-'));
-    const [gatewayPort, appPort] = [await freePort(), await freePort()];
-    this.port = appPort;
-    this.url = `http://127.0.0.1:${appPort}`;
-    const gatewayUrl = `http://127.0.0.1:${gatewayPort}`;
-    this.toGateway = await startRelay(gatewayUrl);
+    this.port = await freePort();
+    this.url = `http://127.0.0.1:${this.port}`;
     this.toApp = await startRelay(this.url);
     this.mail = await startRelay('');
-    this.reset();
+  }
 
-    const data = join(this.folder, 'sandbox');
-    this.sandbox = launch([
-      'sandbox',
-      '--port',
-      `${gatewayPort}`,
-      '--data',
-      data,
-      '--forward-to',
-      `${this.toApp.url}/hooks`,
-    ]);
-    await this.sandbox.prints(/Ready/);
-    this.identity = readIdentity(data);
-    this.momogate = new Momogate({ url: gatewayUrl, apiKey: this.identity.apiKey });
-    await this.startApp();
+  async connect() {
+    this.toGateway = await startRelay(`http://127.0.0.1:${this.rig.ports[0]}`);
+    this.reset();
+    await this.start();
   }
 
   reset() {
@@ -56,40 +44,30 @@ export class RemittanceRig {
     return { status: 202 };
   }
 
-  startApp() {
+  start() {
     const env = {
       // So that `momogate/client` is today's source, and not the last build.
       TSX_TSCONFIG_PATH: `${EXAMPLE}/tsconfig.json`,
       MOMOGATE_URL: this.toGateway.url,
-      MOMOGATE_API_KEY: this.identity.apiKey,
-      MOMOGATE_WEBHOOK_SECRET: this.identity.webhookSecret,
+      MOMOGATE_API_KEY: API_KEY,
+      MOMOGATE_WEBHOOK_SECRET: WEBHOOK_SECRET,
       PORT: `${this.port}`,
-      DATA_DIR: join(this.folder, 'app'),
+      DATA_DIR: this.folder,
       RECEIPTS_URL: this.mail.url,
-      REFUND_AFTER_SECONDS: '0',
     };
-    this.app = launchProgram(process.execPath, ['--import', 'tsx', `${EXAMPLE}/main.ts`], { env });
-    return this.app.prints(/is at http/);
-  }
-
-  /** Kills the app with no warning, and starts it again. One at a time, as it has one database folder. */
-  crashApp() {
-    this.restarted = Promise.resolve(this.restarted).then(async () => {
-      await this.app.stop('SIGKILL');
-      await this.startApp();
-    });
-    return this.restarted;
+    this.process = launchProgram(process.execPath, ['--import', 'tsx', `${EXAMPLE}/main.ts`], { env });
+    return this.process.prints(/is at http/);
   }
 
   async close() {
-    await this.restarted;
-    await Promise.all([this.app?.stop(), this.sandbox?.stop()]);
+    await this.process?.stop();
     await Promise.all([this.toGateway, this.toApp, this.mail].map((relay) => relay?.stop()));
     rmSync(this.folder, { recursive: true, force: true });
   }
 
-  post(path, body, headers = { 'content-type': 'application/json' }) {
-    return fetch(this.url + path, { method: 'POST', headers, body });
+  async post(path, body, headers = { 'content-type': 'application/json' }) {
+    const response = await fetch(this.url + path, { method: 'POST', headers, body });
+    return { status: response.status, text: await response.text() };
   }
 
   async get(path) {
@@ -97,34 +75,56 @@ export class RemittanceRig {
   }
 
   /** Each order has its own amount, by which its payments are found in the providers' records. */
-  async order(id, pounds, phoneEnding, card_token = 'pm_card_visa') {
-    const order = { id, gbp: `${pounds}.00`, phone: `+25470000${phoneEnding}`, email: `${id}@example.com` };
-    return (await this.post('/remittances', JSON.stringify({ ...order, ...(card_token && { card_token }) }))).status;
+  order(id, pounds, accountEnding = '6789', fields = {}) {
+    const payee = { name: 'Amaka Okafor', bank: { code: '058', account_number: `012345${accountEnding}` } };
+    const payer = { gbp: `${pounds}.00`, email: `${id}@example.com`, card_token: 'pm_card_visa' };
+    return this.post('/remittances', JSON.stringify({ id, ...payer, ...payee, ...fields }));
   }
 
   until(id, wanted) {
     return eventually(async () => {
       const remittance = await this.get(`/remittances/${id}`);
-      expect(remittance).toMatchObject({ steps: [], ...wanted });
+      expect(remittance).toMatchObject(wanted);
       return remittance;
     }, PATIENCE_MS);
   }
 
-  async transfersOf(reference) {
-    const transfers = [];
-    for await (const transfer of this.momogate.listTransfers({ reference })) transfers.unshift(transfer);
-    return transfers;
+  paymentsOf(pounds) {
+    const payments = Object.values(this.rig.sims).flatMap((sim) => sim.payments);
+    return payments.filter(
+      ({ currency, requested }) => requested === BigInt(pounds * RATES[currency.toUpperCase()] * 1000),
+    );
   }
 
-  /** The simulated providers' own record of an order, as the sandbox last saved it: what each payment moved. */
+  /** The simulated providers' own record of an order: what each payment moved. */
   atProviders(pounds) {
-    const amounts = { GBP: BigInt(pounds) * 1000n, KES: BigInt(pounds) * 165_000n };
-    const payments = Object.values(recordsIn(join(this.folder, 'sandbox')).payments).flat();
-    const own = payments.filter(({ currency, requested }) => amounts[currency.toUpperCase()] === requested);
-    return own.map((payment) => `${payment.kind} ${moved(payment) / 1000n}`).toSorted();
+    return this.paymentsOf(pounds)
+      .map((payment) => `${payment.kind} ${moved(payment) / 1000n}`)
+      .toSorted();
   }
 
   receiptsOf(id) {
     return [...this.receipts.values()].filter(({ to }) => to === `${id}@example.com`).map(({ text }) => text);
   }
+}
+
+export function useRemittanceApp() {
+  const app = new RemittanceApp();
+  beforeAll(() => app.open());
+  app.rig = useRig(() => ({
+    accounts: { stripe: {}, paystack: {}, mpesa: {} },
+    app: { webhook: { url: `${app.toApp.url}/hooks`, secrets: [WEBHOOK_SECRET], first_retry_after: '50ms' } },
+    gateway: {
+      reconcile: { refund_after: '300ms' },
+      routes: [
+        { currency: 'GBP', provider: 'stripe' },
+        { currency: 'NGN', provider: 'paystack' },
+        { currency: 'KES', provider: 'mpesa' },
+      ],
+    },
+  }));
+  beforeAll(() => app.connect());
+  afterEach(() => app.reset());
+  afterAll(() => app.close());
+  return app;
 }

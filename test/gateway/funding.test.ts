@@ -205,6 +205,24 @@ describe('refund_on_failure', () => {
     await expectRefunded(collection);
   });
 
+  test('refunds a payout that a wrong name stops, as the dry run foretold', async () => {
+    const collection = await collect({ outcome: 'hang' });
+    const funding = { funded_by: collection.id, ...AUTO };
+    const request = { ...mtnPayout, ...funding, reference: randomUUID(), name: 'Someone Else', verify_name: true };
+    const dryRun = () => rig.post('/v1/transfers/check', request);
+    expect((await dryRun()).body).toMatchObject({ name_match: 'no_match', waiting_reason: 'awaiting_funds' });
+
+    const paidOut = rig.sims.mtn.payments.length;
+    const payout = await rig.start(request);
+    expect(payout).toMatchObject({ status: 'initiated', waiting_reason: 'awaiting_funds', name_match: null });
+    rig.sims.stripe.pay(collection.payment);
+    const failure = { code: 'name_mismatch', certainty: 'not_sent' };
+    await rig.until(payout.id, { status: 'failed', name_match: 'no_match', failure });
+    await expectRefunded(collection);
+    expect(rig.sims.mtn.payments).toHaveLength(paidOut);
+    expect(await dryRun()).toMatchObject({ status: 409, body: { code: 'funds_committed' } });
+  });
+
   test('gives way to another payout that the app funds within the grace period', async () => {
     rig.gatewayFile.reconcile.refund_after = '1h';
     await rig.reload();
