@@ -60,7 +60,7 @@ export function demoPlan(protocols: Record<string, () => Protocol>, surroundings
   const gateway = {
     data_keys: [surroundings.identity.dataKey],
     provider_timeout: '5s',
-    reconcile: { first_after: '3s', max_interval: '15s', review_after: '30s' },
+    reconcile: { first_after: '3s', max_interval: '15s', review_after: '30s', refund_after: '5s' },
     apps: [sandboxApp(accounts, surroundings)],
     routes: [
       { currency: 'KES', provider: 'mpesa-ke' },
