@@ -1,5 +1,6 @@
 /** Statements of a few transfers made moments apart, with only the columns that each export is known to have. */
 import { beforeAll, describe, expect, test } from '@jest/globals';
+import { toMajor } from '../../src/simulator/amounts.js';
 import { importStatement } from '../../src/statements/import.js';
 import { Player } from '../conformance/player.js';
 import { useRig } from '../support/rig.js';
@@ -59,7 +60,7 @@ const LAYOUTS = {
     adapter: 'stripe',
     header: 'balance_transaction_id,created_utc,currency,gross,fee,net,reporting_category,source_id',
     rows: ({ id, charge, local, amount, currency, fee }) => [
-      [`txn_${id}`, local, currency.toLowerCase(), figure(amount), figure(fee ?? '1'), '', 'charge', charge],
+      [`txn_${id}`, local, currency.toLowerCase(), figure(amount), figure(fee), '', 'charge', charge],
     ],
   },
   Paystack: {
@@ -136,7 +137,9 @@ describe.each(Object.entries(LAYOUTS))('%s', (_, { adapter, file, header, rows, 
       const [charge] = await rig.sql(`select value from refs where transfer_id = $1 and kind = 'charge'`, [id]);
       const [payment] = player.payments(transfer);
       const known = { shown: transfer.receipt, charge: charge?.value, inward: type === 'collection', paid: true };
-      records.push({ ...payment, ...known, transfer, fee: transfer.fee?.amount, amount: `${payment.amount / 1000n}` });
+      // Stripe states its fee only to a later query.
+      const fee = transfer.fee?.amount ?? toMajor(player.sim.protocol.fee?.(payment) ?? 0n);
+      records.push({ ...payment, ...known, transfer, fee, amount: `${payment.amount / 1000n}` });
     }
   });
 
