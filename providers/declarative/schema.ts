@@ -142,7 +142,7 @@ const operation = z.strictObject({
   insist: z
     .record(z.string(), text)
     .default({})
-    .describe('Overrules a check: a status that sounds open, or the word recipient, each with your reason.'),
+    .describe('Overrules a check: a status that sounds open, recipient or countries, each with your reason.'),
   watch_after_success: duration.optional().describe('How long a success can still be undone.'),
 });
 

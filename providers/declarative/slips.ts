@@ -47,7 +47,7 @@ export function checkOperation(operation: Operation, place: Place): void {
   if (spec.banks ? !sendsBank : sends.includes('bank')) {
     at.report('To pay bank accounts, list them under banks, and send {{ bank.code }} and {{ bank.account_number }}.');
   }
-  if (spec.banks && !spec.countries && statuses.amounts.currencies.length > 1)
+  if (spec.banks && !spec.countries && !spec.insist.countries && statuses.amounts.currencies.length > 1)
     place.report('Add countries, such as { NG: NGN }, so that a bank is paid only in its own currency.');
   if (name === 'payout' && !namesPayee && !spec.insist.recipient) {
     at.report(

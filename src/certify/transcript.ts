@@ -99,7 +99,16 @@ function withPayloads(entry: Entry, json: Json): Entry {
 /** Takes out what is known to be secret or personal, even where the adapter's reading depends on it. */
 function scrubber({ account, terms, codes }: Session, mask: Mask): (json: Json) => Json {
   const parties = [terms.party, terms.declining ?? {}];
-  const known = [...codes, ...parties.flatMap(({ name, email, payment_token }) => [name, email, payment_token])];
+  const { sender, recipient } = terms.party;
+  // A country's code is too short to tell from other text, and names nobody.
+  const details = [sender, recipient]
+    .flatMap((party) => Object.values(party ?? {}))
+    .filter((value = '') => value.length > 3);
+  const known = [
+    ...codes,
+    ...details,
+    ...parties.flatMap(({ name, email, payment_token }) => [name, email, payment_token]),
+  ];
   // The first digits name the network, which can decide how a payment is sent.
   const numbers = parties.flatMap(({ phone }) => phone?.significant.slice(2) ?? []);
   const scrub = (text: string) => {

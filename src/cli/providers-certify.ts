@@ -6,6 +6,7 @@ import { destination } from 'pino';
 import { declarative } from '../../providers/declarative/adapter.js';
 import { type Settings, stampsEarned } from '../../providers/declarative/settings.js';
 import type { Account } from '../accounts/account.js';
+import { parseJson } from '../adapter/json.js';
 import { certify, type Findings } from '../certify/certify.js';
 import { type Fact, judgeFacts } from '../certify/facts.js';
 import { CannotCertify, PARTS, type Part, type Person, type Terms } from '../certify/terms.js';
@@ -15,9 +16,11 @@ import { isUnavailable } from '../db/database.js';
 import { isCurrency, type Money, minorIn, money } from '../domain/money.js';
 import { networkCode } from '../domain/networks.js';
 import { readPhone } from '../domain/phone.js';
+import type { Details } from '../domain/request.js';
 import { MINUTE, SECOND } from '../domain/time.js';
 import { createLogger } from '../runtime/log.js';
 import { Setup } from '../runtime/setup.js';
+import { startRequest } from '../transfers/requests.js';
 import { accountIn, printable } from './providers-test.js';
 import { CommandError, type ConfigOptions, packageFile, printTable, readConfig, withConfig } from './shared.js';
 
@@ -25,6 +28,7 @@ type Texts = 'currency' | 'phone' | 'network' | 'name' | 'email' | 'paymentToken
 type Options = ConfigOptions &
   Partial<Record<Texts | 'declinePhone' | 'declineToken', string>> & {
     amount: string;
+    fields?: Details;
     skip?: Part[];
     despiteIncoming?: boolean;
     wait: number;
@@ -45,6 +49,16 @@ function parts(text: string, earlier: Part[] = []): Part[] {
   const named = text.split(',').map((name) => PARTS.find((part) => part === name.trim().toLowerCase()));
   if (named.includes(undefined)) throw new InvalidArgumentError(`Choose from ${PARTS.join(', ')}.`);
   return [...earlier, ...(named as Part[])];
+}
+
+function furtherFields(text: string): Details {
+  const allowed = startRequest.pick({ sender: true, recipient: true, provider_fields: true });
+  const { data, error } = allowed.safeParse(parseJson(text));
+  if (data) return data;
+  const [{ path = [], message = '' } = {}] = error.issues;
+  throw new InvalidArgumentError(
+    `Give JSON with any of sender, recipient and provider_fields. ${path.join('.')} ${message}`,
+  );
 }
 
 function amountOf({ provider }: Account, options: Options): Money {
@@ -72,7 +86,7 @@ function termsOf(account: Account, options: Options): Terms {
   const declining = { phone: phoneIn(declinePhone, '--decline-phone'), payment_token: declineToken };
   return {
     amount: amountOf(account, options),
-    party: { phone, country, name, email, network, payment_token: paymentToken },
+    party: { ...options.fields, phone, country, name, email, network, payment_token: paymentToken },
     declining: (declinePhone ?? declineToken) ? declining : undefined,
     code: options.code,
     confirmation: options.confirm,
@@ -191,6 +205,7 @@ export function providersCertifyCommand(providers: Command): void {
     .option('--network <name>', "the wallet's network, where the provider needs it")
     .option('--name <text>', "the holder's name, where the provider needs it")
     .option('--email <address>', "the payer's address, where the provider needs it")
+    .option('--fields <json>', 'sender, recipient and provider_fields, as in a request', furtherFields)
     .option('--payment-token <token>', 'a card token, in place of the hosted page')
     .option('--code <digits>', "the payer's one-time code, where the test environment has a fixed one")
     .option('--decline-phone <number>', 'a number that the test environment declines')

@@ -13,7 +13,24 @@ export const offeredBy = ({ operations }: Provider) =>
     return operation ? [{ kind, operation }] : [];
   });
 
-function section(kind: string, { needs, currencies }: Operation): object {
+/** The networks, banks and further fields of the user's own account, so that the same requests are taken. */
+function reach({ networks, banks = [], providerFields = {} }: Operation): object {
+  const byCountry: Record<string, Record<string, object>> = {};
+  for (const { country, code, name } of banks) (byCountry[country] ??= {})[code] = { code, name };
+  const fields = Object.entries(providerFields).map(([name, { description, required }]) => [
+    name,
+    { about: description, required },
+  ]);
+  return {
+    networks: networks && [...new Set(networks.map(({ network }) => network))],
+    provider_fields: Object.fromEntries(fields),
+    ...(banks.length > 0 && { banks: byCountry, insist: { countries: 'It moves no money.' } }),
+  };
+}
+
+function section(kind: string, operation: Operation): object {
+  const { needs, banks = [] } = operation;
+  const bank = banks.length > 0 && { bank: '{{ bank.code }}', account: '{{ bank.account_number }}' };
   // A reply without the page that the definition reads counts as no answer.
   const hasPage = kind === 'collection' && !needs?.includes('phone');
   const read = { ...READ, receipt: 'receipt', code: 'code', ...(hasPage && { page: 'page' }) };
@@ -21,10 +38,11 @@ function section(kind: string, { needs, currencies }: Operation): object {
     kind === 'refund' ? { payment: '{{ payment.their_ref }}' } : { ...PARTY, return_url: '{{ return_url }}' };
   return {
     needs,
-    currencies,
+    currencies: operation.currencies,
+    ...reach(operation),
     create: {
       post: `/${kind}s`,
-      json: { ...SENT, ...rest },
+      json: { ...SENT, ...rest, ...bank },
       duplicate: { http_status: 409 },
       refused: { http_status: [400, 401] },
       retry_later: { http_status: 429 },

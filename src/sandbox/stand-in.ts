@@ -19,11 +19,18 @@ import { offeredBy, STAND_IN_SECRETS, standInSettings } from './stand-in-definit
 
 const STATUSES: Partial<Record<PaymentState, string>> = { unlisted: 'under_review', expired: 'failed' };
 
-function flowOf(type: 'collection' | 'payout', { needs = [], currencies = [] }: Operation, country = 'KE'): Flow {
+function flowOf(type: 'collection' | 'payout', operation: Operation, country = 'KE'): Flow {
+  const { needs = [], currencies = [], networks, providerFields = {} } = operation;
   const phone = getExampleNumber(country as CountryCode, examples)?.number;
   const sender = { first_name: 'Ada', last_name: 'Example', country: 'GB' };
   const fields = { phone, country, sender, email: 'ada@example.com', name: 'Ada Example', description: 'Played' };
-  const needed = Object.entries({ ...fields, network: 'mtn' }).filter(([name]) => needs.some((one) => one === name));
+  const needed: [string, unknown][] = Object.entries({
+    ...fields,
+    recipient: sender,
+    network: networks?.[0]?.network ?? 'mtn',
+  }).filter(([name]) => needs.some((one) => one === name));
+  const required = Object.keys(providerFields).filter((name) => providerFields[name]?.required);
+  if (required.length > 0) needed.push(['provider_fields', Object.fromEntries(required.map((name) => [name, '1']))]);
   return {
     name: `stand-in ${type}`,
     request: { type, amount: '1500', currency: currencies[0] ?? '', ...Object.fromEntries(needed) },
@@ -54,7 +61,16 @@ function create(ctx: Exchange, world: World, kind: Payment['kind'], { needs }: O
   }
   // A collection that needs no phone number cannot prompt a phone, so it is paid on a page.
   const waitsFor = kind === 'collection' && !needs?.includes('phone') ? 'page' : undefined;
-  const details = { id: randomUUID(), key: reference, amount, currency, phone, hint: email, returnUrl: return_url };
+  const details = {
+    id: randomUUID(),
+    key: reference,
+    amount,
+    currency,
+    phone,
+    account: body.account,
+    hint: email,
+    returnUrl: return_url,
+  };
   answer(ctx, 201, render(world.accept(ctx, { ...details, kind, parent, waitsFor }), world));
 }
 

@@ -30,11 +30,16 @@ function outcomes(player, traits, play) {
     expect(player.movedFor(transfer)).toBe(0n);
   }
 
+  const hasOnlyCallbacks = traits.unqueryable && traits.afterLostReply === 'callback';
+  if (hasOnlyCallbacks) {
+    test('reply and callbacks lost', async () => expectLeftOpen(await play({ reply: 'lost', loseCallbacks: true })));
+  }
+
   const paidOnce = {
     success: {},
     'duplicate callbacks': { copies: 3 },
     'reordered callbacks': { reorder: true, copies: 2 },
-    'lost callbacks': { loseCallbacks: true },
+    ...(!hasOnlyCallbacks && { 'lost callbacks': { loseCallbacks: true } }),
     'callback before the reply': { reply: 'late' },
     'forged failure': { forge: true },
   };

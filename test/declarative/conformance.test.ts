@@ -1,10 +1,17 @@
 import { fileURLToPath } from 'node:url';
+import { YamlFile } from '../../providers/declarative/yaml-file.js';
 import { pawapayProtocol } from '../../providers/pawapay/simulator.js';
 import { waveProtocol } from '../../providers/wave/simulator.js';
 import { conformance } from '../conformance/suite.js';
 import { FAKES } from './fakes/index.js';
 
-for (const [name, fake] of Object.entries(FAKES)) conformance(name, { adapter: 'declarative', protocol: fake() });
+/** Vodacom's definition keeps a refused session for a minute, which is longer than a test can wait. */
+const vodacom = new YamlFile('providers/declarative/definitions/vodacom-mpesa.yaml').value;
+vodacom.auth.login.renew_after = undefined;
+const SETTINGS = { 'vodacom-mpesa': { definition: vodacom } };
+
+for (const [name, fake] of Object.entries(FAKES))
+  conformance(name, { adapter: 'declarative', protocol: fake(), settings: SETTINGS[name] });
 
 /** A coded adapter's simulator, driven by a definition that describes one of its flows. */
 function described(fixture, protocol, flowName, settingNames) {

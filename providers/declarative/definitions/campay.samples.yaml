@@ -3,6 +3,7 @@ settings:
   username: campay-sample-user
   password: campay-sample-password
   webhook_key: campay-sample-webhook-key
+amounts: [{ wire: 2750, means: XAF 2750 }]
 messages:
   - name: a prompt is sent
     is: create
@@ -26,3 +27,8 @@ messages:
     is: callback
     body: '{"endpoint":"collect","reference":"7be0c1d2-58aa-4f03-9c44-06e1f2ab9d37","external_reference":"sample-ref","status":"SUCCESSFUL","amount":"2750","currency":"XAF","signature":"eyJhbGciOiJub25lIn0.e30."}'
     expect: { proof: forged, outcome: rejected }
+  - name: a payout is taken
+    is: create
+    of: payout
+    body: '{"reference":"0c4d7e11-93b2-4a55-8f60-2d1e7a90bc34"}'
+    expect: { outcome: pending, their_ref: 0c4d7e11-93b2-4a55-8f60-2d1e7a90bc34 }

@@ -19,7 +19,7 @@ amounts: { unit: major }
 collection:
   needs: [phone]
   networks: [mtn, orange]
-  rules:
+  rules: &cameroon
     - field: phone
       must: "{{ phone.calling_code == '237' }}"
       message: CamPay reaches only numbers that start with +237.
@@ -52,9 +52,34 @@ collection:
   callback:
     when: { endpoint: collect }
     read: *transaction
-  statuses: { PENDING: pending, SUCCESSFUL: succeeded, FAILED: failed }
+  statuses: &statuses { PENDING: pending, SUCCESSFUL: succeeded, FAILED: failed }
+
+payout:
+  needs: [phone]
+  networks: [mtn, orange]
+  rules: *cameroon
+  our_ref: { format: uuid }
+  create:
+    post: /withdraw/
+    json:
+      external_reference: "{{ our_ref }}"
+      amount: "{{ amount }}"
+      to: "{{ phone.digits }}"
+      description: "{{ default(description, 'Payment') }}"
+    refused: { http_status: [400, 401, 403] }
+    read: { their_ref: reference, code: error_code, message: [message, detail] }
+  status:
+    get: /transaction/{{ their_ref }}/
+    not_found: { http_status: 404 }
+    read: *transaction
+  callback:
+    # A withdrawal that was made in the dashboard has no reference of ours.
+    when: "{{ body.endpoint == 'withdraw' && size(body.external_reference) == 36 }}"
+    read: *transaction
+  statuses: *statuses
 
 callbacks:
   signature: { scheme: jwt, field: signature, secret: webhook_key }
-check:
+balance:
   get: /balance/
+  read: { amount: total_balance }

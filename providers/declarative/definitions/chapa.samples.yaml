@@ -2,6 +2,7 @@
 settings:
   secret_key: chapa-sample-api-key
   webhook_secret: chapa-sample-webhook-secret
+amounts: [{ wire: 1250.5, means: ETB 1250.50 }]
 messages:
   - name: a page is made
     is: create
@@ -46,3 +47,14 @@ messages:
       x-chapa-signature: c233b9512d25f3039f6138de229f69c0dc79a971750ecbf049812a455cb4d184
     body: '{"type":"Payout","reference":"sample-ref","chapa_reference":"TRq55","status":"success","amount":"90.00","currency":"ETB"}'
     expect: { proof: content, outcome: ignored }
+  - name: a payout is queued, which the envelope calls a success
+    is: create
+    of: payout
+    request: { phone: "+251911000123", network: telebirr }
+    body: '{"status":"success","message":"Transfer Queued Successfully","data":"sample-ref"}'
+    expect: { outcome: pending }
+  - name: a payout is paid
+    is: status
+    of: payout
+    body: '{"status":"success","data":{"tx_ref":"sample-ref","chapa_transfer_id":"t-81","status":"success","amount":90,"currency":"ETB"}}'
+    expect: { outcome: succeeded, amount: ETB 90.00 }

@@ -51,8 +51,50 @@ collection:
     reversed: reversed
   give_up_after: 1h
 
+payout:
+  needs: [phone, name]
+  currencies: [ETB]
+  countries: { ET: ETB }
+  networks:
+    ET: { telebirr: 855 } # Its id in Chapa's list of banks.
+  our_ref: { prefix: mgp } # Tells our payouts' callbacks from those of payouts made in the dashboard.
+  create:
+    post: /transfers
+    json:
+      reference: "{{ our_ref }}"
+      amount: "{{ amount }}"
+      currency: "{{ currency }}"
+      bank_code: "{{ number(network_code) }}"
+      account_number: "{{ phone.national }}"
+      account_name: "{{ name }}"
+    duplicate: "{{ has(body.message) && type(body.message) == string && body.message.contains('used before') }}"
+    refused: { http_status: [400, 401, 403, 422] }
+    accepted: { status: success }
+    read: { message: message }
+  status:
+    get: /transfers/verify/{{ our_ref }}
+    not_found: { http_status: 404 }
+    at: data
+    read:
+      our_ref: [tx_ref, reference]
+      their_ref: chapa_transfer_id
+      status: status
+      amount: amount
+      currency: currency
+      fee: charge
+      mode: mode
+  callback:
+    when: "{{ body.type == 'Payout' && body.reference.startsWith('mgp') }}"
+    read:
+      { our_ref: reference, status: status, amount: amount, currency: currency, fee: charge, receipt: bank_reference }
+  statuses: { pending: pending, success: succeeded, failed: failed, failed/cancelled: failed, reversed: reversed }
+
 callbacks:
   # Chapa's other header, chapa-signature, is the same on every call and so proves nothing about the body.
   signature: { scheme: hmac, header: x-chapa-signature, secret: webhook_secret }
 check:
   get: /balances
+balance:
+  get: /balances
+  at: data
+  read: { amount: available_balance, currency: currency }

@@ -33,6 +33,12 @@ export const campay = ({ callbacksBy = 'GET' } = {}): Protocol => ({
       afterLostReply: 'callback',
       unguarded: true,
     },
+    {
+      name: 'payout',
+      request: { type: 'payout', amount: '5000', currency: 'XAF', phone: '+237670000123' },
+      afterLostReply: 'callback',
+      unguarded: true,
+    },
   ],
   retriesCallbacks: false,
   serve(router, world) {
@@ -42,7 +48,7 @@ export const campay = ({ callbacksBy = 'GET' } = {}): Protocol => ({
         return answer(ctx, 400, { detail: 'Bad log-in' });
       answer(ctx, 200, { token: world.issueToken('api'), expires_in: 3600 });
     });
-    router.use(['/collect', '/transaction', '/balance'], (ctx, next) => {
+    router.use(['/collect', '/withdraw', '/transaction', '/balance'], (ctx, next) => {
       // The kit keeps track of Bearer tokens only.
       ctx.headers.authorization = /^Token (.+)/.exec(ctx.get('authorization'))?.[1] ?? '';
       return world.hasToken(ctx, 'api') ? next() : answer(ctx, 401, { detail: 'Invalid token' });
@@ -55,14 +61,26 @@ export const campay = ({ callbacksBy = 'GET' } = {}): Protocol => ({
       const payment = world.accept(ctx, { kind: 'collection', id: randomUUID(), key, amount: mills, currency, phone });
       answer(ctx, 200, { reference: payment.id, ussd_code: '*126#', operator: 'MTN' });
     });
+    router.post('/withdraw/', (ctx) => {
+      const { external_reference: key, amount, to: phone } = ctx.state.json;
+      if (!/^.{14}4.{21}$/.test(key) || !/^237\d{9}$/.test(phone)) return answer(ctx, 400, { message: 'Bad field' });
+      const details = { id: randomUUID(), key, amount: fromSubunits(amount, 0), currency: 'XAF', phone };
+      answer(ctx, 200, { reference: world.accept(ctx, { kind: 'payout', ...details }).id });
+    });
     router.get('/transaction/:id/', (ctx) => {
       const payment = world.byId(ctx.params.id);
       return payment ? answer(ctx, 200, show(payment)) : answer(ctx, 404, { detail: 'Not found' });
     });
-    router.get('/balance/', (ctx) => answer(ctx, 200, { total_balance: 0, currency: 'XAF' }));
+    router.get('/balance/', (ctx) =>
+      answer(ctx, 200, { total_balance: toMajor(world.balanceOf('XAF')), currency: 'XAF' }),
+    );
   },
   callbacks(payment, _change, { world, forged }) {
-    const fields = { ...show(payment), endpoint: 'collect', signature: jwt(forged) };
+    const fields = {
+      ...show(payment),
+      endpoint: payment.kind === 'payout' ? 'withdraw' : 'collect',
+      signature: jwt(forged),
+    };
     if (callbacksBy === 'POST') return [{ body: JSON.stringify(fields) }];
     return [{ method: 'GET', url: `${world.callbackUrl}?${new URLSearchParams(fields)}`, body: '' }];
   },

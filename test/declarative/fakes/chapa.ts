@@ -27,11 +27,16 @@ export const chapa = (): Protocol => ({
       },
       can: ['late_success', 'reverse'],
     },
+    {
+      name: 'payout',
+      request: { type: 'payout', amount: '400.50', currency: 'ETB', name: 'Abebe Kebede', phone: '+251911000123' },
+      unguarded: true,
+    },
   ],
   retriesCallbacks: true,
   serve(router, world) {
     const fail = (ctx, status, message) => answer(ctx, status, { status: 'failed', message, data: null });
-    router.use(['/transaction', '/balances'], (ctx, next) =>
+    router.use(['/transaction', '/transfers', '/balances'], (ctx, next) =>
       ctx.get('authorization') === `Bearer ${settings.secret_key}` ? next() : fail(ctx, 401, 'Invalid API Key'),
     );
     router.post('/transaction/initialize', (ctx) => {
@@ -49,10 +54,29 @@ export const chapa = (): Protocol => ({
       if (!payment) return fail(ctx, 404, 'Transaction not found');
       answer(ctx, 200, { status: 'success', data: { ...show(payment), amount: wireNumber(toMajor(payment.amount)) } });
     });
-    router.get('/balances', (ctx) => answer(ctx, 200, { status: 'success', data: [] }));
+    router.post('/transfers', (ctx) => {
+      const { reference: key, amount, currency, bank_code, account_number: phone } = ctx.state.json;
+      if (bank_code !== 855 || key.length > 36 || !/^09\d{8}$/.test(phone)) return fail(ctx, 400, 'Bad field');
+      world.accept(ctx, { kind: 'payout', id: newId('TR'), key, amount: fromMajor(amount), currency, phone });
+      answer(ctx, 200, { status: 'success', message: 'Transfer Queued Successfully', data: key });
+    });
+    router.get('/transfers/verify/:key', (ctx) => {
+      const payment = world.byKey(ctx.params.key);
+      if (!payment) return fail(ctx, 404, 'Transfer not found');
+      const data = { ...show(payment), reference: undefined, chapa_transfer_id: payment.id };
+      answer(ctx, 200, { status: 'success', data });
+    });
+    router.get('/balances', (ctx) =>
+      answer(ctx, 200, {
+        status: 'success',
+        data: [{ currency: 'ETB', available_balance: toMajor(world.balanceOf('ETB')) }],
+      }),
+    );
   },
   callbacks(payment, _change, { forged }) {
-    const body = JSON.stringify({ event: `charge.${show(payment).status}`, type: 'API', ...show(payment) });
+    const payout = { event: 'payout', type: 'Payout', tx_ref: undefined, reference: payment.key };
+    const charge = { event: `charge.${show(payment).status}`, type: 'API', ...show(payment) };
+    const body = JSON.stringify({ ...charge, ...(payment.kind === 'payout' && payout) });
     const key = settings.webhook_secret;
     // The second header never changes, so a stranger who has seen one callback has it.
     const headers = {

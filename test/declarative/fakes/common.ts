@@ -1,4 +1,4 @@
-/** What the eight fakes share. Like them, it takes nothing from the adapter or the definitions. */
+/** What the fakes share. Like them, it takes nothing from the adapter or the definitions. */
 import { createHmac, randomBytes } from 'node:crypto';
 import type { Change, Payment } from '../../../src/simulator/index.js';
 
@@ -18,3 +18,14 @@ export const wordFor = (payment: Payment, words: Partial<Record<Change, string>>
 export const isUrl = (value: unknown) => typeof value === 'string' && /^https?:\/\//.test(value);
 
 export const wasPaid = ({ state }: Payment) => state === 'succeeded' || state === 'reversed';
+
+export const PARTIES = {
+  sender: {
+    first_name: 'Wanjiru',
+    last_name: 'Kamande',
+    country: 'GB',
+    nationality: 'KE',
+    date_of_birth: '1990-04-23',
+  },
+  recipient: { first_name: 'Okello', last_name: 'Opiyo' },
+};
