@@ -9,8 +9,6 @@ import { type AmountSample, EXPECTED, type Result, type SampleRun, samplesSchema
 import { readValues, type Settings } from './settings.js';
 import { YamlFile } from './yaml-file.js';
 
-export type { SampleRun };
-
 const NO_SAMPLES: SampleRun = {
   name: 'the definition has sample messages',
   steps: [],

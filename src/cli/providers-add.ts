@@ -1,4 +1,4 @@
-import { existsSync, mkdirSync, writeFileSync } from 'node:fs';
+import { copyFileSync, existsSync, mkdirSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { type Command, Option } from 'commander';
 import { declarative } from '../../providers/declarative/adapter.js';
@@ -6,7 +6,7 @@ import { shippedDefinitions, shippedSettings } from '../../providers/declarative
 import { adapters } from '../../providers/index.js';
 import { name as validName } from '../config/values.js';
 import { accountTemplate, type Template } from './account-template.js';
-import { CommandError, type ConfigOptions, withConfig } from './shared.js';
+import { CommandError, type ConfigOptions, packageFile, withConfig } from './shared.js';
 
 type Options = ConfigOptions & { adapter: string; mode: string };
 
@@ -14,10 +14,11 @@ const choices = () => [...adapters.map(({ name }) => name), ...shippedDefinition
 
 function declarativeTemplate(id: string, definition: string | undefined, mode: string): Template {
   if (definition === undefined) {
-    const definition_file = {
-      description: 'Your description of the provider: see docs/provider-by-yaml.md. Put its settings below.',
+    const properties = {
+      definition_file: { description: "The provider's protocol.", default: `../definitions/${id}.yaml` },
+      api_key: { description: 'One line like this for each of the settings that the definition lists.' },
     };
-    return accountTemplate(id, declarative, mode, { properties: { definition_file }, required: ['definition_file'] });
+    return accountTemplate(id, declarative, mode, { properties, required: Object.keys(properties) });
   }
   const declared = Object.entries(shippedSettings(definition));
   const properties = Object.fromEntries(
@@ -45,6 +46,17 @@ function templateFor(id: string, { adapter: wanted, mode }: Options): Template {
     : declarativeTemplate(id, adapter ? undefined : wanted, mode);
 }
 
+/** A definition that is there already is kept. */
+function writeSkeleton(id: string, { config }: Options): string[] {
+  const file = join(config, 'definitions', `${id}.yaml`);
+  mkdirSync(join(config, 'definitions'), { recursive: true });
+  if (!existsSync(file)) copyFileSync(packageFile('config/skeleton.yaml'), file);
+  return [
+    `Describe the provider in ${file}, with docs/provider-by-yaml.md beside you.`,
+    `Add samples to it, for \`momogate providers test ${id} --config ${config}\`.`,
+  ];
+}
+
 function add(id: string, options: Options): void {
   if (!validName.safeParse(id).success)
     throw new CommandError("An account's id is made of letters, digits and dashes, such as mpesa-ke.");
@@ -55,6 +67,7 @@ function add(id: string, options: Options): void {
   mkdirSync(join(options.config, 'secrets'), { recursive: true, mode: 0o700 });
   writeFileSync(file, text);
   const steps = [
+    ...(options.adapter === declarative.name ? writeSkeleton(id, options) : []),
     `Fill in ${file}.`,
     ...secretFiles.map((secret) => `Put the secret of that name in ${join(options.config, secret)}.`),
     `Add ${id} to an app's "providers" in gateway.yaml.`,

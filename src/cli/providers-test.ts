@@ -1,6 +1,7 @@
 import type { Command } from 'commander';
 import { declarative } from '../../providers/declarative/adapter.js';
-import { runSamples, type SampleRun } from '../../providers/declarative/samples.js';
+import type { SampleRun } from '../../providers/declarative/sample-schema.js';
+import { runSamples } from '../../providers/declarative/samples.js';
 import type { Settings } from '../../providers/declarative/settings.js';
 import type { AccountConfig, Config } from '../config/load.js';
 import { CommandError, type ConfigOptions, readConfig, withConfig, withGateway } from './shared.js';
@@ -28,11 +29,7 @@ async function testSamples({ id, adapter, settings, mode }: AccountConfig): Prom
   });
   runs.forEach(printRun);
   const wrong = runs.filter(({ faults }) => faults.length > 0).length;
-  console.log(
-    runs.length > 0
-      ? `${runs.length - wrong} of ${runs.length} samples came out as expected.`
-      : `${id}'s definition has no samples. docs/provider-by-yaml.md shows how to add some.`,
-  );
+  console.log(`${runs.length - wrong} of ${runs.length} samples came out as expected.`);
   return wrong;
 }
 

@@ -1,7 +1,8 @@
-import { readFileSync, writeFileSync } from 'node:fs';
+import { appendFileSync, readFileSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { afterEach, expect, jest, test } from '@jest/globals';
 import { Command } from 'commander';
+import { providersAddCommand } from '../../src/cli/providers-add.js';
 import { providersTestCommand } from '../../src/cli/providers-test.js';
 import { describeRaces, useRig } from '../support/rig.js';
 import { FAKES } from './fakes/index.js';
@@ -10,11 +11,17 @@ const WRONG = {
   campay: 'password',
   chapa: 'secret_key',
   cinetpay: 'api_key',
+  gsma: 'api_key',
   hubtel: 'api_key',
+  kora: 'secret_key',
   notchpay: 'public_key',
   paydunya: 'token',
   paymob: 'api_key',
   razorpay: 'key_secret',
+  selcom: 'api_secret',
+  thunes: 'api_secret',
+  'vodacom-mpesa': 'api_key',
+  xendit: 'secret_key',
 };
 const accounts = Object.fromEntries(
   Object.entries(FAKES).map(([id, fake]) => [id, { adapter: 'declarative', protocol: fake() }]),
@@ -38,10 +45,10 @@ async function run(...args) {
   return { output: lines.join('\n'), failure };
 }
 
-/** The guide's first example, as a reader would save it. */
-function saveGuideExample(edit = (text) => text) {
+/** One of the guide's whole examples, as a reader would save it. */
+function saveGuideExample(edit = (text) => text, index = 0) {
   const guide = readFileSync(new URL('../../docs/provider-by-yaml.md', import.meta.url), 'utf8');
-  const example = /```yaml\n(.*?)```/s.exec(guide)[1].replace(/\$\{(\w+)\}/g, 'value-of-$1');
+  const example = guide.match(/(?<=```yaml\n)adapter: .*?(?=```)/gs)[index].replace(/\$\{(\w+)\}/g, 'value-of-$1');
   writeFileSync(join(rig.directory, 'providers/acme.yaml'), `${edit(example)}base_url: http://127.0.0.1:1\n`);
 }
 
@@ -56,13 +63,35 @@ test('shows each step of each sample, and calls nobody', async () => {
   expect(rig.sims.paydunya.requests).toEqual([]);
 });
 
-test("the guide's example passes its own sample, and fails it on the wrong scale", async () => {
-  saveGuideExample();
-  expect(await run('acme')).toEqual({ output: expect.stringContaining('1 of 1 samples') });
-  saveGuideExample((text) => text.replace('unit: minor', 'unit: major'));
+test.each([0, 1, 2])("the guide's example %i passes its own samples", async (index) => {
+  saveGuideExample(undefined, index);
+  expect(await run('acme')).toEqual({ output: expect.stringMatching(/(\d) of \1 samples/) });
+});
+
+test('a wrong scale fails its samples, and is refused in a live account', async () => {
+  const slip = (text) => text.replace('unit: minor', 'unit: major');
+  saveGuideExample(slip);
   expect(await run('acme')).toEqual({
     output: expect.stringContaining('WRONG  amount should be KES 25.50, but is KES 2550.00'),
     failure: expect.stringMatching(/Correct the definition/),
+  });
+  saveGuideExample((text) => slip(text).replace('mode: test', 'mode: live'));
+  expect((await run('acme')).failure).toMatch(/is live and pays out, but the definition takes 2550 for KES 2550.00/);
+});
+
+test('the skeleton asks for the scale, and does not pass until it has samples', async () => {
+  jest.spyOn(console, 'log').mockImplementation(() => undefined);
+  const providers = new Command();
+  providersAddCommand(providers);
+  providers.parse(['add', 'fresh', '--adapter', 'declarative', '--config', rig.directory], { from: 'user' });
+  writeFileSync(join(rig.directory, 'secrets/fresh.api_key'), 'a-made-up-key');
+  appendFileSync(join(rig.directory, 'providers/fresh.yaml'), 'base_url: http://127.0.0.1:1\n');
+  expect((await run('fresh')).failure).toMatch(/definitions.fresh.yaml:\d+: .*amounts.unit: .*major, minor/);
+  const file = join(rig.directory, 'definitions/fresh.yaml');
+  writeFileSync(file, readFileSync(file, 'utf8').replace('unit: #', 'unit: major #'));
+  expect(await run('fresh')).toEqual({
+    output: expect.stringContaining('0 of 2 samples'),
+    failure: expect.any(String),
   });
 });
 
@@ -72,7 +101,7 @@ test.each([
 ])('%s in an inline definition is reported at its line', async (written, message) => {
   saveGuideExample((text) => text.replace('"{{ currency }}"', written));
   const { failure } = await run('acme');
-  expect(failure).toContain('acme.yaml:19: settings.definition.collection.create.json.currency: ');
+  expect(failure).toMatch(/acme.yaml:20: settings.definition.payout.create.json.currency: /);
   expect(failure).toMatch(message);
 });
 
