@@ -74,7 +74,10 @@ export class Compiled {
 
   private async checkCredentials(session: Session): Promise<void> {
     if (this.auth.token) await session.kit.cached(this.auth.token(session));
-    if (!this.check) return void (await this.balance?.read(session));
+    if (!this.check) {
+      await this.balance?.read(session);
+      return;
+    }
     const reply = await this.check.send(session, {}, { readOnly: true });
     if (!this.check.accepts(reply, session)) throw noVerdict(reply, 'message', 'error.description', 'error', 'detail');
   }

@@ -32,7 +32,7 @@ export class Reach {
   ) {
     this.networks = this.readNetworks(place.at('networks'));
     this.banks = this.readBanks(place.at('banks'));
-    const ours = <One extends Row>({ theirs: _, ...row }: One) => row;
+    const ours = <One extends Row>({ theirs: _theirs, ...row }: One) => row;
     this.listed = { networks: spec.networks && this.networks.map(ours), banks: spec.banks && this.banks.map(ours) };
   }
 

@@ -29,7 +29,7 @@ type Steps = SampleRun['steps'];
 export type Answer = Reply | Refusal | Money[] | 'rejected' | 'no_answer';
 type Rehearsal = { steps: Steps; proof?: Proof; answer: Answer };
 
-type Part = { call: Call; reader: Reader; run(): Promise<Answer> };
+type Part = { call: Call; reader: Reader; run: () => Promise<Answer> };
 
 const GATEWAY = 'https://gateway.example/callbacks/sample';
 

@@ -26,7 +26,10 @@ const xml = new XMLParser({
 export function parseXml(bytes: Buffer | string): Json | undefined {
   if (bytes.length > MOST_XML_CHARACTERS) return undefined;
   // Some providers name a DTD, which is never fetched. One that is written out could define entities.
-  const text = `${bytes}`.trim().replace(/<!DOCTYPE[^<>[]*>/, '');
+  const text = bytes
+    .toString()
+    .trim()
+    .replace(/<!DOCTYPE[^<>[]*>/, '');
   if (/<!(DOCTYPE|ENTITY)/i.test(text)) return undefined;
   try {
     const parsed = XMLValidator.validate(text) === true ? xml.parse(text) : {};
@@ -44,12 +47,12 @@ export const escapeXml = (text: string): string =>
   text.replace(/[&<>"']|(?![\t\n\r])\p{Cc}/gu, (mark) => XML_ESCAPES[mark] ?? ' ');
 
 export const parseForm = (encoded: Buffer | string): Json =>
-  qs.parse(`${encoded}`, { allowDots: true, ignoreQueryPrefix: true }) as Json;
+  qs.parse(encoded.toString(), { allowDots: true, ignoreQueryPrefix: true }) as Json;
 
 /** Undefined for a body that is not in this format, such as a proxy's error page. */
 export function parseBody(bytes: Buffer | string, format: Format = 'json'): Json | undefined {
   if (format === 'json') return parseJson(bytes);
   if (format === 'xml') return parseXml(bytes);
-  const text = `${bytes}`.trim();
+  const text = bytes.toString().trim();
   return /^[\w.%[\]-]+=/.test(text) ? parseForm(text) : undefined;
 }

@@ -33,6 +33,8 @@ export function callbackRoutes(router: Router, gateway: Gateway): void {
     };
     const acknowledgement = await receive(gateway, addressee, call, sourceAddress(ctx, config.trusted_proxies));
     ctx.body = acknowledgement ?? '';
+    // Koa takes any text that starts with a tag for a web page.
+    if (ctx.type === 'text/html') ctx.type = 'text/xml';
   }
   router.register(['/callbacks/:account{/:suffix}', '/cb/:token{/:suffix}'], ['POST', 'PUT', 'GET'], handle);
 }

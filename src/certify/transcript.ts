@@ -103,7 +103,7 @@ function scrubber({ account, terms, codes }: Session, mask: Mask): (json: Json) 
   // A country's code is too short to tell from other text, and names nobody.
   const details = [sender, recipient]
     .flatMap((party) => Object.values(party ?? {}))
-    .filter((value = '') => value.length > 3);
+    .filter((value) => value.length > 3);
   const known = [
     ...codes,
     ...details,

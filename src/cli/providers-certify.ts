@@ -55,10 +55,8 @@ function furtherFields(text: string): Details {
   const allowed = startRequest.pick({ sender: true, recipient: true, provider_fields: true });
   const { data, error } = allowed.safeParse(parseJson(text));
   if (data) return data;
-  const [{ path = [], message = '' } = {}] = error.issues;
-  throw new InvalidArgumentError(
-    `Give JSON with any of sender, recipient and provider_fields. ${path.join('.')} ${message}`,
-  );
+  const faults = error.issues.map(({ path, message }) => `${path.join('.')} ${message}`.trim());
+  throw new InvalidArgumentError(`Give JSON with any of sender, recipient and provider_fields. ${faults.join(' ')}`);
 }
 
 function amountOf({ provider }: Account, options: Options): Money {

@@ -139,6 +139,14 @@ describe('functions', () => {
     expect(await sentFor("replace(sorted(['b-', 'a-']).join(''), '-', '$&')")).toBe('a$&b$&');
   });
 
+  test('a signature among the fields that it covers', async () => {
+    const signing =
+      "{{ hmac('sha256', bytes(settings.door), sorted(field_names).map(n, n + '=' + fields[n]).join('&')).hex() }}";
+    const { operation, sent } = open({ 'auth.body.sign': signing }, { replies: [OPEN] });
+    await operation.steps.create.run(attempt());
+    expect(sent[0].json.sign).toBe(createHmac('sha256', CREDENTIALS.door).update('ref=ours-1&sum=150.5').digest('hex'));
+  });
+
   test('RSA, in a signature and as a cipher', async () => {
     const signature = await sentFor("sign('sha256', settings.own, our_ref).hex()", { own: keys.privateKey });
     expect(verify('sha256', Buffer.from('ours-1'), keys.publicKey, Buffer.from(signature, 'hex'))).toBe(true);
@@ -159,7 +167,7 @@ describe('functions', () => {
       cipher.final(),
       ...(mode === 'gcm' ? [cipher.getAuthTag()] : []),
     ]);
-    const terms = `'${mode}', from_hex(settings.key), from_hex('${iv.toString('hex')}')`;
+    const terms = `'${mode}', from_hex(settings.key), ${ivBytes ? `from_hex('${iv.toString('hex')}')` : "b''"}`;
     const changes = {
       'payout.create.envelope': { form: { data: `{{ aes(${terms}, raw_body).hex() }}` } },
       'payout.create.unwrap': { text: `{{ from_aes(${terms}, from_hex(body.data)) }}` },

@@ -24,7 +24,11 @@ const payoutsAt = (base_url) => ({
   amounts: { unit: 'major' },
   payout: {
     needs: ['phone'],
-    create: { post: '/send', json: { sum: '{{ amount }}' }, read: { status: 'state', amount: 'sum' } },
+    create: {
+      post: '/send',
+      json: { sum: '{{ amount }}', to: '{{ phone.digits }}' },
+      read: { status: 'state', amount: 'sum' },
+    },
     statuses: { done: 'succeeded' },
   },
 });
