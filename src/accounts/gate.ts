@@ -6,8 +6,7 @@ import { backoff, MINUTE, SECOND } from '../domain/time.js';
 import type { Policy, Transfer, WaitingReason } from '../domain/transfer/transfer.js';
 import { mainAttempt, walletId } from '../domain/transfer/transfer.js';
 import type { Purpose } from '../domain/work/jobs.js';
-import { openAccountCase } from '../store/account-cases.js';
-import { caseKeyOf, Holds } from './holds.js';
+import { Holds } from './holds.js';
 import type { Hold } from './standing.js';
 import { holdsOn, LATE_CAUSES, obstacle, reasonOfHold } from './standing.js';
 import { Throttle } from './throttle.js';
@@ -37,8 +36,8 @@ export class Gate {
   private readonly failures = new Map<string, number>();
 
   constructor(
-    private readonly sql: Sql,
-    private readonly clock: Clock,
+    sql: Sql,
+    clock: Clock,
     private readonly policy: () => Policy,
     private readonly onReopened: () => void,
   ) {
@@ -123,12 +122,7 @@ export class Gate {
     }
     if (hold && hold.ageMs >= this.policy().reviewAfterMs) {
       const summary = `Transfers through ${id} are waiting. The last try ended with: ${health.detail}`;
-      await openAccountCase(this.sql, this.clock(), {
-        key: caseKeyOf(hold),
-        kind: 'provider_unavailable',
-        account: id,
-        summary,
-      });
+      await this.holds.openCase(hold, 'provider_unavailable', summary);
     }
   }
 }

@@ -3,6 +3,7 @@ import { setTimeout as sleep } from 'node:timers/promises';
 import type { Sql, Statement } from '../db/database.js';
 import type { Clock } from '../domain/time.js';
 import { backoff, MINUTE, SECOND } from '../domain/time.js';
+import type { CaseKind } from '../domain/transfer/case-kinds.js';
 import type { Candidate } from '../domain/work/jobs.js';
 import { closeAccountCase, openAccountCase } from '../store/account-cases.js';
 import { readBacklogs } from '../store/work.js';
@@ -46,8 +47,7 @@ type Row = Standing & { id: string; restored_to: Date | null };
 const THIS_HOLD = '(account_id, cause, wallet) = ($1, $2, $3)';
 const IN_MS = (parameter: string) => `now() + ${parameter} * interval '1 ms'`;
 
-export const caseKeyOf = ({ account, cause, wallet }: HoldKey): string =>
-  `${cause}:${account}${wallet && `:${wallet}`}`;
+const caseKeyOf = ({ account, cause, wallet }: HoldKey): string => `${cause}:${account}${wallet && `:${wallet}`}`;
 
 export class Holds {
   private cached: { at: number; standings: Promise<Map<string, Standing>> } | undefined;
@@ -117,7 +117,14 @@ export class Holds {
     const { kind, advice } = LATE_CASES[cause];
     const from = hold.wallet ? `from the ${hold.wallet} wallet of ${account}` : `through ${account}`;
     const summary = `Payouts and refunds ${from} are waiting. ${advice}; they then go out by themselves.`;
-    await openAccountCase(this.sql, this.clock(), { key: caseKeyOf(hold), kind, account, summary });
+    await this.openCase(hold, kind, summary);
+  }
+
+  /** Only `lift` closes the case, so one whose hold was lifted in the meantime is closed here. */
+  async openCase(hold: HoldKey, kind: CaseKind, summary: string): Promise<void> {
+    await openAccountCase(this.sql, this.clock(), { key: caseKeyOf(hold), kind, account: hold.account, summary });
+    const stands = await this.change(hold, `select from holds where ${THIS_HOLD}`);
+    if (!stands) await closeAccountCase(this.sql, this.clock(), caseKeyOf(hold), 'The hold has ended.');
   }
 
   /** Wins the right to send one transfer through a hold. */
@@ -157,8 +164,11 @@ export class Holds {
   }
 
   async lift(hold: HoldKey, resolution: string): Promise<void> {
-    await closeAccountCase(this.sql, this.clock(), caseKeyOf(hold), resolution);
+    const close = () => closeAccountCase(this.sql, this.clock(), caseKeyOf(hold), resolution);
+    // Before, so that a crash leaves no case without its hold. After, for a case that opened in between.
+    await close();
     await this.change(hold, `delete from holds where ${THIS_HOLD}`);
+    await close();
   }
 
   private async hasQueue(hold: HoldKey): Promise<boolean> {

@@ -15,7 +15,8 @@ export function accessToken(name: string, logIn: HttpRequest, isDead?: TokenSour
     isDead,
     async load(http) {
       const { status, json } = await http(logIn);
-      if (status >= 300) throw new Error(`The provider answered HTTP ${status} to the log-in. Check the credentials.`);
+      const advice = status === 429 || status >= 500 ? '' : ' Check the credentials.';
+      if (status >= 300) throw new Error(`The provider answered HTTP ${status} to the log-in.${advice}`);
       return { value: required(json, 'access_token'), expiresInMs: Number(text(json, 'expires_in') ?? 60) * SECOND };
     },
   };

@@ -139,6 +139,16 @@ describe('while a provider is away', () => {
       expect(movedSince(rig.sims.mtn)).toBe(9n * 5_000_000n);
     }));
 
+  test('a case that opens just as its hold is lifted does not stay open', () =>
+    withRig({ accounts: MTN }, async (rig) => {
+      const { holds } = rig.gateway.gate;
+      await holds.trip('mtn', 60_000, false);
+      const [hold] = (await holds.of('mtn')).holds;
+      await holds.lift(hold, 'The provider is back.');
+      await holds.openCase(hold, 'provider_unavailable', 'The provider is away.');
+      expect(await rig.openCases()).toEqual([]);
+    }));
+
   test('a slow provider delays no other', () =>
     withRig({ accounts: { ...MTN, mpesa: {} }, gateway: { provider_timeout: '50s' } }, async (rig) => {
       const back = latch();
