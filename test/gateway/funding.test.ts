@@ -76,6 +76,14 @@ describe('a funded payout', () => {
     expect(desk.paymentsOf(waiting)).toEqual([]);
   });
 
+  test('is withheld when operators accept its collection for less', async () => {
+    const collection = await collect({ outcome: 'hang' });
+    const payout = await payOut(collection);
+    await decide(collection, 'paid', { amount: '8.00' });
+    await rig.until(payout.id, { status: 'initiated', waiting_reason: 'held_for_review' });
+    expect(desk.paymentsOf(payout)).toEqual([]);
+  });
+
   test('is refused, with nothing stored, where its funding makes no sense', async () => {
     rig.gatewayFile.apps.push({ id: 'other', api_keys: [`other-${API_KEY}`], providers: ['stripe'] });
     await rig.reload();

@@ -9,7 +9,7 @@ import { reservedBy } from '../settlement/sums.js';
 import { Draft, rootIdOf } from '../transfer/draft.js';
 import { isOpen, isUnpaid } from '../transfer/status.js';
 import type { Transfer } from '../transfer/transfer.js';
-import { inWords } from '../transfer/transfer.js';
+import { inWords, liveAction, movedOf } from '../transfer/transfer.js';
 import { closeUnsent } from '../work/deadlines.js';
 import { committedPayouts, liveRefunds, riskOfRefunding } from './commitment.js';
 import { planRefund } from './refund-on-failure.js';
@@ -32,6 +32,11 @@ function gatePayout(draft: Draft, collection: Transfer, payout: Transfer): void 
         id: `paid ${other.id}`,
         summary: `${other.id} has the same collection, and turned out to be paid.`,
       });
+  }
+  const asked = BigInt(liveAction(collection, 'capture')?.amount ?? collection.amount);
+  if (collection.facts.moved && movedOf(collection) < asked) {
+    const summary = `its collection ${collection.id} was paid only ${inWords(collection, movedOf(collection))}.`;
+    withhold(draft, payout, { id: 'paid short', summary });
   }
   if (!isLost && collection.settled === 0n) park(draft, payout, 'awaiting_funds');
   else unpark(draft, payout, 'awaiting_funds');
