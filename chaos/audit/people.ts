@@ -84,8 +84,11 @@ function isCrowdedOut(dossier: Dossier, { root, refunds, order }: Family): boole
 function whyOpen(dossier: Dossier, family: Family, stage: Stage): Reason | undefined {
   if (isUnsentRefund(dossier) && isCrowdedOut(dossier, family)) return REASONS.crowdedOut;
   if (dossier.transfer.status !== 'pending') return undefined;
-  if (paidAnotherAmount(dossier)) return REASONS.anotherAmount;
-  return whyUnanswered(dossier, family, stage) ?? whyContradicted(dossier);
+  const silence = whyUnanswered(dossier, family, stage);
+  // Where every answer was lost, so was the news of the amount.
+  if (paidAnotherAmount(dossier) && (!silence || dossier.cases.includes('amount_mismatch')))
+    return REASONS.anotherAmount;
+  return silence ?? whyContradicted(dossier);
 }
 
 function whyClosedWithCase(dossier: Dossier): Reason | undefined {

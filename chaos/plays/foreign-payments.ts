@@ -36,9 +36,11 @@ async function payFirst(
   return undefined;
 }
 
-/** Whether it closed while one of its sends had no answer on record. */
-const missedAnAnswer = ({ transfer: { sends, answers, closed_at } }: Dossier): boolean =>
-  (answers ?? []).filter((at) => !closed_at || at <= closed_at).length < (sends ?? []).length;
+/** Whether one of its sends had no answer on record by the next send, or by the close. */
+function missedAnAnswer({ transfer: { sends, answers, closed_at } }: Dossier): boolean {
+  const answeredBy = (time: Date | null) => (answers ?? []).filter((at) => !time || at <= time).length;
+  return (sends ?? []).some((_, index) => answeredBy(sends?.[index + 1] ?? closed_at) <= index);
+}
 
 export function foreignPayments(): Play {
   const accounts = { 'mtn-momo': coded('mtn-momo'), mpesa: coded('mpesa'), pawapay: coded('pawapay') };
