@@ -1,11 +1,13 @@
 /** The OpenAPI document as one page, with no script and nothing to load. */
 import { createHash } from 'node:crypto';
+import { readFileSync } from 'node:fs';
 import { render } from 'preact-render-to-string';
 import { nameIn, type Schema } from '../contract/components.js';
 import type { OpenApiDocument } from '../contract/openapi.js';
 import { CallSection, pretty, type Route } from './call.js';
 import { Fields, Prose, Sample, Section, Words } from './parts.js';
-import { STYLES } from './styles.js';
+
+const STYLES = readFileSync(new URL('page.css', import.meta.url), 'utf8');
 
 export const REFERENCE_POLICY = `default-src 'none'; style-src 'sha256-${createHash('sha256').update(STYLES).digest('base64')}'`;
 

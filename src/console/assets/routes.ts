@@ -1,18 +1,16 @@
+import { readFileSync } from 'node:fs';
 import type { Router } from '@koa/router';
 import { digest } from '../../domain/ids.js';
-import { BASE_STYLES } from './base-styles.js';
-import { FLOAT_STYLES } from './float-styles.js';
-import { PAGE_STYLES } from './page-styles.js';
-import { SCRIPT } from './script.js';
 
-const ICON = `<svg xmlns="http://www.w3.org/2000/svg" viewBox="0 0 24 24"><rect width="24" height="24" rx="6" fill="#12a178"/><path d="M6 17v-6a3 3 0 0 1 6 0v6m0-6a3 3 0 0 1 6 0v6" fill="none" stroke="#fff" stroke-width="2.2" stroke-linecap="round"/></svg>`;
+/** Files of this folder, which the build copies. They are named by their content, so that a browser can keep them for good. */
+function asset(type: string, ...names: string[]) {
+  const body = names.map((name) => readFileSync(new URL(`${name}.${type}`, import.meta.url), 'utf8')).join('\n');
+  return { path: `/assets/${digest(body).slice(0, 12)}.${type}`, type, body };
+}
 
-/** Named by its content, so that a browser can keep it for good. */
-const asset = (type: string, body: string) => ({ path: `/assets/${digest(body).slice(0, 12)}.${type}`, type, body });
-
-const styles = asset('css', BASE_STYLES + PAGE_STYLES + FLOAT_STYLES);
-const script = asset('js', SCRIPT);
-const icon = asset('svg', ICON);
+const styles = asset('css', 'base', 'pages', 'float');
+const script = asset('js', 'console');
+const icon = asset('svg', 'icon');
 
 export const ASSET_PATHS = { styles: styles.path, script: script.path, icon: icon.path };
 

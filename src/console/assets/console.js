@@ -1,5 +1,5 @@
-/** Every page works without this. It adds the "/" key, keeps `data-live` parts up to date, and makes Back ask the server. */
-export const SCRIPT = `'use strict';
+/* Every page works without this. It adds the "/" key, keeps `data-live` parts up to date, and makes Back ask the server. */
+'use strict';
 
 addEventListener('keydown', (event) => {
   const box = document.getElementById('search');
@@ -33,4 +33,3 @@ async function follow(parts) {
 }
 
 follow(document.querySelectorAll('[data-live]'));
-`;
