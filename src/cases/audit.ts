@@ -8,6 +8,7 @@ export type AuditAction =
   | 'approved'
   | 'rejected'
   | 'withdrew'
+  | 'lapsed'
   | 'closed_case'
   | 'asked_provider'
   | 'cancelled'

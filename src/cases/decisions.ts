@@ -2,7 +2,7 @@
 import type { Sql } from '../db/database.js';
 import { invalidField, Problem } from '../domain/problem.js';
 import type { Draft } from '../domain/transfer/draft.js';
-import type { Transfer } from '../domain/transfer/transfer.js';
+import { inWords, type Transfer } from '../domain/transfer/transfer.js';
 import type { Gateway } from '../runtime/gateway.js';
 import { audit } from './audit.js';
 import {
@@ -15,12 +15,17 @@ import {
 } from './decision-store.js';
 import { applyRuling, basisOf, checkRuling, describeRuling, namesGivenBy, type Ruling, receiptsIn } from './rulings.js';
 
-const AUDITED_AS = { applied: 'approved', rejected: 'rejected', withdrawn: 'withdrew', outdated: 'rejected' } as const;
-type Ending = { state: Exclude<DecisionState, 'proposed'>; by: string; summary: string };
+const AUDITED_AS = { applied: 'approved', rejected: 'rejected', withdrawn: 'withdrew', outdated: 'lapsed' } as const;
+type Ending = { state: Exclude<DecisionState, 'proposed'>; by: string; summary: string; reason?: string | undefined };
 
-class Overtaken extends Problem {
-  constructor({ status }: Transfer, since: string) {
-    super('invalid_state', `The transfer has changed since ${since}, and is now ${status}. Nothing was applied.`);
+/** The transfer is no longer as the operator saw it, so what they decided must not be offered to them again. */
+export class Overtaken extends Problem {
+  constructor(transfer: Transfer, since: string) {
+    const sums = (['settled', 'refunded', 'reversed'] as const)
+      .filter((sum) => transfer[sum] > 0n)
+      .map((sum) => `, with ${inWords(transfer, transfer[sum])} ${sum}`);
+    const now = transfer.status + sums.join('');
+    super('invalid_state', `The transfer has changed since ${since}, and is now ${now}. Nothing was applied.`);
   }
 }
 
@@ -74,10 +79,10 @@ export async function existingDecision(sql: Sql, id: string): Promise<Decision> 
 
 /** Ends the decision and records that, or undoes the transaction if someone else has ended it first. */
 async function conclude(gateway: Gateway, sql: Sql, decision: Decision, ending: Ending): Promise<void> {
-  const { state, by, summary } = ending;
+  const { state, by, summary, reason = null } = ending;
   if (!(await endDecision(sql, gateway.clock(), decision.id, state, by)))
     throw hasEnded(await existingDecision(sql, decision.id));
-  await audit(gateway, { actor: by, action: AUDITED_AS[state], transferId: decision.transferId, summary }, sql);
+  await audit(gateway, { actor: by, action: AUDITED_AS[state], transferId: decision.transferId, summary, reason }, sql);
 }
 
 async function checkProposer(sql: Sql, { proposedBy }: Decision): Promise<void> {
@@ -133,21 +138,24 @@ export async function approve(gateway: Gateway, id: string, by: string): Promise
   }
 }
 
-/** Its proposer withdraws a decision; anyone else rejects it. */
-export async function reject(gateway: Gateway, id: string, by: string): Promise<void> {
+/** Its proposer withdraws a decision. Anyone else rejects it and says why, unless it has lapsed already. */
+export async function reject(gateway: Gateway, id: string, by: string, reason?: string): Promise<void> {
   const decision = await existingDecision(gateway.database, id);
-  const { transferId, proposedBy, ruling } = decision;
-  const state = proposedBy === by ? 'withdrawn' : 'rejected';
+  const { transferId, proposedBy, ruling, basis } = decision;
+  if (decision.state !== 'proposed') throw hasEnded(decision);
   await gateway.writer.submitWith(
     {
       ids: [transferId],
-      decide(draft) {
+      decide(draft): Ending {
         const transfer = draft.edit(transferId);
+        const state = proposedBy === by ? 'withdrawn' : basisOf(transfer) === basis ? 'rejected' : 'outdated';
+        if (state === 'rejected' && !reason) throw invalidField('reason', 'is required.');
         const what = `${proposedBy}'s proposal to ${describeRuling(transfer, ruling)}`;
-        draft.note(transfer, 'request', `${by} ${AUDITED_AS[state]} ${what}.`);
-        return what;
+        const deed = state === 'outdated' ? `cleared ${what}, which had lapsed` : `${AUDITED_AS[state]} ${what}`;
+        draft.note(transfer, 'request', `${by} ${deed}${reason ? `: ${reason}` : '.'}`);
+        return { state, by, reason, summary: `Decision ${id}: ${what}.` };
       },
     },
-    (sql, what) => conclude(gateway, sql, decision, { state, by, summary: `Decision ${id}: ${what}.` }),
+    (sql, ending) => conclude(gateway, sql, decision, ending),
   );
 }

@@ -1,18 +1,20 @@
 /** What an operator can decide about a transfer's money, and how that becomes news. No I/O. */
 import { failure } from '../domain/failure.js';
 import { digest } from '../domain/ids.js';
-import { fromMinor } from '../domain/money.js';
+import { describe, fromMinor, greatest, type Money, minorIn } from '../domain/money.js';
 import { decide } from '../domain/news/decide.js';
 import type { AccountFacts } from '../domain/news/report.js';
 import type { Observation, Ref } from '../domain/observation.js';
+import { askedOf } from '../domain/outcomes/amount-mismatch.js';
 import { invalidField, Problem } from '../domain/problem.js';
 import { release } from '../domain/sending/withholding.js';
+import { correctAmount, isCorrectable } from '../domain/settlement/corrections.js';
 import { isInFlight } from '../domain/transfer/attempt.js';
 import type { Draft } from '../domain/transfer/draft.js';
 import { isOpen } from '../domain/transfer/status.js';
-import { inWords, type Transfer } from '../domain/transfer/transfer.js';
+import { inWords, mainAttempt, movedOf, type Transfer } from '../domain/transfer/transfer.js';
 
-export const ACTIONS = ['paid', 'failed', 'reversed', 'release'] as const;
+export const ACTIONS = ['paid', 'failed', 'reversed', 'corrected', 'release'] as const;
 export type Action = (typeof ACTIONS)[number];
 
 export type Ruling =
@@ -20,21 +22,39 @@ export type Ruling =
   /** `confirmed`: the provider has said that no money moved, so the app may pay again. */
   | { action: 'failed'; confirmed: boolean }
   | { action: 'reversed'; amount: bigint }
+  /** `amount` is all that moved, in place of what is booked. */
+  | { action: 'corrected'; amount: bigint }
   | { action: 'release' };
 
-export function actionsFor({ status, provisional, settled, facts, withheldFor, failure }: Transfer): Action[] {
-  const ifWithheld: Action[] = withheldFor ? ['release'] : [];
-  if (status === 'initiated') return ifWithheld;
-  if (isOpen(status)) return ['paid', 'failed', ...ifWithheld];
-  if (settled > 0n) return ['reversed'];
-  if (provisional || facts.moved || status === 'reversed') return [];
-  return failure?.certainty === 'unconfirmed' ? ['paid', 'failed'] : ['paid'];
+/** The provider's own figure, where it has given one that is not simply what was asked. */
+export const reportedFor = ({ facts, incoming }: Transfer): Money | undefined =>
+  facts.mismatch ?? facts.reported ?? incoming?.vouched;
+
+/** What the provider says that it paid, while nothing is booked. A payment that is not ours says nothing of ours. */
+export const reportedAsPaid = (transfer: Transfer): Money | undefined =>
+  transfer.provisional || mainAttempt(transfer).state === 'foreign' ? undefined : transfer.facts.mismatch;
+
+/** What has not gone back yet, in either way. */
+export const reversible = ({ settled, refunded }: Transfer): bigint => greatest(0n, settled - refunded);
+
+export function actionsFor(transfer: Transfer): Action[] {
+  const { status, provisional, facts, withheldFor, failure } = transfer;
+  const isUnsettled = status !== 'initiated' && !facts.moved && status !== 'reversed';
+  const mayBook = isUnsettled && (isOpen(status) || !provisional);
+  const offered: Record<Action, boolean> = {
+    paid: mayBook,
+    failed: mayBook && (isOpen(status) || failure?.certainty === 'unconfirmed') && !reportedAsPaid(transfer),
+    reversed: reversible(transfer) > 0n,
+    corrected: isCorrectable(transfer),
+    release: isOpen(status) && Boolean(withheldFor),
+  };
+  return ACTIONS.filter((action) => offered[action]);
 }
 
 /** Changes when the transfer's status or sums do, or the provider's figure for it. A ruling holds for one basis only. */
 export function basisOf(transfer: Transfer): string {
   const { status, amount, settled, refunded, reversed, account, withheldFor, facts, incoming } = transfer;
-  const figures = JSON.stringify([facts.mismatch, incoming?.vouched]);
+  const figures = JSON.stringify([facts.mismatch ?? facts.reported, incoming?.vouched]);
   return digest(status, `${amount} ${settled} ${refunded} ${reversed}`, account, `${withheldFor}`, figures);
 }
 
@@ -45,7 +65,7 @@ export function describeRuling(
 ): string {
   switch (ruling.action) {
     case 'paid': {
-      const asked = ruling.amount === transfer.amount ? '' : `, not the ${figure(transfer.amount)} asked`;
+      const asked = ruling.amount === askedOf(transfer) ? '' : `, not the ${figure(askedOf(transfer))} asked`;
       const receipt = ruling.receipt ? `, under receipt ${ruling.receipt}` : '';
       return `mark it as paid for ${figure(ruling.amount)}${asked}${receipt}`;
     }
@@ -53,12 +73,32 @@ export function describeRuling(
       return `mark it as failed, ${ruling.confirmed ? 'as the provider confirms' : "without the provider's confirmation"}`;
     case 'reversed':
       return `mark ${figure(ruling.amount)} of it as reversed`;
+    case 'corrected':
+      return `correct the amount that moved to ${figure(ruling.amount)}`;
     case 'release':
       return `release it, and send ${figure(transfer.amount)}`;
   }
 }
 
+/** A provider that mistakes major units for minor ones is out by this much. More is a slip of the keyboard. */
+const MOST_TIMES_OVER = 100n;
+
+function checkAmount(transfer: Transfer, amount: bigint): void {
+  const reported = reportedFor(transfer);
+  const known = greatest(transfer.amount, (reported && minorIn(transfer.currency, reported)) ?? 0n);
+  if (amount <= known * MOST_TIMES_OVER) return;
+  throw invalidField(
+    'amount',
+    `is over ${MOST_TIMES_OVER} times the ${inWords(transfer, known)} that was asked or reported. Check the figure.`,
+  );
+}
+
 export function checkRuling(draft: Draft, transfer: Transfer, ruling: Ruling): void {
+  const paid = ruling.action === 'failed' && reportedAsPaid(transfer);
+  if (paid) {
+    const fix = 'Mark it as paid for what moved, and then as reversed if that went back.';
+    throw new Problem('invalid_state', `The provider reports ${describe(paid)} as paid, so it has not failed. ${fix}`);
+  }
   if (!actionsFor(transfer).includes(ruling.action)) {
     throw new Problem('invalid_state', `The ${transfer.type} is ${transfer.status}, so that decision does not apply.`);
   }
@@ -68,9 +108,13 @@ export function checkRuling(draft: Draft, transfer: Transfer, ruling: Ruling): v
       `It is ${transfer.status} already. Decide again only once the provider has confirmed that.`,
     );
   }
+  if (ruling.action === 'corrected' && ruling.amount === movedOf(transfer))
+    throw invalidField('amount', 'is what is booked already.');
+  if (ruling.action === 'paid' || ruling.action === 'corrected') checkAmount(transfer, ruling.amount);
   if (ruling.action !== 'reversed') return;
-  if (ruling.amount > transfer.settled) {
-    throw invalidField('amount', `is more than the ${inWords(transfer, transfer.settled)} that is settled.`);
+  if (ruling.amount > reversible(transfer)) {
+    const left = `${inWords(transfer, reversible(transfer))} that is settled`;
+    throw invalidField('amount', `is more than the ${left}${transfer.refunded > 0n ? ' and not refunded' : ''}.`);
   }
   const refund = draft.refundsOf(transfer).find(({ status }) => status === 'pending');
   if (refund) {
@@ -86,7 +130,11 @@ export const receiptsIn = (ruling: Ruling): string[] =>
 /** With its receipt as a name, the payment is recognised if the provider also reports it as one that nobody started. */
 export const namesGivenBy = (ruling: Ruling): Ref[] => receiptsIn(ruling).map((value) => ({ kind: 'receipt', value }));
 
-function asNews({ currency }: Transfer, id: string, ruling: Exclude<Ruling, { action: 'release' }>): Observation {
+function asNews(
+  { currency }: Transfer,
+  id: string,
+  ruling: Exclude<Ruling, { action: 'release' | 'corrected' }>,
+): Observation {
   const about = namesGivenBy(ruling);
   switch (ruling.action) {
     case 'paid':
@@ -104,6 +152,7 @@ function asNews({ currency }: Transfer, id: string, ruling: Exclude<Ruling, { ac
 /** `id` is the decision's. Throws, and so changes nothing, unless the rules took the ruling as it was meant. */
 export function applyRuling(draft: Draft, transfer: Transfer, id: string, ruling: Ruling, account: AccountFacts): void {
   if (ruling.action === 'release') return release(draft, transfer);
+  if (ruling.action === 'corrected') return correctAmount(draft, transfer, ruling.amount, `corrected ${id}`);
   if (ruling.action === 'failed' && transfer.attempts.some((attempt) => isInFlight(attempt, draft.now))) {
     throw new Problem(
       'invalid_state',

@@ -3,6 +3,7 @@ import { Router, type RouterContext } from '@koa/router';
 import type { Context } from 'koa';
 import type { VNode } from 'preact';
 import { renderToString } from 'preact-render-to-string';
+import { Overtaken } from '../cases/decisions.js';
 import { Problem } from '../domain/problem.js';
 import type { Gateway } from '../runtime/gateway.js';
 import { StatementError } from '../statements/errors.js';
@@ -126,7 +127,8 @@ export class Site {
       if (typeof done !== 'string') goTo = done.goTo;
     } catch (error) {
       if (!(error instanceof Problem || error instanceof StatementError)) throw error;
-      notice = { tone: 'bad', text: error.message, form: { action: ctx.path, values } };
+      notice = { tone: 'bad', text: error.message };
+      if (!(error instanceof Overtaken)) notice.form = { action: ctx.path, values };
     }
     await touchSession(this.gateway.database, this.gateway.clock(), session, notice);
     seeOther(ctx, goTo);

@@ -131,6 +131,7 @@ const facts = object({
   checkedTotal: minor,
   checkedAt: time,
   mismatch: figure,
+  reported: figure,
   receiptInDoubt: boolean(),
 }).partial();
 

@@ -1,11 +1,12 @@
 import { describe, expect, test } from '@jest/globals';
 import { removeOperator } from '../../src/console/operators.js';
+import { readTransfer } from '../../src/store/read.js';
 import { storedReferences } from '../../src/store/rows.js';
 import { eventually, latch } from '../support/waiting.js';
 import { INSTANCES, pageOf, signedIn, useConsole } from './visitor.js';
 
 const desk = useConsole({
-  accounts: { mtn: { adapter: 'mtn-momo' }, mpesa: { incoming_app: 'remit' }, till: { adapter: 'mpesa' } },
+  accounts: { mtn: { adapter: 'mtn-momo' }, mpesa: { incoming_app: 'remit' }, till: { adapter: 'mpesa' }, stripe: {} },
   instances: INSTANCES,
   gateway: { provider_timeout: '30s' },
 });
@@ -108,6 +109,60 @@ test('a payment of another amount is booked for what the provider reports', asyn
   expect(await rig.openCases(transfer.id)).toEqual([]);
 });
 
+describe('amounts', () => {
+  const principal = async ({ id }) =>
+    (await rig.sql(`select amount from postings where transfer_id = $1 and kind = 'principal'`, [id]))
+      .map(({ amount }) => Number(amount))
+      .toSorted((a, b) => b - a);
+
+  test('one that was booked too low is corrected, and the app and the wallet get the difference', async () => {
+    const transfer = await stuck();
+    const asked = Number(transfer.amount);
+    const { text } = await propose(transfer, 'paid', { amount: '15' });
+    expect(text).toContain(`This is XAF ${(asked - 15).toLocaleString('en')} less than the XAF`);
+    await desk.kofi.complete(pageOf(transfer), '/approve');
+    rig.sims.mtn.pay(desk.paymentsOf(transfer)[0]);
+    await desk.ama.complete(pageOf(transfer), '/ask');
+    await eventually(async () =>
+      expect((await desk.ama.open(pageOf(transfer))).text).toContain(`reports XAF ${asked} where XAF 15 is booked`),
+    );
+
+    const same = await desk.ama.submit(pageOf(transfer), '/propose/corrected', { reason, amount: '15' });
+    expect(same.notice).toBe('amount: is what is booked already.');
+    await decide(transfer, 'corrected', { amount: asked.toLocaleString('de') });
+    expect(await rig.story(transfer.id)).toEqual(['succeeded 15', `updated ${asked - 15}`]);
+    expect(await principal(transfer)).toEqual([-15, 15 - asked]);
+    expect((await readTransfer(rig.gateway.database, transfer.id)).disagreement).toBeUndefined();
+
+    const lower = await propose(transfer, 'corrected', { amount: `${asked - 1}` });
+    expect(lower.text).toMatch(/This is XAF 1 less than the XAF [\d,]+ that the provider reports/);
+    await desk.kofi.complete(pageOf(transfer), '/approve');
+    expect((await rig.story(transfer.id)).at(-1)).toBe('updated -1');
+    expect([await principal(transfer), desk.paymentsOf(transfer).length]).toEqual([[1, -15, 15 - asked], 1]);
+  });
+
+  test('a payout that the provider reports as paid short cannot be marked as failed', async () => {
+    const transfer = await desk.begin('mtn', 'payout', { outcome: 'wrong_amount' });
+    await rig.until(transfer.id, { needs_review: true });
+    expect((await desk.ama.open(pageOf(transfer))).text).not.toContain('Mark as failed');
+    const { action, fields } = await desk.ama.form(pageOf(transfer), '/propose/paid');
+    const form = { action: action.replace(/paid$/, 'failed'), fields };
+    expect((await desk.ama.send(form, { reason, confirmed: 'on' })).notice).toMatch(/as paid, so it has not failed/);
+    expect([await statesOf(transfer), await rig.story(transfer.id)]).toEqual([[], ['needs_review']]);
+  });
+
+  test('what has been refunded cannot also be marked as reversed', async () => {
+    const transfer = await desk.playerAt('stripe').paid(rig.sims.stripe.protocol.flows[0], { amount: '100.00' });
+    await rig.until((await rig.refund(transfer.id, { amount: '40.00' })).id, 'succeeded');
+    const form = await desk.ama.form(pageOf(transfer), '/propose/reversed');
+    expect(form.fields.amount).toBe('60.00');
+    expect((await desk.ama.send(form, { reason, amount: '60.01' })).notice).toMatch(/60\.00 that is settled and not/);
+    const { text } = await decide(transfer, 'reversed');
+    expect(text).not.toContain('Mark as reversed');
+    expect(await rig.transfer(transfer.id)).toMatchObject({ amount_reversed: '60.00', needs_review: false });
+  });
+});
+
 test('a payout that is held, since its reference turned out paid, goes out once when released', async () => {
   const first = await desk.begin('mtn', 'payout', { outcome: 'decline' }, { reference: 'rent' });
   await rig.until(first.id, 'failed');
@@ -133,6 +188,7 @@ describe('a decision is refused', () => {
     await rig.until(transfer.id, 'succeeded');
     expect((await desk.kofi.open(pageOf(transfer))).text).toContain('can no longer be approved');
     expect((await desk.kofi.send(approval)).notice).toMatch(/changed since this was proposed, and is now succeeded/);
+    expect(await desk.audited(transfer.id)).toEqual(['ama proposed', 'kofi lapsed']);
     expect([await statesOf(transfer), await rig.story(transfer.id)]).toEqual([
       ['outdated'],
       [`succeeded ${transfer.amount}`],
@@ -143,9 +199,10 @@ describe('a decision is refused', () => {
     const transfer = await rig.until((await desk.begin('mtn', 'payout')).id, 'succeeded');
     const oldForm = await desk.ama.form(pageOf(transfer), '/propose/reversed');
     await decide(transfer, 'reversed', { amount: '100' });
-    expect((await desk.ama.send(oldForm, { reason, amount: '100' })).notice).toContain(
-      'changed since you opened the page',
-    );
+    const stale = await desk.ama.send(oldForm, { reason, amount: '100' });
+    expect(stale.notice).toMatch(/changed since you opened the page.*with XAF 100 reversed/);
+    expect(stale.html).not.toMatch(/<details class="fold" open/);
+    expect(stale.forms.find(({ action }) => action.endsWith('/reversed')).fields.amount).toBeUndefined();
     const tooMuch = await desk.ama.submit(pageOf(transfer), '/propose/reversed', { reason, amount: transfer.amount });
     expect(tooMuch.notice).toMatch(/^amount: is more than/);
     expect(await statesOf(transfer)).toEqual(['applied']);
@@ -157,7 +214,10 @@ describe('a decision is refused', () => {
     await propose(transfer, 'paid');
     expect((await desk.kofi.send(rival, { reason })).notice).toContain('already waiting');
     const approval = await desk.kofi.form(pageOf(transfer), '/approve');
-    await desk.kofi.complete(pageOf(transfer), '/reject');
+    expect((await desk.kofi.submit(pageOf(transfer), '/reject')).notice).toBe('reason: is required.');
+    expect((await desk.kofi.complete(pageOf(transfer), '/reject', { reason: 'Not in the portal' })).text).toMatch(
+      /kofi rejected ama's proposal .*: Not in the portal/,
+    );
     expect((await desk.kofi.send(approval)).notice).toBe('This decision is already rejected, by kofi.');
     await propose(transfer, 'failed');
     await desk.ama.complete(pageOf(transfer), '/reject');
@@ -196,8 +256,8 @@ describe('a decision is refused', () => {
   });
 
   test.each([
-    [{ amount: '1,500' }, 'amount: must be digits'],
-    [{ amount: '-5' }, 'amount: must be digits'],
+    [{ amount: '99,999,999,999,999' }, 'amount: is over 100 times the XAF'],
+    [{ amount: '-5' }, 'amount: must be a figure above zero'],
     [{ amount: '0' }, 'amount: must be more than zero.'],
     [{ amount: '10.5' }, 'amount: XAF has 0 decimals'],
     [{ reason: '  ' }, 'reason: is required.'],

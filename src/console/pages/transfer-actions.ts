@@ -3,27 +3,24 @@ import { z } from 'zod';
 import { approve, existingDecision, propose, reject } from '../../cases/decisions.js';
 import { askProvider, cancelTransfer, redeliverEvent } from '../../cases/interventions.js';
 import { ACTIONS, type Action, type Ruling } from '../../cases/rulings.js';
-import { requestedMinor } from '../../transfers/requests.js';
 import { read, reason, rowId, ticked, type Values } from '../forms.js';
 import type { Site } from '../site.js';
+import { typedAmount } from '../typed-amount.js';
 import { existingTransfer } from './transfer.js';
 
-const amount = z
-  .string('is required.')
-  .trim()
-  .regex(/^\d{1,14}(\.\d{1,4})?$/, 'must be digits with a point for decimals and no separators, such as 1500.50.');
 const receipt = z
   .string()
   .trim()
   .regex(/^[!-~]{0,100}$/, 'must be as the provider prints it, without spaces.')
   .optional();
 
-function rulingOf(action: Action, values: Values, currency: string): Ruling {
-  const minor = () => requestedMinor(read(z.object({ amount }), values).amount, currency);
+export function rulingOf(action: Action, values: Values, currency: string): Ruling {
+  const minor = () => typedAmount(values.amount, currency);
   switch (action) {
     case 'paid':
       return { action, amount: minor(), receipt: read(z.object({ receipt }), values).receipt || undefined };
     case 'reversed':
+    case 'corrected':
       return { action, amount: minor() };
     case 'failed':
       return { action, ...read(z.object({ confirmed: ticked }), values) };
@@ -72,8 +69,9 @@ export function transferActions(site: Site): void {
     return 'Approved and applied.';
   });
 
-  site.action('/decisions/:id/reject', async ({ params, by }) => {
-    await reject(gateway, read(z.object({ id: rowId }), params).id, by);
+  site.action('/decisions/:id/reject', async ({ params, values, by }) => {
+    const given = read(z.object({ reason: reason.optional() }), values);
+    await reject(gateway, read(z.object({ id: rowId }), params).id, by, given.reason);
     return 'The proposal is closed, and the transfer is as it was.';
   });
 }

@@ -1,8 +1,10 @@
 import type { Decision } from '../../cases/decision-store.js';
-import { type Action, actionsFor, basisOf } from '../../cases/rulings.js';
+import { type Action, actionsFor, basisOf, reportedFor, reversible } from '../../cases/rulings.js';
 import { formatMinor, minorIn } from '../../domain/money.js';
-import type { Transfer } from '../../domain/transfer/transfer.js';
-import { rulingInWords } from '../words.js';
+import { askedOf } from '../../domain/outcomes/amount-mismatch.js';
+import { movedOf, type Transfer } from '../../domain/transfer/transfer.js';
+import { warningsAbout } from '../warnings.js';
+import { minorInWords, rulingInWords } from '../words.js';
 import { ApprovalForm } from './approval.js';
 import { Ago } from './bits.js';
 import { Field, FoldedForm, Form, Hidden, Reason, Tick } from './form.js';
@@ -13,19 +15,27 @@ const TITLES: Record<Action, string> = {
   paid: 'Mark as paid',
   failed: 'Mark as failed',
   reversed: 'Mark as reversed',
+  corrected: 'Correct the amount',
   release: 'Release and send',
 };
 
 /** The provider's own figure, where it has given one that can be booked. */
-function likelyPaid({ facts, incoming, currency, amount }: Transfer): bigint {
-  const reported = facts.mismatch ?? incoming?.vouched;
-  return (reported && minorIn(currency, reported)) || amount;
+export function likelyPaid(transfer: Transfer): bigint {
+  const reported = reportedFor(transfer);
+  return (reported && minorIn(transfer.currency, reported)) || askedOf(transfer);
 }
 
 function Terms({ action, transfer }: { action: Action; transfer: Transfer }) {
-  const { currency } = transfer;
-  const amount = (label: string, minor: bigint) => (
-    <Field name="amount" kind="amount" label={`${label} (${currency})`} value={formatMinor(minor, currency)} required />
+  const { currency, reversed } = transfer;
+  const inWords = (minor: bigint) => minorInWords(minor, currency);
+  const amount = (label: string, minor: bigint | false) => (
+    <Field
+      name="amount"
+      kind="amount"
+      label={`${label} (${currency})`}
+      value={minor ? formatMinor(minor, currency) : undefined}
+      required
+    />
   );
   switch (action) {
     case 'paid':
@@ -46,7 +56,22 @@ function Terms({ action, transfer }: { action: Action; transfer: Transfer }) {
       return (
         <>
           <p class="muted">For money that went back. If the provider reports it later, it still counts once.</p>
-          {amount('Amount that went back', transfer.settled)}
+          {reversed > 0n && (
+            <p class="notice warn">
+              {inWords(reversed)} is booked as reversed already. Give only what went back besides.
+            </p>
+          )}
+          {amount('Amount that went back', reversed === 0n && reversible(transfer))}
+        </>
+      );
+    case 'corrected':
+      return (
+        <>
+          <p class="muted">
+            It is booked for {inWords(movedOf(transfer))}. Give all that really moved, before any refund or reversal.
+            The app is told the difference.
+          </p>
+          {amount('The right amount', likelyPaid(transfer) !== movedOf(transfer) && likelyPaid(transfer))}
         </>
       );
     case 'release':
@@ -90,10 +115,15 @@ export function WaitingDecision({ decision, transfer }: { decision: Decision; tr
       <blockquote>{reason}</blockquote>
       {overtaken && <p class="notice bad">The transfer has changed since, so this can no longer be approved.</p>}
       {isOwn && !overtaken && <p class="muted">Another operator must approve it.</p>}
-      <div class="buttons">
-        {!isOwn && !overtaken && <ApprovalForm action={`/decisions/${id}/approve`} submit="Approve and apply" />}
-        <Form action={`/decisions/${id}/reject`} submit={isOwn ? 'Withdraw' : 'Reject'} />
-      </div>
+      {!overtaken && warningsAbout(transfer, ruling).map((warning) => <p class="notice warn">{warning}</p>)}
+      {!isOwn && !overtaken && <ApprovalForm action={`/decisions/${id}/approve`} submit="Approve and apply" />}
+      {isOwn || overtaken ? (
+        <Form action={`/decisions/${id}/reject`} submit={isOwn ? 'Withdraw' : 'Clear it'} />
+      ) : (
+        <FoldedForm title="Reject it" action={`/decisions/${id}/reject`} submit="Reject">
+          <Reason />
+        </FoldedForm>
+      )}
     </Card>
   );
 }

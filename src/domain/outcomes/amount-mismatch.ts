@@ -9,6 +9,20 @@ import type { Transfer } from '../transfer/transfer.js';
 import { inWords, liveAction } from '../transfer/transfer.js';
 import { disagree } from './disagreement.js';
 
+/** What the provider was asked to move: the capture, where there is one. */
+export const askedOf = (transfer: Transfer): bigint =>
+  BigInt(liveAction(transfer, 'capture')?.amount ?? transfer.amount);
+
+/** Operators may have booked the wrong amount, so this does not say whose figure is at fault. */
+const beside = (transfer: Transfer, expected: bigint): string =>
+  ` where ${inWords(transfer, expected)} ${transfer.facts.moved ? 'is booked' : 'was asked'}.`;
+
+/** So that operators who correct the amount later are shown what the provider said. */
+function keepFigure(transfer: Transfer, figure: Money, expected: bigint): void {
+  const minor = minorIn(transfer.currency, figure);
+  if (transfer.facts.reported || minor !== expected || minor !== askedOf(transfer)) transfer.facts.reported = figure;
+}
+
 function flagMismatch(draft: Draft, transfer: Transfer, reported: Money, summary: string): void {
   draft.openCase(transfer, 'amount_mismatch', summary);
   if (transfer.facts.moved) return;
@@ -22,8 +36,9 @@ function amountByCue(draft: Draft, target: Target, expected: bigint, report: Rep
   const cue = paidCue(attempt, report.lent);
   const stated = cue?.otherAmount;
   if (!stated) return transfer.facts.mismatch && !cue ? undefined : expected;
+  keepFigure(transfer, stated, expected);
   if (minorIn(transfer.currency, stated) === expected) return expected;
-  const summary = `The provider's callback gives ${describe(stated)} where ${inWords(transfer, expected)} was asked.`;
+  const summary = `The provider's callback gives ${describe(stated)}${beside(transfer, expected)}`;
   flagMismatch(draft, transfer, stated, summary);
   // With its receipt, the same money is not also credited as a payment that nobody here started.
   adoptReceipt(draft, target);
@@ -37,10 +52,11 @@ export function checkedAmount(draft: Draft, target: Target, success: Success, re
     success.kind === 'succeeded' ? (transfer.facts.moved ?? liveAction(transfer, 'capture')?.amount) : undefined;
   const expected = BigInt(captured ?? transfer.amount);
   if (success.amount === 'not_reported') return amountByCue(draft, target, expected, report);
+  if (success.kind === 'succeeded' && report.source !== 'operator') keepFigure(transfer, success.amount, expected);
   const reported = minorIn(transfer.currency, success.amount);
   if (reported === expected || (report.source === 'operator' && reported)) return reported;
 
-  const figures = `The provider reports ${describe(success.amount)} where ${inWords(transfer, expected)} was asked.`;
+  const figures = `The provider reports ${describe(success.amount)}${beside(transfer, expected)}`;
   if (transfer.facts.moved) disagree(draft, transfer, report, figures);
   else flagMismatch(draft, transfer, success.amount, figures);
   return undefined;

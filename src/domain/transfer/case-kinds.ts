@@ -3,7 +3,7 @@ export const CASE_KINDS = {
   no_answer: 'The provider has not given an outcome',
   amount_mismatch: 'Paid for another amount or currency',
   late_success: 'Paid after the app was told that it was not',
-  disagreement: 'The provider contradicts itself',
+  disagreement: "The provider's word differs from our books",
   paid_twice: 'The provider reports a second payment',
   conflicting_reference: "The provider's id also names another transfer",
   foreign_payment: "The provider's payment under our key may be someone else's",

@@ -59,6 +59,8 @@ export type Facts = {
   checkedAt?: number | undefined;
   /** A success for this other amount is waiting for an operator. */
   mismatch?: Money | undefined;
+  /** The provider's latest figure for the payment, kept once it has differed from ours. */
+  reported?: Money | undefined;
   /** The receipt came from a cue that a query first failed to confirm, so a better one may replace it. */
   receiptInDoubt?: boolean | undefined;
 };
