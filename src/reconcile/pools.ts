@@ -4,6 +4,7 @@ import { holdsOn, obstacle } from '../accounts/standing.js';
 import { Gateway } from '../runtime/gateway.js';
 import type { Backlog } from '../store/work.js';
 import { MOST_JOBS_AT_ONCE, readBacklogs } from '../store/work.js';
+import { takeTickets } from '../transfers/outages.js';
 import { outletsFor } from '../transfers/outlets.js';
 import type { Lane } from '../worker/claim.js';
 import { MOST_ROOM } from '../worker/claim.js';
@@ -21,14 +22,15 @@ function poolOf({ id, config: { limits } }: Account, queue: Backlog, isBusy: boo
   return { key: `${id} ${queue.class} ${queue.purpose}`, room: yields ? ROOM_WHEN_BUSY : MOST_ROOM };
 }
 
-/** The account that would take the queue's next job, and how many jobs its holds let through. */
+/** The account that would take the queue's next job, and how many jobs its holds and outages let through. */
 async function outletOf({ setup, gate }: Gateway, queue: Backlog) {
   const { purpose } = queue;
-  for (const { account, wallet } of outletsFor(setup, queue.account, queue.candidates)) {
+  for (const { account, wallet, lookUp } of outletsFor(setup, queue.account, queue.candidates)) {
     if (purpose === 'timer') return { account, tickets: Infinity };
     const standing = await gate.holds.of(account.id);
     if (obstacle(standing, purpose, wallet)) continue;
-    return { account, tickets: Math.min(...holdsOn(standing, purpose, wallet).map(({ tickets }) => tickets)) };
+    const ofHolds = holdsOn(standing, purpose, wallet).map(({ tickets }) => tickets);
+    return { account, tickets: Math.min(...ofHolds, lookUp ? takeTickets(account, lookUp) : Infinity) };
   }
   return undefined;
 }

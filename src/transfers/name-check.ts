@@ -7,7 +7,7 @@ import type { Mark } from '../domain/sending/mark.js';
 import { lookUpOf } from '../domain/sending/name-check.js';
 import { attemptAt, type Transfer } from '../domain/transfer/transfer.js';
 import { askHolder, matchOf } from './lookups.js';
-import { recordLookUp } from './outages.js';
+import { beginLookUp, recordLookUp } from './outages.js';
 import type { Sent } from './send.js';
 
 /** The holder's name is never kept, so neither is the exchange. */
@@ -25,6 +25,7 @@ export async function checkName(account: Account, transfer: Transfer, mark: Mark
   const { country, network, bank, name } = transfer.details;
   const phone = transfer.phone === null ? undefined : readPhone(transfer.phone);
   let nameMatch: NameMatch;
+  beginLookUp(account, lookUpOf(transfer));
   try {
     const found = await askHolder(account.open(mark.deadline).provider, { phone, country, network, bank }, name);
     nameMatch = found && !('unfit' in found) ? matchOf(name, found) : 'unavailable';

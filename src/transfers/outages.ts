@@ -7,7 +7,10 @@ import { backoff, SECOND } from '../domain/time.js';
 
 const LONGEST_PAUSE = 30 * SECOND;
 
-type Outage = { until: number; tries: number };
+/** How long a probe has to get from its queue to the provider, before another is let through. */
+const PROBE_LEAD = SECOND;
+
+type Outage = { until: number; tries: number; nextProbeAt?: number };
 
 const outages = new WeakMap<Account, Map<string, Outage>>();
 
@@ -23,4 +26,18 @@ export function recordLookUp(account: Account, lookUp: string, wasAnswered: bool
     const tries = own.get(lookUp)?.tries ?? 0;
     own.set(lookUp, { until: performance.now() + backoff(SECOND, tries, LONGEST_PAUSE), tries: tries + 1 });
   }
+}
+
+/** How many of the payouts that wait for the look-up may leave their queue. Until it has answered, that is one probe. */
+export function takeTickets(account: Account, lookUp: string): number {
+  const outage = outages.get(account)?.get(lookUp);
+  if (!outage) return Infinity;
+  if ((outage.nextProbeAt ?? 0) > performance.now()) return 0;
+  outage.nextProbeAt = performance.now() + PROBE_LEAD;
+  return 1;
+}
+
+/** A probe counts as failed until it is answered, so that the others wait, or go to a fallback, while it hangs. */
+export function beginLookUp(account: Account, lookUp: string): void {
+  if (outages.get(account)?.has(lookUp)) recordLookUp(account, lookUp, false);
 }

@@ -4,7 +4,7 @@ import { Setup } from '../runtime/setup.js';
 import { isDown } from './outages.js';
 
 /** An account that a call may go to. `wallet` is set for a first send, which a hold on that wallet stops. */
-export type Outlet = { account: Account; wallet?: string | undefined };
+export type Outlet = { account: Account; wallet?: string | undefined; lookUp?: string | undefined };
 
 /** Where a job of a transfer that is now at `present` may go, in order. Without candidates, only there. */
 export function outletsFor({ accounts }: Setup, present: string, candidates: Candidate[]): Outlet[] {
@@ -15,6 +15,6 @@ export function outletsFor({ accounts }: Setup, present: string, candidates: Can
     // With no outlet its queue stands still, so payouts that wait for a look-up cost nothing.
     if (account && lookUp && isDown(account, lookUp)) return [];
     // A disabled account finishes what it has, but takes over nothing from another.
-    return account && (account.config.enabled || id === present) ? { account, wallet } : [];
+    return account && (account.config.enabled || id === present) ? { account, wallet, lookUp } : [];
   });
 }

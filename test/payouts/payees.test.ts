@@ -154,10 +154,14 @@ describe('verify_name', () => {
     expect(await rig.start({ ...request, verify_name: false })).toMatchObject({ status: 'succeeded' });
     expect(await rig.start(toBank)).toMatchObject({ status: 'succeeded', provider: 'second' });
 
-    const lines = await story(ids[0]);
-    const asked = first.desk.lookUps;
-    await eventually(async () => expect(first.desk.lookUps).toBeGreaterThanOrEqual(asked + ids.length));
-    expect(await story(ids[0])).toBe(lines);
+    const stories = () => Promise.all(ids.map(story));
+    const versions = () => rig.sql('select version from transfers where id = any($1) order by id', [ids]);
+    const [lines, before, asked] = [await stories(), await versions(), first.desk.lookUps];
+    await eventually(async () => expect(first.desk.lookUps).toBeGreaterThanOrEqual(asked + 2));
+    // Each retry is one probe, so most of the queue has not been touched.
+    const rewritten = (await versions()).filter(({ version }, n) => version !== before[n].version);
+    expect(rewritten.length).toBeLessThanOrEqual(3);
+    expect(await stories()).toEqual(lines);
     first.desk.lookUpDown = false;
     await rig.until(ids.pop(), MISMATCH);
     for (const id of ids) await rig.until(id, 'succeeded');
