@@ -1,3 +1,4 @@
+import { checkNotReplaced } from '../domain/funding/commitment.js';
 import { fundingRefundId } from '../domain/ids.js';
 import { orProblem, Problem } from '../domain/problem.js';
 import type { Transfer } from '../domain/transfer/transfer.js';
@@ -14,14 +15,17 @@ export async function refundFunding(gateway: Gateway, payout: Transfer): Promise
   await dispatch(gateway, {
     outlets: refundOutlets(gateway, collection),
     purpose: 'outgoing',
-    needs: { ids: [payout.id, collection.id] },
+    needs: { ids: [payout.id, collection.id], namesakesOf: payout },
     later: true,
     prepare(draft, desk) {
       const transfer = draft.edit(payout.id);
       desk.endLease(payout.id, 'follow');
       if (!transfer.funding?.isRefundDue) return { transfer };
       const wanted = { id, fingerprint: id, reference: null, details: { metadata: transfer.details.metadata } };
-      const added = orProblem(() => addRefund(gateway, draft, draft.edit(collection.id), wanted));
+      const added = orProblem(() => {
+        checkNotReplaced(draft, transfer);
+        return addRefund(gateway, draft, draft.edit(collection.id), wanted);
+      });
       if (added instanceof Problem || !added.isNew) {
         const refusal = added instanceof Problem ? added.message : `${added.transfer.id} was an earlier try.`;
         transfer.funding = { ...transfer.funding, refusal };

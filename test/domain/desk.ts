@@ -1,9 +1,13 @@
+import { applyRuling } from '../../src/cases/rulings.js';
+import { checkFunding, checkRefundable } from '../../src/domain/funding/commitment.js';
+import { fund } from '../../src/domain/funding/follow-funding.js';
 import { money } from '../../src/domain/money.js';
 import { decide } from '../../src/domain/news/decide.js';
 import { beginQuery, recordQuery } from '../../src/domain/queries/query-result.js';
 import { distrust } from '../../src/domain/sending/after-restore.js';
 import { moveTo } from '../../src/domain/sending/fallback.js';
 import { markSend } from '../../src/domain/sending/mark.js';
+import { NAME_CHECK } from '../../src/domain/sending/name-check.js';
 import { recordSend } from '../../src/domain/sending/send-result.js';
 import { addAttempt } from '../../src/domain/sending/steps.js';
 import { DAY } from '../../src/domain/time.js';
@@ -57,18 +61,23 @@ export class Desk {
   }
 
   /** For GBP 100 at account `a`, unless the fields or the route say otherwise. */
-  start(id, type, { route = ['a'], ...fields } = {}) {
+  start(id, type, { route = ['a'], restoredTo, ...fields } = {}) {
     const placements = route.map((account) => ({ account, key: id, first: Object.keys(this.steps)[0] }));
     const usual = { appId: 'app', account: route[0], mode: 'test', currency: 'GBP', amount: 10_000n, fingerprint: id };
     const plans = { attempts: [], expiresAt: this.now + DAY, placements: route.length > 1 ? placements : undefined };
     this.change((draft) => {
       const transfer = draft.add(newTransfer(draft.now, { id, type, ...usual, ...plans, ...fields }), '');
       addAttempt(draft, transfer, type, placements[0]);
+      if (transfer.funding) checkFunding(draft, transfer, transfer.funding);
+      if (transfer.parentId && draft.peek(transfer.parentId).funded)
+        checkRefundable(draft, draft.peek(transfer.parentId), false);
+      fund(draft, transfer);
+      if (restoredTo !== undefined) distrust(draft, transfer, restoredTo, () => this.steps);
     });
   }
 
   mark(id, account) {
-    const order = { id: `mark ${this.marks++}`, resendOf: (step) => this.steps[step] };
+    const order = { id: `mark ${this.marks++}`, resendOf: (step) => this.steps[step] ?? 'harmless' };
     return this.change((draft) => {
       const transfer = draft.edit(id);
       moveTo(draft, transfer, account);
@@ -99,6 +108,11 @@ export class Desk {
     this.change((draft) => recordQuery(draft, query, answer, facts(account)));
   }
 
+  /** Operators decide. */
+  rule(id, ruling) {
+    this.change((draft) => applyRuling(draft, draft.edit(id), `${this.now}`, ruling, facts(this.get(id).account)));
+  }
+
   /** An operator closes an open case. */
   dismiss(id, key) {
     const { summary } = this.cases.findLast((change) => change.opens && change.key === `${id}:${key}`);
@@ -116,7 +130,9 @@ export class Desk {
     return () => {
       this.state = structuredClone(copy);
       for (const id of copy.transfers.keys())
-        this.change((draft) => distrust(draft, draft.edit(id), at, () => this.steps));
+        this.change((draft) =>
+          distrust(draft, draft.edit(id), at, () => ({ ...this.steps, [NAME_CHECK]: 'harmless' })),
+        );
     };
   }
 }

@@ -74,3 +74,24 @@ test.each([
     expect(desk.change((draft) => isStranded(draft, draft.edit('payout')))).toBe(listed);
   },
 );
+
+test("one account's failure does not confirm that of a payout that may be at another", () => {
+  const desk = new Desk();
+  desk.start('payout', 'payout', { route: ['a', 'b'] });
+  desk.backUp()();
+  desk.rule('payout', { action: 'failed', confirmed: false });
+  desk.ask('payout', { kind: 'failed', failure: failure('provider_float_low') }, 0);
+  expect(desk.get('payout').failure.certainty).toBe('unconfirmed');
+});
+
+test('a released payout whose name does not match is not looked up for ever', () => {
+  const desk = new Desk();
+  desk.start('payout', 'payout', { details: { verify_name: true } });
+  desk.backUp()();
+  desk.ask('payout', { kind: 'not_found' });
+  desk.rule('payout', { action: 'release' });
+  desk.record(desk.mark('payout'), { kind: 'refused', failure: failure('name_mismatch', { certainty: 'not_sent' }) });
+  desk.now += MINUTE;
+  expect(desk.mark('payout')).toBeUndefined();
+  expect(desk.get('payout').openCases).toEqual(['no_answer']);
+});

@@ -231,6 +231,14 @@ describe('refund_on_failure', () => {
     expect(await dryRun()).toMatchObject({ status: 409, body: { code: 'funds_committed' } });
   });
 
+  test('leaves it to a person where the app pays again under the reference, and names no collection', async () => {
+    const collection = await paidCollection();
+    const first = await rig.until((await payOut(collection, { outcome: 'decline' }, AUTO)).id, 'failed');
+    await rig.until((await rig.start({ ...mtnPayout, reference: first.reference })).id, 'succeeded');
+    await eventually(async () => expect(await rig.openCases(first.id)).toEqual(['refund_owed']));
+    expect(collection.payment.refunds).toEqual([]);
+  });
+
   test('gives way to another payout that the app funds within the grace period', async () => {
     rig.gatewayFile.reconcile.refund_after = '1h';
     await rig.reload();

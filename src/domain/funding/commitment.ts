@@ -1,11 +1,11 @@
 /** A collection can pay for one payout at a time. Its money is then committed, and cannot also be refunded. */
+import { fundingRefundId } from '../ids.js';
+import { mayHaveMoved } from '../outcomes/success-after-failure.js';
 import { invalidField, Problem } from '../problem.js';
+import { isInDoubtByRestore } from '../sending/after-restore.js';
 import { Draft } from '../transfer/draft.js';
-import { isOpen, isUnpaid } from '../transfer/status.js';
+import { isUnpaid } from '../transfer/status.js';
 import type { Funding, Transfer } from '../transfer/transfer.js';
-
-const mayHaveMoved = ({ status, settled, failure }: Transfer): boolean =>
-  isOpen(status) || settled > 0n || (isUnpaid(status) && failure?.certainty === 'unconfirmed');
 
 export const payoutsFundedBy = (draft: Draft, { funded = [] }: Transfer): Readonly<Transfer>[] =>
   funded.flatMap((id) => draft.peek(id) ?? []);
@@ -42,7 +42,10 @@ export function checkFunding(draft: Draft, payout: Transfer, { collectionId }: F
     );
   const [other] = committedPayouts(draft, collection);
   if (other) throw committedTo(other, 'It pays for one payout at a time.');
-  const [refund] = liveRefunds(draft, collection);
+  // After a restore, the gateway can start its own refund before the app repeats the payout that had made it needless.
+  const givesWay = (one: Transfer) =>
+    isInDoubtByRestore(one) && collection.funded?.some((id) => fundingRefundId(id) === one.id);
+  const refund = liveRefunds(draft, collection).find((one) => !givesWay(one));
   if (!refund) return collection;
   throw new Problem('funds_committed', `The collection has a refund, ${refund.id}, so it can pay for no payout.`, {
     transfer_id: refund.id,
@@ -55,4 +58,10 @@ export function checkRefundable(draft: Draft, collection: Transfer, despitePayou
   if (!payouts[0]) return undefined;
   if (despitePayout) return payouts.map(riskOfRefunding);
   throw committedTo(payouts[0], 'Cancel that or wait for it to fail, or send "despite_payout": true to pay both.');
+}
+
+/** A payout under the same reference that names no collection may be the same remittance, made again from this money. */
+export function checkNotReplaced(draft: Draft, payout: Transfer): void {
+  const other = draft.namesakesOf(payout).find((namesake) => !namesake.funding && mayHaveMoved(namesake));
+  if (other) throw new Problem('funds_committed', `${other.id} has the same reference, and may have paid its payee.`);
 }

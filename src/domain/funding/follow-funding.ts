@@ -3,6 +3,7 @@
  * one of them, and stores them all, so that two decisions about them cannot both win a race.
  */
 import { sum } from '../money.js';
+import { isBounceInDoubt } from '../outcomes/failure-after-success.js';
 import { park, unpark } from '../sending/parking.js';
 import { withhold } from '../sending/withholding.js';
 import { reservedBy } from '../settlement/sums.js';
@@ -20,73 +21,88 @@ function takenFrom(draft: Draft, collection: Transfer): bigint {
   return collection.reversed + sum(outside.map(reservedBy));
 }
 
-/** Lets an open payout go once its money is there, and stops it if the money goes first. */
-function gatePayout(draft: Draft, collection: Transfer, payout: Transfer): void {
-  const isLost = isUnpaid(collection.status) || takenFrom(draft, collection) > 0n;
-  const fate = `its collection ${collection.id} ${isUnpaid(collection.status) ? `is ${collection.status}` : 'went back to the payer'}`;
-  if (isLost && payout.status === 'initiated') return closeUnsent(draft, payout, 'cancelled', fate);
-  if (isLost) withhold(draft, payout, { id: 'unfunded', summary: `${fate}.` });
-  for (const other of committedPayouts(draft, collection)) {
-    if (other.settled > 0n)
-      withhold(draft, payout, {
-        id: `paid ${other.id}`,
-        summary: `${other.id} has the same collection, and turned out to be paid.`,
-      });
-  }
-  const asked = BigInt(liveAction(collection, 'capture')?.amount ?? collection.amount);
-  if (collection.facts.moved && movedOf(collection) < asked) {
-    const summary = `its collection ${collection.id} was paid only ${inWords(collection, movedOf(collection))}.`;
-    withhold(draft, payout, { id: 'paid short', summary });
-  }
-  if (!isLost && collection.settled === 0n) park(draft, payout, 'awaiting_funds');
-  else unpark(draft, payout, 'awaiting_funds');
+/** Why the collection has no money for a payout and will have none, if that is so. */
+function lossOf(draft: Draft, collection: Transfer): string | undefined {
+  if (isUnpaid(collection.status)) return `its collection ${collection.id} is ${collection.status}`;
+  return takenFrom(draft, collection) > 0n ? `its collection ${collection.id} went back to the payer` : undefined;
 }
 
 const runsRiskOf = (refund: Transfer, payout: Transfer): boolean =>
   refund.origin === 'app' && !refund.releasedFrom?.includes(riskOfRefunding(payout));
 
-/** A refund that started after a payout failed must not go out if that payout is then paid. */
-function gateRefunds(draft: Draft, collection: Transfer, paid: Transfer): void {
+/** The other payouts and refunds that have a claim on the money of this payout. */
+const rivalsOf = (draft: Draft, collection: Transfer, payout: Transfer): Readonly<Transfer>[] => [
+  ...committedPayouts(draft, collection).filter(({ id }) => id !== payout.id),
+  ...liveRefunds(draft, collection).filter((refund) => runsRiskOf(refund, payout)),
+];
+
+/** Lets an open payout go once its money is there, and only while nothing else may have taken that money. */
+function gatePayout(draft: Draft, collection: Transfer, payout: Transfer): void {
+  const loss = lossOf(draft, collection);
+  if (loss && payout.status === 'initiated') return park(draft, payout, 'awaiting_funds');
+  if (loss) withhold(draft, payout, { id: 'unfunded', summary: `${loss}.` });
+  for (const { id } of rivalsOf(draft, collection, payout))
+    withhold(draft, payout, { id: `paid ${id}`, summary: `${id} has the same collection, and may have been paid.` });
+  const asked = BigInt(liveAction(collection, 'capture')?.amount ?? collection.amount);
+  if (collection.facts.moved && movedOf(collection) < asked) {
+    const summary = `its collection ${collection.id} was paid only ${inWords(collection, movedOf(collection))}.`;
+    withhold(draft, payout, { id: 'paid short', summary });
+  }
+  // A refund that has both failed and succeeded is about to be settled by a query.
+  const isAwaited = collection.settled === 0n || draft.refundsOf(collection).some(isBounceInDoubt);
+  if (!loss && isAwaited) park(draft, payout, 'awaiting_funds');
+  else unpark(draft, payout, 'awaiting_funds');
+}
+
+/** A refund that started after a payout failed must not go out once that payout may have been paid after all. */
+function gateRefunds(draft: Draft, collection: Transfer, payout: Transfer): void {
   for (const refund of liveRefunds(draft, collection)) {
-    if (!isOpen(refund.status) || !runsRiskOf(refund, paid)) continue;
-    const summary = `the collection pays for ${paid.id}, which turned out to be paid.`;
-    withhold(draft, draft.edit(refund.id), { id: riskOfRefunding(paid), summary });
+    if (!isOpen(refund.status) || !runsRiskOf(refund, payout)) continue;
+    const summary = `the collection pays for ${payout.id}, which ${payout.settled > 0n ? 'turned out to be' : 'may have been'} paid.`;
+    withhold(draft, draft.edit(refund.id), { id: riskOfRefunding(payout), summary });
   }
 }
 
-/** Why a payout that has gone is not covered by its collection, if it is not. */
-function shortfall(draft: Draft, collection: Transfer): string | undefined {
-  const [payout, second] = committedPayouts(draft, collection).filter(
+/** Every reason why a payout that has gone is not covered, so that closing the case of one hides no later one. */
+function shortfalls(draft: Draft, collection: Transfer): string[] {
+  const [payout, ...others] = committedPayouts(draft, collection).filter(
     ({ status, withheldFor }) => status !== 'initiated' && !withheldFor,
   );
-  if (!payout) return undefined;
-  if (second) return `It pays for ${payout.id}, and ${second.id} has gone out on it too.`;
+  if (!payout) return [];
   const taken = takenFrom(draft, collection);
-  if (taken > 0n)
-    return `It pays for ${payout.id}, which has gone out, and ${inWords(collection, taken)} of it went back to the payer.`;
-  const refund = liveRefunds(draft, collection).find((one) => one.status !== 'initiated' && runsRiskOf(one, payout));
-  return refund && `It was refunded by ${refund.id}, and its payout ${payout.id} then turned out to be paid.`;
+  const refunds = liveRefunds(draft, collection).filter((one) => one.status !== 'initiated' && runsRiskOf(one, payout));
+  const reasons = [
+    ...others.map(({ id }) => `${id} has gone out on it too.`),
+    ...(taken > 0n ? [`${inWords(collection, taken)} of it went back to the payer.`] : []),
+    ...refunds.map(({ id, settled }) => `It ${settled > 0n ? 'was' : 'may have been'} refunded by ${id}.`),
+  ];
+  return reasons.length > 0 ? [`It pays for ${payout.id}, which has gone out.`, ...reasons] : [];
 }
 
 function follow(draft: Draft, collection: Transfer): void {
   const payouts = (collection.funded ?? []).map((id) => draft.edit(id));
+  const loss = lossOf(draft, collection);
   for (const payout of payouts) {
-    if (isOpen(payout.status)) gatePayout(draft, collection, payout);
-    else if (payout.settled > 0n) gateRefunds(draft, collection, payout);
+    if (loss && payout.status === 'initiated') closeUnsent(draft, payout, 'cancelled', loss);
+    else if (isOpen(payout.status)) gatePayout(draft, collection, payout);
   }
+  for (const payout of committedPayouts(draft, collection)) gateRefunds(draft, collection, payout);
   for (const payout of payouts) planRefund(draft, collection, payout);
-  const summary = shortfall(draft, collection);
+  const summary = shortfalls(draft, collection).join(' ');
   if (summary) draft.openCase(collection, 'unfunded_payout', summary);
   else draft.closeCase(collection, 'unfunded_payout', 'The collection and its payout agree again.');
 }
 
-/** Has its collection pay for a new payout, which has passed `checkFunding`. */
+/**
+ * Has its collection pay for a new payout, which has passed `checkFunding`. One whose money is lost is cancelled only as
+ * the decision ends, since by then it may turn out to repeat a payout that a restore lost.
+ */
 export function fund(draft: Draft, payout: Transfer): void {
   if (!payout.funding) return;
   const collection = draft.edit(payout.funding.collectionId);
   collection.funded = [...(collection.funded ?? []), payout.id];
   draft.note(collection, 'note', `It pays for ${payout.id}.`);
-  follow(draft, collection);
+  gatePayout(draft, collection, payout);
 }
 
 export function followFunding(draft: Draft): void {

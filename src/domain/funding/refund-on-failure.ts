@@ -3,6 +3,7 @@
  * period, and then for a query that began after it. In that time the app can fund another payout instead.
  */
 import { fundingRefundId } from '../ids.js';
+import { seemsPaid } from '../outcomes/success-after-failure.js';
 import { isQueryRequested, requestQuery } from '../queries/query-schedule.js';
 import { refundable } from '../settlement/sums.js';
 import { mayBeAtProvider } from '../transfer/attempt.js';
@@ -38,7 +39,7 @@ function outlookOf(draft: Draft, collection: Transfer, payout: Transfer): Outloo
     return isOpen(refund.status) || refund.status === 'succeeded'
       ? {}
       : { trouble: `Its refund ${refund.id} is ${refund.status}.` };
-  if (payout.facts.mismatch || payout.disagreement) return {};
+  if (seemsPaid(payout) || payout.disagreement) return {};
   if (payout.failure?.certainty === 'unconfirmed')
     return { trouble: 'The provider has not confirmed that no money moved.' };
   if (committedPayouts(draft, collection).length > 0) return {};

@@ -76,7 +76,8 @@ function weigh(draft: Draft, target: Target, observation: Observation, report: R
       return 'ignored';
     case 'other_payee':
       onForeignPayment(draft, target, 'The provider names another payee than the number that was asked for.');
-      return 'ignored';
+      // What is in the books must still follow the provider, or a return of it would be lost.
+      return transfer.facts.moved ? believe(draft, target, observation, report, false) : 'ignored';
     case 'foreign':
       return 'ignored';
   }

@@ -57,12 +57,12 @@ export function onUnpaid(draft: Draft, target: Target, observation: Unpaid, repo
     return false;
   }
   if (isDeniedReceipt(draft, target, report)) return false;
-  if (!isOpen(transfer.status)) return confirmFailure(draft, transfer, observation, report);
   // After a restore, the next account of its route may have paid what this one refused.
   const mayBeElsewhere = transfer.attempts.some(
     ({ account, sends }) => account !== attempt.account && sends.exposed.length > 0,
   );
   if (mayBeElsewhere && report.source !== 'operator') return false;
+  if (!isOpen(transfer.status)) return confirmFailure(draft, transfer, observation, report);
   // An older decline, delivered after the payer's next try was approved, must not end an authorisation.
   if (transfer.status === 'authorised' && observation.kind === 'failed' && report.source === 'callback') {
     const main = mainAttempt(transfer);

@@ -6,13 +6,19 @@ import type { Target } from '../news/report.js';
 import type { Observation } from '../observation.js';
 import { stopWithholding } from '../sending/withholding.js';
 import { Draft } from '../transfer/draft.js';
+import { acknowledge } from './pending.js';
 
-export function onForeignPayment(draft: Draft, { transfer, attempt }: Target, finding: string): void {
+/** The risk that operators accept when they find that the payment is ours. */
+const JUDGED_OURS = 'foreign payment';
+
+export function onForeignPayment(draft: Draft, target: Target, finding: string): void {
+  const { transfer, attempt } = target;
   const advice = `Look up ${attempt.key} in the provider's records, and decide whether this ${transfer.type} was made.`;
-  // Operators who have booked it have already judged this.
-  if (transfer.outcomeSource === 'operator' && transfer.facts.moved) return;
+  if (transfer.releasedFrom?.includes(JUDGED_OURS)) return;
   draft.openCase(transfer, 'foreign_payment', `${finding} ${advice}`);
   if (transfer.facts.moved) return;
+  // One that looked unsent must leave its queue, and can then be decided.
+  if (transfer.status === 'initiated') acknowledge(draft, target, 'the provider has a payment under its key');
   Object.assign(attempt, { state: 'foreign', step: undefined });
   attempt.queries.dueAt = undefined;
   stopWithholding(draft, transfer, 'Its key is in use at the provider.');
@@ -22,6 +28,9 @@ export function onForeignPayment(draft: Draft, { transfer, attempt }: Target, fi
 /** Once operators find that the payment is ours, the provider is believed again. */
 export function settleForeignPayment(draft: Draft, { transfer, attempt }: Target, { kind }: Observation): void {
   if (attempt.state !== 'foreign') return;
-  if (kind === 'succeeded') attempt.state = 'acknowledged';
+  if (kind === 'succeeded') {
+    attempt.state = 'acknowledged';
+    transfer.releasedFrom = [...(transfer.releasedFrom ?? []), JUDGED_OURS];
+  }
   draft.closeCase(transfer, 'foreign_payment', `Operators decided that it ${kind}.`);
 }

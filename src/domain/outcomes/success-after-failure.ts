@@ -4,7 +4,7 @@
  */
 import { Draft } from '../transfer/draft.js';
 import type { Status } from '../transfer/status.js';
-import { isUnpaid } from '../transfer/status.js';
+import { isOpen, isUnpaid } from '../transfer/status.js';
 import type { Transfer } from '../transfer/transfer.js';
 
 /** By what the app was told, and not by its status: a failed refund that succeeds is first taken for one that bounced. */
@@ -18,3 +18,11 @@ export function flagLateSuccess(draft: Draft, transfer: Transfer): void {
   const status = reportedUnpaid(transfer);
   if (status) draft.openCase(transfer, 'late_success', `It was paid after being reported as ${status}.`);
 }
+
+/** It is paid, or the provider reports a payment for another amount or payee that operators have yet to judge. */
+export const seemsPaid = ({ settled, facts, openCases }: Transfer): boolean =>
+  settled > 0n || facts.mismatch !== undefined || openCases.includes('foreign_payment');
+
+/** Whether its money has moved, or may yet. Nothing else may spend that money meanwhile. */
+export const mayHaveMoved = (transfer: Transfer): boolean =>
+  isOpen(transfer.status) || seemsPaid(transfer) || transfer.failure?.certainty === 'unconfirmed';

@@ -85,13 +85,13 @@ export function onDeniedAfterRestore(draft: Draft, transfer: Transfer): void {
   draft.openCase(transfer, 'held', summary);
 }
 
-/** Whether only a restore puts it in doubt, and every provider that could have it denies that. */
-export const isDeniedAfterRestore = ({ status, attempts }: Transfer): boolean =>
-  status === 'pending' &&
-  attempts.every(
-    ({ state, sends, step }) =>
-      state === 'unsent' || (state === 'in_doubt' && sends.exposed.every(isLostSend) && step?.denied),
-  );
+/** Whether only a restore puts it in doubt: nothing has been sent since, and no provider has shown that it has it. */
+export const isInDoubtByRestore = ({ status, attempts }: Transfer): boolean =>
+  status === 'pending' && attempts.every((attempt) => isUnanswered(attempt) && attempt.sends.exposed.every(isLostSend));
+
+/** As `isInDoubtByRestore`, and every provider that could have it denies that. */
+export const isDeniedAfterRestore = (transfer: Transfer): boolean =>
+  isInDoubtByRestore(transfer) && transfer.attempts.every(({ state, step }) => state === 'unsent' || step?.denied);
 
 /** Whether it may have been sent in the time that a restore lost, and no guard lets it go out again as things stand. */
 export const isStranded = ({ now, policy }: Draft, transfer: Transfer): boolean =>

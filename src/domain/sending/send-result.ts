@@ -61,7 +61,9 @@ function onRefused(draft: Draft, target: Target, mark: Mark, failure: Failure): 
   // The refusal speaks for this send alone. Any other may have been carried out, so only a query can tell.
   if (!isOnlySend(attempt, mark)) {
     if (!step?.fromQuery) requestQuery(draft, attempt);
-    if (step?.name === mark.step && step.unanswered.every((id) => id === mark.id)) startStep(draft, target, undefined);
+    // A step that moves nothing has no earlier send to settle, so repeating it would only be refused again.
+    const isSettled = !mark.binding || step?.unanswered.every((id) => id === mark.id);
+    if (step?.name === mark.step && isSettled) startStep(draft, target, undefined);
     else onSilence(draft, target, mark);
     return;
   }

@@ -15,7 +15,8 @@ const LONGEST_POSTPONEMENT = 10 * SECOND;
 
 export function addAttempt(draft: Draft, transfer: Transfer, operation: OperationName, placement: Placement): number {
   const attempt = newAttempt(operation, placement, draft.now);
-  if (transfer.details.verify_name) attempt.step = { ...newStep(NAME_CHECK, draft.now), before: placement.first };
+  if (operation === 'payout' && transfer.details.verify_name)
+    attempt.step = { ...newStep(NAME_CHECK, draft.now), before: placement.first };
   const kept = (['sender', 'recipient'] as const).filter(
     (role) => transfer.details[role] && !placement.forwards?.includes(role),
   );

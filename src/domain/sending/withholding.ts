@@ -3,7 +3,7 @@
  * start may have been undone since, so they are checked again before every send, and not only before the first.
  */
 import { greatest, sum } from '../money.js';
-import { wasPaidLate } from '../outcomes/success-after-failure.js';
+import { mayHaveMoved, seemsPaid, wasPaidLate } from '../outcomes/success-after-failure.js';
 import { reservedBy } from '../settlement/sums.js';
 import { Draft } from '../transfer/draft.js';
 import { isUnpaid } from '../transfer/status.js';
@@ -14,13 +14,14 @@ import { showWaiting } from './steps.js';
 /** `id` names the risk, so that a release covers that risk and no later one. */
 type Risk = { id: string; summary: string };
 
-function risksFromNamesake({ id, settled, facts, failure, status }: Transfer): Risk[] {
-  if (settled > 0n || facts.mismatch) {
-    return [{ id: `paid ${id}`, summary: `${id} has the same reference and turned out to be paid.` }];
-  }
-  if (!isUnpaid(status) || failure?.certainty !== 'unconfirmed') return [];
-  const summary = `${id} has the same reference, and the provider has not confirmed that it went unpaid.`;
-  return [{ id: `unconfirmed ${id}`, summary }];
+const riskOfRepeating = (other: Transfer): string => `${seemsPaid(other) ? 'paid' : 'unconfirmed'} ${other.id}`;
+
+function risksFromNamesake(namesake: Transfer): Risk[] {
+  const { id, failure } = namesake;
+  const risk = (summary: string) => [{ id: riskOfRepeating(namesake), summary }];
+  if (seemsPaid(namesake)) return risk(`${id} has the same reference and turned out to be paid.`);
+  if (failure?.certainty !== 'unconfirmed') return [];
+  return risk(`${id} has the same reference, and the provider has not confirmed that it went unpaid.`);
 }
 
 function risksFromOtherRefunds(draft: Draft, refund: Transfer, collection: Transfer): Risk[] {
@@ -30,8 +31,12 @@ function risksFromOtherRefunds(draft: Draft, refund: Transfer, collection: Trans
     .filter((other) => wasPaidLate(other) && (other.settledAt ?? 0) >= refund.createdAt)
     .map(({ id }) => ({ id: `paid ${id}`, summary: `Refund ${id} had failed, and then turned out to be paid.` }));
   const left = greatest(0n, collection.settled - sum(others.map(reservedBy)));
-  if (refund.amount <= left) return risks;
-  return [...risks, { id: `left ${left}`, summary: `Only ${inWords(refund, left)} is now left to refund.` }];
+  if (refund.amount > left)
+    return [...risks, { id: `left ${left}`, summary: `Only ${inWords(refund, left)} is now left to refund.` }];
+  const inDoubt = others.filter((other) => isUnpaid(other.status) && mayHaveMoved(other));
+  if (refund.amount + sum(inDoubt.map(({ amount }) => amount)) <= left) return risks;
+  const summaryOf = (id: string) => `Refund ${id} may have been paid, and the collection does not cover both.`;
+  return [...risks, ...inDoubt.map((other) => ({ id: riskOfRepeating(other), summary: summaryOf(other.id) }))];
 }
 
 function risksOf(draft: Draft, transfer: Transfer): Risk[] {
