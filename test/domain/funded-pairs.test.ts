@@ -113,6 +113,20 @@ test('closing the case of one shortfall does not silence another', () => {
 });
 
 describe('after a restore', () => {
+  test('a refund waits until every account that may have the payout agrees', () => {
+    const desk = paidCard();
+    desk.start('payout', 'payout', { ...funded, route: ['a', 'b'] });
+    desk.backUp()();
+    desk.rule('payout', { action: 'failed', confirmed: true });
+    desk.now += POLICY.refundAfterMs;
+    desk.due('payout');
+    desk.ask('payout', { kind: 'not_found' }, 0);
+    desk.ask('payout', { kind: 'pending' }, 1);
+    expect(desk.get('payout').funding.isRefundDue).toBeUndefined();
+    desk.ask('payout', failed, 1);
+    expect(desk.get('payout').funding.isRefundDue).toBe(true);
+  });
+
   test('a repeated payout is not called unsent because its collection has since gone back', () => {
     const desk = paidCard();
     desk.hear('card', chargeback);

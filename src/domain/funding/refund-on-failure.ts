@@ -6,28 +6,27 @@ import { fundingRefundId } from '../ids.js';
 import { seemsPaid } from '../outcomes/success-after-failure.js';
 import { isQueryRequested, requestQuery } from '../queries/query-schedule.js';
 import { refundable } from '../settlement/sums.js';
-import { mayBeAtProvider } from '../transfer/attempt.js';
+import { isAction, mayBeAtProvider } from '../transfer/attempt.js';
 import { Draft } from '../transfer/draft.js';
 import { isOpen } from '../transfer/status.js';
 import type { Transfer } from '../transfer/transfer.js';
-import { mainAttempt } from '../transfer/transfer.js';
 import { committedPayouts } from './commitment.js';
 
 /** What a payout's refund waits for: a time, nothing more, or a person. */
 type Outlook = { wakeAt?: number | undefined; isDue?: true; trouble?: string };
 
 function afterGrace(draft: Draft, payout: Transfer, graceEnd: number): Outlook {
-  const attempt = mainAttempt(payout);
-  // With no provider that has it, there is none to query. Operators' word on a payment that is not ours is final.
-  const needsQuery = mayBeAtProvider(attempt) && attempt.state !== 'foreign';
-  const agrees = (attempt.queries.foundUnpaidAt ?? 0) >= graceEnd && !isQueryRequested(attempt);
-  if (!needsQuery || agrees) return { isDue: true };
+  // After a restore it may be at several accounts. Operators' word on a payment that is not ours is final.
+  const toQuery = payout.attempts
+    .filter((attempt) => mayBeAtProvider(attempt) && !isAction(attempt) && attempt.state !== 'foreign')
+    .filter((attempt) => (attempt.queries.foundUnpaidAt ?? 0) < graceEnd || isQueryRequested(attempt));
+  if (toQuery.length === 0) return { isDue: true };
   const { now, policy } = draft;
   const giveUpAt = graceEnd + policy.reviewAfterMs;
   if (now >= giveUpAt) return { trouble: 'No status query has confirmed the failure.' };
   const wakeAt = payout.funding?.wakeAt;
   if (wakeAt !== undefined && wakeAt > now) return { wakeAt };
-  requestQuery(draft, attempt);
+  for (const attempt of toQuery) requestQuery(draft, attempt);
   return { wakeAt: Math.min(giveUpAt, now + policy.maxIntervalMs) };
 }
 
