@@ -108,9 +108,11 @@ export class Redactor {
   }
 
   /** A body or a query string, which stays readable in its own format. */
-  payload(text: string): string {
-    if (/^\s*</.test(text))
-      return this.text(text.replace(this.element, `$1${HIDDEN}`).replace(this.attribute, `$1"${HIDDEN}"`));
+  payload(body: string): string {
+    // Markup goes on through the rest, since it can have JSON or a form inside it.
+    const text = /^\s*</.test(body)
+      ? body.replace(this.element, `$1${HIDDEN}`).replace(this.attribute, `$1"${HIDDEN}"`)
+      : body;
     if (!this.mention.test(text)) return this.text(text);
     try {
       // Most JSON can be edited where it stands, which costs far less than rebuilding it.

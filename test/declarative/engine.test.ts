@@ -233,6 +233,7 @@ describe('XML', () => {
     ['<a pin="12" to="7"><otp><![CDATA[</x>]]></otp></a>', '<a pin="[redacted]" to="7"><otp>[redacted]</otp></a>'],
     ['<a>&lt;pin&gt;12&lt;/pin&gt;</a>', '<a>&lt;pin&gt;[redacted]&lt;/pin&gt;</a>'],
     ['<a><b>s&amp;cret (1)</b><pin>12', '<a><b>[redacted]</b><pin>[redacted]'],
+    ['<a>{"pin":"12"}</a>', '<a>{"pin":"[redacted]"}</a>'],
     ['a=s%26cret%20%281%29&b=s%26cret+%281%29', 'a=[redacted]&b=[redacted]'],
   ])('%s is redacted', (text, clean) => expect(new Redactor(['s&cret (1)'], []).payload(text)).toBe(clean));
 });

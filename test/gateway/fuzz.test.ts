@@ -39,26 +39,31 @@ function spoiltCalls({ url, body, method = 'POST', headers }) {
 const errorsLogged = () => rig.logs.filter((line) => line.includes('"level":50'));
 
 describe('fuzzing', () => {
-  test.each(Object.keys(accounts))("%s's callback reader gives no 5xx, and fails no neighbour", async (name) => {
-    const player = new Player(rig, name);
-    const { sim } = player;
-    const { provider } = rig.setup.accounts.get(name);
-    const flow = sim.protocol.flows.find(({ silent, code }) => !silent && !code);
-    const victim = await player.begin(flow, { outcome: 'hang' });
-    const payment = player.payments(victim)[0];
-    const parcels = ['succeeded', 'failed'].flatMap((state) => sim.parcels({ ...payment, state }, state));
+  const callsBack = (name) => accounts[name].protocol?.flows.some(({ silent }) => !silent) ?? true;
+  test.each(Object.keys(accounts).filter(callsBack))(
+    "%s's callback reader gives no 5xx, and fails no neighbour",
+    async (name) => {
+      const player = new Player(rig, name);
+      const { sim } = player;
+      const { provider } = rig.setup.accounts.get(name);
+      const flow = sim.protocol.flows.find(({ silent, code }) => !silent && !code);
+      const victim = await player.begin(flow, { outcome: 'hang' });
+      const payment = player.payments(victim)[0];
+      const parcels = ['succeeded', 'failed'].flatMap((state) => sim.parcels({ ...payment, state }, state));
 
-    // The spoilt bodies have to get past the signature to reach the reader and the database.
-    const verify = provider.verify.bind(provider);
-    provider.verify = () => (provider.callbacks === 'signed' ? 'content' : 'sender');
-    const calls = parcels.flatMap(spoiltCalls);
-    const [neighbour, ...replies] = await Promise.all([player.play(flow), ...calls.map((call) => rig.http(...call))]);
-    provider.verify = verify;
+      // The spoilt bodies have to get past the signature to reach the reader and the database.
+      const verify = provider.verify.bind(provider);
+      // With no status call, the neighbour's own callback must still be believed.
+      provider.verify = () => (provider.callbacks === 'signed' || flow.unqueryable ? 'content' : 'sender');
+      const calls = parcels.flatMap(spoiltCalls);
+      const [neighbour, ...replies] = await Promise.all([player.play(flow), ...calls.map((call) => rig.http(...call))]);
+      provider.verify = verify;
 
-    expect(new Set(replies.map(({ status }) => status))).toEqual(new Set([200]));
-    await player.expectPaidOnce(neighbour);
-    expect(errorsLogged()).toEqual([]);
-  });
+      expect(new Set(replies.map(({ status }) => status))).toEqual(new Set([200]));
+      await player.expectPaidOnce(neighbour);
+      expect(errorsLogged()).toEqual([]);
+    },
+  );
 
   test('the API gives no 5xx', async () => {
     const request = {
