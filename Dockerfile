@@ -13,7 +13,8 @@ COPY --from=build /app/package.json /app/LICENSE ./
 COPY --from=build /app/node_modules node_modules
 COPY --from=build /app/dist dist
 COPY --from=build /app/config config
-COPY --from=build /app/providers/declarative/definitions providers/declarative/definitions
+# For the YAML definitions, and the READMEs whose facts `providers certify` reports on.
+COPY --from=build /app/providers providers
 RUN ln -s /app/dist/src/cli/main.js /usr/local/bin/momogate
 
 # The image's "node" user, by number so that an orchestrator can see that it is not root. It cannot change the code.

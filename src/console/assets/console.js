@@ -12,7 +12,8 @@ addEventListener('keydown', (event) => {
 addEventListener('pagehide', (event) => event.persisted && document.body.replaceChildren());
 addEventListener('pageshow', (event) => event.persisted && location.reload());
 
-const isInUse = (part) => part.querySelector('details[open], :focus-visible, :active') ||
+const isInUse = (part) =>
+  part.querySelector('details[open], :focus-visible, :active') ||
   (!getSelection().isCollapsed && getSelection().containsNode(part, true));
 
 async function refresh(parts) {
