@@ -34,7 +34,8 @@ function isDeniedReceipt(draft: Draft, { transfer, attempt }: Target, report: Re
 function confirmFailure(draft: Draft, transfer: Transfer, observation: Unpaid, report: Report): boolean {
   const { failure: earlier, closedAt } = transfer;
   if (earlier?.certainty !== 'unconfirmed' || observation.failure.certainty !== 'confirmed') return false;
-  if (!isNewerThan(report, closedAt ?? 0)) return false;
+  // A meaning in the account's `codes` applies only to transfers that have not yet failed.
+  if (observation.unlisted || !isNewerThan(report, closedAt ?? 0)) return false;
   transfer.failure = { ...earlier, certainty: 'confirmed' };
   transfer.facts.mismatch = undefined;
   draft.note(transfer, 'note', `That no money moved is now confirmed, by ${reasonFor(report, observation)}.`);
