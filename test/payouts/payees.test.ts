@@ -6,6 +6,7 @@ import { search } from '../../src/console/search.js';
 import { digest } from '../../src/domain/ids.js';
 import { exportTransfers } from '../../src/statements/export.js';
 import { readTransfer } from '../../src/store/read.js';
+import { PERSONAL_DATA } from '../../src/store/sealed-columns.js';
 import { stateSchema } from '../../src/store/state-schema.js';
 import { erase } from '../../src/upkeep/erasure.js';
 import { API_KEY, useRig } from '../support/rig.js';
@@ -232,7 +233,8 @@ describe('parties', () => {
     second.desk.answer = { status: 'invalid_account', message: 'Account 0055443322 is closed.', holder: undefined };
     expect((await rig.start(request)).failure.message).toBe('Account [personal] is closed.');
     const lines = (await rig.everythingKept()).split('\n').filter((line) => traces.test(line));
-    expect(lines.map((line) => 'hashes' in JSON.parse(line))).toEqual([true, true]);
+    expect(lines).toHaveLength(2);
+    expect(await rig.opened(PERSONAL_DATA)).toEqual(expect.arrayContaining(lines));
 
     expect((await erase(rig.gateway, { bank: { ...own, code: '058' } })).transfers).toEqual([]);
     expect((await erase(rig.gateway, { bank: own })).transfers).toHaveLength(2);
