@@ -166,7 +166,7 @@ describe('in any order of starts, sends, news and restores', () => {
     if (act === 'payout' || act === 'refund') {
       desk.start(`${act} ${ids.length}`, act, act === 'payout' ? funded : ofCard);
       ids.push(`${act} ${ids.length}`);
-    } else if (act === 'take back') back === 0 && desk.hear('card', chargeback);
+    } else if (act === 'take back') desk.hear('card', back === 0 ? chargeback : paid);
     else if (act === 'restore') desk.backUp()();
     else if (!id) return;
     else if (act === 'wait') desk.now += POLICY.refundAfterMs;
