@@ -5,6 +5,7 @@ import { SECOND } from '../src/domain/time.js';
 import { Bench } from './bench.js';
 import { chartOf } from './chart.js';
 import { figure } from './figures.js';
+import { batches } from './measures/batches.js';
 import { callbacks, growth } from './measures/callbacks.js';
 import { drain } from './measures/drain.js';
 import { payouts } from './measures/payouts.js';
@@ -18,7 +19,7 @@ import { FULL, QUICK } from './sizes.js';
 import { rowOf } from './sql.js';
 
 /** In the order in which they run. They share the databases, and `drain` leaves the most behind. */
-const MEASURES = { storage, reads, growth, callbacks, webhooks, starts, payouts, watch, drain };
+const MEASURES = { storage, reads, growth, callbacks, webhooks, starts, payouts, batches, watch, drain };
 const CHART = new URL('../docs/images/performance.svg', import.meta.url);
 
 const command = new Command('npm run bench --')

@@ -14,6 +14,7 @@ export const FULL = {
   payouts: 2500,
   watched: 10_000,
   overdue: 100_000,
+  batchRows: 100_000,
 };
 
 export type Sizes = typeof FULL;
@@ -29,4 +30,5 @@ export const QUICK: Sizes = {
   payouts: 300,
   watched: 2000,
   overdue: 4000,
+  batchRows: 8000,
 };

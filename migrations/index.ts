@@ -9,6 +9,7 @@ import * as unlistedCodes from './007-unlisted-codes.js';
 import * as people from './009-people.js';
 import * as float from './010-float.js';
 import * as sealing from './011-sealing.js';
+import * as batches from './012-batches.js';
 import * as consoleWork from './014-console.js';
 
 /** In order. Static imports work from a packed install too. Never edit one that has been released: add another. */
@@ -23,5 +24,6 @@ export const MIGRATIONS: Record<string, Migration> = {
   '009-people': people,
   '010-float': float,
   '011-sealing': sealing,
+  '012-batches': batches,
   '014-console': consoleWork,
 };

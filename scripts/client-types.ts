@@ -55,7 +55,7 @@ export function clientTypes({ paths, components }: OpenApiDocument): string {
   );
   const replies = calls.map(
     ({ operationId, responses }) =>
-      `${operationId}: ${typeOf(responses[200]?.content?.['application/json']?.schema ?? {})};`,
+      `${operationId}: ${typeOf(Object.values(responses[200]?.content ?? {})[0]?.schema ?? {})};`,
   );
   const routes = calls.map(
     ({ operationId, method, path }) => `${operationId}: { method: '${method.toUpperCase()}', path: '${path}' },`,

@@ -17,6 +17,7 @@ const LAYERS = [
   ['float'],
   ['callbacks', 'reconcile', 'statements', 'upkeep', 'recovery'],
   ['cases'],
+  ['batches'],
   ['api'],
   ['console'],
   ['service'],

@@ -55,7 +55,11 @@ const waitingDecisions: Watcher = async (sql) => {
     from decisions d join transfers t on t.id = d.transfer_id where d.state = 'proposed'
     union all
     select 'entry ' || id, account_id, null from float_entries where state = 'proposed'`);
-  return rows.map(({ id, provider, transfer_id }) => {
+  const batches = await sql.query<{ id: string }>(`select id from batches where status = 'awaiting_approval'`);
+  const ofBatches = batches.map(({ id }) =>
+    holding('decision', id, { provider: null, batch_id: id, summary: `Batch ${id} needs an operator's approval.` }),
+  );
+  const ofOthers = rows.map(({ id, provider, transfer_id }) => {
     const what = transfer_id ? `A decision on ${transfer_id}` : `Float ${id}`;
     return holding('decision', id, {
       provider,
@@ -63,6 +67,7 @@ const waitingDecisions: Watcher = async (sql) => {
       summary: `${what} at ${provider} needs a second operator.`,
     });
   });
+  return [...ofOthers, ...ofBatches];
 };
 
 /** A deployment's restart is over within a minute. The condition ends once no event that was refused is left waiting. */

@@ -3,6 +3,7 @@ import { Router } from '@koa/router';
 import Koa, { type Middleware } from 'koa';
 import type { Gateway } from '../runtime/gateway.js';
 import type { ApiState } from './authentication.js';
+import { batchRoutes } from './batch-routes.js';
 import { callbackRoutes } from './callback-routes.js';
 import { problems } from './errors.js';
 import { openRoutes } from './open-routes.js';
@@ -45,6 +46,7 @@ export function publicRouter(gateway: Gateway, isDraining: () => boolean): Route
   const serve = serveOn(router, gateway);
   callbackRoutes(router, gateway);
   transferRoutes(serve, gateway);
+  batchRoutes(serve, gateway);
   providerRoutes(serve, gateway);
   openRoutes(router, gateway, isDraining);
   return router;

@@ -15,6 +15,7 @@ export type AuditAction =
   | 'redelivered'
   | 'imported_statement'
   | 'recorded_float'
+  | 'batch'
   | 'exported'
   | 'paused'
   | 'resumed'

@@ -9,6 +9,7 @@ import { WrongFormat } from '../db/format.js';
 import { CannotOpen } from '../db/keyring.js';
 import { Problem } from '../domain/problem.js';
 import { auditCommands } from './audit.js';
+import { batchesCommands } from './batches.js';
 import { callbacksCommands } from './callbacks.js';
 import { configCommands } from './config.js';
 import { floatCommands } from './float.js';
@@ -43,6 +44,7 @@ const COMMANDS = [
   providersCodesCommand,
   callbacksCommands,
   operatorsCommand,
+  batchesCommands,
   statementsCommands,
   floatCommands,
   reportsCommands,

@@ -1,7 +1,14 @@
 import { setTimeout as sleep } from 'node:timers/promises';
 import { type Call, type ClientOptions, Sender } from './sender.js';
 import {
+  type Batch,
+  type BatchRequest,
+  type BatchRow,
   type CaptureRequest,
+  type CreateBatchQuery,
+  type ListBatchesQuery,
+  type ListBatchRowsQuery,
+  type StartBatchRequest,
   type CheckRecipientQuery,
   type GetTransferQuery,
   type ListEventsQuery,
@@ -27,6 +34,8 @@ export type StartOptions = CallOptions & {
   respondAsync?: boolean | undefined;
 };
 
+export type BatchOptions = Omit<StartOptions, 'respondAsync'> & CreateBatchQuery;
+
 export type FeedOptions = CallOptions & {
   /** At the end of the feed, look again this often instead of ending. Aborting `signal` throws. */
   pollEveryMs?: number | undefined;
@@ -47,6 +56,16 @@ function withKey(options: StartOptions | undefined): StartOptions {
   throw new TypeError(
     'Give an idempotencyKey of 1 to 255 ASCII characters, and the same one whenever you repeat the call.',
   );
+}
+
+type Page<Item> = { data: Item[]; next: string | null };
+
+async function* allPages<Item>(after: string | undefined, read: (after: string | undefined) => Promise<Page<Item>>) {
+  do {
+    const { data, next } = await read(after);
+    yield* data;
+    after = next ?? undefined;
+  } while (after);
 }
 
 /** A client for one app at one gateway. */
@@ -97,13 +116,75 @@ export class Momogate {
   }
 
   /** Every transfer that matches, newest first. `limit` is the size of the pages in which they are fetched. */
-  async *listTransfers(query: ListTransfersQuery = {}, options?: CallOptions): AsyncGenerator<Transfer, void> {
-    let { after } = query;
-    do {
-      const { data, next } = await this.call('listTransfers', { ...options, query: { ...query, after } });
-      yield* data;
-      after = next ?? undefined;
-    } while (after);
+  listTransfers(query: ListTransfersQuery = {}, options?: CallOptions): AsyncGenerator<Transfer, void> {
+    return allPages(query.after, (after) => this.call('listTransfers', { ...options, query: { ...query, after } }));
+  }
+
+  /** Uploads the content of a CSV file or a workbook, or a list of payouts, to be checked. Nothing is sent. */
+  async createBatch(content: Uint8Array | string | BatchRequest, options: BatchOptions) {
+    const { idempotencyKey, signal } = withKey(options);
+    const { reference, currency, country, provider } = options;
+    const given = typeof content === 'string' || ArrayBuffer.isView(content) ? { file: content } : { body: content };
+    return this.call('createBatch', {
+      idempotencyKey,
+      signal,
+      query: { reference, currency, country, provider },
+      ...given,
+    });
+  }
+
+  getBatch(id: string, options?: CallOptions) {
+    return this.call('getBatch', { ...options, id });
+  }
+
+  /** Resolves once the batch has been checked or, with `ended`, once no row is left open. Aborting `signal` throws. */
+  async waitForBatch(id: string, until: 'checked' | 'ended', { pollEveryMs = 2000, signal }: FeedOptions = {}) {
+    for (;;) {
+      const batch = await this.getBatch(id, { signal });
+      if (until === 'checked' ? batch.status !== 'checking' : batch.ended_at || batch.status === 'invalid')
+        return batch;
+      await sleep(pollEveryMs, undefined, { signal });
+    }
+  }
+
+  listBatches(query: ListBatchesQuery = {}, options?: CallOptions): AsyncGenerator<Batch, void> {
+    return allPages(query.after, (after) => this.call('listBatches', { ...options, query: { ...query, after } }));
+  }
+
+  listBatchRows(id: string, query: ListBatchRowsQuery = {}, options?: CallOptions): AsyncGenerator<BatchRow, void> {
+    return allPages(query.after, (after) => this.call('listBatchRows', { ...options, id, query: { ...query, after } }));
+  }
+
+  /** The problems and warnings, as CSV. */
+  getBatchProblems(id: string, options?: CallOptions) {
+    return this.call('getBatchProblems', { ...options, id });
+  }
+
+  /** Each row's outcome and receipt, as CSV. */
+  getBatchResults(id: string, options?: CallOptions) {
+    return this.call('getBatchResults', { ...options, id });
+  }
+
+  startBatch(id: string, body: StartBatchRequest, options?: CallOptions) {
+    return this.call('startBatch', { ...options, id, body });
+  }
+
+  pauseBatch(id: string, options?: CallOptions) {
+    return this.call('pauseBatch', { ...options, id });
+  }
+
+  resumeBatch(id: string, options?: CallOptions) {
+    return this.call('resumeBatch', { ...options, id });
+  }
+
+  /** Ends the rows that are unsent, for good. */
+  cancelBatch(id: string, options?: CallOptions) {
+    return this.call('cancelBatch', { ...options, id });
+  }
+
+  /** Starts again the rows that have certainly failed. */
+  retryBatch(id: string, options?: CallOptions) {
+    return this.call('retryBatch', { ...options, id });
   }
 
   /** The feed, oldest first, in pages that are never empty. Store each page's `next` with what you book from it. */

@@ -21,6 +21,8 @@ export type Call = {
   /** With its query string. */
   path: string;
   body?: object | undefined;
+  /** In place of `body`: the bytes of a CSV file or a workbook. */
+  file?: Uint8Array | string | undefined;
   idempotencyKey?: string | undefined;
   respondAsync?: boolean | undefined;
   /** A repeat could do harm, so there is only one try. */
@@ -60,6 +62,7 @@ async function read(response: Response): Promise<{ reply: unknown } | Failed> {
   const { ok, status, headers } = response;
   const type = headers.get('content-type') ?? '';
   if (ok && type.startsWith('application/json')) return { reply: await response.json() };
+  if (ok && type.startsWith('text/csv')) return { reply: await response.text() };
   const retryAfter = headers.get('retry-after');
   if (!ok && type.startsWith('application/problem+json')) {
     const problem = (await response.json()) as Problem;
@@ -114,14 +117,20 @@ export class Sender {
     }
   }
 
-  private requestFor({ method, body, idempotencyKey, respondAsync }: Call): RequestInit {
+  private requestFor({ method, body, file, idempotencyKey, respondAsync }: Call): RequestInit {
     const headers = {
       authorization: `Bearer ${this.#apiKey}`,
       ...(body && { 'content-type': 'application/json' }),
+      ...(file !== undefined && { 'content-type': 'application/octet-stream' }),
       ...(idempotencyKey && { 'idempotency-key': idempotencyKey }),
       ...(respondAsync && { prefer: 'respond-async' }),
     };
-    return { method, headers, body: body && JSON.stringify(body), redirect: 'manual' };
+    return {
+      method,
+      headers,
+      body: (file as RequestInit['body']) ?? (body && JSON.stringify(body)),
+      redirect: 'manual',
+    };
   }
 
   private async tryOnce({ path, signal }: Call, request: RequestInit): Promise<{ reply: unknown } | Failed> {

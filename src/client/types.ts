@@ -213,6 +213,7 @@ export type WaitingReason =
   | 'rate_limited'
   | 'earlier_refund_open'
   | 'awaiting_funds'
+  | 'batch_paused'
   | 'held_for_review'
   | (string & {});
 
@@ -631,6 +632,135 @@ export type Problem = {
   refundable?: string | undefined;
 };
 
+/** The payouts of a batch, where they do not come as a file. */
+export type BatchRequest = {
+  /**
+   * Each as the body of `POST /v1/transfers`, where `type` can be left out. What is wrong with one is its row's
+   * problem.
+   */
+  payouts: Array<Record<string, unknown>>;
+};
+
+/** The go-ahead for a batch. */
+export type StartBatchRequest = {
+  /** The batch's own, which shows that these are the rows that you have looked at. */
+  digest: string;
+  /** Required where it has warnings. */
+  accept_warnings?: boolean | undefined;
+};
+
+/** It has no fields. */
+export type BatchActionRequest = Record<string, never>;
+
+/** A problem or a warning. */
+export type BatchFinding = {
+  /** A `ProblemCode`, or one of those that the manual lists for batches. */
+  code: string;
+  /** The payout's field that it is about. */
+  field: string | null;
+  /** Where that is in the file, such as `C14`. */
+  cell: string | null;
+  /** The cause and the fix. With a `field`, it reads on from its name. */
+  message: string;
+};
+
+/** Where a batch stands. */
+export type BatchStatus =
+  'checking' | 'invalid' | 'ready' | 'awaiting_approval' | 'running' | 'paused' | 'completed' | 'cancelled';
+
+/** Many payouts that are checked, approved and followed as one. */
+export type Batch = {
+  /** It follows from the idempotency key. */
+  id: string;
+  /** Yours. */
+  reference: string | null;
+  status: BatchStatus;
+  /** A hash of its payouts. A start and an approval are bound to it. */
+  digest: string;
+  /** How many payouts it has. */
+  rows: number;
+  /** By currency, once it is checked. Rows that cannot be routed are left out. */
+  totals: Record<string, string>;
+  /** Its rows by `Status`, once it has started. Above 5,000 rows they can be a few seconds old. */
+  counts: Record<string, number>;
+  /** How many the check found. */
+  problems: number;
+  /** How many the check found, with `file_warnings`. */
+  warnings: number;
+  /** Those that belong to no one row. */
+  file_warnings: Array<BatchFinding>;
+  /** The columns of the file that are no field of a payout. */
+  ignored_columns: Array<string>;
+  /** The first 20 lines that were taken for totals or notes. */
+  skipped_rows: Array<number>;
+  /** The rows that failed or expired, by cause. */
+  failures: Array<{
+    /** A `FailureCode`, or the `ProblemCode` that refused the row when its turn came. */
+    code: string;
+    certainty: Certainty;
+    /** How many rows. */
+    count: number;
+  }>;
+  /** Why rows of a running batch are not going out: a `WaitingReason`, or `daily_cap`. */
+  waiting_reason: string | null;
+  /** When it was uploaded. */
+  created_at: string;
+  /** When it began to run. */
+  started_at: string | null;
+  /** Set once it is completed or cancelled, and no row is left open. */
+  ended_at: string | null;
+};
+
+/** One payout of a batch. */
+export type BatchRow = {
+  /** Its line in the file, or its place in `payouts`, counted from 1. */
+  row: number;
+  /** The payout's. */
+  reference: string | null;
+  /** The payee's. */
+  name: string | null;
+  /** The phone, the bank code and account number, or the business number. */
+  payee: string | null;
+  /** As it was read. */
+  amount: string | null;
+  /** As it was read. */
+  currency: string | null;
+  /** What the check found, and what refused the row when its turn came. */
+  problems: Array<BatchFinding>;
+  /** What may be a mistake. */
+  warnings: Array<BatchFinding>;
+  /** Null until its turn has come. After a retry, the latest. */
+  transfer_id: string | null;
+  /** Its transfer's. With none: `initiated` in line, `failed` if refused, or `cancelled`. */
+  status: Status | null;
+  /** Why no money moved. */
+  failure: {
+    /** A `FailureCode`, or the `ProblemCode` that refused the row when its turn came. */
+    code: string;
+    certainty: Certainty;
+    /** For people. */
+    message: string;
+  } | null;
+  /** The provider's. */
+  receipt: string | null;
+};
+
+/** A page of batches. */
+export type BatchPage = {
+  /** Newest first. */
+  data: Array<Batch>;
+  /** Pass it as `after`. Null on the last page. */
+  next: string | null;
+};
+
+/** A page of a batch's rows. */
+export type BatchRowPage = {
+  /** In the file's order. */
+  data: Array<BatchRow>;
+  /** Pass it as `after`. Null on the last page. */
+  next: string | null;
+};
+
 export type ListTransfersQuery = {
   /** Only those with exactly this reference. */
   reference?: string | undefined;
@@ -673,6 +803,46 @@ export type ListTransfersQuery = {
 export type GetTransferQuery = {
   /** `parties` adds `sender`, `recipient` and `provider_fields`. */
   expand?: 'parties' | undefined;
+};
+
+export type CreateBatchQuery = {
+  /** Yours. In a file with no `reference` column, row 7's is this and `:7`. */
+  reference?: string | undefined;
+  /** For the rows that state none. */
+  currency?: string | undefined;
+  /** For the rows that state none. */
+  country?: string | undefined;
+  /** For the rows that state none. */
+  provider?: string | undefined;
+};
+
+export type ListBatchesQuery = {
+  /** Only those with exactly this reference. */
+  reference?: string | undefined;
+  /** Only those in this status. */
+  status?:
+    | 'checking'
+    | 'invalid'
+    | 'ready'
+    | 'awaiting_approval'
+    | 'running'
+    | 'paused'
+    | 'completed'
+    | 'cancelled'
+    | undefined;
+  /** The `next` of the page before. */
+  after?: string | undefined;
+  /** The size of a page, up to 500. */
+  limit?: number | undefined;
+};
+
+export type ListBatchRowsQuery = {
+  /** Only those with a problem or a warning, or only the others. */
+  flagged?: 'true' | 'false' | undefined;
+  /** The `next` of the page before. */
+  after?: string | undefined;
+  /** The size of a page, up to 500. */
+  limit?: number | undefined;
 };
 
 export type ListEventsQuery = {
@@ -737,6 +907,17 @@ export type Replies = {
   captureTransfer: Transfer;
   cancelTransfer: Transfer;
   submitCode: Transfer;
+  createBatch: Batch;
+  listBatches: BatchPage;
+  getBatch: Batch;
+  listBatchRows: BatchRowPage;
+  getBatchProblems: string;
+  getBatchResults: string;
+  startBatch: Batch;
+  pauseBatch: Batch;
+  resumeBatch: Batch;
+  cancelBatch: Batch;
+  retryBatch: Batch;
   listEvents: EventPage;
   listProviders: AccountList;
   getBalance: Balance;
@@ -756,6 +937,17 @@ export const ROUTES = {
   captureTransfer: { method: 'POST', path: '/v1/transfers/{id}/capture' },
   cancelTransfer: { method: 'POST', path: '/v1/transfers/{id}/cancel' },
   submitCode: { method: 'POST', path: '/v1/transfers/{id}/input' },
+  createBatch: { method: 'POST', path: '/v1/batches' },
+  listBatches: { method: 'GET', path: '/v1/batches' },
+  getBatch: { method: 'GET', path: '/v1/batches/{id}' },
+  listBatchRows: { method: 'GET', path: '/v1/batches/{id}/rows' },
+  getBatchProblems: { method: 'GET', path: '/v1/batches/{id}/problems.csv' },
+  getBatchResults: { method: 'GET', path: '/v1/batches/{id}/results.csv' },
+  startBatch: { method: 'POST', path: '/v1/batches/{id}/start' },
+  pauseBatch: { method: 'POST', path: '/v1/batches/{id}/pause' },
+  resumeBatch: { method: 'POST', path: '/v1/batches/{id}/resume' },
+  cancelBatch: { method: 'POST', path: '/v1/batches/{id}/cancel' },
+  retryBatch: { method: 'POST', path: '/v1/batches/{id}/retry' },
   listEvents: { method: 'GET', path: '/v1/events' },
   listProviders: { method: 'GET', path: '/v1/providers' },
   getBalance: { method: 'GET', path: '/v1/providers/{id}/balance' },

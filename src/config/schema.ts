@@ -76,6 +76,10 @@ const app = z.strictObject({
   providers: noneOrMore(z.string()).describe('The accounts that it may use.'),
   webhook: webhook.optional(),
   caps: z.array(cap).default([]),
+  approve_batches_above: z
+    .record(z.string().regex(/^[A-Z]{3}$/, 'must be a currency such as KES.'), decimal)
+    .optional()
+    .describe('An operator must approve a batch whose total is above this, or is in a currency that is not listed.'),
   requests_per_second: whole(1, 1_000_000).default(2000).describe('On each instance.'),
   look_ups_per_minute: whole(1, 1_000_000).default(120).describe('Of recipients, on each instance.'),
 });

@@ -5,6 +5,8 @@ import { assetRoutes } from './assets/routes.js';
 import { refuseOtherSites, securityHeaders } from './guard.js';
 import { metricsRoute } from './metrics.js';
 import { auditPage } from './pages/audit.js';
+import { batchPage } from './pages/batch.js';
+import { batchesPage } from './pages/batches.js';
 import { caseGroupPage } from './pages/case-group.js';
 import { casesPage } from './pages/cases.js';
 import { codesPage } from './pages/codes.js';
@@ -34,6 +36,8 @@ const PAGES = [
   transferPage,
   transferActions,
   documentsPage,
+  batchesPage,
+  batchPage,
   casesPage,
   caseGroupPage,
   codesPage,

@@ -42,7 +42,7 @@ export const withPlainTimes = (text: string): string =>
 
 export const capitalised = (text: string): string => text.charAt(0).toUpperCase() + text.slice(1).replaceAll('_', ' ');
 
-const WAITING: Record<WaitingReason, string> = {
+export const WAITING: Record<WaitingReason, string> = {
   queued: 'It is in the queue.',
   provider_paused: 'The account is paused.',
   provider_unavailable: 'The provider is not taking requests. It goes out when the provider is back.',
@@ -50,10 +50,11 @@ const WAITING: Record<WaitingReason, string> = {
   rate_limited: "It is waiting its turn under the account's rate limit.",
   earlier_refund_open: 'An earlier refund of the same payment must end first.',
   awaiting_funds: 'It goes out once the collection that pays for it has succeeded.',
+  batch_paused: 'It goes out once its batch is resumed.',
   held_for_review: 'It is held back, as sending it could pay twice.',
 };
 
-const CERTAINTY = {
+export const CERTAINTY = {
   not_sent: 'It never reached the provider, so it is safe to try again.',
   confirmed: 'The provider confirms it, so it is safe to try again.',
   unconfirmed: 'The provider has not confirmed it, so trying again could pay twice.',

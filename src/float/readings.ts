@@ -81,7 +81,7 @@ export async function keepStoredBalances(gateway: Gateway): Promise<void> {
   }
 }
 
-async function readBalances(gateway: Gateway, account: Account): Promise<void> {
+export async function readBalances(gateway: Gateway, account: Account): Promise<void> {
   const permit = await gateway.gate.admit(account.config, 'query', SECOND);
   if (typeof permit === 'string') return;
   const at = gateway.clock();

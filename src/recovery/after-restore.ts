@@ -14,6 +14,10 @@ const AT_ONCE = 500;
 export async function prepareAfterRestore(gateway: Gateway, backupAt: number): Promise<Recovery> {
   const accounts = [...gateway.setup.accounts.keys()];
   await Promise.all(accounts.map((id) => gateway.gate.holds.pause(id, backupAt)));
+  // Any row of any batch may have been started, or tried again, in the lost time.
+  await gateway.database.query('update batches set restored_to = least(restored_to, $1), trusted_from = null', [
+    new Date(backupAt),
+  ]);
   const prepare = ({ id }: { id: string }) =>
     gateway.writer.submit({
       ids: [id],

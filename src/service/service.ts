@@ -1,5 +1,6 @@
 import { alertWorker } from '../alerts/delivery.js';
 import { publicApp } from '../api/app.js';
+import { batchWorker } from '../batches/worker.js';
 import { rereadById } from '../callbacks/reread.js';
 import { unmatchedWorker } from '../callbacks/worker.js';
 import { auditWatcher } from '../cases/audit-watch.js';
@@ -94,6 +95,7 @@ export async function startService(
     floatWorker(gateway),
     alertWorker(gateway),
     auditWatcher(gateway),
+    batchWorker(gateway),
   ];
   const listeners: Listener[] = [];
   let stopping: Promise<void> | undefined;

@@ -32,7 +32,7 @@ const SAVE: Statement = {
         waiting_reason = c.waiting_reason, outcome_source = c.outcome_source, updated_at = c.updated_at,
         closed_at = c.closed_at, settled_at = c.settled_at, state = c.state, wallet = c.wallet, moved = c.moved,
         fee_amount = c.fee_amount, fee_currency = c.fee_currency, sent_at = c.sent_at, paid_at = c.paid_at,
-        disputed = c.disputed, awaits_payer = c.awaits_payer, sealed = c.sealed
+        disputed = c.disputed, awaits_payer = c.awaits_payer, expires_at = c.expires_at, sealed = c.sealed
       from guard, json_populate_recordset(null::transfers, $4) c
       where t.id = c.id and t.id = any(${unseen(5, 'text[]')})
     ), inserted as (

@@ -1,4 +1,5 @@
 /** Every column that is sealed. `momogate keys rotate` and erasure work from this list. */
+import { termsOfBatchRow } from './batch-terms.js';
 import { mentionsIn } from './mentions.js';
 import type { SealedColumn } from './sealed.js';
 
@@ -34,6 +35,21 @@ export const NOTICE: SealedColumn = {
   json: true,
   erasure: 'keep',
 };
+export const BATCH_ROW: SealedColumn = {
+  table: 'batch_rows',
+  column: 'content',
+  key: ['batch_id', 'line'],
+  search: { column: 'hashes', termsOf: termsOfBatchRow },
+  erasure: 'clear',
+};
+/** Two hashes, of which the first finds other uploads of the same payouts. */
+export const BATCH_FINGERPRINT: SealedColumn = {
+  table: 'batches',
+  column: 'fingerprint',
+  key: ['id'],
+  search: { column: 'hashes', termsOf: (text) => text.split(' ', 1) },
+  erasure: 'keep',
+};
 
 export const SEALED_COLUMNS: SealedColumn[] = [
   CALLBACK_SECRET,
@@ -45,6 +61,8 @@ export const SEALED_COLUMNS: SealedColumn[] = [
   DECISION_REASON,
   AUDIT_REASON,
   NOTICE,
+  BATCH_ROW,
+  BATCH_FINGERPRINT,
 ];
 
 // These three are made from a transfer or an event as a whole, so resealing and erasure each have code for them.

@@ -18,7 +18,7 @@ type Environment = {
 };
 
 type Settled = PromiseSettledResult<unknown>;
-type Alongside = (sql: Sql, result: never) => Promise<void>;
+type Alongside = (sql: Sql, results: never) => Promise<void>;
 
 const LIMITS = { batch: 128, queue: 10_000 };
 const MOST_TRIES = 12;
@@ -49,9 +49,19 @@ export class Writer {
     change: Change<Result>,
     alongside: (sql: Sql, result: Result) => Promise<void>,
   ): Promise<Result> {
-    const [settled] = await this.commit([change], alongside);
+    const [settled] = await this.submitAllWith([change], async (sql, [own]) => {
+      if (own?.status === 'fulfilled') await alongside(sql, own.value);
+    });
     if (settled?.status !== 'fulfilled') throw settled?.reason;
-    return settled.value as Result;
+    return settled.value;
+  }
+
+  /** As `submitWith`, for several changes. Each sees what those before it did, and can be refused by itself. */
+  submitAllWith<Result>(
+    changes: Change<Result>[],
+    alongside: (sql: Sql, results: PromiseSettledResult<Result>[]) => Promise<void>,
+  ): Promise<PromiseSettledResult<Result>[]> {
+    return this.commit(changes, alongside) as Promise<PromiseSettledResult<Result>[]>;
   }
 
   private async commitOrSplit(changes: Change<unknown>[]): Promise<Settled[]> {
@@ -107,7 +117,7 @@ export class Writer {
       }
     });
     const jobs = batch.isEmpty ? undefined : await save(sql, batch, (appId) => this.environment.hasWebhook(appId));
-    if (results[0]?.status === 'fulfilled') await alongside?.(sql, results[0].value as never);
+    await alongside?.(sql, results as never);
     const { transfers, notes, events, cases, callbacks } = batch;
     return { results, commit: jobs && { transfers, notes, events, cases, callbacks, jobs } };
   }

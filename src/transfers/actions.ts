@@ -89,7 +89,7 @@ function askToCancel(gateway: Gateway, draft: Draft, transfer: Transfer): number
   }
 }
 
-function cancelIfUnsent(draft: Draft, stored: Transfer, by: string): Transfer {
+export function cancelIfUnsent(draft: Draft, stored: Transfer, by: string): Transfer {
   const current = draft.peek(stored.id) ?? stored;
   if (current.status !== 'initiated' && !isDeniedAfterRestore(current)) return current;
   const transfer = draft.edit(stored.id);

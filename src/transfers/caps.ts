@@ -12,7 +12,7 @@ import { requestedMinor } from './requests.js';
 /** The lowest cap of this kind that applies to the transfer. */
 export function capOn(
   app: AppConfig,
-  { type, currency }: Transfer,
+  { type, currency }: Pick<Transfer, 'type' | 'currency'>,
   kind: 'per_transfer' | 'per_day',
 ): bigint | undefined {
   const limits = app.caps.flatMap((cap) => (cap.type === type && cap.currency === currency ? (cap[kind] ?? []) : []));

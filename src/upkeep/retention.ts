@@ -24,7 +24,31 @@ const clearDetails = (where: string) =>
 /** One with no summary may still be running. */
 const OLD_IMPORT = `started_at < $1 and (summary is not null or started_at < $1 - interval '1 day')`;
 
+const OLD_BATCHES = `batches where cleared_at is null and case status when 'invalid' then created_at else ended_at end < $1`;
+const A_MONTH_OLD = `created_at < least($1, now() - interval '30 days')`;
+
+const BATCHES = [
+  oneBatch(
+    'delete from batches',
+    'batches',
+    `status = 'uploading' and created_at < least($1, now() - interval '1 day')`,
+  ),
+  oneBatch(
+    `update batches set status = 'cancelled', ended_at = now()`,
+    'batches',
+    `status in ('ready', 'awaiting_approval') and ${A_MONTH_OLD}`,
+  ),
+  oneBatch(
+    'update batch_rows set content = null, hashes = null',
+    'batch_rows',
+    `content is not null and batch_id = any(array(select id from ${OLD_BATCHES}))`,
+  ),
+  `update batches set cleared_at = now() where id in (select id from ${OLD_BATCHES})
+   and not exists (select from batch_rows where batch_id = batches.id and content is not null)`,
+];
+
 const EXPIRED = [
+  ...BATCHES,
   // A callback that is still looking for its transfer needs its payload.
   clearCalls('received_at < $1 and due_at is null'),
   clearDetails('at < $1'),

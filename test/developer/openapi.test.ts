@@ -170,6 +170,20 @@ describe('real answers fit the document', () => {
       expect([path, (await rig.get(`/v1${path}`)).status]).toEqual([path, 200]);
   });
 
+  test('for a batch, from its upload to its results', async () => {
+    const upload = () =>
+      rig.post('/v1/batches', document.components.schemas.BatchRequest.examples[0], { key: 'batch' });
+    const { id, digest } = (await upload()).body;
+    expect((await upload()).status).toBe(200);
+    await pause('mpesa');
+    await eventually(async () => expect((await rig.post(`/v1/batches/${id}/start`, { digest })).status).toBe(200));
+    for (const action of ['pause', 'retry', 'resume', 'cancel'])
+      expect([action, (await rig.post(`/v1/batches/${id}/${action}`)).status]).toEqual([action, 200]);
+    await resume('mpesa');
+    for (const path of ['', `/${id}`, `/${id}/rows`, `/${id}/problems.csv`, `/${id}/results.csv`])
+      expect([path, (await rig.get(`/v1/batches${path}`)).status]).toEqual([path, 200]);
+  });
+
   test('for a collection whose money is committed', async () => {
     const { id } = await rig.until((await rig.start(cardPayment)).id, 'succeeded');
     await rig.start({ ...mtnPayout, funded_by: id });
@@ -195,8 +209,9 @@ describe('real answers fit the document', () => {
 
   test('for the errors that every call with a key can give', async () => {
     const [{ id }] = (await rig.get('/v1/transfers?limit=1')).body.data;
+    const [batch] = (await rig.get('/v1/batches')).body.data;
     for (const { method, path } of operationsIn(document).filter(({ security }) => !security)) {
-      const own = path.replace('{id}', path.includes('providers') ? 'mtn' : id);
+      const own = path.replace('{id}', { providers: 'mtn', batches: batch.id }[path.split('/')[2]] ?? id);
       const call = (to, body, options) => (method === 'GET' ? rig.get(to, options) : rig.post(to, body, options));
       expect(await codeOf(call(own, {}, { apiKey: 'unknown' }))).toBe('unauthorized');
       if (own !== path) expect(await codeOf(call(path.replace('{id}', 'none'), {}))).toBe('not_found');
@@ -204,7 +219,9 @@ describe('real answers fit the document', () => {
       expect(await codeOf(call(own, {}, { apiKey: 'reader' }))).toBe('read_only_key');
       expect(await codeOf(call(own, '{'))).toBe('malformed_request');
       expect(await codeOf(call(own, { colour: 'blue' }))).toBe('invalid_request');
-      expect(await codeOf(call(own, { name: 'x'.repeat(70_000) }))).toBe('body_too_large');
+      expect(await codeOf(call(own, { name: 'x'.repeat(path === '/v1/batches' ? 21_000_000 : 70_000) }))).toBe(
+        'body_too_large',
+      );
       expect(await codeOf(call(own, 'a=1', { headers: { 'content-type': 'text/plain' } }))).toBe(
         'unsupported_media_type',
       );

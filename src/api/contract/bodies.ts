@@ -6,7 +6,7 @@ import { PAYOUT_REQUEST } from './examples.js';
 
 type Notes<Shape> = { description: string; example: object; fields?: Partial<Record<keyof Shape, string>> };
 
-function documented<Shape extends Record<string, z.ZodType>>(
+export function documented<Shape extends Record<string, z.ZodType>>(
   name: string,
   schema: z.ZodObject<Shape, z.core.$strict>,
   { description, example, fields = {} }: Notes<Shape>,

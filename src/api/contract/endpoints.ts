@@ -1,6 +1,7 @@
 /** The calls that an app makes. The router serves them from this table, and the OpenAPI document describes them from it. */
 import type { z } from 'zod';
 import type { ProblemCode } from '../../domain/problem.js';
+import { BATCH_ENDPOINTS } from './batch-endpoints.js';
 import * as bodies from './bodies.js';
 import { countryQuery, eventsQuery, recipientQuery, transferQuery, transfersQuery } from './queries.js';
 import * as replies from './replies.js';
@@ -8,14 +9,18 @@ import * as replies from './replies.js';
 export type Endpoint = {
   method: 'get' | 'post';
   path: string;
-  tag: 'Transfers' | 'Events' | 'Providers';
+  tag: 'Transfers' | 'Batches' | 'Events' | 'Providers';
   summary: string;
   description: string;
   query?: z.ZodType;
   body?: z.ZodType;
+  /** The types of file that it takes in place of `body`. */
+  files?: string[];
   reply: z.ZodType;
-  /** It makes a transfer, and so needs an idempotency key. */
-  creates?: true;
+  /** The reply is a CSV file. */
+  csv?: true;
+  /** What it makes, for which it needs an idempotency key. */
+  creates?: 'transfer' | 'batch';
   /** Besides those that follow from its key, its id, its query and its body. */
   problems?: ProblemCode[];
 };
@@ -41,7 +46,7 @@ export const ENDPOINTS = {
       \`status\` is \`failed\`.`,
     body: bodies.start,
     reply: replies.transfer,
-    creates: true,
+    creates: 'transfer',
     problems: START_PROBLEMS,
   },
   checkTransfer: {
@@ -90,7 +95,7 @@ export const ENDPOINTS = {
       settled, less what is refunded or being refunded.`,
     body: bodies.refund,
     reply: replies.transfer,
-    creates: true,
+    creates: 'transfer',
     problems: ['invalid_state', 'funds_committed', 'refund_exceeds_balance', 'not_supported', 'unknown_provider'],
   },
   captureTransfer: {
@@ -127,6 +132,7 @@ export const ENDPOINTS = {
     reply: replies.transfer,
     problems: ['invalid_state', 'unknown_provider'],
   },
+  ...BATCH_ENDPOINTS,
   listEvents: {
     method: 'get',
     path: '/v1/events',

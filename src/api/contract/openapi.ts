@@ -24,6 +24,7 @@ const INTRODUCTION = `One API to collect and pay out over mobile money and cards
 
 const TAGS = {
   Transfers: 'Collections, payouts and refunds.',
+  Batches: 'Many payouts that are checked, approved and followed as one.',
   Events: 'How your app learns of outcomes: by webhook, from the feed, or both.',
   Providers: 'The accounts that carry transfers.',
   Service: 'For load balancers, browsers and providers. None takes a key.',

@@ -29,6 +29,9 @@ export const prose = (text: string): string => text.replace(/^ +/gm, '').replace
 
 export const json = (schema: Schema): Content => ({ 'application/json': { schema } });
 
+const filesOf = (types: string[]): Content =>
+  Object.fromEntries(types.map((type) => [type, { schema: { type: 'string' } }]));
+
 export const required = (description: string): Header => ({ description, required: true, schema: { type: 'string' } });
 
 const REQUEST_ID = { 'X-Request-Id': required("Finds the request in the gateway's log.") };
@@ -59,7 +62,8 @@ function problemsOf({ path, query, body, creates, problems = [] }: Endpoint): Pr
   return [
     ...when(query ?? body, 'invalid_request'),
     ...when(body, 'malformed_request', 'read_only_key', 'body_too_large', 'unsupported_media_type'),
-    ...when(creates, 'idempotency_key_required', 'idempotency_conflict', 'duplicate_reference'),
+    ...when(creates, 'idempotency_key_required', 'idempotency_conflict'),
+    ...when(creates === 'transfer', 'duplicate_reference'),
     ...when(path.includes('{id}'), 'not_found'),
     ...problems,
     'unauthorized',
@@ -69,23 +73,24 @@ function problemsOf({ path, query, body, creates, problems = [] }: Endpoint): Pr
   ];
 }
 
-const CREATION_HEADERS: Parameter[] = [
-  {
-    name: 'Idempotency-Key',
-    in: 'header',
-    ...required('Names this transfer for good. Derive it from your own record, and send the same one on every retry.'),
-    schema: { type: 'string', maxLength: 255 },
-  },
-  {
-    name: 'Prefer',
-    in: 'header',
-    description: '`respond-async` answers as soon as the transfer is stored, without waiting for the provider.',
-    schema: { type: 'string' },
-  },
-];
+const keyOf = (made: string): Parameter => ({
+  name: 'Idempotency-Key',
+  in: 'header',
+  ...required(`Names this ${made} for good. Derive it from your own record, and send the same one on every retry.`),
+  schema: { type: 'string', maxLength: 255 },
+});
+
+const PREFER: Parameter = {
+  name: 'Prefer',
+  in: 'header',
+  description: '`respond-async` answers as soon as the transfer is stored, without waiting for the provider.',
+  schema: { type: 'string' },
+};
+
+const ID_OF = { Transfers: 'transfer', Batches: 'batch', Events: 'event', Providers: 'account' };
 
 function parametersOf({ path, tag, query, creates }: Endpoint): Parameter[] {
-  const id = required(tag === 'Providers' ? "The account's id." : "The transfer's id.");
+  const id = required(`The ${ID_OF[tag]}'s id.`);
   const { properties = {}, required: needed = [] } = query ? schemaOf(query) : {};
   const inQuery = Object.entries(properties).map(
     ([name, { description = '', ...schema }]): Parameter => ({
@@ -98,31 +103,36 @@ function parametersOf({ path, tag, query, creates }: Endpoint): Parameter[] {
   );
   return [
     ...(path.includes('{id}') ? [{ name: 'id', in: 'path', ...id } as const] : []),
-    ...(creates ? CREATION_HEADERS : []),
+    ...(creates ? [keyOf(creates)] : []),
+    ...(creates === 'transfer' ? [PREFER] : []),
     ...inQuery,
   ];
 }
 
-function successesOf({ reply, creates }: Endpoint): Record<string, Response> {
-  const content = json(schemaOf(reply));
+function successesOf({ reply, creates, csv }: Endpoint): Record<string, Response> {
+  const content = csv ? filesOf(['text/csv']) : json(schemaOf(reply));
   if (!creates) return { 200: answer(reply.description ?? '', content) };
   return {
-    200: answer('A repeat. This key had already started the transfer, which is shown as it is now.', content, {
+    200: answer(`A repeat. This key had already made the ${creates}, which is shown as it is now.`, content, {
       'Idempotent-Replayed': required('`true`.'),
     }),
-    201: answer('The new transfer, declined or not.', content, { Location: required("The transfer's path.") }),
+    201: answer(creates === 'batch' ? 'The new batch.' : 'The new transfer, declined or not.', content, {
+      Location: required(`The ${creates}'s path.`),
+    }),
   };
 }
 
 export function operationOf(operationId: string, endpoint: Endpoint): Operation {
-  const { tag, summary, description, body } = endpoint;
+  const { tag, summary, description, body, files = [] } = endpoint;
   return {
     operationId,
     tags: [tag],
     summary,
     description: prose(description),
     parameters: parametersOf(endpoint),
-    ...(body && { requestBody: { required: !body.safeParse({}).success, content: json(schemaOf(body)) } }),
+    ...(body && {
+      requestBody: { required: !body.safeParse({}).success, content: { ...json(schemaOf(body)), ...filesOf(files) } },
+    }),
     responses: { ...successesOf(endpoint), ...problemResponses(problemsOf(endpoint)) },
   };
 }

@@ -6,7 +6,7 @@ import { accountNumber, bankCode, country, currency, network, text } from '../..
 const PAGE_LIMIT = 500;
 
 const LIMIT_RULE = `must be a whole number from 1 to ${PAGE_LIMIT}.`;
-const limit = z.coerce
+export const limit = z.coerce
   .number(LIMIT_RULE)
   .int(LIMIT_RULE)
   .min(1, LIMIT_RULE)

@@ -16,9 +16,12 @@ const currency = z.string().describe('An ISO 4217 code.');
 const mode = z.enum(['test', 'live']).describe('Only `live` moves real money.');
 const textOrNull = (about: string) => z.string().nullable().describe(about);
 
-const status = named('Status', wordsOf(words.STATUS_MEANINGS).describe('Where a transfer stands.'));
+export const status = named('Status', wordsOf(words.STATUS_MEANINGS).describe('Where a transfer stands.'));
 const failureCode = named('FailureCode', growingWordsOf(FAILURE_CODES).describe('The same for all providers.'));
-const certainty = named('Certainty', wordsOf(words.CERTAINTY_MEANINGS).describe('Whether you may act on a failure.'));
+export const certainty = named(
+  'Certainty',
+  wordsOf(words.CERTAINTY_MEANINGS).describe('Whether you may act on a failure.'),
+);
 const waitingReason = named('WaitingReason', growingWordsOf(words.WAITING_MEANINGS).describe('Why it is not sent.'));
 const nameMatch = named(
   'NameMatch',

@@ -46,6 +46,7 @@ export const WAITING_MEANINGS: Record<WaitingReason, string> = {
   rate_limited: 'The account is at its limit of calls.',
   earlier_refund_open: 'The provider takes one refund of a payment at a time.',
   awaiting_funds: 'The collection in `funded_by` has not yet succeeded.',
+  batch_paused: 'Its batch is paused.',
   held_for_review: 'Sending it could pay twice, so an operator must release it.',
 };
 
@@ -91,10 +92,10 @@ export const PROBLEM_FIXES: Record<ProblemCode, string> = {
   not_found: "Check the path and the id. Another app's transfer is not found either.",
   method_not_allowed: 'Use a method that the `Allow` header lists.',
   duplicate_reference: 'The transfer `transfer_id` has it, and is open or paid. Follow that one.',
-  invalid_state: 'Read the transfer. It has moved on, or was never in the state that this needs.',
+  invalid_state: 'Read the transfer or the batch. It has moved on, or was never in the state that this needs.',
   funds_committed: 'The collection pays for the payout, or has the refund, in `transfer_id`. Follow that one.',
   provider_refused: 'The capture or cancel was declined, and the transfer is as it was.',
-  body_too_large: 'Send less: the limit is 64 kB, and 256 kB for a callback.',
+  body_too_large: 'Send less: the limit is 64 kB, 256 kB for a callback, and 20 MB or 100,000 rows for a batch.',
   unsupported_media_type: 'Send `Content-Type: application/json`, uncompressed.',
   invalid_request: 'Correct each field in `errors`.',
   idempotency_conflict: 'The key already started `transfer_id`. Send the first content again, or use a new key.',

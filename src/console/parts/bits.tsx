@@ -11,7 +11,7 @@ export const Badge = ({ tone, children }: { tone: Tone; children: ComponentChild
   <span class={`badge ${tone}`}>{children}</span>
 );
 
-const TONES: Record<Status, Tone> = {
+export const TONES: Record<Status, Tone> = {
   initiated: 'info',
   pending: 'info',
   authorised: 'info',

@@ -45,6 +45,7 @@ export const BarePage = ({ title, children }: Titled) => (
 const SECTIONS = {
   Overview: '/',
   Transfers: '/transfers',
+  Batches: '/batches',
   Cases: '/cases',
   Float: '/float',
   Statements: '/statements',
@@ -62,6 +63,7 @@ function Navigation({ section }: { section: Section }) {
       {shown.map(([name, href]) => (
         <a href={href} aria-current={name === section ? 'page' : undefined}>
           {name}
+          {name === 'Batches' && waiting.batches > 0 && <span class="counter">{count(waiting.batches)}</span>}
           {name === 'Cases' && waiting.cases + waiting.decisions > 0 && (
             <span class="counter">{count(waiting.cases + waiting.decisions)}</span>
           )}

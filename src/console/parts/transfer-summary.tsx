@@ -1,6 +1,7 @@
 import { findBank } from '../../domain/banks.js';
 import type { Transfer } from '../../domain/transfer/transfer.js';
 import { capitalised, minorInWords, moneyInWords, whereTheMoneyIs } from '../words.js';
+import { BatchLink } from './batch-bits.js';
 import { Facts, StatusBadges, Time, TransferLink } from './bits.js';
 import { amountOf, titleOf } from './transfer-table.js';
 
@@ -42,6 +43,7 @@ export function TransferFacts({ transfer }: { transfer: Transfer }) {
         'Paid to': transfer.paidTo,
         Description: details.description,
         'Refund of': parentId && <TransferLink id={parentId} />,
+        Batch: transfer.batchId && <BatchLink id={transfer.batchId} />,
         'Funded by': transfer.funding && <TransferLink id={transfer.funding.collectionId} />,
         'Pays for': transfer.funded?.map((id) => (
           <div>

@@ -15,6 +15,7 @@ export const WAITING_REASONS = [
   'rate_limited',
   'earlier_refund_open',
   'awaiting_funds',
+  'batch_paused',
   'held_for_review',
 ] as const;
 

@@ -1,0 +1,161 @@
+/** Reads an upload into entries. It gives way to live traffic after every row. */
+import { createReadStream } from 'node:fs';
+import { buffer } from 'node:stream/consumers';
+import { setImmediate as giveWay } from 'node:timers/promises';
+import type { DecimalSeparator } from '../adapter/statement.js';
+import { figureOf, unitsOf } from '../float/figures.js';
+import { Problem } from '../domain/problem.js';
+import { type Cell, TableError, textOf } from '../statements/tables/cell.js';
+import { openTables } from '../statements/tables/table.js';
+import { type Finding, type Layout, MOST_ROWS } from './batch.js';
+import { type Cells, type Defaults, entryOf, separatorShownBy } from './cells.js';
+import { badFile, findHeader, type Header, PAYEE_FIELDS } from './columns.js';
+import { type Entry, type Line, textAt } from './entry.js';
+
+export type Reading = { lines: Line[]; layout: Layout };
+
+/** A workbook can hold far more than its size shows. */
+const MOST_CHARACTERS = 40_000_000;
+const MOST_LINES = 1_100_000;
+const SKIPPED_LISTED = 20;
+
+const TOTAL = /^\W*((grand|sub|sous)[ -]?)?(totals?|totaux|sum)\b/i;
+const PLAIN_AMOUNT = /^\d{1,18}(\.\d{1,12})?$/;
+
+const tooMany = (what = `${MOST_ROWS.toLocaleString('en')} rows`) =>
+  new Problem('body_too_large', `A batch may have at most ${what}. Split it into several.`);
+
+/** `shifted` marks a row of a text file whose values have slipped out of their columns. */
+type Raw = { cells: Cells; isTotal?: boolean; shifted?: boolean };
+
+/** An unquoted 1,500 in a file with commas is two cells, and would be read as 1. */
+function isShifted(row: Cell[], { table, names, fields }: Header): boolean {
+  if (table.sheet !== undefined || row.length <= names.length) return false;
+  return (
+    row.slice(names.length).some((cell) => textOf(cell)) ||
+    /^\d+(\.\d+)?$/.test(textOf(row[fields.indexOf('amount') + 1]))
+  );
+}
+
+/** Undefined for a row that is no payout: a note, or the header again. */
+function rawOf(row: Cell[], header: Header): Raw | undefined {
+  const cells: Cells = {};
+  for (const [place, field] of header.fields.entries())
+    if (field && textOf(row[place])) cells[field] = row[place] as Cell;
+  if (header.names.every((name, place) => textOf(row[place]) === name)) return undefined;
+  const hasPayee = PAYEE_FIELDS.some((field) => /^(?!.*\p{L}{4}\W).*\d/su.test(textOf(cells[field])));
+  if (hasPayee) return { cells, shifted: isShifted(row, header) };
+  const filled = row.map((cell) => textOf(cell)).filter(Boolean);
+  const isBareSum =
+    cells.amount !== undefined && Object.keys(cells).every((field) => /^(amount|currency)$/.test(field));
+  // "Total Kenya Ltd" with a reference of its own is a payee whose number is missing.
+  const isLabelled = filled.some((text) => TOTAL.test(text)) && !(cells.name && cells.reference);
+  if (isLabelled || (isBareSum && filled.length === Object.keys(cells).length)) return { cells, isTotal: true };
+  return /\d/.test(textOf(cells.amount)) || (filled.length > 1 && cells.reference && cells.name)
+    ? { cells }
+    : undefined;
+}
+
+async function readRaw(header: Header) {
+  const lines: Line[] = [];
+  const skipped: number[] = [];
+  const separators = new Set<DecimalSeparator>();
+  let [line, characters, payouts] = [0, 0, 0];
+  for await (const row of header.table.rows()) {
+    if (++line > MOST_LINES) throw tooMany();
+    await giveWay();
+    if (line <= header.line || row.every((cell) => !textOf(cell))) continue;
+    const raw = rawOf(row, header);
+    const json = JSON.stringify(raw ?? row);
+    characters += json.length;
+    if (characters > MOST_CHARACTERS) throw tooMany('40 MB of text');
+    if (raw && !raw.isTotal && ++payouts > MOST_ROWS) throw tooMany();
+    if (raw) lines.push([line, json]);
+    if (!raw || raw.isTotal) skipped.push(line);
+    const separator = raw && separatorShownBy(raw.cells);
+    if (separator) separators.add(separator);
+  }
+  return { lines, skipped, separators: [...separators] };
+}
+
+/** Holds each totals row to the rows above it: all of them, those since the last total, or those of one currency. */
+class Sums {
+  readonly warnings: Finding[] = [];
+  private readonly sums = new Map<string, bigint>();
+  private isKnown = true;
+
+  add({ payout }: Entry): void {
+    const amount = textAt(payout, 'amount') ?? '';
+    this.isKnown &&= PLAIN_AMOUNT.test(amount);
+    if (!this.isKnown) return;
+    for (const key of ['all', 'part', `in ${textAt(payout, 'currency')}`])
+      this.sums.set(key, (this.sums.get(key) ?? 0n) + unitsOf(amount));
+  }
+
+  compare(line: number, { payout }: Entry): void {
+    const stated = textAt(payout, 'amount') ?? '';
+    const agrees = !this.isKnown || !PLAIN_AMOUNT.test(stated) || [...this.sums.values()].includes(unitsOf(stated));
+    const sum = figureOf(this.sums.get('all') ?? 0n, '');
+    this.sums.delete('part');
+    if (agrees || this.warnings.length === SKIPPED_LISTED) return;
+    const message = `Row ${line} has no payee, and was taken for a total of ${stated}. The rows above it add up to ${sum}.`;
+    this.warnings.push({ code: 'total_differs', field: null, message });
+  }
+}
+
+const SHIFTED: Finding = {
+  code: 'invalid_request',
+  field: null,
+  message: 'The row has more cells than the header. Put quotes round a value that has the separator in it.',
+};
+
+const isGzip = (path: string) =>
+  buffer(createReadStream(path, { end: 1 })).then(
+    (start) => start.toString('hex') === '1f8b',
+    () => false,
+  );
+
+async function readTable(path: string, given: Defaults): Promise<Reading> {
+  // Nothing bounds what it unpacks to.
+  if (await isGzip(path)) throw badFile('This is a gzip file. Unpack it.');
+  const header = findHeader((await openTables(path)).tables);
+  const defaults = { ...given, currency: header.currency ?? given.currency };
+  const { lines, skipped, separators } = await readRaw(header);
+  const sums = new Sums();
+  let kept = 0;
+  for (const [line, json] of lines) {
+    const { cells, isTotal, shifted } = JSON.parse(json) as Raw;
+    const entry = entryOf(cells, defaults, separators);
+    if (isTotal) sums.compare(line, entry);
+    else {
+      sums.add(entry);
+      lines[kept++] = [line, JSON.stringify(shifted ? { ...entry, problems: [SHIFTED] } : entry)];
+    }
+    await giveWay();
+  }
+  lines.length = kept;
+  const layout = {
+    columns: Object.fromEntries(header.fields.flatMap((field, place) => (field ? [[field, place]] : []))),
+    ignoredColumns: header.names.filter((name, place) => name && !header.fields[place]),
+    skippedLines: skipped.slice(0, SKIPPED_LISTED),
+    warnings: sums.warnings,
+  };
+  return { lines, layout };
+}
+
+export const readFile = (path: string, defaults: Defaults): Promise<Reading> =>
+  readTable(path, defaults).catch((error: unknown) => {
+    throw error instanceof TableError ? badFile(error.message) : error;
+  });
+
+/** A payout's line is its place in the list, counted from 1. */
+export async function readPayouts(payouts: Record<string, unknown>[], defaults: Defaults): Promise<Reading> {
+  if (payouts.length > MOST_ROWS) throw tooMany();
+  const lines: Line[] = [];
+  for (const fields of payouts) {
+    const payout = { ...defaults, ...Object.fromEntries(Object.entries(fields).filter(([, value]) => value !== null)) };
+    lines.push([lines.length + 1, JSON.stringify({ payout, problems: [], warnings: [] } satisfies Entry)]);
+    await giveWay();
+  }
+  return { lines, layout: { columns: null, ignoredColumns: [], skippedLines: [], warnings: [] } };
+}
