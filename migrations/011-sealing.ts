@@ -39,7 +39,8 @@ export async function up(knex: Knex): Promise<void> {
     where action in ('proposed', 'closed_case', 'cancelled') and strpos(summary, ': ') > 0
       and not exists (select from audit_head where sealed_hash is not null);
     alter table audit_log disable trigger audit_log_append_only;
-    update audit_log set summary = split_part(summary, ': ', 1) where id in (select id from audit_reasons);
+    update audit_log set summary = split_part(summary, ': ', 1) || ': [reason]'
+    where id in (select id from audit_reasons);
     alter table audit_log enable always trigger audit_log_append_only;
 
     -- A notice can hold what was typed into a form, and is sealed from now on.

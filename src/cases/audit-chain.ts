@@ -5,11 +5,10 @@
 import { createHash } from 'node:crypto';
 import { type Sql, storableText } from '../db/database.js';
 import { CannotOpen, type Keyring, keyIdOf, NO_KEY } from '../db/keyring.js';
-import { AUDIT_REASON } from '../store/sealed-columns.js';
-import { seal } from '../store/sealed.js';
 import type { AuditEntry, AuditRow } from './audit.js';
+import { keepReason, REASON, REASON_FOLLOWS } from './audit-reasons.js';
 
-export const AUDIT_COLUMNS = 'id, at, actor, action, transfer_id as "transferId", summary, hash';
+export const AUDIT_COLUMNS = `id, at, actor, action, transfer_id as "transferId", summary, hash, ${REASON} as reason`;
 export const THE_GATEWAY = 'The gateway';
 
 const CONTEXT = 'the audit log';
@@ -60,18 +59,14 @@ async function lockHead(sql: Sql): Promise<Buffer | null> {
 async function extend(sql: Sql, keyring: Keyring, now: number, from: string, entries: AuditEntry[]): Promise<void> {
   let hash = from;
   for (const { actor, summary, reason, ...rest } of entries) {
-    const entry = { ...rest, at: new Date(now), actor: storableText(actor), summary: storableText(summary) };
+    const text = storableText(reason ? summary + REASON_FOLLOWS : summary);
+    const entry = { ...rest, at: new Date(now), actor: storableText(actor), summary: text };
     hash = hashAfter(hash, entry);
     const [row] = await sql.query<{ id: string }>(
       'insert into audit_log (at, actor, action, transfer_id, summary, hash) values ($1, $2, $3, $4, $5, $6) returning id',
       [entry.at, entry.actor, entry.action, entry.transferId ?? null, entry.summary, hash],
     );
-    if (!row || !reason) continue;
-    await sql.query('insert into audit_reasons values ($1, $2, $3)', [
-      row.id,
-      entry.transferId,
-      seal(keyring, AUDIT_REASON, row, reason),
-    ]);
+    if (row && reason) await keepReason(sql, keyring, row.id, entry.transferId ?? null, reason);
   }
   await sql.query('update audit_head set sealed_hash = $1', [keyring.seal(hash, CONTEXT)]);
 }

@@ -2,6 +2,7 @@
 import type { Sql } from '../db/database.js';
 import { type Keyring, keyIdOf, NO_KEY } from '../db/keyring.js';
 import { allEntries, hashAfter, isUnderAKey, openHead } from './audit-chain.js';
+import { isReasonAltered } from './audit-reasons.js';
 
 export type AuditCheck = {
   entries: number;
@@ -38,6 +39,8 @@ export async function checkAuditLog(sql: Sql, keyring: Keyring, anchors: string[
     hash = entry.hash ?? expected;
     if (hash !== expected)
       faults.push(`entry ${entry.id} was changed or added, or one before it was changed or removed`);
+    if (isReasonAltered(keyring, entry, since !== null))
+      faults.push(`the reason of entry ${entry.id} was changed or removed`);
     if (entry.action === 'log_broken') faults.push(`entry ${entry.id} records that the log was found altered`);
     if (entry.action === 'log_sealed' && since)
       faults.push(`entry ${entry.id} seals the log again, so its seal was removed`);

@@ -1,10 +1,9 @@
 import type { Readable } from 'node:stream';
 import type { Sql } from '../db/database.js';
 import { csvOf } from '../statements/csv.js';
-import { AUDIT_REASON } from '../store/sealed-columns.js';
-import { unseal } from '../store/sealed.js';
 import { type Audited, type AuditRow, audit } from './audit.js';
 import { AUDIT_COLUMNS } from './audit-chain.js';
+import { REASON, withReason } from './audit-reasons.js';
 
 /** `actor` and `text` match any part, in any letter case. `before` is not itself included. */
 export type AuditFilter = {
@@ -20,11 +19,11 @@ const PAGE = 1000;
 const EXPORTED = ['id', 'at', 'actor', 'action', 'transfer_id', 'summary', 'hash'] as const;
 
 const MATCHING = `
-  select ${AUDIT_COLUMNS}, reason from audit_log left join (select id, reason from audit_reasons) reasons using (id)
+  select ${AUDIT_COLUMNS} from audit_log
   where ($1::text is null or strpos(lower(actor), lower($1)) > 0)
     and ($2::text is null or action = $2)
     and ($3::text is null or transfer_id = $3)
-    and ($4::text is null or reason is not null or strpos(lower(summary), lower($4)) > 0)
+    and ($4::text is null or ${REASON} is not null or strpos(lower(summary), lower($4)) > 0)
     and ($5::timestamptz is null or at >= $5)
     and ($6::timestamptz is null or at < $6)`;
 
@@ -44,8 +43,9 @@ async function* entriesIn(sql: Sql, filter: AuditFilter, order: 'asc' | 'desc', 
   let last = start;
   do {
     const page = await sql.query<AuditRow>(statement, [...valuesOf(filter), last]);
-    for (const { reason, ...row } of page) {
-      const summary = reason ? `${row.summary}: ${unseal(sql.keyring, AUDIT_REASON, row, reason)}` : row.summary;
+    for (const entry of page) {
+      const { reason, ...row } = entry;
+      const summary = withReason(sql.keyring, entry);
       if (!reason || summary.toLowerCase().includes(text)) yield { ...row, summary };
     }
     last = page[PAGE - 1]?.id;

@@ -21,9 +21,15 @@ export type Place = Pick<SealedColumn, 'table' | 'column' | 'key'> & {
 
 const PAGE = 500;
 
+function keyIdOf(column: SealedColumn): string {
+  const keyId = keyIdIn(textOf(column));
+  const isForged = `${column.alwaysSealed ?? 'false'} and ${keyId} = '${NO_KEY.id}'`;
+  return `case when ${column.column} is null or ${isForged} then null else ${keyId} end`;
+}
+
 const plain = (column: SealedColumn): Place => ({
   ...column,
-  keyId: `case when ${column.column} is not null then ${keyIdIn(textOf(column))} end`,
+  keyId: keyIdOf(column),
   source: `select *, ${textOf(column)} as stored from ${column.table}`,
   redo: (keyring, row: Row & { stored: string }) =>
     sealed(keyring, column, row, unseal(keyring, column, row, row.stored)),

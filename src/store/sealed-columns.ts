@@ -27,7 +27,13 @@ export const DECISION_REASON: SealedColumn = {
   boundTo: ['transfer_id'],
   erasure: 'scrub',
 };
-export const AUDIT_REASON: SealedColumn = { table: 'audit_reasons', column: 'reason', key: ['id'], erasure: 'scrub' };
+export const AUDIT_REASON: SealedColumn = {
+  table: 'audit_reasons',
+  column: 'reason',
+  key: ['id'],
+  erasure: 'scrub',
+  alwaysSealed: `id > (select min(id) from audit_log where action = 'log_sealed')`,
+};
 export const NOTICE: SealedColumn = {
   table: 'sessions',
   column: 'notice',

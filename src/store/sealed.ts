@@ -21,6 +21,8 @@ export type SealedColumn = {
    * `clear` sets the value to null, and `scrub` replaces the person's names and numbers in it.
    */
   erasure: 'clear' | 'scrub' | 'keep';
+  /** SQL for the rows that have always been sealed. A value there that is not was forged, and must not gain a seal. */
+  alwaysSealed?: string;
 };
 
 /** `sealed:`, the key's id, a colon and base64. Anything else was stored while there was no key, and reads as it is. */

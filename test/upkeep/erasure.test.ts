@@ -1,4 +1,5 @@
 import { beforeAll, expect, test } from '@jest/globals';
+import { readAudit } from '../../src/cases/audit-search.js';
 import { queryNow } from '../../src/reconcile/query.js';
 import { importStatement } from '../../src/statements/import.js';
 import { erase } from '../../src/upkeep/erasure.js';
@@ -147,3 +148,60 @@ test.each([
   [{ email: '%' }, /e-mail address/],
   [{ transferId: 'tr_none' }, /no transfer tr_none/],
 ])('refuses %j', (person, message) => expect(erase(rig.gateway, person)).rejects.toThrow(message));
+
+test("a payload of no transfer, or a list in someone else's, goes too, and no other is opened", async () => {
+  await settled(payout({ phone: '+254733444555' }));
+  const bystander = await settled(payout({ phone: '+254700000333' }));
+  const note = (detail) =>
+    rig.gateway.writer.submit({
+      ids: [bystander.id],
+      decide: (draft) =>
+        draft.note(draft.edit(bystander.id), 'query', 'A list.', [{ received: JSON.stringify(detail) }]),
+    });
+  await note({ payments: [{ msisdn: '0733 444 555' }, { msisdn: '254700000333' }] });
+  // Its last seven digits are the same.
+  await note({ payments: [{ msisdn: '254713444555' }] });
+  const body = { TransID: 'SKL9000001', TransAmount: 'lots', MSISDN: '254733444555', FirstName: 'Achieng' };
+  await rig.http('POST', `${rig.gateway.account('mpesa').callbackUrl}/confirmation`, { body });
+  expect(await rig.everythingKept()).toContain('Achieng');
+  // An erasure that read every payload would fail on this one.
+  const [broken] = await rig.sql(
+    `insert into callbacks (id, account_id, received_at, proof, outcome, call)
+     values (gen_random_uuid(), 'mpesa', now(), 'content', 'ignored', '"sealed:00000000:AAAA"') returning id`,
+  );
+  rig.logs.length = 0;
+
+  await erase(rig.gateway, { phone: '+254733444555' });
+  await rig.sql('delete from callbacks where id = $1', [broken.id]);
+  const kept = await rig.everythingKept();
+  expect(kept.match(/733 ?444 ?555|Achieng/g)).toBeNull();
+  expect(kept).toContain('254713444555');
+});
+
+testOnServer('a live record is kept for five years, unless that is overridden and audited', async () => {
+  const { id } = await settled(payout({ phone: '+254700000444' }));
+  const age = (period) =>
+    rig.sql(
+      `update transfers set mode = 'live', (created_at, closed_at, settled_at) = (select t, t, t from (select now() - $2::interval as t) past) where id = $1`,
+      [id, period],
+    );
+  const person = { phone: '+254700000444' };
+  await age('5 years 3 days');
+  expect(await erase(rig.gateway, person, { dryRun: true })).toMatchObject({ transfers: [id] });
+  await age('4 years 360 days');
+  await expect(erase(rig.gateway, person)).rejects.toThrow(new RegExp(`${id} until .*--override-retention`));
+  expect(await rig.transfer(id)).toMatchObject(person);
+
+  const { code } = await momogateOn(rig, 'erase', '--transfer', id, '--override-retention', 'Court order 12');
+  expect([code, (await rig.transfer(id)).phone]).toEqual([0, null]);
+  expect(await readAudit(rig.gateway.database, { action: 'retention_overridden' }, undefined, 5)).toMatchObject([
+    { transferId: id, summary: 'Erasure before the end of retain_records: Court order 12' },
+  ]);
+});
+
+test('retain_records sets the period, in test mode too', async () => {
+  const { id } = await settled(payout({ phone: '+254700000555' }));
+  rig.gatewayFile.retain_records = '30d';
+  expect(await rig.reload()).toBe(true);
+  await expect(erase(rig.gateway, { transferId: id })).rejects.toThrow('must still be kept');
+});
