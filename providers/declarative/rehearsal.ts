@@ -2,6 +2,7 @@
 import { stringify } from 'lossless-json';
 import {
   type Attempt,
+  everySpelling,
   HOUR,
   type HttpReply,
   type HttpRequest,
@@ -41,8 +42,14 @@ const PROOFS: Record<Proof, string> = {
   forged: 'answered with 401',
 };
 
-export async function rehearse(sample: Sample, { compiled, values }: Settings, mode: Mode): Promise<Rehearsal> {
+/** What a request makes of the credentials is shown only if they are `madeUp`, since it can give real ones away. */
+export async function rehearse(
+  sample: Sample,
+  { compiled, values, madeUp }: Settings & { madeUp?: boolean },
+  mode: Mode,
+): Promise<Rehearsal> {
   const steps: Steps = [];
+  const derived: string[] = [];
   const headers = Object.fromEntries(
     Object.entries(sample.headers).map(([name, value]) => [name.toLowerCase(), value]),
   );
@@ -59,6 +66,7 @@ export async function rehearse(sample: Sample, { compiled, values }: Settings, m
       const reply = { status: followed === undefined ? sample.http_status : 200, headers, json };
       const unread = json === undefined ? `, with a body that is not ${request.replyFormat}` : '';
       replies.push(reply);
+      if (!madeUp) derived.push(...(request.secrets ?? []).filter((value) => value.length > 2));
       steps.push(['send', describeRequest(request)], ['reply', `HTTP ${reply.status}${unread}`]);
       return Promise.resolve(reply);
     },
@@ -69,7 +77,9 @@ export async function rehearse(sample: Sample, { compiled, values }: Settings, m
   const played = await (sample.is === 'callback'
     ? playCallback(call, compiled, use, steps)
     : playReply(sample, replies, compiled, use, steps));
-  const secrets = compiled.open(use).secrets ?? [];
+  const secrets = [...(compiled.open(use).secrets ?? []), ...derived]
+    .flatMap(everySpelling)
+    .toSorted((a, b) => b.length - a.length);
   const masked = (text: string) => secrets.reduce((rest, secret) => rest.replaceAll(secret, '***'), text);
   return { ...played, steps: steps.map(([label, detail]) => [label, masked(detail)]) };
 }

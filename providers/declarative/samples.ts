@@ -80,7 +80,12 @@ function loadSamples({ compiled, values, file }: Settings) {
     ),
   ];
   if (!samples || problems.length > 0) throw new Error(problems.join('\n'));
-  return { messages: samples.messages, amounts: samples.amounts, values: madeUp ?? values };
+  return {
+    messages: samples.messages,
+    amounts: samples.amounts,
+    values: madeUp ?? values,
+    madeUp: madeUp !== undefined,
+  };
 }
 
 function summarise(answer: Answer): Result {

@@ -1,6 +1,5 @@
 import { parse, stringify } from 'lossless-json';
-import qs from 'qs';
-import { escapeXml } from '../adapter/bodies.js';
+import { everySpelling } from '../adapter/bodies.js';
 import { storableText } from '../db/database.js';
 
 export const HIDDEN = '[redacted]';
@@ -32,14 +31,6 @@ export function secretsIn(value: unknown, secret = false): string[] {
   if (typeof value !== 'object' || value === null) return [];
   const named = (name: string) => (Array.isArray(value) ? secret : isSecretSetting(name));
   return Object.entries(value).flatMap(([name, inner]) => secretsIn(inner, named(name)));
-}
-
-/** As it may be written in JSON, XML, a URL or a form. */
-function everySpelling(secret: string): string[] {
-  const inUrl = encodeURIComponent(secret.toWellFormed());
-  const inForm = qs.stringify({ '': secret.toWellFormed() }).slice(1);
-  const inJson = [JSON.stringify(secret).slice(1, -1), secret.replaceAll('/', '\\/')];
-  return [...new Set([secret, inUrl, inForm, inForm.replaceAll('%20', '+'), ...inJson, escapeXml(secret)])];
 }
 
 const spellings = (secret: string): string[] => (secret.length < SHORTEST_SECRET ? [] : everySpelling(secret));

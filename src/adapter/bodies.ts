@@ -46,6 +46,14 @@ const XML_ESCAPES: Record<string, string> = { '&': '&amp;', '<': '&lt;', '>': '&
 export const escapeXml = (text: string): string =>
   text.replace(/[&<>"']|(?![\t\n\r])\p{Cc}/gu, (mark) => XML_ESCAPES[mark] ?? ' ');
 
+/** A secret as it may be written in JSON, XML, a URL or a form. */
+export function everySpelling(secret: string): string[] {
+  const inUrl = encodeURIComponent(secret.toWellFormed());
+  const inForm = qs.stringify({ '': secret.toWellFormed() }).slice(1);
+  const inJson = [JSON.stringify(secret).slice(1, -1), secret.replaceAll('/', '\\/')];
+  return [...new Set([secret, inUrl, inForm, inForm.replaceAll('%20', '+'), ...inJson, escapeXml(secret)])];
+}
+
 export const parseForm = (encoded: Buffer | string): Json =>
   qs.parse(encoded.toString(), { allowDots: true, ignoreQueryPrefix: true }) as Json;
 

@@ -29,6 +29,31 @@ test('samples can be inside the definition, and one that comes out otherwise say
   expect(steps).toContainEqual(['read', 'amount = "12.50" (sum)']);
 });
 
+describe('a request that is shown', () => {
+  const door = 'bench<door>&word';
+  const encoded = (text) => Buffer.from(text).toString('base64');
+  async function shown(settings?) {
+    const definition = definitionWith({
+      samples: { settings, messages: [{ ...PAID, expect: { outcome: 'succeeded' } }] },
+      'payout.status.get': undefined,
+      'payout.status.post': '/sent',
+      'payout.status.reply': 'json',
+      'payout.status.xml': '<a of="{{ our_ref }}" key="{{ settings.door }}">{{ bytes(settings.door).base64() }}</a>',
+    });
+    const [{ steps }] = await run({ ...CREDENTIALS, door, definition });
+    return steps[0];
+  }
+
+  test("has none of the account's secrets, escaped or encoded", async () =>
+    expect(await shown()).toEqual(['send', 'POST /sent <a of="sample-ref" key="***">***</a>']));
+
+  test('has what is made from made-up ones, to compare with an example', async () =>
+    expect(await shown({ ...CREDENTIALS, door: 'made-up' })).toEqual([
+      'send',
+      `POST /sent <a of="sample-ref" key="***">${encoded('made-up')}</a>`,
+    ]));
+});
+
 test('a mistake in a samples file is reported with its line', async () => {
   const definition_file = write('bench.yaml', stringify(definitionWith()));
   write('bench.samples.yaml', stringify({ messages: [{ ...PAID, is: 'reply', expect: { outcome: 'failed' } }] }));
