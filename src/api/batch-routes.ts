@@ -7,6 +7,7 @@ import { parseJson } from '../adapter/json.js';
 import { appActor, type Batch, LARGEST_FILE_MB, listBatches, readBatch } from '../batches/batch.js';
 import { BATCH_ACTIONS, startBatch } from '../batches/control.js';
 import { BATCH_FILES } from '../batches/files.js';
+import { tooMany } from '../batches/reading.js';
 import { type Upload, uploadBatch } from '../batches/upload.js';
 import { listRows, viewOf } from '../batches/view.js';
 import { invalidField, Problem } from '../domain/problem.js';
@@ -20,8 +21,7 @@ const LARGEST_BODY = LARGEST_FILE_MB * 2 ** 20;
 /** Windows gives a CSV file the last of these. */
 const FILE_TYPES = [...ENDPOINTS.createBatch.files, 'text/tab-separated-values', 'application/vnd.ms-excel'];
 
-const tooLarge = () =>
-  new Problem('body_too_large', `A batch may have at most ${LARGEST_FILE_MB} MB. Split it into several.`);
+const tooLarge = () => tooMany(`${LARGEST_FILE_MB} MB`);
 
 async function* bounded({ req }: Call) {
   let size = 0;

@@ -13,6 +13,7 @@ export type Cells = Record<string, Cell>;
 /** For the rows that leave these out. */
 export type Defaults = { currency?: string | undefined; country?: string | undefined; provider?: string | undefined };
 
+const LONGEST_AMOUNT = 100;
 const AS_TEXT = 'Format the column as text, and type it again.';
 const EXPONENT = /^[-+]?\d([.,]\d+)?E\+?\d+$/i;
 /** What is left of a number that was once saved as 2.54712E+11. */
@@ -29,14 +30,14 @@ const YES_NO: Record<string, boolean> = {
   0: false,
 };
 
-const cleanText = (cell: Cell | undefined) => withoutInvisible(textOf(cell)).trim();
+const cleanText = (cell: Cell | undefined) => withoutInvisible(textOf(cell)).normalize('NFKC').trim();
 
 /** People keep a spreadsheet's hands off a number with '0712 or ="0712". */
 const unprotected = (text: string) => text.replace(/^'(?=[+\d])|^="(.*)"$/, '$1');
 
 function writtenAmount(cell: Cell, currency: string | undefined): WrittenAmount | undefined {
   const decimals = currency !== undefined && isCurrency(currency) ? isoDecimals(currency) : 2;
-  if (typeof cell === 'string') return readAmount(cleanText(cell), decimals);
+  if (typeof cell === 'string') return cell.length > LONGEST_AMOUNT ? undefined : readAmount(cleanText(cell), decimals);
   const figure = cell.number.replace('-', '');
   return {
     negative: figure !== cell.number,
@@ -77,7 +78,7 @@ function amountOf(
   separators: DecimalSeparator[],
 ): string | { problem: string } {
   const written = writtenAmount(cell, currency);
-  if (!written) return { problem: 'is not an amount. Write it in digits, such as 1500.00.' };
+  if (!written) return { problem: 'is not an exact amount. Write it in plain digits, such as 1500.00.' };
   if (written.negative) return { problem: 'must be more than zero.' };
   if (isOtherCurrency(written.label, currency))
     return { problem: `is in ${written.label}, and its row in ${currency}.` };

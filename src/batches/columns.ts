@@ -17,6 +17,7 @@ export type Header = {
   currency: string | undefined;
 };
 
+const MOST_COLUMNS = 250;
 const PARTS = { bank, merchant, sender: party, recipient: party };
 const OPEN_ENDED = /^(metadata|provider_fields)\.(.+)$/i;
 
@@ -68,7 +69,7 @@ function fieldOf(name: string): string | undefined {
 }
 
 function headerAt(table: Table, cells: Cell[], line: number): Header {
-  const names = cells.map((cell) => textOf(cell).slice(0, 100));
+  const names = cells.slice(0, MOST_COLUMNS).map((cell) => textOf(cell).slice(0, 100));
   const fields = names.map(fieldOf);
   return { table, line, names, fields, currency: currencyIn(names[fields.indexOf('amount')] ?? '')?.toUpperCase() };
 }

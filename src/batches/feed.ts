@@ -13,7 +13,7 @@ import { withholdIfRisky } from '../domain/sending/withholding.js';
 import { DAY } from '../domain/time.js';
 import type { Gateway } from '../runtime/gateway.js';
 import type { Change } from '../store/batch.js';
-import { startDailyUsage } from '../store/daily-usage.js';
+import { usedToday } from '../store/daily-usage.js';
 import { guardsOf } from '../transfers/attempts.js';
 import { planStart } from '../transfers/planning.js';
 import { admit, needsOf } from '../transfers/start.js';
@@ -95,8 +95,9 @@ export async function startRows(gateway: Gateway, app: AppConfig, batch: Batch, 
     await giveWay();
   }
   if (rows.length === 0) return { started: 0, capped: 0 };
+  // The commit can check a cap only once the day's total is being kept.
   const capped = new Map(changes.flatMap(({ usageOf }) => (usageOf ? [[usageOf.currency, usageOf]] : [])));
-  for (const usage of capped.values()) await startDailyUsage(gateway.database, usage, gateway.clock());
+  for (const usage of capped.values()) await usedToday(gateway.database, usage, gateway.clock());
   const settled = await gateway.writer.submitAllWith(changes, (sql, results) =>
     recordOutcomes(sql, batch, rows, results.map(outcomeOf)),
   );

@@ -1,13 +1,14 @@
 /** Reads an upload into entries. It gives way to live traffic after every row. */
 import { createReadStream } from 'node:fs';
+import { stat } from 'node:fs/promises';
 import { buffer } from 'node:stream/consumers';
 import { setImmediate as giveWay } from 'node:timers/promises';
 import type { DecimalSeparator } from '../adapter/statement.js';
+import { invalidField, Problem } from '../domain/problem.js';
 import { figureOf, unitsOf } from '../float/figures.js';
-import { Problem } from '../domain/problem.js';
-import { type Cell, TableError, textOf } from '../statements/tables/cell.js';
+import { type Cell, hiddenRows, TableError, textOf } from '../statements/tables/cell.js';
 import { openTables } from '../statements/tables/table.js';
-import { type Finding, type Layout, MOST_ROWS } from './batch.js';
+import { type Finding, LARGEST_FILE_MB, type Layout, MOST_ROWS } from './batch.js';
 import { type Cells, type Defaults, entryOf, separatorShownBy } from './cells.js';
 import { badFile, findHeader, type Header, PAYEE_FIELDS } from './columns.js';
 import { type Entry, type Line, textAt } from './entry.js';
@@ -17,16 +18,17 @@ export type Reading = { lines: Line[]; layout: Layout };
 /** A workbook can hold far more than its size shows. */
 const MOST_CHARACTERS = 40_000_000;
 const MOST_LINES = 1_100_000;
+const MOST_LEVELS = 20;
 const SKIPPED_LISTED = 20;
 
 const TOTAL = /^\W*((grand|sub|sous)[ -]?)?(totals?|totaux|sum)\b/i;
 const PLAIN_AMOUNT = /^\d{1,18}(\.\d{1,12})?$/;
 
-const tooMany = (what = `${MOST_ROWS.toLocaleString('en')} rows`) =>
+export const tooMany = (what = `${MOST_ROWS.toLocaleString('en')} rows`) =>
   new Problem('body_too_large', `A batch may have at most ${what}. Split it into several.`);
 
 /** `shifted` marks a row of a text file whose values have slipped out of their columns. */
-type Raw = { cells: Cells; isTotal?: boolean; shifted?: boolean };
+type Raw = { cells: Cells; isTotal?: boolean; shifted?: boolean; hidden?: boolean };
 
 /** An unquoted 1,500 in a file with commas is two cells, and would be read as 1. */
 function isShifted(row: Cell[], { table, names, fields }: Header): boolean {
@@ -44,7 +46,7 @@ function rawOf(row: Cell[], header: Header): Raw | undefined {
     if (field && textOf(row[place])) cells[field] = row[place] as Cell;
   if (header.names.every((name, place) => textOf(row[place]) === name)) return undefined;
   const hasPayee = PAYEE_FIELDS.some((field) => /^(?!.*\p{L}{4}\W).*\d/su.test(textOf(cells[field])));
-  if (hasPayee) return { cells, shifted: isShifted(row, header) };
+  if (hasPayee) return { cells, shifted: isShifted(row, header), hidden: hiddenRows.has(row) };
   const filled = row.map((cell) => textOf(cell)).filter(Boolean);
   const isBareSum =
     cells.amount !== undefined && Object.keys(cells).every((field) => /^(amount|currency)$/.test(field));
@@ -109,13 +111,23 @@ const SHIFTED: Finding = {
   message: 'The row has more cells than the header. Put quotes round a value that has the separator in it.',
 };
 
+const HIDDEN: Finding = {
+  code: 'hidden_row',
+  field: null,
+  message: 'The row is hidden in the workbook, and would be paid. Delete it if it is not meant to be.',
+};
+
+const NOT_UTF8: Finding = {
+  code: 'not_utf8',
+  field: null,
+  message: 'Some letters could not be read. Save the file as "CSV UTF-8", or as a workbook.',
+};
+
 const isGzip = (path: string) =>
-  buffer(createReadStream(path, { end: 1 })).then(
-    (start) => start.toString('hex') === '1f8b',
-    () => false,
-  );
+  buffer(createReadStream(path, { end: 1 })).then((start) => start.toString('hex') === '1f8b');
 
 async function readTable(path: string, given: Defaults): Promise<Reading> {
+  if ((await stat(path)).size > LARGEST_FILE_MB * 2 ** 20) throw tooMany(`${LARGEST_FILE_MB} MB`);
   // Nothing bounds what it unpacks to.
   if (await isGzip(path)) throw badFile('This is a gzip file. Unpack it.');
   const header = findHeader((await openTables(path)).tables);
@@ -124,11 +136,12 @@ async function readTable(path: string, given: Defaults): Promise<Reading> {
   const sums = new Sums();
   let kept = 0;
   for (const [line, json] of lines) {
-    const { cells, isTotal, shifted } = JSON.parse(json) as Raw;
+    const { cells, isTotal, shifted, hidden } = JSON.parse(json) as Raw;
     const entry = entryOf(cells, defaults, separators);
     if (isTotal) sums.compare(line, entry);
     else {
       sums.add(entry);
+      if (hidden) entry.warnings.push(HIDDEN);
       lines[kept++] = [line, JSON.stringify(shifted ? { ...entry, problems: [SHIFTED] } : entry)];
     }
     await giveWay();
@@ -138,7 +151,7 @@ async function readTable(path: string, given: Defaults): Promise<Reading> {
     columns: Object.fromEntries(header.fields.flatMap((field, place) => (field ? [[field, place]] : []))),
     ignoredColumns: header.names.filter((name, place) => name && !header.fields[place]),
     skippedLines: skipped.slice(0, SKIPPED_LISTED),
-    warnings: sums.warnings,
+    warnings: [...sums.warnings, ...(lines.some(([, json]) => json.includes('\ufffd')) ? [NOT_UTF8] : [])],
   };
   return { lines, layout };
 }
@@ -148,11 +161,17 @@ export const readFile = (path: string, defaults: Defaults): Promise<Reading> =>
     throw error instanceof TableError ? badFile(error.message) : error;
   });
 
+const isDeeperThan = (levels: number, value: unknown): boolean =>
+  typeof value === 'object' &&
+  value !== null &&
+  (levels === 0 || Object.values(value).some((part) => isDeeperThan(levels - 1, part)));
+
 /** A payout's line is its place in the list, counted from 1. */
 export async function readPayouts(payouts: Record<string, unknown>[], defaults: Defaults): Promise<Reading> {
   if (payouts.length > MOST_ROWS) throw tooMany();
   const lines: Line[] = [];
   for (const fields of payouts) {
+    if (isDeeperThan(MOST_LEVELS, fields)) throw invalidField(`payouts.${lines.length}`, 'is nested too deeply.');
     const payout = { ...defaults, ...Object.fromEntries(Object.entries(fields).filter(([, value]) => value !== null)) };
     lines.push([lines.length + 1, JSON.stringify({ payout, problems: [], warnings: [] } satisfies Entry)]);
     await giveWay();

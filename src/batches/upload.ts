@@ -95,8 +95,17 @@ async function store(gateway: Gateway, { app, reference, idempotencyKey, by }: U
   const content = hashes.join(' ');
   const fingerprint = sealed(database.keyring, BATCH_FINGERPRINT, { id }, content);
   const [batch] = (await database.query(INSERT, [
-    ...[id, app.id, reference, rowsDigest, fingerprint.fingerprint, fingerprint.hashes, lines.length],
-    ...[storableJson(layout), by.name, by.operator, new Date(gateway.clock())],
+    id,
+    app.id,
+    reference,
+    rowsDigest,
+    fingerprint.fingerprint,
+    fingerprint.hashes,
+    lines.length,
+    storableJson(layout),
+    by.name,
+    by.operator,
+    new Date(gateway.clock()),
   ])) as [Batch & { is_new: boolean }];
   if (
     unseal(database.keyring, BATCH_FINGERPRINT, batch, batch.fingerprint) !== content ||

@@ -1,13 +1,12 @@
 /** The warnings that concern a batch as a whole. */
 import { describe, formatMinor, fromMinor } from '../domain/money.js';
-import { usageKey } from '../domain/settlement/daily-usage.js';
 import { iso, SECOND } from '../domain/time.js';
 import { within } from '../db/within.js';
 import { currencyOf, sumInWords, unitsOf } from '../float/figures.js';
 import { readPositions } from '../float/positions.js';
 import { readBalances } from '../float/readings.js';
 import type { Gateway } from '../runtime/gateway.js';
-import { startDailyUsage } from '../store/daily-usage.js';
+import { usedToday } from '../store/daily-usage.js';
 import { capOn } from '../transfers/caps.js';
 import type { Batch, Finding } from './batch.js';
 import { UNSTARTED } from './rows.js';
@@ -66,11 +65,7 @@ async function overDailyCap({ database, setup, clock }: Gateway, batch: Batch, c
   const of = { appId: batch.app_id, type: 'payout', currency } as const;
   const cap = app && capOn(app, of, 'per_day');
   if (cap === undefined) return [];
-  await startDailyUsage(database, of, clock());
-  const [usage] = await database.query<{ total: string }>('select total from daily_usage where key = $1', [
-    usageKey(of, clock()),
-  ]);
-  const used = BigInt(usage?.total ?? 0);
+  const used = await usedToday(database, of, clock());
   if (used + total <= cap) return [];
   const [limit, gone] = [cap, used].map((minor) => describe(fromMinor(minor, currency)));
   const effect = 'Rows past the cap wait for a later day, and other payouts are refused until then.';

@@ -49,7 +49,7 @@ async function hindranceTo({ gate }: Gateway, open: Open[]): Promise<BatchWait |
 async function end({ database, clock }: Gateway, { id, revision }: Batch): Promise<boolean> {
   const ended = await database.query(
     `update batches set status = case status when 'running' then 'completed' else status end,
-       ended_at = $3, due_at = null, leased_until = null, waiting_reason = null
+       revision = revision + 1, ended_at = $3, due_at = null, leased_until = null, waiting_reason = null
      where id = $1 and revision = $2 and not exists (select from ${OPEN_TRANSFERS})
        and (status = 'cancelled' or not exists (select from batch_rows where batch_id = $1 and ${UNSTARTED}))
      returning 1`,

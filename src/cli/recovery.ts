@@ -16,6 +16,7 @@ const recover = ({ backupTime, ...options }: ConfigOptions & { backupTime: Date 
       `${open} open transfer(s) will be asked about. ${unsent} had an unsent step, which now counts as "may have been sent".`,
     );
     console.log('None is sent again until you release it: `momogate release` lists those that wait.');
+    console.log('The same goes for each row of a batch when its turn comes: see `momogate batches trust --help`.');
     if (unguarded.length === 0) return;
     console.log(
       "No guard covers these, so the gateway will not risk sending them again. Check each against the provider's statement:",

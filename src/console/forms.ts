@@ -50,7 +50,7 @@ export async function withUpload(
   use: (form: Values, file: string | undefined) => Promise<void>,
 ): Promise<void> {
   const limit = LARGEST_UPLOAD_MB * 1024 * 1024;
-  const refusal = `Send one file of at most ${LARGEST_UPLOAD_MB} MB. For a larger one, run "momogate statements import".`;
+  const refusal = `Send one file of at most ${LARGEST_UPLOAD_MB} MB. A larger statement needs "momogate statements import".`;
   if ((ctx.request.length ?? 0) > limit) throw new Problem('body_too_large', refusal);
   const uploadDir = await mkdtemp(join(tmpdir(), 'momogate-upload-'));
   try {

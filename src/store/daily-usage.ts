@@ -16,3 +16,11 @@ export async function startDailyUsage(sql: Sql, of: UsageOf, now: number): Promi
     [usageKey(of, now), dayBegan, of.appId, of.type, of.currency, iso(now - 2 * DAY).slice(0, 10)],
   );
 }
+
+/** The day's total, which this starts if nothing has yet. */
+export async function usedToday(sql: Sql, of: UsageOf, now: number): Promise<bigint> {
+  const [kept] = await sql.query<{ total: string }>('select total from daily_usage where key = $1', [
+    usageKey(of, now),
+  ]);
+  return kept ? BigInt(kept.total) : startDailyUsage(sql, of, now).then(() => usedToday(sql, of, now));
+}

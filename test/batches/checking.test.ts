@@ -136,6 +136,22 @@ describe('a file as people save it', () => {
     expect(warningsOf(await batches.upload([...payroll(2), ['TOTAL', '', '300']]))).toEqual(['total_differs']);
   });
 
+  test('a hidden row, and letters in another encoding, are warned of', async () => {
+    const cells = (row) => row.map((text) => `<c t="inlineStr"><is><t>${text}</t></is></c>`).join('');
+    const rows = [HEADER, ...payroll(2)].map((row, n) => `<row hidden="${+(n === 2)}">${cells(row)}</row>`);
+    const sheet = `<worksheet><sheetData>${rows.join('')}</sheetData></worksheet>`;
+    const workbook = await batches.upload(Buffer.from(xlsx({ Pay: [] }, { 'xl/worksheets/sheet1.xml': sheet })));
+    expect(await findingsOf(workbook, 'warnings')).toEqual(['3 hidden_row']);
+    const latin = Buffer.from(
+      csv([
+        [...HEADER, 'name'],
+        [...payroll(1)[0], 'Zoé'],
+      ]),
+      'latin1',
+    );
+    expect(warningsOf(await batches.upload(latin))).toEqual(['not_utf8']);
+  });
+
   test("references are made from the batch's own, where the file has none", async () => {
     const file = 'First name,Surname,Phone,Amount\nAmina,Otieno,0711000031,10';
     expect(await refusalOf(file)).toMatch(/^422 .*no column "reference"/);
@@ -158,6 +174,8 @@ describe('a file as people save it', () => {
       /^413 .*100,000 rows/,
     );
     expect(await refusalOf(gzipSync(HEADER.join()))).toMatch(/^422 .*Unpack it/);
+    const deep = `{"payouts":[{"metadata":${'['.repeat(500)}${']'.repeat(500)}}]}`;
+    expect(await refusalOf(deep, { type: 'application/json' })).toMatch(/^422 .*nested too deeply/);
     expect(await rig.sql('select count(*) from batches')).toEqual(before);
   });
 });

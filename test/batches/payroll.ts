@@ -10,7 +10,7 @@ let payees = 0;
 
 /** Rows with references and phones that no other row has. No phone ends as a simulator's scenarios do. */
 export const payroll = (count, amount = '100') =>
-  Array.from({ length: count }, () => [`pay-${++payees}`, `+25471${String(payees).padStart(6, '0')}1`, amount, 'KES']);
+  Array.from({ length: count }, () => [`pay-${++payees}`, `+25471${String(payees).padStart(5, '0')}55`, amount, 'KES']);
 
 /** Calls about batches, as the rig's app makes them. */
 export function batchesOf(rig, account = 'mpesa') {

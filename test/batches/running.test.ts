@@ -54,7 +54,11 @@ describeRaces('on two instances', () => {
     const { paystack } = rig.sims;
     const rows = [1, 2, 3, 4, 5].map((n) => [`paused-${n}`, `+23355000010${n}`, '50', 'GHS', 'Ama Mensah']);
     const [arrived, answer] = [latch(), latch()];
-    paystack.interfere = async ({ path }) => void (path === '/transfer' && (arrived.open(), await answer.opened));
+    paystack.interfere = async ({ path }) => {
+      if (path !== '/transfer') return;
+      arrived.open();
+      await answer.opened;
+    };
     const id = await batches.start(csv([[...HEADER, 'name'], ...rows]), { query: '?provider=paystack' });
     await arrived.opened;
     expect((await batches.act(id, 'pause', {}, { instance: 1 })).body.status).toBe('paused');

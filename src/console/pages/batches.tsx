@@ -69,17 +69,22 @@ export function batchesPage(site: Site): void {
       : (await listBatches(gateway.database, { status: 'awaiting_approval', limit: PAGE })).data;
     return (
       <Page title="Batches" section="Batches">
-        <Heading title="Batches" lead="Every row is checked first. Nothing is sent until another operator approves." />
+        <Heading
+          title="Batches"
+          lead="Every row is checked first. What you upload is sent once another operator approves it."
+        />
+        <Live id="waiting">
+          {waiting.length > 0 && (
+            <Card title="Waiting for approval" tone="warn">
+              <List batches={waiting} />
+            </Card>
+          )}
+        </Live>
         <div class="columns">
           <div class="stack side">
             <Upload apps={[...gateway.setup.apps.keys()]} />
           </div>
           <Live id="batches">
-            {waiting.length > 0 && (
-              <Card title="Waiting for approval" tone="warn">
-                <List batches={waiting} />
-              </Card>
-            )}
             <Card title="Latest batches">
               <List batches={data} />
               {next && <NextPage label="Older batches" after={next} />}

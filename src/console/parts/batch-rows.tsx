@@ -1,5 +1,6 @@
 import type { RowView } from '../../batches/view.js';
-import { capitalised, grouped } from '../words.js';
+import { isCurrency, money } from '../../domain/money.js';
+import { capitalised, moneyInWords } from '../words.js';
 import { Badge, TONES, TransferLink } from './bits.js';
 import { Table } from './table.js';
 
@@ -32,8 +33,12 @@ function Outcome({ status, failure, receipt, transfer_id, problems, warnings }: 
   );
 }
 
-const sumOf = ({ amount, currency }: RowView) =>
-  amount && `${currency?.slice(0, 10) ?? ''} ${/^[\d.]{1,30}$/.test(amount) ? grouped(amount) : amount.slice(0, 30)}`;
+/** A row that has a problem can hold anything. */
+function sumOf({ amount, currency }: RowView): string | null {
+  if (amount && currency && /^\d{1,18}(\.\d{1,12})?$/.test(amount) && isCurrency(currency.toUpperCase()))
+    return moneyInWords(money(amount, currency));
+  return amount?.slice(0, 30) ?? null;
+}
 
 export const BatchRows = ({ rows }: { rows: RowView[] }) => (
   <Table

@@ -1,6 +1,6 @@
 /** From the elements of a worksheet to its rows. */
 import { DAY, SECOND } from '../../domain/time.js';
-import type { Cell } from './cell.js';
+import { type Cell, hiddenRows } from './cell.js';
 import { type Element, tooLarge } from './workbook-parts.js';
 
 /** What a workbook keeps outside its sheets. `dayZero` is the time from which its date cells count days. */
@@ -73,6 +73,7 @@ export async function* sheetRows(batches: AsyncIterable<Element[]>, shared: Shar
         if (cells.length === 0) continue;
         checkSize(row, widest, characters);
         while (++given < row) yield [];
+        if (/^(1|true)$/.test(attributes.hidden ?? '')) hiddenRows.add(cells);
         yield cells;
         cells = [];
       } else stored += name === 'v' ? element.text.trim() : textIn(element);
