@@ -11,6 +11,7 @@ import * as float from './010-float.js';
 import * as sealing from './011-sealing.js';
 import * as batches from './012-batches.js';
 import * as consoleWork from './014-console.js';
+import * as fetch from './015-fetch.js';
 
 /** In order. Static imports work from a packed install too. Never edit one that has been released: add another. */
 export const MIGRATIONS: Record<string, Migration> = {
@@ -26,4 +27,5 @@ export const MIGRATIONS: Record<string, Migration> = {
   '011-sealing': sealing,
   '012-batches': batches,
   '014-console': consoleWork,
+  '015-fetch': fetch,
 };

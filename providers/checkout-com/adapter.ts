@@ -39,6 +39,7 @@ import {
 import { FUNDING_FIELDS, fundingFields, fundingParties } from './account-funding.js';
 import { readUnits, unfitForCheckout, units } from './amounts.js';
 import { approvedPayment, openPage, queryAction, queryPage, queryRefund, queryTokenPayment } from './queries.js';
+import { reports } from './reports.js';
 import { KEY_PREFIX, readEvent, readPayment, readRefusal } from './statuses.js';
 
 const settings = z.strictObject({
@@ -124,6 +125,7 @@ export const checkoutCom: Adapter<Settings> = {
         const event = parseJson(body);
         return { dedupeKey: text(event, 'id'), observations: readEvent(event) };
       },
+      statement: reports(api, account.entity_id),
       balance: account.entity_id ? () => balance(api, account, kit) : undefined,
       async checkCredentials() {
         const reply = await api({ method: 'GET', path: '/payments', query: { reference: 'momogate', limit: '1' } });

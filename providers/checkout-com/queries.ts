@@ -1,6 +1,7 @@
 /** Asking Checkout.com what became of a payment, a hosted page or an action. */
 import {
   type Attempt,
+  allPages,
   DAY,
   failure,
   given,
@@ -129,30 +130,34 @@ async function withDeclineCode(api: Http, payment: Json): Promise<Json> {
   return Object.assign({}, payment, { actions: await listActions(api, required(payment, 'id')).catch(() => []) });
 }
 
-/** The payment's refunds and disputes. Refunds that cannot be listed now are found later. */
+/** The payment's refunds and disputes. Without both lists the query is not yet answered. */
 async function aftermath(api: Http, payment: string, currency: string): Promise<Observation[]> {
   const refunds = listActions(api, payment).then((actions) =>
     actions
       .filter((action) => text(action, 'type') === 'Refund')
       .map((refund) => ({ ...readRefund(refund, currency), parent: refs({ payment }) })),
   );
-  const disputes = get(api, '/disputes', { payment_id: payment }).then((found) =>
-    list(found, 'data')
-      .filter((dispute) => text(dispute, 'payment_id') === payment)
-      .flatMap((dispute) => readDispute(dispute)),
+  const disputes = listAll(api, '/disputes', { payment_id: payment }).then((rows) =>
+    rows.filter((dispute) => text(dispute, 'payment_id') === payment).flatMap((dispute) => readDispute(dispute)),
   );
-  // Only this list gives a dispute's present state, so without it the query is not yet answered.
-  return (
-    await Promise.all([refunds.catch(() => []), disputes.catch(() => only({ kind: 'unknown' }).observations)])
-  ).flat();
+  const lists = await Promise.allSettled([refunds, disputes]);
+  return lists.flatMap((each) => (each.status === 'fulfilled' ? each.value : only({ kind: 'unknown' }).observations));
 }
+
+const listAll = (api: Http, path: string, filter: Record<string, string>) =>
+  allPages(async (skip = '0') => {
+    const found = await get(api, path, { ...filter, limit: '100', skip });
+    const rows = list(found, 'data');
+    const read = Number(skip) + rows.length;
+    return { rows, next: read < Number(text(found, 'total_count') ?? 0) ? `${read}` : undefined };
+  });
 
 const listActions = async (api: Http, payment: string) => list(await get(api, path`/payments/${payment}/actions`));
 
 /** Newest first. */
 async function listByReference(api: Http, { key }: Attempt): Promise<Json[]> {
-  const found = await get(api, '/payments', { reference: key, limit: '100' });
-  return list(found, 'data').filter((payment) => text(payment, 'reference') === key);
+  const found = await listAll(api, '/payments', { reference: key });
+  return found.filter((payment) => text(payment, 'reference') === key);
 }
 
 /** Undefined for a 404. */

@@ -109,7 +109,7 @@ export function pageObject(payment: Payment, world: World) {
   };
 }
 
-function refundAction(refund: Payment) {
+export function refundAction(refund: Payment) {
   const unlisted = { approved: undefined, response_code: '90001', response_summary: 'Under Inspection' };
   return {
     id: refund.outside ? `act_${refund.id.padStart(26, '0')}` : refund.id,

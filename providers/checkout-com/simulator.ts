@@ -32,6 +32,7 @@ import {
   paymentsOf,
   REFUSED,
 } from './simulator-objects.js';
+import { listReports, reportFile } from './simulator-reports.js';
 
 const SETTINGS = {
   secret_key: 'sk_sbox_simulated_checkout',
@@ -100,6 +101,12 @@ function serve(router: Router<ExchangeState>, world: World): void {
   );
   route('get', '/disputes', listDisputes);
   route('get', '/balances/:id', showBalances);
+  route('get', '/reports', (ctx) => [200, listReports(ctx)]);
+  route('get', '/reports/:id/files/:file', (ctx, _world, id) => {
+    ctx.set('location', `${world.url}/storage/${id}.csv`);
+    return [302];
+  });
+  router.get('/storage/:id.csv', (ctx) => answer(ctx, 200, reportFile(world, ctx.params.id ?? '')));
 }
 
 /** Only a 2xx is stored. It is kept on the payment, so that it outlives a restart. */
@@ -240,15 +247,22 @@ function listPayments(ctx: Exchange, world: World): Answer {
   let record = world.byKey(String(ctx.query.reference));
   for (; record?.kind === 'collection'; record = world.byId(record.data.earlier ?? ''))
     found.push(...paymentsOf(record));
-  const limit = Number(ctx.query.limit ?? 10);
-  const data = found.slice(0, limit).map((payment) => paymentObject(payment, world));
-  return [200, { limit, skip: 0, total_count: found.length, data }];
+  return pageOf(
+    ctx,
+    found.map((payment) => paymentObject(payment, world)),
+    10,
+  );
+}
+
+function pageOf(ctx: Exchange, rows: unknown[], usualLimit: number): Answer {
+  const [limit, skip] = [Number(ctx.query.limit ?? usualLimit), Number(ctx.query.skip ?? 0)];
+  return [200, { limit, skip, total_count: rows.length, data: rows.slice(skip, skip + limit) }];
 }
 
 function listDisputes(ctx: Exchange, world: World): Answer {
   const payment = world.byId(String(ctx.query.payment_id));
   const data = payment?.disputes.map((dispute) => disputeObject(payment, dispute)) ?? [];
-  return [200, { total_count: data.length, data }];
+  return pageOf(ctx, data, 50);
 }
 
 function showBalances(_ctx: Exchange, world: World, entity: string): Answer {

@@ -24,6 +24,7 @@ import {
 import { BANK_MARKETS } from './banks.js';
 import { Client, worked } from './client.js';
 import { collection, refundsOf } from './collection.js';
+import { statement, sweep } from './lists.js';
 import { holderOf, payout } from './payout.js';
 import { balanceIn, flwRefOf, refundKey, refundNews, refusalIn, transactionFinding, transferNews } from './statuses.js';
 
@@ -71,6 +72,8 @@ export const flutterwave: Adapter<Settings> = {
         payout: payout(client, { default_sender, banks }),
         refund: refund(client),
       }),
+      sweep: sweep(client),
+      statement: statement(client),
       async balance() {
         const { rows } = await client.get('/balances');
         return rows.flatMap(balanceIn);

@@ -1,6 +1,8 @@
 import {
   type Attempt,
+  allPages,
   DAY,
+  dateOf,
   type HttpReply,
   type HttpRequest,
   type Json,
@@ -12,12 +14,11 @@ import { unanswered } from './statuses.js';
 
 type Query = NonNullable<HttpRequest['query']>;
 
-const PAGE_LIMIT = 10;
-
 /** The envelope's status says that the call worked, and nothing about the money. */
 export const worked = (reply: HttpReply): boolean => reply.status < 300 && text(reply.json, 'status') === 'success';
 
-const day = (epochMs: number) => new Date(epochMs).toISOString().slice(0, 10);
+const pagesIn = ({ json }: HttpReply) => Number(text(json, 'meta.page_info.total_pages') ?? 1);
+const pageAfter = (page: string, pages: number) => (Number(page) < pages ? `${Number(page) + 1}` : undefined);
 
 export class Client {
   constructor(
@@ -32,7 +33,7 @@ export class Client {
   /** The objects in a reply: none when Flutterwave says that there is no such thing. */
   async get(path: string, query: Query = {}): Promise<{ rows: Json[]; pages: number }> {
     const reply = await this.send({ method: 'GET', path, query });
-    const pages = Number(text(reply.json, 'meta.page_info.total_pages') ?? 1);
+    const pages = pagesIn(reply);
     if (worked(reply)) return { rows: list(reply.json, 'data'), pages };
     const denied = /not found|no transaction/i.test(text(reply.json, 'message') ?? '');
     // A list comes in pages, and one that this account does not have is as good as empty.
@@ -42,15 +43,21 @@ export class Client {
   }
 
   /** All pages of a list, since an attempt began. Without dates, Flutterwave picks a period of its own. */
-  async listSince({ startedAt }: Attempt, path: string, filter: Query): Promise<Json[]> {
-    const period = { from: day(startedAt.getTime() - DAY), to: day(this.kit.now().getTime() + DAY) };
-    const all: Json[] = [];
-    for (let page = 1; page <= PAGE_LIMIT; page++) {
-      const { rows, pages } = await this.get(path, { ...filter, ...period, page: `${page}` });
-      all.push(...rows);
-      if (page >= pages) break;
-    }
-    return all;
+  listSince({ startedAt }: Attempt, path: string, filter: Query): Promise<Json[]> {
+    const period = { from: dateOf(+startedAt - DAY), to: dateOf(+this.kit.now() + DAY) };
+    return allPages(async (page = '1') => {
+      const { rows, pages } = await this.get(path, { ...filter, ...period, page });
+      return { rows, next: pageAfter(page, pages) };
+    });
+  }
+
+  /** One page of all that was created on some days. A list that is missing is an error here, and not an empty one. */
+  async pageOf(path: string, from: number, to: number, page = '1') {
+    // It is unconfirmed whether the days are UTC's or Lagos's, and whether the last is included.
+    const query = { from: dateOf(from), to: dateOf(to - 1 + DAY), page };
+    const reply = await this.send({ method: 'GET', path, query });
+    if (!worked(reply)) throw unanswered(reply);
+    return { rows: list(reply.json, 'data'), next: pageAfter(page, pagesIn(reply)) };
   }
 
   private send(request: HttpRequest): Promise<HttpReply> {

@@ -34,6 +34,7 @@ export const collection = (client: Client): Operation => ({
   optional: ['phone', 'network', 'name', 'email', 'return_url'],
   networks: REACH.charge,
   watchAfterSuccessMs: 120 * DAY,
+  swept: true,
   watchAfterFailureMs: 2 * DAY,
   plan(request, { seed }) {
     if ((request.email?.length ?? 0) > 100) {

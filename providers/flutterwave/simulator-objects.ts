@@ -68,6 +68,7 @@ export function transfer(payment: Payment) {
       status === 'FAILED' ? `DISBURSE FAILED: ${payment.cause ? FAILURES[payment.cause] : 'Returned'}` : '',
     requires_approval: 0,
     is_approved: 1,
+    created_at: payment.createdAt.toISOString(),
   };
 }
 
@@ -78,6 +79,7 @@ export const refund = (payment: Payment) => ({
   amount_refunded: figure(payment.amount),
   status: word(payment, 'completed', payment.parent?.phone ? 'completed-momo' : 'completed-mpgs', 'failed'),
   comment: payment.data.comments ?? null,
+  created_at: payment.createdAt.toISOString(),
 });
 
 export const chargeback = (payment: Payment, dispute: Dispute) => ({
@@ -88,6 +90,7 @@ export const chargeback = (payment: Payment, dispute: Dispute) => ({
   stage: 'new',
   transaction_id: wireNumber(payment.id),
   tx_ref: payment.key,
+  created_at: new Date(dispute.openedAt).toISOString(),
 });
 
 /** `legacy` gives the flat shapes that some accounts still get. */

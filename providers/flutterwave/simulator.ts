@@ -224,6 +224,14 @@ function lookUps(world: World): Routes {
       ? [...show.triesOf(payment), ...triesUnder(world.byId(payment.data.earlier ?? ''))]
       : [];
   const tries = (ctx: Exchange) => triesUnder(world.byKey(String(ctx.query.tx_ref)));
+  /** Without its filter, a list has all that was created on the days asked for, newest first. */
+  const onDays = (ctx: Exchange, kind: Payment['kind'], rowsOf: (payment: Payment) => { created_at: string }[]) =>
+    world.payments
+      .flatMap((payment) => (payment.kind === kind ? rowsOf(payment) : []))
+      .filter(({ created_at: at }) => at >= String(ctx.query.from) && at.slice(0, 10) <= String(ctx.query.to))
+      .toSorted((a, b) => b.created_at.localeCompare(a.created_at));
+  const chargebacksOf = (payment: Payment | undefined) =>
+    payment?.disputes.map((dispute) => show.chargeback(payment, dispute)) ?? [];
   return {
     // Which try the real call shows is unconfirmed, so this shows the least helpful: the oldest.
     'GET /transactions/verify_by_reference': (ctx) =>
@@ -234,18 +242,30 @@ function lookUps(world: World): Routes {
       const account_name = isResolved && holderOf(account_number);
       one(ctx, account_name && { account_number, account_name }, 'That account number is invalid', 400);
     },
-    'GET /transactions': (ctx) => page(ctx, tries(ctx)),
+    'GET /transactions': (ctx) => page(ctx, ctx.query.tx_ref ? tries(ctx) : onDays(ctx, 'collection', show.triesOf)),
     'GET /transfers'(ctx) {
+      if (!ctx.query.reference)
+        return page(
+          ctx,
+          onDays(ctx, 'payout', (each) => [show.transfer(each)]),
+        );
       const payment = world.byKey(String(ctx.query.reference));
       page(ctx, payment?.kind === 'payout' ? [show.transfer(payment)] : []);
     },
     'GET /transfers/:id': (ctx, named) =>
       one(ctx, named?.kind === 'payout' && show.transfer(named), 'Transfer not found'),
-    'GET /refunds': (ctx) => page(ctx, world.byId(String(ctx.query.id))?.refunds.map(show.refund) ?? []),
+    'GET /refunds'(ctx) {
+      if (!ctx.query.id)
+        return page(
+          ctx,
+          onDays(ctx, 'refund', (each) => [show.refund(each)]),
+        );
+      page(ctx, world.byId(String(ctx.query.id))?.refunds.map(show.refund) ?? []);
+    },
     'GET /refunds/:id': (ctx, named) => one(ctx, named?.kind === 'refund' && show.refund(named), 'Refund not found'),
     'GET /chargebacks'(ctx) {
       const payment = world.byId(String(ctx.query.flw_ref).replace(/^FLW/, ''));
-      page(ctx, payment?.disputes.map((dispute) => show.chargeback(payment, dispute)) ?? []);
+      page(ctx, ctx.query.flw_ref ? chargebacksOf(payment) : onDays(ctx, 'collection', chargebacksOf));
     },
     'GET /balances'(ctx) {
       const data = [...new Set([...WALLET_CODES.keys(), ...BANKS.keys()])].map((currency) => {

@@ -24,7 +24,7 @@ import {
 
 type Statuses = Record<string, 'pending' | 'succeeded' | 'failed'>;
 
-const TRANSACTIONS: Statuses = {
+export const TRANSACTIONS: Statuses = {
   successful: 'succeeded',
   pending: 'pending',
   'success-pending-validation': 'pending',
@@ -33,7 +33,7 @@ const TRANSACTIONS: Statuses = {
   failed: 'failed',
 };
 
-const TRANSFERS: Statuses = { new: 'pending', pending: 'pending', successful: 'succeeded', failed: 'failed' };
+export const TRANSFERS: Statuses = { new: 'pending', pending: 'pending', successful: 'succeeded', failed: 'failed' };
 
 const REFUNDS: Statuses = {
   // Despite its name, this one means started and not yet paid out.
@@ -82,7 +82,7 @@ function failureOf(operation: Operation, message: string | undefined, otherwise:
   });
 }
 
-const statusIn = <Row>(table: Record<string, Row>, data: Json | undefined) =>
+export const statusIn = <Row>(table: Record<string, Row>, data: Json | undefined) =>
   lookUp(table, text(data, 'status')?.toLowerCase());
 
 const unlistedStatus = (table: Record<string, unknown>, data: Json | undefined) =>
@@ -92,7 +92,7 @@ const unlistedStatus = (table: Record<string, unknown>, data: Json | undefined) 
 const withoutNoise = (figure: string) => figure.replace(/(\.\d{12})\d+$/, '$1');
 
 /** A figure that is negative or unreadable is left out, so that it holds up nothing else. */
-function figureAt(data: Json | undefined, path: string, currency = text(data, 'currency')) {
+export function figureAt(data: Json | undefined, path: string, currency = text(data, 'currency')) {
   const figure = withoutNoise(text(data, path) ?? '');
   return currency && /^\d+(\.\d+)?$/.test(figure) ? money(figure, currency) : undefined;
 }

@@ -37,6 +37,7 @@ import { REMITTANCE_FIELDS, recipientDetails, remittanceParties, senderOf } from
 import { judgeSignature } from './signatures.js';
 import { failureCode, fromPayment, nounOf, readCallback, refusalIn, unanswered } from './statuses.js';
 import { closures, predictNetwork } from './toolkit.js';
+import { walletStatements } from './wallet-statements.js';
 
 /** pawaPay states no end to its guard on our id. */
 const SAME_ID = { sameKeyForMs: 365 * DAY };
@@ -77,6 +78,7 @@ export const pawapay: Adapter<Settings> = {
         ],
         balances: () => walletBalances(account),
       },
+      statement: walletStatements(account),
       predictNetwork: (phone) => predictNetwork(account, phone),
       closures: () => closures(account),
       checkCredentials: () => checkConfiguration(account),

@@ -10,6 +10,7 @@ import {
   type Wire,
   type World,
 } from '../../src/simulator/index.js';
+import { serveStatements } from './simulator-statements.js';
 import { serveToolkit } from './simulator-toolkit.js';
 
 type Options = {
@@ -95,6 +96,7 @@ export function pawapayProtocol(options: Options = {}): Protocol {
         reject(ctx, ctx.get('authorization') ? ['AUTHENTICATION_ERROR', 403] : ['NO_AUTHENTICATION', 401]);
       });
       serveToolkit(router, closed);
+      serveStatements(router, world);
       for (const noun of ['deposit', 'payout', 'remittance', 'refund'] as const) {
         const find = (ctx: Exchange) =>
           [world.byId(ctx.params.id)].find((payment) => payment && nounOf(payment) === noun);

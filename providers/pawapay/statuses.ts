@@ -138,5 +138,7 @@ export function readCallback(body: Buffer): Reading {
       failureCode(payment) === 'UNKNOWN_ERROR' ? { about: refs({ key }), kind: 'ask' } : fromPayment(payment, key);
     return { observations: [{ ...news, operation, parent: deposit ? refs({ key: deposit }) : undefined }] };
   }
+  // A statement that was ordered is fetched without its callback.
+  if (text(payment, 'statementId')) return { observations: [] };
   throw new Error('The callback has no depositId, payoutId, remittanceId or refundId');
 }

@@ -32,6 +32,7 @@ import {
 import { BANK_MARKETS } from './banks.js';
 import { type Client, connect, dataOf, isAccepted } from './client.js';
 import { collection, decimalsOf } from './collection.js';
+import { statement, sweep } from './lists.js';
 import { holderOf, payout } from './payout.js';
 import {
   disputeNews,
@@ -85,6 +86,8 @@ export const paystack: Adapter<z.infer<typeof settings>> = {
         payout: payout(client, banks),
         refund: refund(client),
       }),
+      sweep: sweep(client),
+      statement: statement(client),
       balance: async () =>
         (await balances()).map((row) =>
           signed(required(row, 'balance'), (units) => fromUnits(units, required(row, 'currency'), SCALE)),

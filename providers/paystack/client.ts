@@ -1,7 +1,16 @@
-import { field, type HttpReply, type HttpRequest, type Json, type Kit, list, text } from '../../src/adapter/index.js';
+import {
+  allPages,
+  field,
+  type HttpReply,
+  type HttpRequest,
+  type Json,
+  type Kit,
+  list,
+  text,
+} from '../../src/adapter/index.js';
 import { unanswered } from './statuses.js';
 
-const MAX_PAGES = 10;
+const PAGE_SIZE = 100;
 
 export type Client = ReturnType<typeof connect>;
 
@@ -10,23 +19,24 @@ export function connect(secretKey: string, kit: Kit) {
   const get = (path: string, query: HttpRequest['query'] = {}) => kit.http({ method: 'GET', path, query, headers });
   const post = (path: string, json: unknown) => kit.http({ method: 'POST', path, json, headers });
 
-  /** A transaction's refunds or disputes; undefined when the whole list could not be had. */
-  async function rowsOf(path: '/refund' | '/dispute', transaction: string): Promise<Json[] | undefined> {
-    const rows: Json[] = [];
-    for (let page = 1; page <= MAX_PAGES; page++) {
-      const reply = await get(path, { transaction, perPage: '100', page: `${page}` }).catch(() => undefined);
-      if (reply?.status === 404) return rows;
-      if (!reply || !isAccepted(reply)) return undefined;
-      // The filter is missing from Paystack's OpenAPI file for refunds, so it is applied here too.
-      rows.push(
-        ...list(reply.json, 'data').filter((row) => text(row, 'transaction', 'transaction.id') === transaction),
-      );
-      if (page >= Number(text(reply.json, 'meta.pageCount') ?? 1)) return rows;
-    }
-    return undefined;
+  /** The cursor is the page's number. */
+  async function pageOf(path: string, filter: Record<string, string>, page = '1') {
+    const reply = await get(path, { ...filter, perPage: `${PAGE_SIZE}`, page });
+    if (reply.status === 404 && filter.transaction) return { rows: [], next: undefined };
+    const rows = list(dataOf(reply));
+    const pages = text(reply.json, 'meta.pageCount');
+    const hasMore = pages ? Number(page) < Number(pages) : rows.length >= PAGE_SIZE;
+    return { rows, next: hasMore ? `${Number(page) + 1}` : undefined };
   }
 
-  return { get, post, rowsOf, now: () => kit.now() };
+  /** A transaction's refunds or disputes; undefined when the whole list could not be had. */
+  async function rowsOf(path: '/refund' | '/dispute', transaction: string): Promise<Json[] | undefined> {
+    const rows = await allPages((page) => pageOf(path, { transaction }, page)).catch(() => undefined);
+    // The filter is missing from Paystack's OpenAPI file for refunds, so it is applied here too.
+    return rows?.filter((row) => transactionOf(row) === transaction);
+  }
+
+  return { get, post, pageOf, rowsOf, now: () => kit.now() };
 }
 
 /** This says only that the call worked. What became of the money is in `data.status`. */
@@ -36,3 +46,5 @@ export function dataOf(reply: HttpReply): Json | undefined {
   if (!isAccepted(reply)) throw unanswered(reply);
   return field(reply.json, 'data');
 }
+
+export const transactionOf = (row: Json): string | undefined => text(row, 'transaction', 'transaction.id');

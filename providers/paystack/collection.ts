@@ -51,6 +51,7 @@ export const collection = (client: Client): Operation => ({
   networks: REACH.charge,
   currencies: Object.keys(MINIMUMS),
   watchAfterSuccessMs: 120 * DAY,
+  swept: true,
   // A hosted page stays payable after our deadline.
   watchAfterFailureMs: 7 * DAY,
   plan(request, { seed }) {

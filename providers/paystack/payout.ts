@@ -50,6 +50,7 @@ export const payout = (client: Client, banks: MappedBank[]): Operation => ({
   banks,
   currencies: [...new Set([...PAYOUT_CURRENCIES, ...banks.map(({ currency }) => currency)])],
   watchAfterSuccessMs: 30 * DAY,
+  swept: true,
   plan(request, { seed }) {
     const plan = { key: uuidFrom(seed), first: 'recipient' };
     if (!request.bank) return unfitWallet(request) ?? plan;

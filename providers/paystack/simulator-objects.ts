@@ -13,6 +13,8 @@ import {
 
 type Words = Partial<Record<PaymentState, string>>;
 
+export type Listed = { status: string; createdAt: string };
+
 const UNLISTED = 'under-review';
 const TRANSFER_WORDS: Words = {
   pending: 'pending',
@@ -107,6 +109,7 @@ export function transaction(payment: Payment) {
     gateway_response: status === 'failed' ? 'Insufficient funds' : paid ? 'Approved' : 'Not completed',
     metadata: '',
     created_at: payment.createdAt.toISOString(),
+    createdAt: payment.createdAt.toISOString(),
     authorization: paid ? { authorization_code: `AUTH_${payment.serial}`, reusable: !payment.phone } : {},
     customer: { id: payment.serial, email: payment.hint },
   };
@@ -131,6 +134,7 @@ export const transfer = (payment: Payment) => ({
   source: 'balance',
   reason: payment.data.reason ?? null,
   failures: null,
+  createdAt: payment.createdAt.toISOString(),
   recipient: recipientOf(payment),
 });
 
@@ -143,6 +147,7 @@ export const refund = (payment: Payment) => ({
   amount: hundredths(payment.amount),
   currency: payment.currency,
   merchant_note: payment.data.note ?? 'Refunded from the dashboard',
+  createdAt: payment.createdAt.toISOString(),
 });
 
 const disputeId = (payment: Payment, each: Dispute) => `${payment.id}${payment.disputes.indexOf(each)}`;
@@ -163,9 +168,12 @@ export const dispute = (payment: Payment, each: Dispute) => ({
   category: 'chargeback',
   transaction_reference: null,
   transaction: transaction(payment),
+  createdAt: new Date(each.openedAt).toISOString(),
 });
 
-export function refundsOf(payment: Payment): unknown[] {
+export const disputesOf = (payment: Payment): Listed[] => payment.disputes.map((each) => dispute(payment, each));
+
+export function refundsOf(payment: Payment): Listed[] {
   const forDisputes = payment.disputes
     .filter((each) => wasLost(payment, each))
     .map((each) => ({
@@ -176,6 +184,7 @@ export function refundsOf(payment: Payment): unknown[] {
       dispute: wireNumber(disputeId(payment, each)),
       amount: hundredths(each.amount),
       currency: payment.currency,
+      createdAt: new Date(each.changedAt).toISOString(),
     }));
   return [...payment.refunds.map(refund), ...forDisputes].toReversed();
 }

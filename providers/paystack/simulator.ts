@@ -89,8 +89,10 @@ export function paystackProtocol({ payerBearsFee = false, timestamped = false } 
       lookUp('/charge/:name', collectionByKey, show.charge);
       lookUp('/transfer/verify/:name', (key) => ofKind('payout', world.byKey(key)), show.transfer);
       lookUp('/refund/:name', (id) => ofKind('refund', world.byId(id)), show.refund);
-      route('get', '/refund', (ctx) => listFor(ctx, world, show.refundsOf));
-      route('get', '/dispute', (ctx) => listFor(ctx, world, (of) => of.disputes.map((each) => show.dispute(of, each))));
+      route('get', '/transaction', (ctx) => list(ctx, world, 'collection', (of) => [show.transaction(of)]));
+      route('get', '/transfer', (ctx) => list(ctx, world, 'payout', (of) => [show.transfer(of)]));
+      route('get', '/refund', (ctx) => list(ctx, world, 'collection', show.refundsOf));
+      route('get', '/dispute', (ctx) => list(ctx, world, 'collection', show.disputesOf));
       route('get', '/bank/resolve', resolve);
       route('get', '/balance', (ctx) => {
         ok(
@@ -201,9 +203,14 @@ function refund(ctx: Exchange, world: World): void {
   ok(ctx, 'Refund has been queued', { ...show.refund(payment), transaction: show.transaction(parent) });
 }
 
-function listFor(ctx: Exchange, world: World, rowsOf: (payment: Payment) => unknown[]): void {
-  const payment = ofKind('collection', world.byId(String(ctx.query.transaction)));
-  const rows = payment ? rowsOf(payment) : [];
+/** Newest first. The period is that in which a row was created, whatever has become of it since. */
+function list(ctx: Exchange, world: World, kind: Payment['kind'], rowsOf: (payment: Payment) => show.Listed[]): void {
+  const { transaction, status, from = '1970', to = '9999' } = ctx.query as Record<string, string | undefined>;
+  const rows = (transaction ? [world.byId(transaction)] : world.payments)
+    .flatMap((payment) => (payment?.kind === kind ? rowsOf(payment) : []))
+    .filter((row) => new Date(row.createdAt) >= new Date(from) && new Date(row.createdAt) <= new Date(to))
+    .filter((row) => row.status === (status ?? row.status))
+    .toSorted((a, b) => b.createdAt.localeCompare(a.createdAt));
   const [page, perPage] = [Number(ctx.query.page ?? 1), Number(ctx.query.perPage ?? 50)];
   const meta = { total: rows.length, page, perPage, pageCount: Math.ceil(rows.length / perPage) };
   answer(ctx, 200, {

@@ -53,7 +53,7 @@ const TRANSACTIONS: Record<string, 'paid' | 'unpaid' | 'pending' | 'failed'> = {
   failed: 'failed',
 };
 
-const TRANSFERS: Record<string, 'pending' | 'succeeded' | 'failed' | 'expired' | 'undone'> = {
+export const TRANSFERS: Record<string, 'pending' | 'succeeded' | 'failed' | 'expired' | 'undone'> = {
   pending: 'pending',
   otp: 'pending',
   received: 'pending',
@@ -65,7 +65,7 @@ const TRANSFERS: Record<string, 'pending' | 'succeeded' | 'failed' | 'expired' |
   reversed: 'undone',
 };
 
-const REFUNDS: Record<string, 'pending' | 'succeeded' | 'failed'> = {
+export const REFUNDS: Record<string, 'pending' | 'succeeded' | 'failed'> = {
   pending: 'pending',
   processing: 'pending',
   'needs-attention': 'pending',
@@ -103,13 +103,13 @@ export const declineOf = (data: Json | undefined) => {
 
 const unitsAt = (data: Json | undefined, path: string) => /^\d+$/.exec(text(data, path) ?? '')?.[0];
 
-function amountAt(data: Json | undefined, path: string): Money | undefined {
+export function amountAt(data: Json | undefined, path: string): Money | undefined {
   const units = text(data, path);
   return units === undefined ? undefined : fromUnits(units, required(data, 'currency'), SCALE);
 }
 
 /** A fee that cannot be read is left out, so that it never holds up a verdict. */
-const feeAt = (data: Json | undefined, path: string) => (unitsAt(data, path) ? amountAt(data, path) : undefined);
+export const feeAt = (data: Json | undefined, path: string) => (unitsAt(data, path) ? amountAt(data, path) : undefined);
 
 const MODES: Record<string, Mode> = { test: 'test', live: 'live' };
 
@@ -129,12 +129,12 @@ export const aboutTransaction = (data: Json | undefined): Subject => ({
 const FEE_ROUNDING = 100n;
 
 /** Whether Paystack added its fee to what the payer paid. Any other gap is left for the amount check to catch. */
-function hasFeeOnTop(data: Json | undefined): boolean {
+export function hasFeeOnTop(data: Json | undefined): boolean {
   const [paid, asked, fee] = ['amount', 'requested_amount', 'fees'].map((name) => BigInt(unitsAt(data, name) ?? 0));
   return Boolean(paid && asked && fee && paid > asked && paid - asked <= fee + FEE_ROUNDING);
 }
 
-const amountPaid = (data: Json | undefined) => amountAt(data, hasFeeOnTop(data) ? 'requested_amount' : 'amount');
+export const amountPaid = (data: Json | undefined) => amountAt(data, hasFeeOnTop(data) ? 'requested_amount' : 'amount');
 
 function transactionFinding(data: Json | undefined): Verdict {
   switch (stageOf(data)) {
@@ -221,7 +221,7 @@ export function refundNews(data: Json | undefined, parent?: Ref[]): Observation[
   return withPerson(subject, kind === 'pending' ? { kind, amount } : { kind });
 }
 
-const disputeOf = (refund: Json) => text(refund, 'dispute', 'dispute.id');
+export const disputeOf = (refund: Json) => text(refund, 'dispute', 'dispute.id');
 
 export const stands = (refund: Json): boolean => text(refund, 'status') !== 'failed';
 

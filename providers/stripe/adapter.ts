@@ -36,6 +36,7 @@ import {
 import { amountOf, unfitForStripe, units } from './amounts.js';
 import { failureOf, readRefusal } from './errors.js';
 import { API_VERSION, readEvent } from './events.js';
+import { statement, sweep } from './lists.js';
 import { fetchSession, queryCollection, queryRefund, WITH_FEE } from './queries.js';
 import { intentOf, readIntent, readRefund, readSession } from './statuses.js';
 
@@ -82,6 +83,7 @@ export const stripe: Adapter<z.infer<typeof settings>> = {
       },
       query: (attempt) => queryCollection(api, attempt, kit.now()),
       watchAfterSuccessMs: 180 * DAY,
+      swept: true,
     };
 
     return {
@@ -103,8 +105,11 @@ export const stripe: Adapter<z.infer<typeof settings>> = {
           steps: { send: { resend, run: (attempt) => refund(api, attempt) } },
           query: (attempt) => queryRefund(api, attempt),
           watchAfterSuccessMs: 45 * DAY,
+          swept: true,
         },
       }),
+      sweep: sweep(api),
+      statement: statement(api),
       verify({ headers, body }) {
         const scheme = { secrets: webhook_secrets, separator: '.', now: kit.now() };
         return timestampedProof(headers['stripe-signature'], body, scheme);

@@ -1,6 +1,7 @@
 /** Asking Stripe what became of a collection or a refund. */
 import {
   type Attempt,
+  allPages,
   failure,
   given,
   HOUR,
@@ -16,6 +17,7 @@ import {
   text,
 } from '../../src/adapter/index.js';
 import { unanswered } from './errors.js';
+import { pageAfter, pageIn } from './lists.js';
 import { intentOf, keyOf, readDispute, readIntent, readRefund, readSession } from './statuses.js';
 
 export const WITH_FEE = 'latest_charge.balance_transaction';
@@ -78,26 +80,25 @@ function missing({ request, refs }: Attempt, now: Date): Observation {
     : NOT_FOUND;
 }
 
-/** Refunds and disputes, which leave no mark on the PaymentIntent. Refunds that cannot be listed now are found later. */
+/** Refunds and disputes, which leave no mark on the PaymentIntent. Without both lists the query is not yet answered. */
 async function aftermath(api: Http, { kind, providerReference: intent }: Observation): Promise<Observation[]> {
   if (kind !== 'succeeded' || !intent) return [];
-  const refunds = listFor(api, 'refunds', intent).then((rows) => rows.map((refund) => readRefund(refund, intent)));
-  const disputes = listFor(api, 'disputes', intent).then((rows) => rows.flatMap(readDispute));
-  // Only this list gives a dispute's present state, so without it the query is not yet answered.
-  return (
-    await Promise.all([refunds.catch(() => []), disputes.catch(() => only({ kind: 'unknown' }).observations)])
-  ).flat();
+  const lists = await Promise.allSettled([
+    listFor(api, 'refunds', intent).then((rows) => rows.map((refund) => readRefund(refund, intent))),
+    listFor(api, 'disputes', intent).then((rows) => rows.flatMap(readDispute)),
+  ]);
+  return lists.flatMap((each) => (each.status === 'fulfilled' ? each.value : only({ kind: 'unknown' }).observations));
 }
 
 async function listFor(api: Http, resource: 'refunds' | 'disputes', intent: string): Promise<Json[]> {
-  const found = await get(api, `/v1/${resource}`, { payment_intent: intent, limit: '100' });
-  return list(found, 'data')
-    .filter((each) => intentOf(each) === intent)
-    .toReversed();
+  const rows = await allPages(async (after) =>
+    pageIn(await get(api, `/v1/${resource}`, { payment_intent: intent, ...pageAfter(after) })),
+  );
+  return rows.filter((each) => intentOf(each) === intent).toReversed();
 }
 
 /** Undefined when Stripe has no such thing. */
-async function get(api: Http, path: string, query?: Record<string, string>): Promise<Json | undefined> {
+async function get(api: Http, path: string, query?: Record<string, string | undefined>): Promise<Json | undefined> {
   const reply = await api({ method: 'GET', path, query });
   if (reply.status === 404) return undefined;
   if (reply.status >= 300 || !reply.json) throw unanswered(reply, 'error.code', 'error.type');

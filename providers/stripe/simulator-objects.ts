@@ -59,8 +59,8 @@ const INTENT_EVENTS: Record<string, string> = {
   canceled: 'canceled',
 };
 
-const wire = ({ currency }: Payment, amount: Mills) => toSubunits(amount, decimalsOf(currency));
-const relatedId = ({ id }: Payment, prefix: string) => id.replace(/^pi_/, prefix);
+export const wire = ({ currency }: Payment, amount: Mills) => toSubunits(amount, decimalsOf(currency));
+export const relatedId = ({ id }: Payment, prefix: string) => id.replace(/^pi_/, prefix);
 const common = (payment: Payment) => ({ currency: payment.currency.toLowerCase(), livemode: false });
 
 export const metadataOf = ({ data }: Payment): Record<string, string> => JSON.parse(data.metadata ?? '{}');
@@ -119,7 +119,7 @@ export function intentObject(payment: Payment, world: World, expand = false) {
   };
 }
 
-function chargeObject(payment: Payment, expand = false) {
+export function chargeObject(payment: Payment, expand = false) {
   const captured = intentStatus(payment) === 'succeeded';
   const refunded = payment.refunds.filter(({ state }) => state === 'succeeded');
   const fee = wire(payment, feeOn(payment));

@@ -16,6 +16,7 @@ import {
   type World,
   wireJson,
 } from '../../src/simulator/index.js';
+import { listBalanceTransactions, listEvents, pageOf } from './simulator-lists.js';
 import {
   DECLINE,
   decimalsOf,
@@ -113,11 +114,16 @@ function serve(router: Router<ExchangeState>, world: World): void {
   route('get', '/payment_intents/search', searchIntents);
   route('get', '/payment_intents/:id', (ctx, _world, id) => showIntent(ctx, world, findIntent(world, id)));
   route('get', '/refunds/:id', (_ctx, _world, id) => refundObject(findRefund(world, id)));
-  route('get', '/refunds', (ctx) => listOf(findIntent(world, ctx.query.payment_intent).refunds.map(refundObject)));
+  route('get', '/refunds', (ctx) => pageOf(ctx, findIntent(world, ctx.query.payment_intent).refunds.map(refundObject)));
   route('get', '/disputes', (ctx) => {
     const payment = findIntent(world, ctx.query.payment_intent);
-    return listOf(payment.disputes.map((dispute) => disputeObject(payment, dispute)));
+    return pageOf(
+      ctx,
+      payment.disputes.map((dispute) => disputeObject(payment, dispute)),
+    );
   });
+  route('get', '/events', listEvents);
+  route('get', '/balance_transactions', listBalanceTransactions);
   route('get', '/balance', () => ({
     object: 'balance',
     livemode: false,
@@ -277,15 +283,13 @@ function searchIntents(ctx: Exchange, world: World) {
   demand(name && value, undefined, 'The query cannot be read.');
   const payment = world.byKey(value);
   const found = payment?.kind === 'collection' && hasIntent(payment) && metadataOf(payment)[name] === value;
-  return { ...listOf(found ? [intentObject(payment, world)] : []), object: 'search_result' };
+  return { ...pageOf(ctx, found ? [intentObject(payment, world)] : []), object: 'search_result' };
 }
 
 function showIntent(ctx: Exchange, world: World, payment: Payment) {
   const expand = [ctx.query['expand[]'], ctx.state.form.expand].flat();
   return intentObject(payment, world, expand.includes('latest_charge.balance_transaction'));
 }
-
-const listOf = (oldestFirst: unknown[]) => ({ object: 'list', data: oldestFirst.toReversed(), has_more: false });
 
 function found(payment: Payment | undefined, matches: (payment: Payment) => boolean): Payment {
   if (!payment || !matches(payment)) throw new ApiError(404, 'resource_missing', 'No such object.');

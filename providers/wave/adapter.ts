@@ -37,7 +37,7 @@ import {
 } from '../../src/adapter/index.js';
 import { type Api, answerOf, connect } from './api.js';
 import { errorCode, fromPayout, fromSession, readEvent, refusalIn, unanswered } from './statuses.js';
-import { confirmDirectPayment, sweep } from './transactions.js';
+import { confirmDirectPayment, statement, sweep } from './transactions.js';
 
 const schema = z.strictObject({
   api_key: setting('An API key of the business wallet, from the Wave Business Portal.'),
@@ -55,7 +55,9 @@ const schema = z.strictObject({
   list_transactions: z
     .boolean()
     .default(true)
-    .describe("Whether to read the day's transactions, to find portal refunds and direct payments with no event."),
+    .describe(
+      "Whether to read the day's transactions: the statement, and the refunds and reversals that have no event.",
+    ),
   aggregated_merchant_id: setting('For aggregators only: the merchant to act for.').optional(),
 });
 type Settings = z.infer<typeof schema>;
@@ -103,7 +105,7 @@ export const wave: Adapter<Settings> = {
         const query = { client_reference: 'credentials-check' };
         await api.read('/v1/payouts/search', query).catch(() => api.read('/v1/checkout/sessions/search', query));
       },
-      ...(settings.list_transactions && { sweep: (from, to, cursor) => sweep(api, from, to, cursor) }),
+      ...(settings.list_transactions && { sweep: sweep(api), statement: statement(api) }),
     };
   },
 };
@@ -147,7 +149,7 @@ function collection({ currency, aggregated_merchant_id }: Settings, api: Api, ki
   };
 }
 
-function payout({ currency, aggregated_merchant_id }: Settings, api: Api): Operation {
+function payout({ currency, aggregated_merchant_id, list_transactions }: Settings, api: Api): Operation {
   const send: Step = {
     resend: REPEATABLE,
     async run({ key, request }) {
@@ -178,6 +180,7 @@ function payout({ currency, aggregated_merchant_id }: Settings, api: Api): Opera
       return { observations: found.length > 0 ? found.map(fromPayout) : [NOT_FOUND] };
     },
     watchAfterSuccessMs: REVERSAL_WATCH_MS,
+    swept: list_transactions,
   };
 }
 

@@ -3,7 +3,6 @@ import {
   answer,
   type Callback,
   type Change,
-  type Chargeable,
   type Exchange,
   fromMajor,
   type Payment,
@@ -11,22 +10,20 @@ import {
   toMajor,
   type World,
 } from '../../src/simulator/index.js';
+import { fee, listTransactions, stamp } from './simulator-transactions.js';
 
 type Options = { webhookScheme?: 'signature' | 'bearer'; signedRequests?: boolean };
 
 const API_KEY = 'wave_sn_sim_8c1f6d0b72e94a35';
 const WEBHOOK_SECRET = 'wave_sn_sim_webhook_5e07b9c2';
 const REQUEST_SECRET = 'wave_sn_sim_request_d4a1863f';
-const PAGE_SIZE = 1000;
 const WHOLE_AMOUNT = /^[1-9]\d*$/;
 const MOBILE = /^\+[1-9]\d{7,14}$/;
 /** Wave takes https alone. The sandbox's pages are on loopback. */
 const RETURN_URL = /^(https:\/\/|http:\/\/(127\.0\.0\.1|localhost)\b)/;
 
 const newId = (prefix: string) => prefix + randomBytes(8).toString('hex');
-const stamp = (time: Date) => time.toISOString().replace(/\.\d+/, '');
 const hmac = (secret: string, message: string) => createHmac('sha256', secret).update(message).digest('hex');
-const fee = ({ kind, amount }: Chargeable) => (kind === 'refund' ? 0n : (amount / 100_000n) * 1000n);
 const feeOn = (payment: Payment) => toMajor(fee(payment));
 const wasPaid = ({ state }: Payment) => state === 'succeeded' || state === 'reversed';
 const refuse = (ctx: Exchange, status: number, code: string, message = code) => answer(ctx, status, { code, message });
@@ -101,7 +98,9 @@ export function waveProtocol({ webhookScheme = 'signature', signedRequests = fal
       router.get('/v1/balance', (ctx) =>
         answer(ctx, 200, { amount: toMajor(world.balanceOf('XOF')), currency: 'XOF' }),
       );
-      router.get('/v1/transactions', (ctx) => listTransactions(ctx, world));
+      router.get('/v1/transactions', (ctx) => {
+        if (!invalid(ctx, { date: matches(ctx.query.date, /^\d{4}-\d\d-\d\d$/) })) listTransactions(ctx, world);
+      });
       router.post('/v1/verify_recipient/', (ctx) => {
         const { mobile, name } = ctx.state.json;
         if (invalid(ctx, { mobile: matches(mobile, MOBILE) })) return;
@@ -263,34 +262,6 @@ function showPayout(payout: Payment) {
     payout_error: failed ? { error_code, error_message: 'The payout was not made' } : undefined,
     timestamp: stamp(payout.createdAt),
   };
-}
-
-function showTransaction(payment: Payment) {
-  const collection = payment.parent ?? payment;
-  const isCheckout = collection.waitsFor === 'page';
-  const source = isCheckout ? 'api_checkout' : collection.data.business ? 'b2b_payment' : 'merchant_payment';
-  return {
-    timestamp: stamp(payment.createdAt),
-    transaction_id: payment.waitsFor === 'page' ? `T${payment.receipt}` : payment.id,
-    transaction_type: { collection: source, refund: `${source}_refund`, payout: 'api_payout' }[payment.kind],
-    amount: `${payment.kind === 'collection' ? '' : '-'}${toMajor(payment.amount)}`,
-    fee: feeOn(payment),
-    currency: payment.currency,
-    counterparty_mobile: collection.phone,
-    client_reference: collection.key || undefined,
-    checkout_api_session_id: isCheckout ? collection.id : undefined,
-  };
-}
-
-function listTransactions(ctx: Exchange, world: World): void {
-  const { date, after } = ctx.query;
-  if (invalid(ctx, { date: matches(date, /^\d{4}-\d\d-\d\d$/) })) return;
-  const end = Number(after ?? 0) + PAGE_SIZE;
-  const items = world.payments
-    .slice(end - PAGE_SIZE, end)
-    .filter((payment) => wasPaid(payment) && stamp(payment.createdAt).startsWith(String(date)));
-  const page_info = { end_cursor: `${end}`, has_next_page: end < world.payments.length };
-  answer(ctx, 200, { page_info, date, items: items.map(showTransaction) });
 }
 
 /** Wave has no event for a payout, a refund or an expiry. */

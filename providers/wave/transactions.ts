@@ -1,17 +1,30 @@
-/** The wallet's list of transactions: the only record of direct payments, and of refunds made in the portal. */
+/** The wallet's list of transactions: its statement, and the only record of direct payments and of portal refunds. */
 import {
+  balanceOf,
   DAY,
+  dateOf,
   field,
+  fromUnits,
+  HOUR,
   type Json,
+  type ListedChange,
   list,
+  lookUp,
+  type Money,
   type Observation,
   only,
+  type Pager,
   path,
   type Reply,
+  refs,
   required,
   SECOND,
+  type StatementFeed,
+  type StatementRow,
   type SweepPage,
+  signed,
   text,
+  toUnits,
 } from '../../src/adapter/index.js';
 import type { Api } from './api.js';
 import { directPayment, isDirectPayment, refundedSession, refundedWhole } from './statuses.js';
@@ -19,43 +32,80 @@ import { directPayment, isDirectPayment, refundedSession, refundedWhole } from '
 const MAX_PAGES_A_DAY = 500;
 /** Wave retries a webhook for three days, so its payment can be that old. */
 const WEBHOOK_RETRY_DAYS = 3;
+const SCALE = 6;
 
-const dateOf = (time: number): string => new Date(time).toISOString().slice(0, 10);
+const typeOf = (item: Json) => text(item, 'transaction_type') ?? '';
+const goesBack = (item: Json) => field(item, 'is_reversal') === true || /_(refund|reversal)$/.test(typeOf(item));
 
-async function pageOf(api: Api, date: string, after: string | undefined) {
-  const page = await api.read('/v1/transactions', { date, after });
-  const hasMore = field(page, 'page_info.has_next_page') === true;
-  return { items: list(page, 'items'), after: hasMore ? required(page, 'page_info.end_cursor') : undefined };
+const unitsAt = (item: Json, name: string) => toUnits(balanceOf(text(item, name) ?? '0', 'XXX'), SCALE);
+const moneyOf = (item: Json, units: bigint): Money =>
+  signed(`${units}`, (count) => fromUnits(count, required(item, 'currency'), SCALE));
+
+/** Money that goes back takes its fee with it. */
+function feeOf(item: Json): bigint {
+  const fee = unitsAt(item, 'fee');
+  return goesBack(item) && fee > 0n ? -fee : fee;
+}
+
+/**
+ * In Wave's examples a line's amount is what its balance moved by, so the fee has to be put back. Nothing states
+ * that, so an amount is taken as it stands where there is no balance, or where the balances show it to be gross.
+ */
+function withGrossAmounts(items: Json[]): Json[] {
+  const balances = new Set(items.map((item) => unitsAt(item, 'balance')));
+  const following = (feeApart: bigint) =>
+    items.filter((item) => balances.has(unitsAt(item, 'balance') - unitsAt(item, 'amount') + feeApart * feeOf(item)));
+  if (following(1n).length > following(0n).length) return items;
+  return items.map((item) =>
+    text(item, 'balance')
+      ? Object.assign({}, item, { amount: moneyOf(item, unitsAt(item, 'amount') + feeOf(item)).amount })
+      : item,
+  );
+}
+
+/** Wave lists whole UTC days. The cursor is the day, and Wave's own cursor within it. */
+async function pageOf(api: Api, from: number, last: number, cursor = dateOf(from)) {
+  const date = cursor.slice(0, 10);
+  const page = await api.read('/v1/transactions', { date, after: cursor.slice(11) || undefined });
+  const items = withGrossAmounts(list(page, 'items'));
+  if (field(page, 'page_info.has_next_page') === true)
+    return { items, next: `${date} ${required(page, 'page_info.end_cursor')}` };
+  const nextDay = Date.parse(date) + DAY;
+  return { items, next: nextDay <= last ? dateOf(nextDay) : undefined };
 }
 
 async function transactionsOn(api: Api, time: number): Promise<Json[]> {
   const items: Json[] = [];
-  let after: string | undefined;
+  let cursor: string | undefined;
   for (let pages = 0; pages < MAX_PAGES_A_DAY; pages++) {
-    const page = await pageOf(api, dateOf(time), after);
+    const page = await pageOf(api, time, time, cursor);
     items.push(...page.items);
-    after = page.after;
-    if (after === undefined) return items;
+    cursor = page.next;
+    if (cursor === undefined) return items;
   }
   throw new Error(`Wave lists more than ${MAX_PAGES_A_DAY} pages of transactions for ${dateOf(time)}`);
 }
 
-/** Wave lists whole days, with times cut to the second. The cursor is the day, and Wave's own cursor within it. */
-export async function sweep(api: Api, from: Date, to: Date, cursor = dateOf(from.getTime())): Promise<SweepPage> {
-  const date = cursor.slice(0, 10);
-  const { items, after } = await pageOf(api, date, cursor.slice(11) || undefined);
-  const observations: Observation[] = [];
-  for (const item of items) {
-    if (Date.parse(text(item, 'timestamp') ?? '') + SECOND < from.getTime()) continue;
-    const session = refundedSession(item);
-    // The line's amount may be net of a fee. A refund is always whole, so the session's amount is exact.
-    if (session) observations.push(refundedWhole(await api.read(path`/v1/checkout/sessions/${session}`)));
-    else if (isDirectPayment(item)) observations.push(directPayment(item));
-  }
-  if (after !== undefined) return { observations, next: `${date} ${after}` };
-  const nextDay = Date.parse(date) + DAY;
-  return { observations, next: nextDay <= to.getTime() ? dateOf(nextDay) : undefined };
-}
+export const sweep =
+  (api: Api): Pager<SweepPage> =>
+  async (from, to, cursor) => {
+    const { items, next } = await pageOf(api, +from, +to, cursor);
+    const observations: Observation[] = [];
+    const changes: ListedChange[] = [];
+    for (const item of items) {
+      // Times are cut to the second.
+      if (Date.parse(text(item, 'timestamp') ?? '') + SECOND < +from) continue;
+      const session = refundedSession(item);
+      // A refund is always whole, so the session's amount is exact.
+      if (session) observations.push(refundedWhole(await api.read(path`/v1/checkout/sessions/${session}`)));
+      else if (isDirectPayment(item)) observations.push(directPayment(item));
+      else if (goesBack(item)) {
+        const id = required(item, 'transaction_id');
+        changes.push({ id, about: refs({ payout: id, key: text(item, 'client_reference') }) });
+      }
+    }
+    return { observations, changes, next };
+  };
 
 export async function confirmDirectPayment(api: Api, receipt: string, heardAt: Date): Promise<Reply> {
   for (let daysAgo = 0; daysAgo <= WEBHOOK_RETRY_DAYS; daysAgo++) {
@@ -65,3 +115,42 @@ export async function confirmDirectPayment(api: Api, receipt: string, heardAt: D
   }
   return only({ kind: 'not_found' });
 }
+
+const PAYMENTS: Record<string, StatementRow['type']> = {
+  api_checkout: 'collection',
+  merchant_payment: 'collection',
+  api_payout: 'payout',
+  bulk_payment: 'payout',
+};
+
+/** Any other line is the business's own money, moved at an agent or to and from another of its wallets. */
+function rowTypeOf(item: Json): StatementRow['type'] {
+  const isOut = unitsAt(item, 'amount') < 0n;
+  if (goesBack(item)) return isOut ? 'refund' : 'reversal';
+  if (typeOf(item) === 'b2b_payment') return isOut ? 'payout' : 'collection';
+  return lookUp(PAYMENTS, typeOf(item)) ?? (isOut ? 'withdrawal' : 'top_up');
+}
+
+const rowOf = (item: Json): StatementRow => ({
+  id: required(item, 'transaction_id'),
+  // On any other line, the reference is the payer's own.
+  references: typeOf(item).startsWith('api_')
+    ? [text(item, 'checkout_api_session_id'), text(item, 'client_reference')]
+    : [],
+  at: Date.parse(required(item, 'timestamp')),
+  type: rowTypeOf(item),
+  amount: moneyOf(item, unitsAt(item, 'amount')),
+  fee: moneyOf(item, feeOf(item)),
+  balance: text(item, 'balance') ? moneyOf(item, unitsAt(item, 'balance')) : undefined,
+});
+
+export const statement = (api: Api): StatementFeed => ({
+  name: "Wave's list of transactions",
+  covers: ['collection', 'payout', 'refund'],
+  listsReversals: true,
+  lagMs: HOUR,
+  async page(from, to, cursor) {
+    const { items, next } = await pageOf(api, +from, +to - 1, cursor);
+    return { rows: items.map(rowOf), next };
+  },
+});

@@ -11,6 +11,7 @@ import type { Phone } from '../domain/phone.js';
 import type { BankAccount, Details, Next, Resend, Role, Saved } from '../domain/request.js';
 import type { Json } from './json.js';
 import type { Kit } from './kit.js';
+import type { Pager, StatementFeed, SweepPage } from './lists.js';
 import type { Layout } from './statement.js';
 
 export type Adapter<Settings = unknown> = {
@@ -78,8 +79,10 @@ export type Provider = {
   checkCredentials?(): Promise<void>;
   /** Tells the provider the account's URLs, where that is done by API. Returns a line for the operator. */
   register?(): Promise<string>;
-  /** Lists one page of the payments received in a period, to find those whose callbacks were lost. */
-  sweep?(from: Date, to: Date, cursor?: string): Promise<SweepPage>;
+  /** Lists the payments received in a period, and the changes to paid ones, to find those whose callbacks were lost. */
+  sweep?: Pager<SweepPage> | undefined;
+  /** Where the provider gives its statement by API. Each day is then imported as a file would be. */
+  statement?: StatementFeed | undefined;
 };
 
 export type Closure = { operation: 'collection' | 'payout'; country: string; network: string };
@@ -92,9 +95,6 @@ export type Wallets = {
   /** Reads each by name. Without it, `balance` is taken for the only wallet, or for `payout`. */
   balances?(): Promise<Balance[]>;
 };
-
-/** `next` is the cursor of the following page of the same period. It is stored, so that a sweep can resume. */
-export type SweepPage = { observations: Observation[]; next?: string | undefined };
 
 export type Operations = Partial<Record<TransferType | 'capture' | 'cancel', Operation>> & {
   /** Bears out an `incoming` observation that came without proof. The attempt's `key` is the receipt. */
@@ -129,6 +129,8 @@ export type Operation = {
   oneAtATime?: boolean;
   /** How long a success can change without a callback that we could rely on. Default: it cannot. */
   watchAfterSuccessMs?: number;
+  /** `sweep` lists every such change, so a success is queried only while the sweep is failing. */
+  swept?: boolean;
   /** How long a failure can turn into a success. Default: a day. */
   watchAfterFailureMs?: number;
 };

@@ -21,6 +21,7 @@ export * from './ciphers.js';
 export type * from './contract.js';
 export * from './json.js';
 export type * from './kit.js';
+export * from './lists.js';
 export * from './signatures.js';
 export * from './translate.js';
 export * from './unlisted.js';

@@ -16,6 +16,10 @@ export const ALERTS = {
     begins: ['statement.overdue', 'A statement has not come'],
     ends: ['statement.arrived', 'A statement has come'],
   },
+  sweep: {
+    begins: ['sweep.failing', "A provider's lists cannot be read"],
+    ends: ['sweep.recovered', 'Lists are read again'],
+  },
   app: { begins: ['app.failing', "An app's endpoint is failing"], ends: ['app.recovered', 'An app has recovered'] },
 } as const;
 

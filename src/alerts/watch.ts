@@ -1,6 +1,7 @@
 /** Finds the conditions that hold by reading the database, so that a crash between a change and its alert loses nothing. */
+import { isFetched, isSwept } from '../accounts/lists.js';
 import type { Sql } from '../db/database.js';
-import { iso, SECOND } from '../domain/time.js';
+import { HOUR, iso, SECOND } from '../domain/time.js';
 import { CASE_KINDS, type CaseKind } from '../domain/transfer/case-kinds.js';
 import type { Gateway } from '../runtime/gateway.js';
 import { type AlertData, type AlertKind, type Condition, setAlert } from './conditions.js';
@@ -92,14 +93,39 @@ const OVERDUE = `
     select max(last) as last, case when count(*) >= 3 then 2 * max(day - before) end as usual from (
       select *, lag(day) over (order by day) as before from (
         select date_trunc('day', started_at, 'UTC') as day, max(started_at) as last from statement_imports
-        where account_id = account.id and summary is not null group by 1 order by 1 desc limit 7
+        where account_id = account.id and summary is not null and undone_at is null group by 1 order by 1 desc limit 7
       ) days
     ) gaps
   ) imports
   where coalesce(last + coalesce(within_ms * interval '1 ms', usual) < $3, id = any($4) and last is null)`;
 
+const unfetchedStatements: Watcher = async (sql, { setup, clock }) => {
+  const rows = await sql.query<{ provider: string; day: Date }>(
+    `select account_id as provider, min(starts_at) as day from statement_fetches
+     where account_id = any($1) and due_at is not null and stage in ('fetch', 'match') and overdue_at < $2 group by 1`,
+    [[...setup.accounts.values()].filter(isFetched).map(({ id }) => id), new Date(clock())],
+  );
+  return rows.map(({ provider, day }) => {
+    const summary = `The statement of ${provider} from ${iso(+day)} has not been fetched. \`momogate statements fetch\` shows why.`;
+    return holding('statement_due', provider, { provider, from: iso(+day), summary });
+  });
+};
+
+const failingSweeps: Watcher = async (sql, { setup, clock }) => {
+  const rows = await sql.query<{ provider: string }>(
+    'select id as provider from accounts where id = any($1) and sweep_failures > 0 and swept_until < $2',
+    [[...setup.accounts.values()].filter(isSwept).map(({ id }) => id), new Date(clock() - 2 * HOUR)],
+  );
+  return rows.map(({ provider }) => {
+    const summary = `The lists of ${provider} cannot be read, so a lost callback is found late. Check the key's permissions.`;
+    return holding('sweep', provider, { provider, summary });
+  });
+};
+
 const overdueStatements: Watcher = async (sql, { setup, clock }, begun) => {
-  const accounts = setup.config.accounts.filter(({ enabled }) => enabled);
+  const accounts = [...setup.accounts.values()]
+    .filter((account) => account.config.enabled && (account.config.statement_within || !isFetched(account)))
+    .map(({ config }) => config);
   const ids = accounts.map(({ id }) => id);
   // With no import on record, one is overdue if it was expected, or was overdue before retention removed the last.
   const awaited = accounts.filter(({ id, statement_within }) => statement_within ?? begun.has(`statement_due:${id}`));
@@ -121,7 +147,8 @@ const WATCHERS: Partial<Record<AlertKind, Watcher>> = {
   case: openCases,
   decision: waitingDecisions,
   app: failingApps,
-  statement_due: overdueStatements,
+  statement_due: async (...given) => [...(await unfetchedStatements(...given)), ...(await overdueStatements(...given))],
+  sweep: failingSweeps,
 };
 
 type Begun = { key: string; kind: AlertKind; data: AlertData; since: Date; seen_at: Date };

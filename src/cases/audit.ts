@@ -14,6 +14,7 @@ export type AuditAction =
   | 'cancelled'
   | 'redelivered'
   | 'imported_statement'
+  | 'undid_import'
   | 'recorded_float'
   | 'batch'
   | 'exported'

@@ -173,6 +173,13 @@ export const accountFile = z.strictObject({
     .describe('Calls to the provider, across all instances.'),
   allowed_sources: addressList.optional().describe('Callbacks from any other address are refused.'),
   codes: codes.default({}).describe('Meanings for the statuses and codes that the adapter does not list.'),
+  fetch: z
+    .strictObject({
+      statements: flag.default(true).describe("Fetches and matches each day's statement."),
+      changes: flag.default(true).describe('Finds refunds and disputes in lists, in place of querying each transfer.'),
+    })
+    .prefault({})
+    .describe('Where the provider has calls for these.'),
   statement: statementOverride.optional(),
   statement_within: duration.optional().describe('Alerts when no statement has been imported for this long.'),
   float: floatLevels.default({}).describe("When a wallet is low. By default that is under a day's runway."),

@@ -1,14 +1,17 @@
 /** Each claim sweeps one page and moves the checkpoint, so any instance can go on from there and a stop waits for one page. */
 import type { Account } from '../accounts/account.js';
-import type { SweepPage } from '../adapter/contract.js';
+import { callList, isSwept, sweepsPayments } from '../accounts/lists.js';
+import type { SweepPage } from '../adapter/lists.js';
 import { decide } from '../domain/news/decide.js';
 import { mentions, type Report } from '../domain/news/report.js';
 import type { Observation } from '../domain/observation.js';
+import { SWEEP_OVERLAP } from '../domain/queries/swept.js';
 import { MINUTE, SECOND } from '../domain/time.js';
 import type { Gateway } from '../runtime/gateway.js';
 import { maskNumbers } from '../runtime/log.js';
 import { claimFrom } from '../worker/claim.js';
 import { ClaimLoop, type Worker } from '../worker/claim-loop.js';
+import { affordablePause, isWatchingAny, passOnChanges } from './changes.js';
 
 /** All payments before `sweptUntil` are stored. `to` and `cursor` are set while a period is partly swept. */
 type Checkpoint = { sweptUntil: Date | null; to: Date | null; cursor: string | null; pages: number; failures: number };
@@ -16,9 +19,8 @@ type Checkpoint = { sweptUntil: Date | null; to: Date | null; cursor: string | n
 /** `lease` is the lease's end as the database wrote it. It no longer matches once another instance has taken over. */
 type Job = Checkpoint & { id: string; lease: string };
 
-/** A payment can appear in the provider's list some time after it was made. */
-const OVERLAP = 15 * MINUTE;
 const USUAL_INTERVAL = 5 * MINUTE;
+const WHILE_IDLE = 10 * SECOND;
 const WAIT_FOR_TURN = SECOND;
 const AT_ONCE = 100;
 const MOST_PAGES = 1000;
@@ -42,21 +44,11 @@ const RENEW = `
 
 const SAVE = `
   update accounts set leased_until = null, due_at = $3,
-    swept_until = $4, sweep_to = $5, sweep_cursor = $6, sweep_pages = $7, sweep_failures = $8
+    swept_until = $4, sweep_to = $5, sweep_cursor = $6, sweep_pages = $7, sweep_failures = $8,
+    swept_since = coalesce(swept_since, $9)
   where id = $1 and leased_until = $2`;
 
 const leaseOf = (gateway: Gateway) => WAIT_FOR_TURN + gateway.setup.policy.providerTimeoutMs + 5 * SECOND;
-
-/** Undefined when the account's limits gave no turn. */
-async function fetchPage(gateway: Gateway, account: Account, from: Date, to: Date, cursor: string | null) {
-  const permit = await gateway.gate.admit(account.config, 'query', WAIT_FOR_TURN);
-  if (typeof permit === 'string') return undefined;
-  try {
-    return await account.open().provider.sweep?.(from, to, cursor ?? undefined);
-  } finally {
-    await permit.done();
-  }
-}
 
 async function store(gateway: Gateway, account: Account, job: Job, observations: Observation[]): Promise<void> {
   const reports = account
@@ -75,20 +67,32 @@ async function store(gateway: Gateway, account: Account, job: Job, observations:
 const pagesForEver = (job: Job, { next }: SweepPage) => next === job.cursor || job.pages + 1 >= MOST_PAGES;
 
 /** Resolves with the new checkpoint, and how long the next page must wait. */
-async function sweepPage(gateway: Gateway, job: Job): Promise<[Checkpoint, pauseMs: number]> {
+async function sweepPage(gateway: Gateway, job: Job): Promise<[Checkpoint & { isWhole?: true }, pauseMs: number]> {
   const account = gateway.account(job.id);
   const interval = Math.min(USUAL_INTERVAL, gateway.setup.policy.maxIntervalMs);
+  const onlyChanges = !sweepsPayments(account);
+  if (onlyChanges && !job.to && !(await isWatchingAny(gateway, account))) return [job, Math.min(WHILE_IDLE, interval)];
   const to = job.to ?? new Date(gateway.clock());
   const sweptUntil = job.sweptUntil ?? to;
-  const startAgain = { ...BETWEEN_PERIODS, sweptUntil };
+  const from = new Date(+sweptUntil - SWEEP_OVERLAP);
+  // It still counts as failing, until a whole period has been listed.
+  const startAgain = { ...BETWEEN_PERIODS, sweptUntil, failures: 1 };
   try {
-    const page = await fetchPage(gateway, account, new Date(+sweptUntil - OVERLAP), to, job.cursor);
+    const page = await callList(gateway.gate, account, WAIT_FOR_TURN, (provider) =>
+      provider.sweep?.(from, to, job.cursor ?? undefined),
+    );
     if (!page) return [{ ...job, sweptUntil }, WAIT_FOR_TURN];
     await store(gateway, account, job, page.observations);
-    if (page.next === undefined) return [{ ...BETWEEN_PERIODS, sweptUntil: to }, interval];
-    if (!pagesForEver(job, page)) return [{ sweptUntil, to, cursor: page.next, pages: job.pages + 1, failures: 0 }, 0];
+    await passOnChanges(gateway, account, page.changes ?? []);
+    const pages = job.pages + 1;
+    if (page.next === undefined) {
+      const affordable = onlyChanges ? await affordablePause(gateway, account, pages) : 0;
+      return [{ ...BETWEEN_PERIODS, sweptUntil: to, isWhole: true }, Math.max(interval, affordable)];
+    }
+    const failures = Math.min(job.failures, 1);
+    if (!pagesForEver(job, page)) return [{ sweptUntil, to, cursor: page.next, pages, failures }, 0];
     gateway.log.error(
-      { account: job.id, pages: job.pages + 1 },
+      { account: job.id, pages },
       "the provider's list of payments does not end: the sweep will start its period again",
     );
     return [startAgain, interval];
@@ -102,16 +106,16 @@ async function sweepPage(gateway: Gateway, job: Job): Promise<[Checkpoint, pause
   }
 }
 
-/** Finds payments whose callbacks were lost, at the providers that can list what they received. */
+/** Finds payments, refunds and disputes whose callbacks were lost, at the providers that can list them. */
 export function sweepWorker(gateway: Gateway): Worker {
   const loop: Worker = new ClaimLoop({
-    lanes: () =>
-      [...gateway.setup.accounts.values()].flatMap(({ id, provider }) => (provider.sweep ? { key: id, room: 1 } : [])),
+    lanes: () => [...gateway.setup.accounts.values()].filter(isSwept).map(({ id }) => ({ key: id, room: 1 })),
     claim: (lanes) => claim(gateway.database, lanes, gateway.clock(), leaseOf(gateway)),
     async run(job) {
-      const [{ sweptUntil, to, cursor, pages, failures }, pauseMs] = await sweepPage(gateway, job);
+      const [{ sweptUntil, to, cursor, pages, failures, isWhole }, pauseMs] = await sweepPage(gateway, job);
       const dueAt = new Date(gateway.clock() + pauseMs);
-      await gateway.database.query(SAVE, [job.id, job.lease, dueAt, sweptUntil, to, cursor, pages, failures]);
+      const since = isWhole && sweptUntil ? new Date(+(job.sweptUntil ?? sweptUntil) - SWEEP_OVERLAP) : null;
+      await gateway.database.query(SAVE, [job.id, job.lease, dueAt, sweptUntil, to, cursor, pages, failures, since]);
       loop.wake(pauseMs);
     },
     onError: (error) => gateway.report('Sweeping an account', error),

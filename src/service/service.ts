@@ -19,6 +19,7 @@ import { sweepWorker } from '../reconcile/sweep.js';
 import { transferWorker } from '../reconcile/worker.js';
 import { Gateway, type Surroundings } from '../runtime/gateway.js';
 import { sealingWorker } from '../upkeep/resealing.js';
+import { fetchWorker } from '../statements/fetch/worker.js';
 import { retentionWorker } from '../upkeep/retention.js';
 import { type Listener, listen } from './listener.js';
 import { logChanges } from './log-changes.js';
@@ -88,6 +89,7 @@ export async function startService(
     meaningsWorker(gateway, (id) => rereadById(gateway, id)),
     tallyWorker(gateway),
     sweepWorker(gateway),
+    fetchWorker(gateway),
     deliveryWorker(gateway),
     retentionWorker(gateway),
     sealingWorker(gateway),

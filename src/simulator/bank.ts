@@ -164,6 +164,7 @@ export class Bank implements World {
 
   move(payment: Payment, state: PaymentState): void {
     payment.state = state;
+    payment.changedAt = Date.now();
     this.announce(payment, state);
   }
 
@@ -178,7 +179,8 @@ export class Bank implements World {
   }
 
   openDispute(payment: Payment, amount: Mills = payment.amount): Dispute {
-    const dispute: Dispute = { id: `${payment.receipt}${payment.disputes.length + 1}`, amount, state: 'open' };
+    const id = `${payment.receipt}${payment.disputes.length + 1}`;
+    const dispute: Dispute = { id, amount, state: 'open', openedAt: Date.now(), changedAt: Date.now() };
     payment.disputes.push(dispute);
     this.announce(payment, 'dispute');
     return dispute;
@@ -188,6 +190,7 @@ export class Bank implements World {
     const dispute = payment.disputes.at(-1);
     if (!dispute) throw new Error('The payment has no dispute to close');
     dispute.state = state;
+    dispute.changedAt = Date.now();
     this.announce(payment, 'dispute');
   }
 

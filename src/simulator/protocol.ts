@@ -16,7 +16,14 @@ export type PaymentState =
   /** Still pending, but shown under a status that no document lists. */
   | 'unlisted';
 
-export type Dispute = { id: string; amount: Mills; state: 'open' | 'lost' | 'won' };
+/** Its times are epoch milliseconds. */
+export type Dispute = {
+  id: string;
+  amount: Mills;
+  state: 'open' | 'lost' | 'won';
+  openedAt: number;
+  changedAt: number;
+};
 
 export type NewPayment = {
   kind: 'collection' | 'payout' | 'refund';
@@ -62,6 +69,8 @@ export type Payment = NewPayment & {
   /** Made in the provider's dashboard or by the payer, not through the API. */
   outside?: boolean;
   createdAt: Date;
+  /** When its state last changed, in epoch milliseconds. */
+  changedAt?: number;
   behaviour: Behaviour;
   data: Record<string, string | undefined>;
 };

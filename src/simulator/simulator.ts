@@ -121,7 +121,7 @@ export class Simulator extends Bank {
     const before = this.throttling ? 'throttle' : await this.interfere(ctx);
     if (before) this.inflict(ctx, before);
     else await next();
-    if (typeof ctx.body === 'object' && ctx.body !== null) {
+    if (typeof ctx.body === 'object' && ctx.body !== null && !Buffer.isBuffer(ctx.body)) {
       ctx.body = this.reword(wireJson(ctx.body));
       ctx.type = 'json';
     }

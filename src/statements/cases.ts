@@ -2,6 +2,7 @@
  * A break is a case, once. Its key says what it is about (a row of the provider's, or the transfer's payment), so that
  * the same break in any file has the same key, and a later row that ties can find it.
  */
+import type { Sql } from '../db/database.js';
 import { digest } from '../domain/ids.js';
 import type { Gateway } from '../runtime/gateway.js';
 import { closeAccountCase, openAccountCasesOnce } from '../store/account-cases.js';
@@ -21,17 +22,32 @@ function subjectOf(verdict: Break, { statement, reason }: Finding): string {
   return `${verdict}:${figures}:${moved ? statement.id : ''}`;
 }
 
-async function inTurns<Item>(items: Item[], work: (item: Item) => Promise<unknown>): Promise<void> {
+function keyOf(account: string, verdict: Break, finding: Finding): string {
+  const { transfer_id: id, statement } = finding;
+  return id ? `${id}:${KIND}:${subjectOf(verdict, finding)}` : `statement:${account}:${statement?.id}`;
+}
+
+/** The key of each of an import's breaks, a page at a time. */
+export async function* caseKeysOf(sql: Sql, importId: number, account: string): AsyncGenerator<string[]> {
+  for (const verdict of BREAKS) {
+    for await (const page of findingPages(sql, importId, verdict))
+      yield page.map((one) => keyOf(account, verdict, one));
+  }
+}
+
+export const closedBy = (importId: number): string => `Statement import ${importId} no longer shows this break.`;
+
+export async function inTurns<Item>(items: Item[], work: (item: Item) => Promise<unknown>): Promise<void> {
   for (let start = 0; start < items.length; start += AT_ONCE) {
     await Promise.all(items.slice(start, start + AT_ONCE).map(work));
   }
 }
 
-async function openOnTransfers({ gateway }: Run, verdict: Break, findings: Finding[]): Promise<number> {
+async function openOnTransfers({ gateway, account }: Run, verdict: Break, findings: Finding[]): Promise<number> {
   const wanted = findings.flatMap((finding) => {
     const { transfer_id: id } = finding;
     const subject = id && subjectOf(verdict, finding);
-    return subject ? { id, subject, key: `${id}:${KIND}:${subject}`, summary: inWords(finding) } : [];
+    return subject ? { id, subject, key: keyOf(account, verdict, finding), summary: inWords(finding) } : [];
   });
   if (wanted.length === 0) return 0;
   const known = await gateway.database.query<{ key: string }>('select key from cases where key = any($1)', [
@@ -55,12 +71,12 @@ async function openOnTransfers({ gateway }: Run, verdict: Break, findings: Findi
   return opened;
 }
 
-function openOnAccount({ gateway, account }: Run, findings: Finding[]): Promise<number> | number {
+function openOnAccount({ gateway, account }: Run, verdict: Break, findings: Finding[]): Promise<number> | number {
   const cases = findings.flatMap((finding) =>
     finding.transfer_id
       ? []
       : ({
-          key: `statement:${account}:${finding.statement?.id}`,
+          key: keyOf(account, verdict, finding),
           kind: KIND,
           account,
           summary: inWords(finding),
@@ -74,7 +90,7 @@ export async function openCases(run: Run, onProgress: (breaksDone: number) => vo
   let [opened, done] = [0, 0];
   for (const verdict of BREAKS) {
     for await (const page of findingPages(run.gateway.database, run.importId, verdict)) {
-      opened += (await openOnTransfers(run, verdict, page)) + (await openOnAccount(run, page));
+      opened += (await openOnTransfers(run, verdict, page)) + (await openOnAccount(run, verdict, page));
       done += page.length;
       onProgress(done);
     }
@@ -97,10 +113,17 @@ const SETTLED_ON_TRANSFERS = `
   group by c.key, c.transfer_id
   having split_part(c.key, ':', 3) = 'missing_in_statement' or (bool_or(r.reason = 'ties') and not bool_or(r.verdict = any($3)))`;
 
+// A refund that was unknown has its case on the payment, and its row now finds the refund itself.
+const SETTLED_BY_REFUNDS = `
+  select distinct c.key, c.transfer_id from cases c join transfers refund on refund.parent_id = c.transfer_id
+  join statement_rows r on r.transfer_id = refund.id and r.import_id = $1 and r.reason = 'ties'
+  where c.kind = '${KIND}' and c.account_id = $2 and c.closed_at is null and split_part(c.key, ':', 3) = 'missing_in_gateway'
+    and right(c.key, length(r.their_id) + 1) = ':' || r.their_id`;
+
 /** Closes the cases of breaks that this import no longer finds in the same rows. Resolves with how many. */
 export async function closeCases({ gateway, importId, account }: Run): Promise<number> {
   const { database, writer } = gateway;
-  const resolution = `Statement import ${importId} no longer shows this break.`;
+  const resolution = closedBy(importId);
   const close = ({ key, transfer_id: id }: { key: string; transfer_id: string | null }) =>
     id === null
       ? closeAccountCase(database, gateway.clock(), key, resolution)
@@ -112,6 +135,7 @@ export async function closeCases({ gateway, importId, account }: Run): Promise<n
   const settled = [
     ...(await database.query<Open>(SETTLED_ON_ACCOUNT, [importId, account])),
     ...(await database.query<Open>(SETTLED_ON_TRANSFERS, [importId, account, BREAKS])),
+    ...(await database.query<Open>(SETTLED_BY_REFUNDS, [importId, account])),
   ];
   await inTurns(settled, close);
   return settled.length;

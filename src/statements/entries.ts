@@ -46,13 +46,13 @@ export type Entry = { n: number; at: number; span: number } & (
   | { aside: Aside; money?: AsideMoney | undefined }
 );
 
-const ASIDES: Partial<Record<RowType, Aside>> = {
+export const ASIDES: Partial<Record<RowType, Aside>> = {
   fee: 'fees',
   withdrawal: 'withdrawals',
   top_up: 'top_ups',
   other: 'not_transfers',
 };
-const INWARD: Partial<Record<RowType, boolean>> = { collection: true, payout: false, refund: false };
+export const INWARD: Partial<Record<RowType, boolean>> = { collection: true, payout: false, refund: false };
 const PHONE = /^\+?(\d[\d*]{6,14})(?![\d*E])/;
 
 export class EntryReader {

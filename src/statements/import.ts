@@ -5,15 +5,16 @@ import type { TransferType } from '../domain/observation.js';
 import { iso } from '../domain/time.js';
 import { proveWallet, type WalletProof } from '../float/proof.js';
 import type { Gateway } from '../runtime/gateway.js';
-import { closeCases, openCases } from './cases.js';
+import { closeCases, closedBy, openCases } from './cases.js';
 import { StatementError } from './errors.js';
+import { closeGapCases, type Gap, joinNeighbours, openGapCases } from './gaps.js';
 import { judge } from './judge.js';
 import { link } from './link.js';
 import { type Asked, type Bounds, type Period, periodOf, readBounds } from './period.js';
 import { type BalanceBreak, type Posted, postStatement } from './posting.js';
 import { openStatement, type StatementFile } from './reader.js';
 import { BREAKS, type Ignored, VERDICTS, type Verdict } from './reasons.js';
-import { daysOf, refuseIfAllOutside, refuseIfNothingMatches } from './refusals.js';
+import { daysOf, refuseIfAllOutside, refuseIfNothingMatches, refuseIfNotListed } from './refusals.js';
 import { dropWorkbench, openWorkbench, type Staged, stage, type Workbench } from './staging.js';
 import { findUnlisted, type Scope } from './unlisted.js';
 
@@ -40,53 +41,64 @@ export type Summary = Record<Verdict, number> & {
   rows: number;
   ties: boolean;
   ignored: Record<keyof Staged['asides'] | Ignored, number>;
-  /** These two are absent from imports that an earlier release stored. */
+  /** These three are absent from imports that an earlier release stored. */
   balance_breaks?: BalanceBreak[];
+  gaps?: Gap[];
   /** The proof of the period, for each wallet whose running balance the file has. */
   float?: WalletProof[];
   cases_opened: number;
   cases_closed: number;
 };
 
-type Matched = { staged: Staged; scope: Scope; period: Period; posted: Posted };
+/** A file, or the rows that were fetched for a period. Those may be none, and are of one `wallet` if that is set. */
+export type Source = StatementFile & { fetched?: { period: Period; wallet: string | undefined } };
+
+type Wanted = Omit<ImportRequest, 'file'>;
+
+/** `own` is the period of the rows themselves, and `period` the same joined to its neighbours. */
+type Matched = { staged: Staged; scope: Scope; own: Period; period: Period; gaps: Gap[]; posted: Posted };
+
+function periodOfFile(request: Wanted, bounds: Bounds, { extent }: Staged, savedAt: number): Period {
+  if (extent) return periodOf(request, bounds, extent, savedAt);
+  throw new StatementError(
+    'The file has a header and no rows, so nothing was compared. Check the dates of the export.',
+  );
+}
 
 async function match(
   gateway: Gateway,
   bench: Workbench,
-  file: StatementFile,
-  request: ImportRequest,
+  source: Source,
+  request: Wanted,
   bounds: Bounds,
 ): Promise<Matched> {
-  const { layout, hasReceipts } = file;
-  const { onProgress } = request;
+  const { layout, hasReceipts, listsReversals, fetched } = source;
+  const { onProgress, wallet, only } = request;
   const staged = await stage(
     bench,
-    file.entries((fraction) => onProgress?.({ step: 'reading', fraction })),
+    source.entries((fraction) => onProgress?.({ step: 'reading', fraction })),
   );
-  if (!staged.extent) {
-    throw new StatementError(
-      'The file has a header and no rows, so nothing was compared. Check the dates of the export.',
-    );
-  }
   const scope: Scope = {
-    types: (request.only ?? layout.covers ?? (['collection', 'payout', 'refund'] as const)).toSorted(),
+    types: (only ?? layout.covers ?? (['collection', 'payout', 'refund'] as const)).toSorted(),
     currencies: layout.one_currency ? staged.currencies : undefined,
+    wallet: fetched?.wallet,
   };
-  const period = periodOf(request, bounds, staged.extent, file.savedAt);
+  const own = fetched?.period ?? periodOfFile(request, bounds, staged, source.savedAt);
+  const { period, gaps } = fetched ? { period: own, gaps: [] } : await joinNeighbours(bench, request, own, scope);
 
   onProgress?.({ step: 'matching', fraction: 0 });
   await link(bench, hasReceipts);
   onProgress?.({ step: 'matching', fraction: 0.5 });
-  await judge(bench, period, layout, hasReceipts);
+  await judge(bench, { from: own.from, to: own.to, hasReceipts, listsReversals }, layout.fees_share_id ?? false);
   await refuseIfAllOutside(bench);
   // The planner has to know how many rows this import has just added.
   await bench.sql.query('analyze (skip_locked) statement_rows');
-  await findUnlisted(bench, period, scope, gateway.clock() - gateway.setup.config.retain_payloads);
-  await refuseIfNothingMatches(bench, daysOf(period, bounds, file.timeZone ?? 'UTC'), scope);
-  const { wallet, only } = request;
-  const posted = await postStatement(gateway, bench, { period, layout: layout.name, wallet, only });
+  await findUnlisted(bench, period, scope, gateway.clock() - gateway.setup.config.retain_payloads, Boolean(fetched));
+  if (fetched) await refuseIfNotListed(bench);
+  else await refuseIfNothingMatches(bench, daysOf(own, bounds, source.timeZone ?? 'UTC'), scope);
+  const posted = await postStatement(gateway, bench, { period: own, layout: layout.name, wallet, only });
   onProgress?.({ step: 'matching', fraction: 1 });
-  return { staged, scope, period, posted };
+  return { staged, scope, own, period, gaps, posted };
 }
 
 async function countsOf(sql: Sql, importId: number, { asides }: Staged) {
@@ -122,16 +134,22 @@ async function discard(sql: Sql, importId: number): Promise<void> {
 }
 
 /** Files of another scope, such as those of another wallet, neither begin nor end the same condition. */
-function alertOn(gateway: Gateway, { account, import_id, float = [] }: Summary, scope: Scope, breaks: number) {
+function alertOn(
+  gateway: Gateway,
+  { account, import_id, float = [], gaps = [] }: Summary,
+  scope: Scope,
+  breaks: number,
+) {
   const unproved = float.filter(({ ties }) => ties === false).map(({ wallet }) => wallet);
   const faults = [
     breaks > 0 && `has ${breaks} break(s)`,
+    gaps.length > 0 && 'leaves a period that no statement covers',
     unproved.length > 0 && `does not agree with the ledger of ${unproved.join(', ')}`,
   ].filter(Boolean);
   const summary = `Statement import ${import_id} at ${account} ${faults.join(', and ') || 'ties'}.`;
   return setAlert(gateway, {
     kind: 'statement',
-    subject: [account, ...scope.types, ...(scope.currencies ?? [])].join(':'),
+    subject: [account, ...scope.types, ...(scope.wallet ? [scope.wallet] : (scope.currencies ?? []))].join(':'),
     holds: faults.length > 0,
     data: { provider: account, import_id, breaks, summary },
   });
@@ -139,12 +157,15 @@ function alertOn(gateway: Gateway, { account, import_id, float = [] }: Summary, 
 
 /** Throws a `StatementError`, having stored nothing, if it is the wrong file or any part of it cannot be read. */
 export async function importStatement(gateway: Gateway, request: ImportRequest): Promise<Summary> {
+  return importFrom(gateway, await openStatement(gateway.account(request.account), request.file), request);
+}
+
+export async function importFrom(gateway: Gateway, file: Source, request: Wanted): Promise<Summary> {
   const { database } = gateway;
   const { account, onProgress } = request;
-  const file = await openStatement(gateway.account(account), request.file);
   const bounds = readBounds(request, file.timeZone ?? 'UTC');
   const importId = await begin(gateway, account);
-  const { staged, scope, period, posted } = await openWorkbench(database, importId, account)
+  const { staged, scope, own, period, gaps, posted } = await openWorkbench(database, importId, account)
     .then((bench) => match(gateway, bench, file, request, bounds))
     .catch(async (error: unknown) => {
       await discard(database, importId);
@@ -155,9 +176,12 @@ export async function importStatement(gateway: Gateway, request: ImportRequest):
   const { verdicts, breaks, ignored } = await countsOf(database, importId, staged);
   const run = { gateway, importId, account };
   const float: WalletProof[] = [];
-  for (const wallet of posted.wallets) float.push(await proveWallet(database, account, wallet, period.from, period.to));
+  for (const wallet of posted.wallets) float.push(await proveWallet(database, account, wallet, own.from, own.to));
   // Opened before others close, so that a transfer whose break changes needs review throughout.
   const opened = await openCases(run, (done) => onProgress?.({ step: 'opening cases', fraction: done / breaks }));
+  const [scopeText, range] = [JSON.stringify(scope), `[${iso(period.listsFrom)},${iso(period.to)})`];
+  const gapsClosed = await closeGapCases(gateway, account, scope, range, closedBy(importId));
+  const gapsOpened = await openGapCases(gateway, account, scopeText, gaps);
   const summary: Summary = {
     import_id: importId,
     account,
@@ -169,25 +193,28 @@ export async function importStatement(gateway: Gateway, request: ImportRequest):
     ...verdicts,
     ignored,
     balance_breaks: posted.balanceBreaks,
+    gaps,
     float,
-    cases_opened: opened + posted.casesOpened,
-    cases_closed: await closeCases(run),
+    cases_opened: opened + posted.casesOpened + gapsOpened,
+    cases_closed: (await closeCases(run)) + gapsClosed,
   };
   await database.query('update statement_imports set scope = $2, period = $3, summary = $4 where id = $1', [
     importId,
-    JSON.stringify(scope),
-    `[${iso(period.listsFrom)},${iso(period.to)})`,
+    scopeText,
+    range,
     JSON.stringify(summary),
   ]);
   await alertOn(gateway, summary, scope, breaks + posted.balanceBreaks.length);
   return summary;
 }
 
+export type Imported = Summary & { undone: boolean };
+
 /** Undefined for an import that did not finish, or that retention has removed. */
-export async function summaryOf(sql: Sql, importId: number): Promise<Summary | undefined> {
-  const [found] = await sql.query<{ summary: Summary | null }>(
-    'select summary from statement_imports where id = $1::bigint',
+export async function summaryOf(sql: Sql, importId: number): Promise<Imported | undefined> {
+  const [found] = await sql.query<{ summary: Summary; undone: boolean }>(
+    'select summary, undone_at is not null as undone from statement_imports where id = $1::bigint and summary is not null',
     [importId],
   );
-  return found?.summary ?? undefined;
+  return found && { ...found.summary, undone: found.undone };
 }

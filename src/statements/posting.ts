@@ -70,6 +70,8 @@ export const balanceBreakInWords = ({ wallet, row, id, gap }: BalanceBreak): str
   `The running balance does not add up: at row ${row}${id && ` (${id})`} it is ${sumInWords(gap, wallet)} away from ` +
   'what the row before leads to. A row is missing, or a figure was changed. Export the whole statement again.';
 
+export const mendedBy = (importId: number): string => `The running balance adds up in statement import ${importId}.`;
+
 /** Closes the case of a jump whose row this file has, with the rows before it, and no jump. */
 async function closeMendedJumps(sql: Sql, { bench, now, wallet }: Run): Promise<void> {
   const mended = await sql.query<{ key: string }>(
@@ -78,8 +80,7 @@ async function closeMendedJumps(sql: Sql, { bench, now, wallet }: Run): Promise<
        and l.at > (select min(at) from ${bench.lines})`,
     [bench.account, currencyOf(wallet)],
   );
-  const resolution = `The running balance adds up in statement import ${bench.importId}.`;
-  for (const { key } of mended) await closeAccountCase(sql, now, key, resolution);
+  for (const { key } of mended) await closeAccountCase(sql, now, key, mendedBy(bench.importId));
 }
 
 async function keepWallet(sql: Sql, run: Run, posted: Posted): Promise<void> {

@@ -14,6 +14,8 @@ export type StatementFile = {
   layout: Layout;
   /** Undefined where nothing says, and then every time must state its offset. */
   timeZone: string | undefined;
+  /** Money that goes back has a row of its own. */
+  listsReversals: boolean;
   /** Its ids are receipts. */
   hasReceipts: boolean;
   /** When the file was last written: it cannot list anything later. */
@@ -118,7 +120,8 @@ export async function openStatement(account: Account, path: string): Promise<Sta
       if (entry) yield entry;
     }
   }
-  return { layout, timeZone, hasReceipts: header.places.receipt !== undefined, savedAt, entries };
+  const listsReversals = layout.types?.reversal !== undefined;
+  return { layout, timeZone, listsReversals, hasReceipts: header.places.receipt !== undefined, savedAt, entries };
 }
 
 function orUndecided<Result>(read: () => Result): Result | Undecided {

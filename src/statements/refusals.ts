@@ -28,12 +28,17 @@ export const daysOf = (period: Period, asked: Bounds, zone: string): { from: Dat
   ),
 });
 
-async function paidOn({ sql, account }: Workbench, days: { from: Date; to: Date }, scope: Scope): Promise<number> {
+export async function paidOn(
+  { sql, account }: Pick<Workbench, 'sql' | 'account'>,
+  days: { from: Date; to: Date },
+  scope: Scope,
+): Promise<number> {
   const [paid] = await sql.query<{ count: number }>(
     `select count(*)::int from transfers
      where account_id = $1 and settled > 0 and type = any($4) and ($5::text[] is null or currency = any($5))
+       and wallet = coalesce($6, wallet)
        and created_at between $2::timestamptz - interval '90 days' and $3 and settled_at >= $2 and settled_at < $3`,
-    [account, days.from, days.to, scope.types, scope.currencies],
+    [account, days.from, days.to, scope.types, scope.currencies, scope.wallet],
   );
   return paid?.count ?? 0;
 }
@@ -52,5 +57,18 @@ export async function refuseIfNothingMatches(bench: Workbench, days: { from: Dat
   throw new StatementError(
     `No row of the file matches a transfer of ${account}, though ${paid} ${paid === 1 ? 'was' : 'were'} paid on its days. ` +
       'It may be the statement of another account or wallet. If it is the right one, export a longer period.',
+  );
+}
+
+/** A list that has none of a busy day's transfers has not come yet. A quiet day's few are reported one by one. */
+export async function refuseIfNotListed({ sql, importId, links }: Workbench): Promise<void> {
+  if ((await sql.query(`select from ${links} limit 1`)).length > 0) return;
+  const missing = await sql.query(
+    `select from statement_rows where import_id = $1 and verdict = 'missing_in_statement' offset $2 limit 1`,
+    [importId, FEW_UNKNOWN_ROWS],
+  );
+  if (missing.length === 0) return;
+  throw new StatementError(
+    "The provider lists none of the day's transfers. It may be behind, or the credentials may be another account's.",
   );
 }

@@ -22,6 +22,7 @@ const AT_ONCE = 500;
 const tablesOf = (importId: number) => ({
   rows: `statement_work_${importId}_rows`,
   links: `statement_work_${importId}_links`,
+  pairs: `statement_work_${importId}_pairs`,
   asides: `statement_work_${importId}_asides`,
   lines: `statement_work_${importId}_lines`,
   bare: `statement_work_${importId}_bare`,

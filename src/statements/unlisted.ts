@@ -4,8 +4,8 @@ import { EARLIEST, LATEST, OUR_MINOR } from './link.js';
 import type { Period } from './period.js';
 import type { Workbench } from './staging.js';
 
-/** What a file lists in full. `currencies` is unset where that is all of them. */
-export type Scope = { types: TransferType[]; currencies: string[] | undefined };
+/** What a file lists in full. `currencies` and `wallet` are unset where that is all of them. */
+export type Scope = { types: TransferType[]; currencies: string[] | undefined; wallet?: string | undefined };
 
 const MOST_ROWS_IN_ORDER = 1000;
 const MINUTE = `interval '1 minute'`;
@@ -44,12 +44,17 @@ const UNLISTED = `
      order by import_id desc limit 1) as listed_at
   from transfers t
   where t.account_id = $2 and t.settled > 0 and t.type = any($7) and ($8::text[] is null or t.currency = any($8))
+    and t.wallet = coalesce($12, t.wallet)
     and t.created_at between $3::timestamptz - interval '90 days' and $4::timestamptz + interval '1 day'
     and t.settled_at >= least($3::timestamptz, (select first_settled from stretch)) - ${MINUTE}
     and not exists (
       select from statement_rows here
       where here.import_id = $1 and here.transfer_id = t.id and not is_reversal and verdict <> 'fees'
-    )`;
+    )
+    and not ($13 and exists (
+      select from statement_rows begun
+      where begun.transfer_id = t.id and their_state in ('pending', 'unpaid') and not is_reversal and their_time < $3
+    ))`;
 
 // The provider's time for a transfer lies between `since` and `until`.
 const PLACED = `
@@ -78,12 +83,16 @@ const FIND = `
     row_number() over (order by created_at, id), id, status, minor, currency
   from judged`;
 
-/** `rememberedSince` leaves out the imports whose rows retention may have removed. */
+/**
+ * `rememberedSince` leaves out the imports whose rows retention may have removed. A fetched list has a transfer on the
+ * day that it began, so one that an earlier day listed as unfinished is not missing from the day on which it was paid.
+ */
 export function findUnlisted(
   bench: Workbench,
   period: Period,
   scope: Scope,
   rememberedSince: number,
+  isFetched: boolean,
 ): Promise<unknown> {
   return bench.sql.query(FIND, [
     bench.importId,
@@ -97,5 +106,7 @@ export function findUnlisted(
     JSON.stringify(scope),
     new Date(rememberedSince),
     `${period.slack.to} milliseconds`,
+    scope.wallet,
+    isFetched,
   ]);
 }

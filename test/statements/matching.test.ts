@@ -1,5 +1,5 @@
 import { utimesSync } from 'node:fs';
-import { describe, expect, test } from '@jest/globals';
+import { beforeEach, describe, expect, test } from '@jest/globals';
 import { closeCase } from '../../src/cases/closing.js';
 import { importStatement } from '../../src/statements/import.js';
 import { useRig, withRig } from '../support/rig.js';
@@ -8,6 +8,9 @@ import { mpesaFile, useFiles } from './files.js';
 
 const rig = useRig({ accounts: { mpesa: {}, other: { adapter: 'mpesa' } } });
 const write = useFiles();
+
+// Or an import would reach back to the one of the test before.
+beforeEach(() => rig.sql('update statement_imports set period = null'));
 
 const run = (rows, options) =>
   importStatement(rig.gateway, { account: 'mpesa', file: write(mpesaFile(rows)), ...options });
@@ -288,6 +291,30 @@ describe('the period', () => {
   ])('refuses %j', (options, message) =>
     expect(run([newDay().stranger('10:00:00')], options)).rejects.toThrow(message),
   );
+});
+
+describe('between two imports', () => {
+  test.each(['earlier', 'later'])('no time is left out, when the %s file comes first', async (first) => {
+    const { transfer, at, time } = newDay();
+    const earlier = await transfer('10:00:00');
+    const missing = await transfer('18:00:00');
+    const later = { ...(await transfer('', { at: at('10:00:00', 1) })), time: time('10:00:00', 1) };
+    const [one, other] = first === 'earlier' ? [earlier, later] : [later, earlier];
+    expect(await breaks([one])).toEqual([]);
+    expect(await breaks([other])).toEqual([`not_listed ${missing.id}`]);
+  });
+
+  test('a whole statement that was left out is one case, which its import closes', async () => {
+    const { transfer, at, time } = newDay();
+    const on = async (offset, clock) => ({
+      ...(await transfer('', { at: at(clock, offset) })),
+      time: time(clock, offset),
+    });
+    const skipped = await Promise.all(Array.from({ length: 11 }, (_, n) => on(1, `10:${10 + n}:00`)));
+    await run([await on(0, '10:00:00')]);
+    expect(await run([await on(2, '10:00:00')])).toMatchObject({ gaps: [{ paid: 11 }], cases_opened: 1 });
+    expect(await run(skipped)).toMatchObject({ ties: true, gaps: [], cases_opened: 0, cases_closed: 1 });
+  });
 });
 
 describe('cases', () => {

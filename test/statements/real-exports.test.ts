@@ -134,6 +134,8 @@ describe('what is refused, with nothing stored', () => {
   });
 
   test('but on a day with none, its payments are missing here', async () => {
+    // Or the import would reach back to those of the tests before.
+    await rig.sql('update statement_imports set period = null');
     expect(await breaksOf(rig, await run('mpesa', strangers('2026-05-15', 19)))).toHaveLength(19);
   });
 });

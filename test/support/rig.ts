@@ -92,6 +92,8 @@ class Rig {
       adapter,
       mode: 'test',
       base_url: sim.url,
+      // Tests count a provider's calls, and script its next answer.
+      fetch: { statements: false, changes: false },
       settings: { ...protocol.settings, ...settings },
       ...file,
     };

@@ -1,11 +1,15 @@
 import { z } from 'zod';
+import { audit } from '../../cases/audit.js';
 import { Problem } from '../../domain/problem.js';
 import { type Finding, findingsPage } from '../../statements/findings.js';
-import { type Summary, summaryOf } from '../../statements/import.js';
+import { gapInWords } from '../../statements/gaps.js';
+import { type Imported, type Summary, summaryOf } from '../../statements/import.js';
 import { balanceBreakInWords } from '../../statements/posting.js';
 import { BREAKS, TO_LOOK_AT, type Verdict } from '../../statements/reasons.js';
-import { read, rowId } from '../forms.js';
+import { undoImport, undoneInWords } from '../../statements/undo.js';
+import { read, reason, rowId } from '../forms.js';
 import { Badge, Facts, Tile, TransferLink } from '../parts/bits.js';
+import { FoldedForm, Reason } from '../parts/form.js';
 import { Card, Heading, Page } from '../parts/layout.js';
 import { ProofCard } from '../parts/proof-card.js';
 import { Table } from '../parts/table.js';
@@ -26,8 +30,14 @@ export const breaksIn = (summary: Summary): number =>
 export const periodInWords = ({ period }: Summary): string =>
   period ? withPlainTimes(`${period.from} to ${period.to}`) : 'No rows';
 
-export const Tie = ({ summary }: { summary: Summary }) =>
-  summary.ties ? <Badge tone="good">Ties</Badge> : <Badge tone="warn">{counted(breaksIn(summary), 'break')}</Badge>;
+export const Tie = ({ summary }: { summary: Imported }) => {
+  if (summary.undone) return <Badge tone="warn">Undone</Badge>;
+  return summary.ties ? (
+    <Badge tone="good">Ties</Badge>
+  ) : (
+    <Badge tone="warn">{counted(breaksIn(summary), 'break')}</Badge>
+  );
+};
 
 const Side = ({ currency, amount, note }: { currency: string; amount: string; note: string }) => (
   <div class="subject">
@@ -67,7 +77,9 @@ export function statementPage(site: Site): void {
     const summary = await summaryOf(database, Number(id));
     if (!summary) throw new Problem('not_found', 'There is no such import, or retention has removed it.');
     const { import_id: importId, account, layout, time_zone, rows, matched, ignored } = summary;
-    const shown = TO_LOOK_AT.filter((verdict) => summary[verdict] > 0 && verdict === (wanted ?? verdict));
+    const shown = TO_LOOK_AT.filter(
+      (verdict) => !summary.undone && summary[verdict] > 0 && verdict === (wanted ?? verdict),
+    );
     const lists = await Promise.all(
       shown.map(async (verdict) => ({
         verdict,
@@ -82,6 +94,9 @@ export function statementPage(site: Site): void {
         </Heading>
         {summary.balance_breaks?.map((one) => (
           <p class="notice warn">{balanceBreakInWords(one)}</p>
+        ))}
+        {summary.gaps?.map((gap) => (
+          <p class="notice warn">{withPlainTimes(gapInWords(gap))}</p>
         ))}
         <div class="tiles">
           <Tile label="Matched" value={count(matched)} />
@@ -101,6 +116,12 @@ export function statementPage(site: Site): void {
               ),
             }}
           />
+          {!summary.undone && (
+            <FoldedForm title="Undo this import" action={`/statements/${importId}/undo`} submit="Undo" look="danger">
+              <p>Its cases are closed and its postings reversed, unless another import has the same rows.</p>
+              <Reason />
+            </FoldedForm>
+          )}
         </div>
         {summary.float?.map((proof) => (
           <ProofCard proof={proof} />
@@ -110,5 +131,17 @@ export function statementPage(site: Site): void {
         ))}
       </Page>
     );
+  });
+
+  site.needing('keep_books').action('/statements/:id/undo', async ({ params, values, by }) => {
+    const asked = read(z.object({ id: rowId, reason }), { ...values, ...params });
+    const undone = await undoImport(site.gateway, Number(asked.id), (done, sql) =>
+      audit(
+        site.gateway,
+        { actor: by, action: 'undid_import', summary: undoneInWords(done), reason: asked.reason },
+        sql,
+      ),
+    );
+    return undoneInWords(undone);
   });
 }

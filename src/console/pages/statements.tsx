@@ -53,7 +53,7 @@ function Upload({ accounts }: { accounts: string[] }) {
           name="to"
           kind="date"
           label="To (optional)"
-          hint="Without dates, the period is that of the file's rows."
+          hint="Without dates, it runs from the import before it to the file's last row."
         />
       </Form>
     </Card>
@@ -64,8 +64,8 @@ export function statementsPage(site: Site): void {
   const { gateway } = site;
 
   site.needing('read_books').page('/statements', async () => {
-    const imports = await gateway.database.query<{ started_at: Date; summary: Summary }>(
-      'select started_at, summary from statement_imports where summary is not null order by id desc limit $1',
+    const imports = await gateway.database.query<{ started_at: Date; summary: Summary; undone: boolean }>(
+      'select started_at, summary, undone_at is not null as undone from statement_imports where summary is not null order by id desc limit $1',
       [IMPORTS_LISTED],
     );
     return (
@@ -92,7 +92,7 @@ export function statementsPage(site: Site): void {
                 ),
                 Period: ({ summary }) => periodInWords(summary),
                 Rows: ({ summary }) => count(summary.rows),
-                Result: ({ summary }) => <Tie summary={summary} />,
+                Result: ({ summary, undone }) => <Tie summary={{ ...summary, undone }} />,
                 Imported: ({ started_at }) => <Time at={started_at} />,
               }}
             />

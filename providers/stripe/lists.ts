@@ -1,0 +1,120 @@
+/** Stripe's lists by period: events for the sweep, and balance transactions for the statement. */
+import {
+  field,
+  HOUR,
+  type Http,
+  type Json,
+  list,
+  lookUp,
+  type Money,
+  negated,
+  type Pager,
+  refs,
+  required,
+  SECOND,
+  type StatementFeed,
+  type StatementRow,
+  type SweepPage,
+  signed,
+  text,
+} from '../../src/adapter/index.js';
+import { amountOf } from './amounts.js';
+import { unanswered } from './errors.js';
+import { intentOf, keyOf } from './statuses.js';
+
+export const pageAfter = (id: string | undefined) => ({ limit: '100', starting_after: id });
+
+export function pageIn(found: Json | undefined): { rows: Json[]; next: string | undefined } {
+  const rows = list(found, 'data');
+  return { rows, next: field(found, 'has_more') === true ? required(rows.at(-1), 'id') : undefined };
+}
+
+async function pageOf(api: Http, path: string, from: Date, to: Date, more: Record<string, string | undefined>) {
+  const created = { 'created[gte]': `${Math.floor(+from / SECOND)}`, 'created[lt]': `${Math.ceil(+to / SECOND)}` };
+  const reply = await api({ method: 'GET', path, query: { ...created, ...more } });
+  if (reply.status >= 300 || !Array.isArray(field(reply.json, 'data')))
+    throw unanswered(reply, 'error.code', 'error.type');
+  return pageIn(reply.json);
+}
+
+const CHANGES = [
+  'refund.created',
+  'refund.updated',
+  'refund.failed',
+  'charge.refunded',
+  'charge.dispute.created',
+  'charge.dispute.updated',
+  'charge.dispute.closed',
+  'charge.dispute.funds_reinstated',
+];
+const ONLY_CHANGES = Object.fromEntries(CHANGES.map((type, index) => [`types[${index}]`, type]));
+
+/** An event keeps the API version of its day, so only its ids are read. */
+export const sweep =
+  (api: Http): Pager<SweepPage> =>
+  async (from, to, cursor) => {
+    const { rows, next } = await pageOf(api, '/v1/events', from, to, { ...ONLY_CHANGES, ...pageAfter(cursor) });
+    const changes = rows.map((event) => ({
+      id: required(event, 'id'),
+      about: refs({ intent: intentOf(field(event, 'data.object')) }),
+    }));
+    return { observations: [], changes, next };
+  };
+
+/** By `reporting_category`. Any other, such as a reserve, is no transfer. */
+const TYPES: Record<string, StatementRow['type']> = {
+  charge: 'collection',
+  refund: 'refund',
+  dispute: 'reversal',
+  charge_failure: 'reversal',
+  fee: 'fee',
+  tax: 'fee',
+  network_cost: 'fee',
+  payout: 'withdrawal',
+  payout_reversal: 'withdrawal',
+  topup: 'top_up',
+  topup_reversal: 'top_up',
+};
+
+/** A refund leaves the balance when it is made, and comes back in a later row if it fails. */
+const REFUND_STATES = {
+  pending: 'pending',
+  requires_action: 'pending',
+  failed: 'reversed',
+  canceled: 'reversed',
+} as const;
+
+const figureOf = (entry: Json, name: string): Money =>
+  signed(required(entry, name), (units) => amountOf({ units, currency: required(entry, 'currency') }, 'units'));
+
+function rowOf(entry: Json): StatementRow {
+  const type = lookUp(TYPES, text(entry, 'reporting_category')) ?? 'other';
+  const source = field(entry, 'source');
+  const settled = figureOf(entry, 'amount');
+  const isTransfer = ['collection', 'refund', 'reversal'].includes(type);
+  // The entry is in the balance's currency, and its source in the payer's.
+  const face = isTransfer && text(source, 'currency') ? amountOf(source, 'amount_captured', 'amount') : undefined;
+  return {
+    id: required(entry, 'id'),
+    references: [text(entry, 'source', 'source.id'), keyOf(source), intentOf(source)],
+    at: Number(required(entry, 'created')) * SECOND,
+    type,
+    state: type === 'refund' ? lookUp(REFUND_STATES, text(source, 'status')) : 'paid',
+    amount: face && settled.amount.startsWith('-') ? negated(face) : (face ?? settled),
+    settled,
+    fee: figureOf(entry, 'fee'),
+  };
+}
+
+export const statement = (api: Http): StatementFeed => ({
+  name: 'Stripe balance transactions',
+  covers: ['collection', 'refund'],
+  listsReversals: true,
+  // A charge's balance transaction can be made up to an hour after the charge.
+  lagMs: 2 * HOUR,
+  async page(from, to, cursor) {
+    const more = { 'expand[]': 'data.source', ...pageAfter(cursor) };
+    const { rows, next } = await pageOf(api, '/v1/balance_transactions', from, to, more);
+    return { rows: rows.map(rowOf), next };
+  },
+});

@@ -1,0 +1,92 @@
+import { expect, test } from '@jest/globals';
+import { Player } from '../conformance/player.js';
+import { mills, useRig } from '../support/rig.js';
+import { eventually } from '../support/waiting.js';
+
+const swept = (adapter) => ({ adapter, fetch: { statements: false, changes: true } });
+const rig = useRig({
+  accounts: {
+    paystack: swept('paystack'),
+    stripe: swept('stripe'),
+    flutterwave: swept('flutterwave'),
+    wave: swept('wave'),
+    barred: swept('paystack'),
+    'checkout-com': {},
+  },
+});
+
+const players = {};
+const playerOf = (account) => (players[account] ??= new Player(rig, account));
+const flowOf = ({ sim }, wanted) =>
+  sim.protocol.flows.find(({ can, request }) => can?.includes(wanted) || request.type === wanted);
+
+const sweeping = (account) =>
+  eventually(async () => {
+    const text = 'select from accounts where id = $1 and swept_since is not null and sweep_failures = 0';
+    expect(await rig.sql(text, [account])).toHaveLength(1);
+  });
+
+/** A paid transfer whose next query is a day away, so that only a list can bring news of it. No callback comes. */
+async function resting(account, wanted) {
+  const player = playerOf(account);
+  const transfer = await player.paid(flowOf(player, wanted));
+  await player.sim.courier.idle();
+  await sweeping(account);
+  await eventually(async () => {
+    const text = `update work set due_at = now() + interval '1 day' where transfer_id = $1 and class = 'watch' and leased_until is null returning 1`;
+    expect(await rig.sql(text, [transfer.id])).toHaveLength(1);
+  });
+  const [payment] = player.payments(transfer);
+  payment.behaviour = { loseCallbacks: true };
+  player.sim.script = () => payment.behaviour;
+  return { transfer, payment, sim: player.sim };
+}
+
+test.each(['paystack', 'stripe', 'flutterwave'])(
+  '%s: lists find a refund and a dispute whose callbacks were lost',
+  async (account) => {
+    const { transfer, payment, sim } = await resting(account, 'dispute');
+    sim.refundOutside(payment, mills('100'));
+    await rig.until(transfer.id, { amount_refunded: '100.00' });
+
+    const disputed = await resting(account, 'dispute');
+    sim.openDispute(disputed.payment);
+    await rig.until(disputed.transfer.id, { status: 'succeeded', needs_review: true });
+    sim.closeDispute(disputed.payment, 'lost');
+    await rig.until(disputed.transfer.id, { status: 'reversed', amount_settled: '0.00' });
+  },
+);
+
+test.each(['paystack', 'wave'])('%s: a list finds a payout that came back', async (account) => {
+  const { transfer, payment, sim } = await resting(account, 'payout');
+  sim.takeBack(payment);
+  await rig.until(transfer.id, 'reversed');
+});
+
+test('with a key that may not read a list, queries go on and find the refund', async () => {
+  const player = playerOf('barred');
+  const { sim } = player;
+  await player.paid(flowOf(player, 'refund'));
+  await sweeping('barred');
+  sim.failNext({ status: 403, body: { status: false, message: 'Not allowed' } }, Infinity, ({ query }) => query.from);
+  await eventually(() => expect(rig.logs.join()).toMatch(/"barred".*HTTP 403: Not allowed.*could not be listed/));
+  const transfer = await player.paid(flowOf(player, 'refund'));
+  sim.script = () => ({ loseCallbacks: true });
+  sim.refundOutside(player.payments(transfer)[0], mills('100'));
+  await rig.until(transfer.id, { amount_refunded: '100.00' });
+});
+
+test.each(['stripe', 'checkout-com'])('%s: a query reads disputes beyond the first page', async (account) => {
+  const player = playerOf(account);
+  const transfer = await player.paid(flowOf(player, 'dispute'));
+  const [payment] = player.payments(transfer);
+  const dispute = (id, state) => ({ id, state, amount: mills('1'), openedAt: 0, changedAt: 0 });
+  const others = Array.from({ length: 100 }, (_, n) => dispute(`won${n}`, 'won'));
+  payment.disputes = [dispute('first', 'lost'), ...others, dispute('last', 'lost')];
+  const { provider } = rig.gateway.account(account).open();
+  const kind = account === 'stripe' ? 'intent' : 'payment';
+  const attempt = { key: payment.key, refs: [{ kind, value: payment.id }], request: { payment_token: 'any' } };
+  const { observations } = await provider.operations.collection.query(attempt);
+  expect(observations.filter((news) => news.kind === 'reversed')).toHaveLength(2);
+  payment.disputes = [];
+});
