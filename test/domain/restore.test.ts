@@ -2,6 +2,7 @@ import { expect, test } from '@jest/globals';
 import { failure } from '../../src/domain/failure.js';
 import { isStranded } from '../../src/domain/sending/after-restore.js';
 import { DAY, MINUTE } from '../../src/domain/time.js';
+import { closeUnsent } from '../../src/domain/work/deadlines.js';
 import { Desk, gbp } from './desk.js';
 
 const paid = { kind: 'succeeded', amount: gbp(100) };
@@ -94,4 +95,13 @@ test('a released payout whose name does not match is not looked up for ever', ()
   desk.now += MINUTE;
   expect(desk.mark('payout')).toBeUndefined();
   expect(desk.get('payout').openCases).toEqual(['no_answer']);
+});
+
+test('a routed payout that is cancelled after a restore is still watched at each account', () => {
+  const desk = new Desk();
+  desk.start('payout', 'payout', { route: ['a', 'b'] });
+  desk.backUp()();
+  desk.change((draft) => closeUnsent(draft, draft.edit('payout'), 'cancelled', '', 'unconfirmed'));
+  desk.ask('payout', { kind: 'not_found' }, 1);
+  expect(desk.get('payout').attempts[1].queries.dueAt).toBeGreaterThan(desk.now);
 });

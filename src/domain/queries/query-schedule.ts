@@ -71,8 +71,9 @@ export function nextQueryAt(
   if (isQueryRequested(attempt) && attempt.queries.count < MOST_TRIES_OF_A_REQUEST) {
     return now + backedOff(attempt, shortestGap(policy), policy);
   }
-  // After a restore, an open transfer may be at any account of its route.
-  const mayCarryIt = attempt === mainAttempt(transfer) || (open && attempt.account !== transfer.account);
+  // After a restore, a transfer that is not known to be paid may be at any account of its route.
+  const mayBeElsewhere = (open || isUnpaid(transfer.status)) && attempt.account !== transfer.account;
+  const mayCarryIt = attempt === mainAttempt(transfer) || mayBeElsewhere;
   if (!(mayCarryIt || isAction(attempt)) || !mayBeAtProvider(attempt)) return undefined;
   if (open || transfer.disagreement) return now + backedOff(attempt, policy.firstAfterMs, policy);
   return nextWatchAt(draft, transfer, attempt, watch);
