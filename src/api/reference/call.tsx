@@ -3,6 +3,7 @@ import { nameIn, type Schema } from '../contract/components.js';
 import type { OpenApiDocument } from '../contract/openapi.js';
 import type { Content, Operation, Response } from '../contract/operation.js';
 import { Field, Fields, Prose, Sample, Section, TypeName } from './parts.js';
+import { variableFor } from './walkthrough.js';
 
 /** A path that is undefined is the app's own, to which the gateway sends a webhook. */
 export type Route = { method: string; path: string | undefined; operation: Operation };
@@ -18,7 +19,7 @@ function curl(url: string, { path = '', operation }: Route, body: unknown): stri
   const needed = operation.parameters?.filter(({ required }) => required) ?? [];
   const query = needed.filter((one) => one.in === 'query').map(({ name }) => `${name}=$${name.toUpperCase()}`);
   return [
-    `curl "${url}${path.replace('{id}', '$ID')}${query.length > 0 ? `?${query.join('&')}` : ''}"`,
+    `curl "${url}${path.replace('{id}', () => `$${variableFor(path)}`)}${query.length > 0 ? `?${query.join('&')}` : ''}"`,
     '-H "Authorization: Bearer $API_KEY"',
     ...needed.filter((one) => one.in === 'header').map(({ name }) => `-H "${name}: ${operation.operationId}-2041"`),
     ...(body ? ['-H "Content-Type: application/json"', `-d '${pretty(body).replaceAll('\n', '\n  ')}'`] : []),

@@ -6,6 +6,7 @@ import { nameIn, type Schema } from '../contract/components.js';
 import type { OpenApiDocument } from '../contract/openapi.js';
 import { CallSection, pretty, type Route } from './call.js';
 import { Fields, Prose, Sample, Section, Words } from './parts.js';
+import { Walkthrough } from './walkthrough.js';
 
 const STYLES = readFileSync(new URL('page.css', import.meta.url), 'utf8');
 
@@ -63,6 +64,7 @@ const Menu = ({ groups }: { groups: Group[] }) => (
     <a class="brand" href="#top">
       momogate
     </a>
+    <a href="#examples">Running the examples</a>
     {groups.map(({ name, calls }) => [
       <a class="group" href={`#${name}`}>
         {name}
@@ -101,6 +103,7 @@ function Page({ document }: { document: OpenApiDocument }) {
           <Section id="introduction" samples={servers.map(({ url }) => <Sample title="Base URL" text={url} />)}>
             <Prose text={info.description} />
           </Section>
+          <Walkthrough url={servers[0]?.url ?? ''} />
           {groups.map((group) => [
             <Heading {...group} />,
             group.calls.map((call) => <CallSection document={document} routes={call} />),
