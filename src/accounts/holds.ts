@@ -7,7 +7,7 @@ import type { CaseKind } from '../domain/transfer/case-kinds.js';
 import type { Candidate } from '../domain/work/jobs.js';
 import { closeAccountCase, openAccountCase } from '../store/account-cases.js';
 import { readBacklogs } from '../store/work.js';
-import type { Hold, HoldKey, LateCause, Standing } from './standing.js';
+import type { Hold, HoldKey, LateCause, Pause, Standing } from './standing.js';
 import { EVERY_WALLET } from './standing.js';
 
 /** How old an instance's knowledge of pauses and holds may be. */
@@ -38,7 +38,10 @@ const STANDINGS: Statement = {
           floor(extract(epoch from since) * 1000) as since, floor(extract(epoch from now() - since) * 1000) as "ageMs"
         from holds where account_id = accounts.id
       ) hold
-    ) as holds
+    ) as holds, (
+      select coalesce(json_agg(json_build_object('purpose', purpose, 'account', account_id, 'currency', currency)), '[]')
+      from pauses where account_id in (accounts.id, '')
+    ) as pauses
     from accounts`,
 };
 
@@ -61,7 +64,7 @@ export class Holds {
     if (!this.cached || performance.now() - this.cached.at > FRESH_MS) {
       this.cached = { at: performance.now(), standings: this.read() };
     }
-    return (await this.cached.standings).get(account) ?? { paused: false, throttled: false, holds: [] };
+    return (await this.cached.standings).get(account) ?? { paused: false, pauses: [], throttled: false, holds: [] };
   }
 
   /** Resolves once every instance knows. `restoredTo` has new transfers distrusted too, until the account is resumed. */
@@ -86,6 +89,15 @@ export class Holds {
         await this.change(hold, `update holds set until = now(), empty_until = null, probes = 0 where ${THIS_HOLD}`);
       else await this.lift(hold, 'An operator resumed the account.');
     }
+    await sleep(FRESH_MS * 1.5);
+  }
+
+  /** Resolves once every instance knows. Resuming a whole account leaves these pauses as they are. */
+  async setPause({ purpose, account, currency }: Pause, pausedBy: string | undefined): Promise<void> {
+    const key = [purpose, account, currency];
+    if (pausedBy)
+      await this.write('insert into pauses values ($1, $2, $3, $4) on conflict do nothing', [...key, pausedBy]);
+    else await this.write('delete from pauses where (purpose, account_id, currency) = ($1, $2, $3)', key);
     await sleep(FRESH_MS * 1.5);
   }
 

@@ -17,8 +17,16 @@ export type HoldKey = { account: string; cause: HoldCause; wallet: string };
 /** A queue that stands still, but for its probes. `tickets` is how many of those may go out now. */
 export type Hold = HoldKey & { since: number; ageMs: number; probes: number; tickets: number };
 
+/**
+ * A pause on the first sends of one operation. Either `account` or `currency` is empty. One on a currency stops a
+ * corridor: it holds at every account, so no fallback can take the transfers.
+ */
+export type Pause = { purpose: 'collection' | 'outgoing'; account: string; currency: string };
+
 export type Standing = {
+  /** The whole account. */
   paused: boolean;
+  pauses: Pause[];
   /** The provider has told us to slow down, so status queries wait. */
   throttled: boolean;
   /** The time of the backup, from `momogate recover` until the account is resumed. */
@@ -36,17 +44,26 @@ export function holdsOn({ holds }: Standing, purpose: Purpose, wallet?: string):
   return holds.filter((hold) => wallet === undefined || hold.wallet === wallet || hold.wallet === EVERY_WALLET);
 }
 
-function firstObstacle(standing: Standing, purpose: Purpose, holds: Hold[]): WaitingReason | undefined {
+/** A wallet's id starts with its currency. */
+const isPaused = ({ paused, pauses }: Standing, purpose: Purpose, wallet = ''): boolean =>
+  paused || pauses.some((pause) => pause.purpose === purpose && wallet.startsWith(pause.currency));
+
+function firstObstacle(
+  standing: Standing,
+  purpose: Purpose,
+  wallet: string | undefined,
+  holds: Hold[],
+): WaitingReason | undefined {
   if (purpose === 'query') return standing.throttled ? 'rate_limited' : undefined;
-  return standing.paused ? 'provider_paused' : holds[0] && reasonOfHold(holds[0]);
+  return isPaused(standing, purpose, wallet) ? 'provider_paused' : holds[0] && reasonOfHold(holds[0]);
 }
 
 /** Why calls of this kind are not going out freely, though a probe may. */
 export const hindrance = (standing: Standing, purpose: Purpose, wallet?: string): WaitingReason | undefined =>
-  firstObstacle(standing, purpose, holdsOn(standing, purpose, wallet));
+  firstObstacle(standing, purpose, wallet, holdsOn(standing, purpose, wallet));
 
 /** Why not even one call of this kind may go out now. */
 export function obstacle(standing: Standing, purpose: Purpose, wallet?: string): WaitingReason | undefined {
   const closed = holdsOn(standing, purpose, wallet).filter(({ tickets }) => tickets === 0);
-  return firstObstacle(standing, purpose, closed);
+  return firstObstacle(standing, purpose, wallet, closed);
 }

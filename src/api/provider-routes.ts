@@ -22,8 +22,9 @@ function availabilityOf({ config }: Account, standing: Standing, name: Started, 
   const isRefused = !config.enabled && (name === 'collection' || name === 'payout');
   const held = holdsOn(standing, purpose).flatMap(({ wallet }) => wallet || []);
   const currencyOf = (wallet: string) => wallet.slice(0, 3);
-  return (currencies ?? [...new Set(held.map(currencyOf)), null]).map((currency) => {
-    const wallet = held.find((one) => currencyOf(one) === currency) ?? EVERY_WALLET;
+  const paused = standing.pauses.flatMap((pause) => (pause.purpose === purpose && pause.currency) || []);
+  return (currencies ?? [...new Set([...held.map(currencyOf), ...paused]), null]).map((currency) => {
+    const wallet = held.find((one) => currencyOf(one) === currency) ?? currency ?? EVERY_WALLET;
     const reason = isRefused ? 'provider_disabled' : (hindrance(standing, purpose, wallet) ?? null);
     return { currency, going_out: reason === null, reason };
   });
