@@ -45,6 +45,9 @@ export const decisionsOn = (sql: Sql, transferId: string): Promise<Decision[]> =
 export const awaitingApproval = (sql: Sql, limit: number): Promise<Decision[]> =>
   read(sql, `${SELECT} where d.state = 'proposed' order by d.id limit $1`, [limit]);
 
+export const waitingOn = (sql: Sql, transferIds: string[]): Promise<Decision[]> =>
+  read(sql, `${SELECT} where d.state = 'proposed' and transfer_id = any($1)`, [transferIds]);
+
 /** Resolves with its id, or with nothing while another decision on the transfer is waiting. */
 export async function insertDecision(sql: Sql, now: number, proposal: Proposal): Promise<string | undefined> {
   const { transferId, ruling, reason, basis, by } = proposal;

@@ -1,10 +1,11 @@
 /** What is safe to do to every case of a group at once. None of it changes money. */
+import { isOpen, STATUSES } from '../domain/transfer/status.js';
 import { redeliver } from '../events/delivery.js';
 import { queryNow } from '../reconcile/query.js';
 import type { Gateway } from '../runtime/gateway.js';
 import { type AuditAction, audit } from './audit.js';
 import { type CloseResult, closeCase } from './closing.js';
-import { type Case, casesIn, causeOf, type Group } from './queue.js';
+import { type Case, CODE_OF_CASE, casesIn, causeOf, type Group } from './queue.js';
 
 const PAGE = 200;
 
@@ -55,6 +56,20 @@ export const redeliverGroup = (gateway: Gateway, group: Group, by: string): Prom
     const eventIds = missed.map(({ id }) => id);
     return (await redeliver(database, clock(), eventIds)).length;
   });
+
+/** How many of the group's cases `closeGroup` would close now. It mirrors `whatDismissingMeans`. */
+export async function countClosable({ database }: Gateway, { kind, account, code }: Group): Promise<number> {
+  const [closable] = await database.query<{ count: number }>(
+    `select count(*)::int as count from cases
+     where closed_at is null and kind = $1 and account_id = $2 and ${CODE_OF_CASE} = $3 and (
+       kind = 'delivery_failed'
+       or not exists (select from transfers where id = cases.transfer_id and status = any($4))
+       or exists (select from cases other where other.transfer_id = cases.transfer_id and other.closed_at is null
+         and other.kind <> 'delivery_failed' and (other.kind <> $1 or other.id > cases.id)))`,
+    [kind, account, code, STATUSES.filter(isOpen)],
+  );
+  return Math.min(closable?.count ?? 0, MOST_CLOSED_AT_ONCE);
+}
 
 /** Leaves open each case that is the only one on a transfer without an outcome: those are closed one by one. */
 export async function closeGroup(

@@ -60,3 +60,18 @@ export async function readCase(sql: Sql, id: string): Promise<Case | undefined> 
   const [found] = await readCases(sql, 'select * from cases where id = $1', [id]);
   return found;
 }
+
+/**
+ * The transfer of the next open case of the same kind and account as this transfer's latest case, going round to the
+ * oldest. That case may have closed: an operator who has just settled one wants the next.
+ */
+export async function nextInGroup(sql: Sql, transferId: string): Promise<string | undefined> {
+  const [next] = await sql.query<{ transfer_id: string }>(
+    `select other.transfer_id
+     from (select * from cases where transfer_id = $1 order by closed_at is null desc, id desc limit 1) own
+     join cases other on (other.kind, other.account_id) = (own.kind, own.account_id)
+     where other.closed_at is null and other.transfer_id <> $1 order by other.id < own.id, other.id limit 1`,
+    [transferId],
+  );
+  return next?.transfer_id;
+}

@@ -7,6 +7,7 @@ import { metricsRoute } from './metrics.js';
 import { auditPage } from './pages/audit.js';
 import { batchPage } from './pages/batch.js';
 import { batchesPage } from './pages/batches.js';
+import { bulkDecisions } from './pages/bulk-decisions.js';
 import { caseGroupPage } from './pages/case-group.js';
 import { casesPage } from './pages/cases.js';
 import { codesPage } from './pages/codes.js';
@@ -17,11 +18,14 @@ import { floatPage } from './pages/float.js';
 import { floatProofPage } from './pages/float-proof.js';
 import { overviewPage } from './pages/overview.js';
 import { playgroundPages } from './pages/playground.js';
+import { proofPage } from './pages/proof.js';
+import { providersPages } from './pages/providers.js';
 import { searchPage } from './pages/search.js';
 import { signInPage } from './pages/sign-in.js';
 import { ssoRoutes } from './pages/sso.js';
 import { statementPage } from './pages/statement.js';
 import { statementsPage } from './pages/statements.js';
+import { timeZonePage } from './pages/time-zone.js';
 import { totalsPage } from './pages/totals.js';
 import { transferPage } from './pages/transfer.js';
 import { transferActions } from './pages/transfer-actions.js';
@@ -38,8 +42,12 @@ const PAGES = [
   documentsPage,
   batchesPage,
   batchPage,
+  proofPage,
   casesPage,
   caseGroupPage,
+  bulkDecisions,
+  providersPages,
+  timeZonePage,
   codesPage,
   floatPage,
   floatProofPage,

@@ -36,17 +36,17 @@ export const needsFreshSignIn = ({ method, authenticatedAt }: Omit<Session, 'tok
 
 export type Approval = {
   session: Session;
-  /** The operator who proposed it, or null where an app or a command did. */
-  proposedBy: string | null;
+  /** The operators who proposed what is approved, with null where an app or a command did. */
+  proposers: (string | null)[];
   /** What the proposer must still be allowed. */
   permission: Permission;
   code: string | undefined;
 };
 
 /** Throws unless the approval may go ahead. The code is spent last, so that no other refusal wastes it. */
-export async function checkApproval(gateway: Gateway, { session, proposedBy, permission, code = '' }: Approval) {
+export async function checkApproval(gateway: Gateway, { session, proposers, permission, code = '' }: Approval) {
   const { name } = session.operator;
-  if (proposedBy !== null) {
+  for (const proposedBy of new Set(proposers.filter((proposer) => proposer !== null))) {
     const people = await gateway.database.query<Person>(
       'select name, role, issuer, emails from operators where name = any($1)',
       [[proposedBy, name]],

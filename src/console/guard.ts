@@ -91,9 +91,8 @@ export const requireSession =
     }
     ctx.status = 303;
     if (session) return ctx.redirect(ENROL_PATH);
-    ctx.redirect(
-      ctx.method === 'GET' && ctx.url !== '/' ? `/sign-in?${new URLSearchParams({ next: ctx.url })}` : '/sign-in',
-    );
+    const place = ctx.method === 'GET' ? ctx.url : referringPath(ctx);
+    ctx.redirect(place && place !== '/' ? `/sign-in?${new URLSearchParams({ next: place })}` : '/sign-in');
   };
 
 export const requirePermission =
@@ -113,3 +112,9 @@ export function checkCsrfToken(ctx: Context, { csrfToken }: Session, offered = '
 
 /** Only a path on this listener: browsers read "//host" and "/\host" as other sites. */
 export const localPath = (path: string | undefined): string => (path && /^\/(?![/\\])[!-~]*$/.test(path) ? path : '/');
+
+/** The page that a form was sent from, for when the form itself cannot be read. */
+export function referringPath(ctx: Context): string | undefined {
+  const url = URL.parse(ctx.get('referer'));
+  return url ? localPath(url.pathname + url.search) : undefined;
+}

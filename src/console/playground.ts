@@ -3,7 +3,8 @@ export type SimulatedState = { account: string; simulator: string; conditions: s
 
 /** What the sandbox lends the console, so that it can start transfers at simulated providers. */
 export type Playground = {
-  flows: { account: string; flow: string }[];
+  /** `plays` names the scenarios that go as their summaries say in this flow. */
+  flows: { account: string; flow: string; plays: string[] }[];
   scenarios: { name: string; summary: string }[];
   accounts: {
     states(): SimulatedState[];
@@ -15,4 +16,6 @@ export type Playground = {
   play(account: string, flow: string, scenario: string | undefined): Promise<string>;
   /** What the simulated provider's own record says of the transfer. */
   providerRecord(transferId: string): Promise<string | undefined>;
+  /** The HTTP status with which the gateway answered each forged callback. One that it turned away is not stored. */
+  forgeries(transferId: string): Promise<number[]>;
 };

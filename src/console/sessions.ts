@@ -7,7 +7,11 @@ import { sealedJson, unsealJson } from '../store/sealed.js';
 import type { Operator } from './operators.js';
 
 /** What came of a form. A refused one keeps what was typed, so that the page can offer it again. */
-export type Notice = { tone: 'good' | 'bad'; text: string; form?: { action: string; values: Record<string, string> } };
+export type Notice = {
+  tone: 'good' | 'warn' | 'bad';
+  text: string;
+  form?: { action: string; values: Record<string, string> };
+};
 
 /** How the operator signed in. `code` is a password and a second factor. `enrolment` is good only for enrolling one. */
 export type Method = 'password' | 'enrolment' | 'code' | 'sso';
@@ -19,6 +23,10 @@ export type Session = {
   /** When the identity provider last had them prove who they are, if it said. */
   authenticatedAt: Date | null;
   csrfToken: string;
+  /** The operator's own, in which pages give times and days. */
+  timeZone: string;
+  /** Names the last form that was sent: see once.ts. */
+  lastForm: string | null;
   notice: Notice | null;
 };
 
@@ -27,7 +35,7 @@ export type SignedIn = { name: string; method: Method; passwordHash?: string; au
 const LONGEST_SESSION = 12 * HOUR;
 const LONGEST_IDLE = HOUR;
 
-const hashOf = (token: string) => createHash('sha256').update(token).digest('hex');
+export const hashOf = (token: string) => createHash('sha256').update(token).digest('hex');
 
 export const isLive = ({ setup }: Gateway): boolean => setup.config.accounts.some(({ mode }) => mode === 'live');
 
@@ -47,8 +55,11 @@ export async function startSession(sql: Sql, now: number, signedIn: SignedIn): P
 /** A session lapses once its way of signing in is no longer allowed: a password alone, or a former identity provider. */
 export async function findSession(gateway: Gateway, token: string): Promise<Session | undefined> {
   const now = gateway.clock();
-  const [found] = await gateway.database.query<Operator & Pick<Session, 'notice' | 'method' | 'authenticatedAt'>>(
-    `select name, role, notice, method, authenticated_at as "authenticatedAt" from sessions join operators on name = operator
+  const [found] = await gateway.database.query<
+    Operator & Pick<Session, 'notice' | 'method' | 'authenticatedAt' | 'timeZone' | 'lastForm'>
+  >(
+    `select name, role, notice, method, authenticated_at as "authenticatedAt", time_zone as "timeZone", form_hash as "lastForm"
+     from sessions join operators on name = operator
      where token_hash = $1 and started_at > $2 and seen_at > $3 and role is not null and (issuer is null or issuer = $4)`,
     [hashOf(token), new Date(now - LONGEST_SESSION), new Date(now - LONGEST_IDLE), gateway.setup.config.sso?.issuer],
   );

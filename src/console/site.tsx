@@ -9,8 +9,16 @@ import type { Gateway } from '../runtime/gateway.js';
 import { StatementError } from '../statements/errors.js';
 import { checkApproval } from './approval.js';
 import { countWaiting } from './figures/waiting.js';
-import { formOf, type Values, withUpload } from './forms.js';
-import { type ConsoleState, checkCsrfToken, localPath, requirePermission, requireSession } from './guard.js';
+import { formOf, textFields, type Values, withUpload } from './forms.js';
+import {
+  type ConsoleState,
+  checkCsrfToken,
+  localPath,
+  referringPath,
+  requirePermission,
+  requireSession,
+} from './guard.js';
+import { type Ended, once } from './once.js';
 import { VisitContext } from './parts/visit.js';
 import type { Playground } from './playground.js';
 import { may, type Permission, type Role } from './roles.js';
@@ -24,13 +32,19 @@ export type Submission = {
   by: string;
   /**
    * Call this before applying an approval that was sent with `ApprovalForm`. It throws unless the sender is another
-   * person than the proposer, and has given a fresh code. Pass null where an app or a command proposed it.
+   * person than each proposer, and has given a fresh code. Pass null where an app or a command proposed it.
    */
-  approves: (proposedBy: string | null) => Promise<void>;
+  approves: (...proposers: (string | null)[]) => Promise<void>;
 };
 
 /** What to tell the operator, on the page that the form came from unless `goTo` names another. */
-export type Done = string | { text: string; goTo: string };
+export type Done = string | Outcome;
+type Outcome = { text: string; goTo?: string; tone?: Notice['tone'] };
+
+type Run = (submission: Submission) => Promise<Done>;
+
+const isBadInput = (error: unknown): error is Error =>
+  error instanceof StatementError || (error instanceof Problem && error.code === 'invalid_request');
 
 export function sendPage(ctx: Context, page: VNode): void {
   ctx.type = 'html';
@@ -84,54 +98,82 @@ export class Site {
     return this.table.router.routes();
   }
 
-  /** `build` may give a path to go to instead. */
+  /** `build` may give a path to go to instead. Where it refuses the filters, the page is shown without them. */
   page(path: string, build: (ctx: ConsoleContext) => VNode | string | Promise<VNode | string>): void {
     this.table.add('GET', path, this.permission, async (ctx) => {
-      const page = await build(ctx);
+      let page: VNode | string;
+      try {
+        page = await build(ctx);
+      } catch (error) {
+        if (!isBadInput(error) || !ctx.querystring) throw error;
+        const form = { action: ctx.path, values: textFields(ctx.query) };
+        ctx.state.session.notice = { tone: 'bad', text: `${error.message} The filters were not applied.`, form };
+        ctx.query = {};
+        page = await build(ctx);
+        if (typeof page === 'string') throw error;
+        ctx.status = 422;
+      }
       return typeof page === 'string' ? seeOther(ctx, page) : this.show(ctx, page);
     });
   }
 
-  /** A file, which `send` sets as the body. */
-  download(path: string, send: (ctx: ConsoleContext) => Promise<void>): void {
-    this.table.add('GET', path, this.permission, send);
+  /** A file, which `send` sets as the body. `page` has the same filters, and explains any that are wrong. */
+  download(path: string, send: (ctx: ConsoleContext) => Promise<void>, page?: string): void {
+    this.table.add('GET', path, this.permission, (ctx) =>
+      send(ctx).catch((error: unknown) => {
+        if (!page || !isBadInput(error)) throw error;
+        seeOther(ctx, `${page}?${ctx.querystring}`);
+      }),
+    );
   }
 
   /** A form. It ends in a redirect, so that reloading the page repeats nothing. */
-  action(path: string, run: (submission: Submission) => Promise<Done>): void {
+  action(path: string, run: Run): void {
     this.table.add('POST', path, this.permission, async (ctx) => this.submit(ctx, await formOf(ctx), run));
   }
 
   /** As `action`, for a form with a file. `file` is the path of a copy that lasts until `run` ends. */
   upload(path: string, run: (submission: Submission, file: string | undefined) => Promise<Done>): void {
     this.table.add('POST', path, this.permission, (ctx) =>
-      withUpload(ctx, (form, file) => this.submit(ctx, form, (submission) => run(submission, file))),
+      withUpload(ctx, (form, file) => this.submit(ctx, form, (submission) => run(submission, file), file)).catch(
+        async (error: unknown) => {
+          if (!(error instanceof Problem)) throw error;
+          await this.tell(ctx, { tone: 'bad', text: error.message });
+          seeOther(ctx, referringPath(ctx) ?? ctx.path);
+          // Lets the browser finish the upload and read the answer.
+          ctx.req.resume();
+        },
+      ),
     );
   }
 
-  private async submit(
-    ctx: ConsoleContext,
-    form: Values,
-    run: (submission: Submission) => Promise<Done>,
-  ): Promise<void> {
+  private tell(ctx: ConsoleContext, notice: Notice): Promise<void> {
+    return touchSession(this.gateway.database, this.gateway.clock(), ctx.state.session, notice);
+  }
+
+  private async submit(ctx: ConsoleContext, form: Values, run: Run, file?: string): Promise<void> {
     const { session } = ctx.state;
-    const { csrf, back, one_time_code: code, ...values } = form;
-    checkCsrfToken(ctx, session, csrf);
-    const approves = (proposedBy: string | null) =>
-      checkApproval(this.gateway, { session, proposedBy, permission: this.permission, code });
-    let notice: Notice;
-    let goTo = localPath(back);
+    checkCsrfToken(ctx, session, form.csrf);
+    const sent = { path: ctx.path, form, file };
+    seeOther(ctx, await once(this.gateway.database, session, sent, () => this.carryOut(ctx, form, run)));
+  }
+
+  private async carryOut(ctx: ConsoleContext, form: Values, run: Run): Promise<Ended> {
+    const { session } = ctx.state;
+    const { csrf: _csrf, after_form: _after, back, one_time_code: code, ...values } = form;
+    const approves = (...proposers: (string | null)[]) =>
+      checkApproval(this.gateway, { session, proposers, permission: this.permission, code });
     try {
       const done = await run({ params: ctx.params, values, by: session.operator.name, approves });
-      notice = { tone: 'good', text: typeof done === 'string' ? done : done.text };
-      if (typeof done !== 'string') goTo = done.goTo;
+      const { text, tone = 'good', goTo = localPath(back) }: Outcome = typeof done === 'string' ? { text: done } : done;
+      await this.tell(ctx, { tone, text });
+      return { goTo, hasWorked: true };
     } catch (error) {
       if (!(error instanceof Problem || error instanceof StatementError)) throw error;
-      notice = { tone: 'bad', text: error.message };
-      if (!(error instanceof Overtaken)) notice.form = { action: ctx.path, values };
+      const kept = error instanceof Overtaken ? undefined : { action: ctx.path, values };
+      await this.tell(ctx, { tone: 'bad', text: error.message, form: kept });
+      return { goTo: localPath(back), hasWorked: false };
     }
-    await touchSession(this.gateway.database, this.gateway.clock(), session, notice);
-    seeOther(ctx, goTo);
   }
 
   private async show(ctx: ConsoleContext, page: VNode): Promise<void> {

@@ -1,7 +1,8 @@
 /** Figures and states, as people read them. */
+import { DateTime } from 'luxon';
 import { describeRuling, type Ruling } from '../cases/rulings.js';
 import { formatMoney, fromMinor, type Money } from '../domain/money.js';
-import { DAY, HOUR, iso, MINUTE, SECOND } from '../domain/time.js';
+import { DAY, HOUR, MINUTE, SECOND } from '../domain/time.js';
 import type { Transfer, WaitingReason } from '../domain/transfer/transfer.js';
 
 export const NO_FIGURE = '–';
@@ -33,18 +34,23 @@ export function duration(ms: number | undefined): string {
   return ms < 2 * DAY ? `${Math.round(ms / HOUR)} h` : `${Math.round(ms / DAY)} days`;
 }
 
-export const dateOf = (time: number | Date): string => iso(+time).slice(0, 10);
-export const clockOf = (time: number | Date): string => iso(+time).slice(11, 19);
+const inZone = (time: number | Date, zone: string) => DateTime.fromMillis(+time, { zone, locale: 'en' });
 
-/** The core writes times for machines. */
-export const withPlainTimes = (text: string): string =>
-  text.replace(/(\d{4}-\d\d-\d\d)T(\d\d:\d\d:\d\d)\.\d{3}Z/g, '$1 $2');
+export const dateOf = (time: number | Date, zone = 'UTC'): string => inZone(time, zone).toFormat('yyyy-MM-dd');
+export const clockOf = (time: number | Date, zone = 'UTC'): string => inZone(time, zone).toFormat('HH:mm:ss');
+
+/** The core writes times for machines. Without the operator's zone, they are marked as UTC. */
+export const withPlainTimes = (text: string, zone?: string): string =>
+  text.replace(/\d{4}-\d\d-\d\dT\d\d:\d\d:\d\d\.\d{3}Z/g, (written) => {
+    const time = Date.parse(written);
+    return Number.isNaN(time) ? written : `${dateOf(time, zone)} ${clockOf(time, zone)}${zone ? '' : ' UTC'}`;
+  });
 
 export const capitalised = (text: string): string => text.charAt(0).toUpperCase() + text.slice(1).replaceAll('_', ' ');
 
 export const WAITING: Record<WaitingReason, string> = {
   queued: 'It is in the queue.',
-  provider_paused: 'The account is paused.',
+  provider_paused: 'Sending is paused.',
   provider_unavailable: 'The provider is not taking requests. It goes out when the provider is back.',
   provider_float_low: 'The balance at the provider is too low. It goes out after a top-up.',
   rate_limited: "It is waiting its turn under the account's rate limit.",
@@ -59,44 +65,3 @@ export const CERTAINTY = {
   confirmed: 'The provider confirms it, so it is safe to try again.',
   unconfirmed: 'The provider has not confirmed it, so trying again could pay twice.',
 };
-
-function whilePending({ facts, account, nextAction }: Transfer): string {
-  if (facts.mismatch)
-    return `${account} reports ${moneyInWords(facts.mismatch)}, which is not what was asked. Nothing is booked until operators decide.`;
-  if (nextAction) return 'Waiting for the payer. No payment has been reported yet.';
-  return `With ${account}, which has not given an outcome. The money may have moved, so do not send it again.`;
-}
-
-/** The answer to "where is my money?", in a sentence or two. */
-export function whereTheMoneyIs(transfer: Transfer): string {
-  const { status, type, currency, failure, waitingReason, account } = transfer;
-  const party =
-    transfer.phone ?? transfer.details.bank?.account_number ?? (type === 'payout' ? 'the recipient' : 'the payer');
-  const [settled, refunded, reversed] = [transfer.settled, transfer.refunded, transfer.reversed].map((minor) =>
-    minorInWords(minor, currency),
-  );
-  if (transfer.provisional && status === 'pending') {
-    return `${account} reported this payment, which nobody here started. It is not booked yet, and no app sees it.`;
-  }
-  switch (status) {
-    case 'initiated':
-      return `Not sent yet, so no money has moved. ${WAITING[waitingReason ?? 'queued']}`;
-    case 'pending':
-      return whilePending(transfer);
-    case 'authorised':
-      return "Held on the payer's card, and not captured yet.";
-    case 'succeeded':
-      return [
-        `${settled} was ${type === 'collection' ? 'received from' : 'paid to'} ${party}.`,
-        transfer.refunded > 0n ? ` ${refunded} of it has been refunded.` : '',
-        transfer.reversed > 0n ? ` A further ${reversed} was taken back.` : '',
-      ].join('');
-    case 'refunded':
-      return `${settled} was received from ${party}, and all of it has been refunded.`;
-    case 'reversed':
-      return `The ${type} was undone: ${reversed} went back to where it came from.`;
-    default:
-      if (transfer.provisional) return `Not booked here. ${failure?.message ?? ''}`;
-      return `No money moved. ${failure ? `${failure.message.replace(/\.?$/, '.')} ${CERTAINTY[failure.certainty]}` : ''}`;
-  }
-}

@@ -2,6 +2,7 @@
 import { randomInt, randomUUID } from 'node:crypto';
 import { setTimeout as sleep } from 'node:timers/promises';
 import type { Playground } from '../console/playground.js';
+import { describe, money } from '../domain/money.js';
 import { Problem } from '../domain/problem.js';
 import { isOpen } from '../domain/transfer/status.js';
 import { mainAttempt } from '../domain/transfer/transfer.js';
@@ -24,17 +25,23 @@ const PAYER_PATIENCE = 60;
 const PAYER_PACE_MS = 500;
 
 /** A simulator plays only what its provider can really do. */
-function checkPlayable(flow: Flow, { outcome }: Behaviour): void {
+function isPossible(flow: Flow, { outcome }: Behaviour): boolean {
   const can = (...abilities: NonNullable<Flow['can']>) => abilities.some((ability) => flow.can?.includes(ability));
-  const impossible =
-    (outcome === 'reverse' && !can('reverse', 'dispute')) ||
-    (outcome === 'late_success' && !can('late_success')) ||
-    (outcome === 'wrong_amount' && flow.amountNotReported);
-  if (impossible)
-    throw new Problem(
-      'invalid_request',
-      `This cannot happen to "${flow.name}" at this provider. Choose another provider or flow.`,
-    );
+  if (outcome === 'reverse') return can('reverse', 'dispute');
+  if (outcome === 'late_success') return can('late_success');
+  return !(outcome === 'wrong_amount' && flow.amountNotReported);
+}
+
+/** Leaves out a scenario that can be started, but would not go as its summary says. */
+function goesAsNamed(flow: Flow, behaviour: Behaviour, { simulator }: SimulatedAccount): boolean {
+  const { outcome, reply, copies, delayCallbacksMs, forge } = behaviour;
+  if (flow.silent && (copies || delayCallbacksMs || forge || reply === 'late')) return false;
+  const isPage = /page|checkout/.test(flow.name);
+  // Nobody can pay on a page before a reply has brought its address.
+  if (isPage && reply && (reply === 'late' || flow.afterLostReply === 'nothing')) return false;
+  // Where the payer may try again, a decline does not make the transfer fail.
+  if (isPage && simulator.protocol.pageAllowsRetry && outcome === 'late_success') return false;
+  return isPossible(flow, behaviour);
 }
 
 export class SandboxPlayground implements Playground {
@@ -49,7 +56,13 @@ export class SandboxPlayground implements Playground {
 
   get flows(): Playground['flows'] {
     return this.accounts.all.flatMap((account) =>
-      this.flowsOf(account).map(({ name }) => ({ account: account.id, flow: name })),
+      this.flowsOf(account).map((flow) => ({
+        account: account.id,
+        flow: flow.name,
+        plays: Object.entries(SCENARIOS).flatMap(([name, { behaviour }]) =>
+          goesAsNamed(flow, behaviour, account) ? name : [],
+        ),
+      })),
     );
   }
 
@@ -66,7 +79,10 @@ export class SandboxPlayground implements Playground {
       flows.map((one) => [one.name, one]),
     );
     const behaviour = scenario ? choose('scenario', scenario, Object.entries(SCENARIOS)).behaviour : {};
-    checkPlayable(flow, behaviour);
+    if (!isPossible(flow, behaviour)) {
+      const refusal = `This cannot happen to "${flow.name}" at this provider. Choose another provider or flow.`;
+      throw new Problem('invalid_request', refusal);
+    }
 
     const amount = BigInt(randomInt(100, 10_000) * 10 + 1) * 1000n;
     this.behaviours.set(amount, behaviour);
@@ -84,7 +100,18 @@ export class SandboxPlayground implements Playground {
 
   async providerRecord(transferId: string): Promise<string | undefined> {
     const payment = await this.paymentOf(transferId);
-    return payment && `${payment.state}, and ${payment.currency} ${toMajor(moved(payment))} moved`;
+    if (!payment) return undefined;
+    const { state, declines, currency } = payment;
+    const story = `${declines > 0 ? 'declined on its page, then ' : ''}${state}`;
+    return `${story}, and ${describe(money(toMajor(moved(payment)), currency))} moved`;
+  }
+
+  async forgeries(transferId: string): Promise<number[]> {
+    const payment = await this.paymentOf(transferId);
+    return this.accounts.all
+      .flatMap(({ simulator }) => simulator.courier.deliveries)
+      .filter(({ parcel }) => payment && parcel.forged && parcel.payment?.id === payment.id)
+      .map(({ status }) => status);
   }
 
   /** `done` once the provider has no more to say, and the gateway agrees with it or has asked for a person. */

@@ -5,6 +5,7 @@ import { mkdtempSync, readFileSync, rmSync } from 'node:fs';
 import { tmpdir } from 'node:os';
 import { join } from 'node:path';
 import { afterAll, afterEach, beforeAll, expect, jest, test } from '@jest/globals';
+import { STARTS } from '../../src/api/reference/walkthrough.js';
 import { readIdentity } from '../../src/sandbox/state.js';
 import { freePort } from '../support/postgres.js';
 import { startReceivingApp } from '../support/receiving-app.js';
@@ -19,11 +20,11 @@ describeInBrowser('in a browser', () => {
   const complaints = [];
   let data, sandbox, app, browser, identity, apiUrl, consoleUrl, stuck, ama;
 
-  async function api(path, body) {
+  async function api(path, body, key = 'one') {
     const headers = {
       authorization: `Bearer ${identity.apiKey}`,
       'content-type': 'application/json',
-      'idempotency-key': 'one',
+      'idempotency-key': key,
     };
     return (
       await fetch(apiUrl + path, { headers, ...(body && { method: 'POST', body: JSON.stringify(body) }) })
@@ -102,6 +103,34 @@ describeInBrowser('in a browser', () => {
     expect(await ama.getByRole('region', { name: "The gateway's books" }).innerText()).toContain('succeeded');
   });
 
+  test('the playground offers only what can happen, and shows a forgery and a declined card', async () => {
+    await ama.goto('/playground');
+    await ama.getByLabel('Provider and flow').selectOption('stripe: hosted page');
+    expect(await ama.locator('option[value=early]').isDisabled()).toBe(true);
+    await ama.getByLabel('The transfer').selectOption('forged');
+    await ama.getByRole('button', { name: 'Start the transfer' }).click();
+    await ama.getByText('The gateway turned it away (HTTP 401)').waitFor();
+    await ama.getByText("The payer's last try was declined").waitFor();
+  });
+
+  test("the API reference's examples run one after another", async () => {
+    const reach = (id, wanted) =>
+      eventually(async () => expect(await api(`/v1/transfers/${id}`)).toMatchObject(wanted), LONG_WAIT);
+    const { schemas } = (await api('/openapi.json')).components;
+    const steps = [
+      ['COLLECTION_ID', { status: 'succeeded' }, 'refunds', 'RefundRequest', { amount_refunded: '20.00' }],
+      ['HOLD_ID', { status: 'authorised' }, 'capture', 'CaptureRequest', { amount_settled: '45.00' }],
+    ];
+    const reference = await (await fetch(`${apiUrl}/docs`)).text();
+    for (const [variable, before, call, schema, after] of steps) {
+      expect(reference).toContain(`/v1/transfers/$${variable}/${call}`);
+      const { id } = await api('/v1/transfers', STARTS[variable].body, variable);
+      await reach(id, before);
+      await api(`/v1/transfers/${id}/${call}`, schemas[schema].examples[0], call);
+      await reach(id, after);
+    }
+  });
+
   test('a statement can be uploaded, and the totals downloaded, with scripts off', async () => {
     const page = await signIn('kofi', { javaScriptEnabled: false });
     await page.getByRole('link', { name: 'Statements' }).click();
@@ -117,9 +146,9 @@ describeInBrowser('in a browser', () => {
     await page.getByRole('link', { name: 'Daily totals' }).click();
     const [download] = await Promise.all([
       page.waitForEvent('download'),
-      page.getByRole('link', { name: 'Totals as CSV' }).click(),
+      page.getByRole('button', { name: 'Totals as CSV' }).click(),
     ]);
-    expect(readFileSync(await download.path(), 'utf8')).toMatch(/^day,account,currency.*\n[\d-]+,mpesa-ke,KES,0,1,/);
+    expect(readFileSync(await download.path(), 'utf8')).toMatch(/^day,account,currency.*\n[\d-]+,mpesa-ke,KES,0,1,/s);
     await page.close();
   });
 
@@ -136,6 +165,10 @@ describeInBrowser('in a browser', () => {
         '/statements/1',
         '/totals',
         '/audit',
+        '/providers',
+        '/providers/mtn-cm',
+        '/float',
+        '/codes',
       ];
       for (const path of ['/', ...transfer, ...others]) {
         const response = await ama.goto(path);

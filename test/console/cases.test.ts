@@ -25,7 +25,9 @@ test('one outage is one row, which can be asked about as a whole and closes by i
   expect((await desk.ama.open('/cases')).text).toContain('The provider has not given an outcome outage 3 ');
   const group = '/cases/no_answer?account=outage';
 
-  const closing = await desk.ama.complete(group, '/case-groups/close', { reason });
+  expect((await desk.ama.open(group)).text).toContain('None can be closed from here');
+  const { fields } = await desk.ama.form(group, '/case-groups/ask');
+  const closing = await desk.ama.send({ action: '/case-groups/close', fields }, { reason });
   expect(closing.notice).toMatch(/^Closed 0 cases\. Left 3 open/);
 
   // Stands for a long outage, by the end of which the reconciler has backed off.

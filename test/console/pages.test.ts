@@ -45,6 +45,8 @@ describe('search', () => {
     const [event] = await rig.events(kenyan.id);
     for (const text of [
       ' Fees 100% ',
+      'fEEs 100%',
+      `\u200e${kenyan.receipt}\u200b`,
       kenyan.receipt.toLowerCase(),
       kenyan.provider_reference,
       attempts[0].key,
@@ -79,7 +81,7 @@ test('a long list is paged without a gap or a repeat, and an unsent transfer can
 
   const [transfer] = started;
   expect((await desk.ama.open(pageOf(transfer))).text).toContain(
-    'Not sent yet, so no money has moved. The account is paused.',
+    'Not sent yet, so no money has moved. Sending is paused.',
   );
   await desk.ama.complete(pageOf(transfer), '/cancel', { reason: 'The sender asked' });
   expect(await rig.transfer(transfer.id)).toMatchObject({ status: 'cancelled', failure: { certainty: 'not_sent' } });

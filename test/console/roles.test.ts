@@ -27,9 +27,12 @@ async function rolesThat(request) {
 }
 
 test.each([
-  ['/ /transfers /search?q=x /cases /cases/held /codes', 'support finance viewer operator'],
   [
-    '/statements /statements/1 /totals /totals.csv /transfers.csv /float /float/proof /float/journal.csv',
+    '/ /transfers /search?q=x /cases /cases/held /codes /providers /providers/mtn /time-zone',
+    'support finance viewer operator',
+  ],
+  [
+    '/statements /statements/1 /totals /totals.csv /movements.csv /transfers.csv /float /float/proof /float/journal.csv',
     'finance viewer operator',
   ],
   ['/audit /audit.csv /audit/', 'viewer operator'],
@@ -43,6 +46,10 @@ test.each([
   ['/decisions/1/approve', 'operator'],
   ['/transfers/none/cancel', 'operator'],
   ['/case-groups/close', 'operator'],
+  ['/case-groups/propose', 'operator'],
+  ['/decisions/approve', 'operator'],
+  ['/pauses', 'operator'],
+  ['/pauses/end', 'operator'],
 ])('the form %s is for: %s', async (action, roles) => {
   const send = async (visitor) => visitor.post(action, (await visitor.form('/cases', '/sign-out')).fields);
   expect(await rolesThat(send)).toBe(roles);

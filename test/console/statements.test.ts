@@ -44,6 +44,14 @@ test.each([
   expect(await rig.openCases()).toEqual([]);
 });
 
+test('an upload that is too large is refused beside the form', async () => {
+  const page = await upload(Buffer.alloc(51 * 1024 * 1024));
+  expect(page).toMatchObject({
+    notice: expect.stringContaining('at most 50 MB'),
+    text: expect.stringContaining('Import a statement'),
+  });
+});
+
 test('an upload without the token imports nothing', async () => {
   expect((await upload(await statementOf(paid), { csrf: '' })).status).toBe(403);
   expect(await rig.sql('select from statement_imports where summary is not null')).toEqual([]);
@@ -92,13 +100,19 @@ test('the daily totals and their CSV add up to what was paid, and a download is 
     { actor: 'kofi' },
     { actor: 'kofi' },
   ]);
+
+  const movements = parse((await desk.kofi.open(`/movements.csv?${asked}`)).html, { columns: true });
+  expect(new Set(movements.map(({ day }) => day))).toEqual(new Set(['2025-03-02']));
+  expect(movements.reduce((sum, { delta }) => sum + BigInt(delta), 0n)).toBe(total);
 });
 
 test.each(['/totals?timeZone=Mars', '/totals.csv?from=2027-02-01&to=2027-01-01', '/transfers.csv?to=soon'])(
   '%s is explained',
   async (path) => {
-    expect(await desk.ama.request(path)).toMatchObject({
+    const { location } = await desk.ama.request(path);
+    expect(await desk.ama.request(location ?? path)).toMatchObject({
       status: 422,
+      html: expect.stringContaining('class="filters"'),
       text: expect.stringMatching(/time zone|before to|must be a date/),
     });
   },

@@ -1,5 +1,4 @@
-/* Every page works without this. It adds the "/" key, keeps `data-live` parts up to date, and makes Back ask the server. */
-'use strict';
+/* The "/" key, Back, printing and the playground. Every page works without any script. */
 
 addEventListener('keydown', (event) => {
   const box = document.getElementById('search');
@@ -12,25 +11,19 @@ addEventListener('keydown', (event) => {
 addEventListener('pagehide', (event) => event.persisted && document.body.replaceChildren());
 addEventListener('pageshow', (event) => event.persisted && location.reload());
 
-const isInUse = (part) =>
-  part.querySelector('details[open], :focus-visible, :active') ||
-  (!getSelection().isCollapsed && getSelection().containsNode(part, true));
-
-async function refresh(parts) {
-  const response = await fetch(location.href, { headers: { 'x-live-refresh': '1' } });
-  if (new URL(response.url).pathname === '/sign-in') return location.reload();
-  const page = new DOMParser().parseFromString(await response.text(), 'text/html');
-  for (const part of parts) {
-    const fresh = page.getElementById(part.id);
-    if (fresh && !isInUse(part) && fresh.innerHTML !== part.innerHTML) part.replaceChildren(...fresh.childNodes);
-  }
+for (const button of document.querySelectorAll('[data-print]')) {
+  button.hidden = false;
+  button.addEventListener('click', () => print());
 }
 
-async function follow(parts) {
-  for (let pause = 500; parts.length > 0; pause = Math.min(pause * 1.1, 10000)) {
-    await new Promise((resolve) => setTimeout(resolve, pause));
-    if (!document.hidden) await refresh(parts).catch(() => undefined);
-  }
+// The playground offers only what the chosen provider and flow can play.
+for (const flows of document.querySelectorAll('select:has([data-plays])')) {
+  const scenarios = flows.form.elements.scenario;
+  const narrow = () => {
+    const plays = ['', ...flows.selectedOptions[0].dataset.plays.split(' ')];
+    for (const option of scenarios.options) option.hidden = option.disabled = !plays.includes(option.value);
+    if (!plays.includes(scenarios.value)) scenarios.value = '';
+  };
+  flows.addEventListener('change', narrow);
+  narrow();
 }
-
-follow(document.querySelectorAll('[data-live]'));

@@ -8,8 +8,8 @@ function asset(type: string, ...names: string[]) {
   return { path: `/assets/${digest(body).slice(0, 12)}.${type}`, type, body };
 }
 
-const styles = asset('css', 'base', 'pages', 'float');
-const script = asset('js', 'console');
+const styles = asset('css', 'base', 'pages', 'lists', 'float');
+const script = asset('js', 'drafts', 'console', 'live');
 const icon = asset('svg', 'icon');
 
 export const ASSET_PATHS = { styles: styles.path, script: script.path, icon: icon.path };

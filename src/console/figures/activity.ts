@@ -2,6 +2,7 @@
 import type { Sql } from '../../db/database.js';
 import type { TransferType } from '../../domain/observation.js';
 import { HOUR, MINUTE } from '../../domain/time.js';
+import { type Cause, failureCauses } from '../../store/failure-causes.js';
 
 export const PERIODS = {
   '1h': { label: 'Last hour', slots: 30, slotMs: 2 * MINUTE },
@@ -16,7 +17,7 @@ const COUNTS = ['paid', 'unpaid', 'open', 'outcomes', 'byReconciler'] as const;
 export type Tally = Record<(typeof COUNTS)[number], number> & { settleMs: number | undefined };
 export type Slot = Tally & { start: number };
 type Settled = { type: TransferType; currency: string; amount: bigint };
-export type Activity = { total: Tally; slots: Slot[]; settled: Settled[] };
+export type Activity = { total: Tally; slots: Slot[]; settled: Settled[]; causes: Cause[] };
 
 type CountRow = Tally & { account: string; slot: number; type: TransferType; currency: string; settled: string };
 type MedianRow = { account: string; slot: number | null; settleMs: number };
@@ -61,11 +62,12 @@ function settledIn(rows: CountRow[]): Settled[] {
 /** By account, for those that had any transfer. */
 export async function readActivity(sql: Sql, now: number, period: Period): Promise<Map<string, Activity>> {
   const { slots, slotMs } = PERIODS[period];
-  const end = (Math.floor(now / slotMs) + 1) * slotMs;
+  const end = now + 1;
   const start = end - slots * slotMs;
   const values = [new Date(start), slotMs, new Date(end)];
   const counts = await sql.query<CountRow>(COUNTED, values);
   const medians = await sql.query<MedianRow>(MEDIANS, values);
+  const causes = await failureCauses(sql, new Date(start));
 
   function activityOf(account: string): Activity {
     const own = counts.filter((row) => row.account === account);
@@ -78,6 +80,7 @@ export async function readActivity(sql: Sql, now: number, period: Period): Promi
       total: tally(own, medianAt(null)),
       slots: Array.from({ length: slots }, (_, slot) => slotAt(slot)),
       settled: settledIn(own),
+      causes: causes.filter((cause) => cause.account === account),
     };
   }
   return new Map([...new Set(counts.map(({ account }) => account))].map((account) => [account, activityOf(account)]));

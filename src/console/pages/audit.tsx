@@ -1,9 +1,9 @@
 import { z } from 'zod';
 import { type AuditFilter, actionsInAudit, auditCsv, exportAudit, readAudit } from '../../cases/audit-search.js';
-import { DAY } from '../../domain/time.js';
+import { readBounds } from '../../statements/period.js';
 import { day, read, rowId } from '../forms.js';
 import { NextPage, Time, TransferLink } from '../parts/bits.js';
-import { anyOf, Field, Select } from '../parts/form.js';
+import { anyOf, Field, Filters, Select } from '../parts/form.js';
 import { Heading, Page } from '../parts/layout.js';
 import { Table } from '../parts/table.js';
 import type { Site } from '../site.js';
@@ -16,14 +16,14 @@ const words = z.string().trim().max(255, 'is too long.');
 const asked = z.object({ actor: words, action: words, transfer: words, text: words, from: day, to: day }).partial();
 type Asked = z.output<typeof asked>;
 
-const filterOf = ({ from, to, ...rest }: Asked): AuditFilter => ({
-  ...rest,
-  from: from ? new Date(from) : undefined,
-  before: to ? new Date(Date.parse(to) + DAY) : undefined,
-});
+function filterOf({ from, to, ...rest }: Asked, zone: string): AuditFilter {
+  const bounds = readBounds({ from, to }, zone);
+  const [start, end] = [bounds.from, bounds.to].map((time) => (time === undefined ? undefined : new Date(time)));
+  return { ...rest, from: start, before: end };
+}
 
-const Filters = ({ values, actions }: { values: Asked; actions: string[] }) => (
-  <form class="filters" action="/audit">
+const AuditFilters = ({ values, actions }: { values: Asked; actions: string[] }) => (
+  <Filters action="/audit">
     <Field name="actor" label="Who" value={values.actor} />
     <Select name="action" label="Action" value={values.action} options={anyOf(actions, capitalised)} />
     <Field name="text" label="Detail" value={values.text} />
@@ -31,7 +31,10 @@ const Filters = ({ values, actions }: { values: Asked; actions: string[] }) => (
     <Field name="from" kind="date" label="From" value={values.from} />
     <Field name="to" kind="date" label="To" value={values.to} />
     <button type="submit">Show</button>
-  </form>
+    <button type="submit" formaction="/audit.csv">
+      Download as CSV
+    </button>
+  </Filters>
 );
 
 function Detail({ summary }: { summary: string }) {
@@ -51,18 +54,14 @@ export function auditPage(site: Site): void {
 
   routes.page('/audit', async (ctx) => {
     const { after, ...values } = read(asked.extend({ after: rowId.optional() }), ctx.query);
-    const found = await readAudit(gateway.database, filterOf(values), after, PAGE + 1);
+    const found = await readAudit(gateway.database, filterOf(values, ctx.state.session.timeZone), after, PAGE + 1);
     const actions = await actionsInAudit(gateway.database);
     const last = found.length > PAGE && found[PAGE - 1];
     return (
       <Page title="Audit log" section="Audit log">
-        <Heading title="Audit log" lead="Who did what, newest first. “momogate verify” shows whether it was altered.">
-          <a class="button" href={`/audit.csv${ctx.search}`}>
-            Download as CSV
-          </a>
-        </Heading>
+        <Heading title="Audit log" lead="Who did what, newest first. “momogate verify” shows whether it was altered." />
         <div class="card">
-          <Filters values={values} actions={actions} />
+          <AuditFilters values={values} actions={actions} />
           <Table
             rows={found.slice(0, PAGE)}
             empty="No entry matches."
@@ -80,10 +79,14 @@ export function auditPage(site: Site): void {
     );
   });
 
-  routes.download('/audit.csv', async (ctx) => {
-    const filter = filterOf(read(asked, ctx.query));
-    ctx.body = auditCsv(await exportAudit(gateway, filter, ctx.state.session.operator.name));
-    ctx.attachment('audit-log.csv');
-    ctx.type = 'csv';
-  });
+  routes.download(
+    '/audit.csv',
+    async (ctx) => {
+      const filter = filterOf(read(asked, ctx.query), ctx.state.session.timeZone);
+      ctx.body = auditCsv(await exportAudit(gateway, filter, ctx.state.session.operator.name));
+      ctx.attachment('audit-log.csv');
+      ctx.type = 'csv';
+    },
+    '/audit',
+  );
 }

@@ -1,19 +1,17 @@
 import { z } from 'zod';
-import { askAboutGroup, closeGroup, MOST_CLOSED_AT_ONCE, redeliverGroup } from '../../cases/groups.js';
-import { type Case, casesIn, causeOf, type GroupSummary, openGroups } from '../../cases/queue.js';
+import { waitingOn } from '../../cases/decision-store.js';
+import { askAboutGroup, closeGroup, countClosable, MOST_CLOSED_AT_ONCE, redeliverGroup } from '../../cases/groups.js';
+import { casesIn, causeOf, type GroupSummary, openGroups } from '../../cases/queue.js';
 import { CASE_KINDS, type CaseKind } from '../../domain/transfer/case-kinds.js';
-import type { Transfer } from '../../domain/transfer/transfer.js';
 import { read, reason, rowId } from '../forms.js';
-import { Ago, NextPage, StatusBadges, TransferLink } from '../parts/bits.js';
-import { CloseCase } from '../parts/close-case.js';
+import { NextPage } from '../parts/bits.js';
+import { CaseRows } from '../parts/case-rows.js';
 import { FoldedForm, Form, Hidden, Reason } from '../parts/form.js';
 import { Card, Heading, Page } from '../parts/layout.js';
-import { Table } from '../parts/table.js';
-import { titleOf } from '../parts/transfer-table.js';
 import { useMayAct } from '../parts/visit.js';
 import { transfersById } from '../search.js';
 import type { Site } from '../site.js';
-import { count, counted, withPlainTimes } from '../words.js';
+import { count, counted } from '../words.js';
 
 const PAGE = 50;
 
@@ -24,7 +22,15 @@ const named = z.object({
 });
 const asSeen = named.extend({ upTo: rowId });
 
-function GroupActions({ group, hasTransfers }: { group: GroupSummary; hasTransfers: boolean }) {
+function GroupActions({
+  group,
+  closable,
+  hasTransfers,
+}: {
+  group: GroupSummary;
+  closable: number;
+  hasTransfers: boolean;
+}) {
   const { kind, account, code, upTo } = group;
   const which = <Hidden kind={kind} account={account} code={code} upTo={upTo} />;
   if (!useMayAct()) return null;
@@ -40,26 +46,22 @@ function GroupActions({ group, hasTransfers }: { group: GroupSummary; hasTransfe
           {which}
         </Form>
       )}
-      <FoldedForm
-        title="Close all with one reason"
-        action="/case-groups/close"
-        submit={`Close ${counted(group.count, 'case')}`}
-      >
-        {which}
-        <p class="muted">No money changes. A case stays open if it is the only one on a transfer without an outcome.</p>
-        <Reason />
-      </FoldedForm>
+      {closable === 0 ? (
+        <p class="muted">None can be closed from here: each is the only case on a transfer that has no outcome.</p>
+      ) : (
+        <FoldedForm
+          title="Close all with one reason"
+          action="/case-groups/close"
+          submit={`Close ${counted(closable, 'case')}`}
+        >
+          {which}
+          <p class="muted">
+            No money changes. A case stays open if it is the only one on a transfer without an outcome.
+          </p>
+          <Reason />
+        </FoldedForm>
+      )}
     </Card>
-  );
-}
-
-function Subject({ found, transfer }: { found: Case; transfer: Transfer | undefined }) {
-  if (!transfer) return <>Case {found.id}</>;
-  return (
-    <div class="subject">
-      <TransferLink id={transfer.id}>{titleOf(transfer)}</TransferLink>
-      <StatusBadges transfer={{ ...transfer, openCases: [] }} />
-    </div>
   );
 }
 
@@ -103,39 +105,33 @@ export function caseGroupPage(site: Site): void {
       database,
       cases.flatMap(({ transfer_id }) => transfer_id ?? []),
     );
+    const [proposals, closable] = await Promise.all([
+      waitingOn(database, [...transfers.keys()]),
+      countClosable(site.gateway, group),
+    ]);
+    const rows = cases.map((one) => ({
+      ...one,
+      transfer: transfers.get(one.transfer_id ?? ''),
+      proposal: proposals.find(({ transferId }) => transferId === one.transfer_id),
+    }));
     return (
       <Page title={causeOf(group)} section="Cases">
         <Heading
           title={causeOf(group)}
           lead={`${counted(group.count, 'open case')} at ${account || 'an unknown account'}, oldest first.`}
         />
-        <div class="columns">
-          <div class="stack side">
-            {code && (
-              <Card title="An unlisted code">
-                <p>
-                  These transfers met a code that the adapter does not list.{' '}
-                  <a href="/codes">See where, and give it a meaning.</a>
-                </p>
-              </Card>
-            )}
-            <GroupActions group={group} hasTransfers={transfers.size > 0} />
-          </div>
+        <div class="stack">
+          {code && (
+            <Card title="An unlisted code">
+              <p>
+                These transfers met a code that the adapter does not list.{' '}
+                <a href="/codes">See where, and give it a meaning.</a>
+              </p>
+            </Card>
+          )}
+          <GroupActions group={group} closable={closable} hasTransfers={transfers.size > 0} />
           <div class="card">
-            <Table
-              rows={cases}
-              empty="There are no more cases in this group."
-              columns={{
-                About: (one) => <Subject found={one} transfer={transfers.get(one.transfer_id ?? '')} />,
-                'What is wrong': (one) => (
-                  <>
-                    {withPlainTimes(one.summary)}
-                    {!one.transfer_id && <CloseCase found={one} />}
-                  </>
-                ),
-                Opened: ({ opened_at }) => <Ago at={opened_at} />,
-              }}
-            />
+            <CaseRows rows={rows} />
             {found.length > PAGE && <NextPage label="Later cases" after={cases.at(-1)?.id ?? after} />}
           </div>
         </div>

@@ -1,18 +1,25 @@
 import { z } from 'zod';
 import { closeCase } from '../../cases/closing.js';
-import { awaitingApproval } from '../../cases/decision-store.js';
+import { awaitingApproval, type Decision } from '../../cases/decision-store.js';
 import { causeOf, type Group, openGroups, readCase } from '../../cases/queue.js';
 import { listCodes } from '../../codes/list.js';
 import { Problem } from '../../domain/problem.js';
-import { read, reason, rowId, ticked } from '../forms.js';
+import type { Transfer } from '../../domain/transfer/transfer.js';
+import { needsFreshSignIn } from '../approval.js';
+import { read, reason, rowId, textFields, ticked } from '../forms.js';
+import { ApprovalForm } from '../parts/approval.js';
 import { Ago, Badge, TransferLink } from '../parts/bits.js';
+import { Names } from '../parts/case-rows.js';
 import { isOvertaken } from '../parts/decision-forms.js';
+import { RowInput } from '../parts/form.js';
 import { Card, Heading, Page } from '../parts/layout.js';
 import { Table } from '../parts/table.js';
 import { titleOf } from '../parts/transfer-table.js';
+import { useMayAct, useVisit } from '../parts/visit.js';
 import { transfersById } from '../search.js';
 import type { Site } from '../site.js';
 import { count, counted, rulingInWords } from '../words.js';
+import { mayApproveInBulk } from './bulk-decisions.js';
 
 const MOST_DECISIONS_LISTED = 200;
 
@@ -22,11 +29,64 @@ const WOULD_ABANDON =
 const pathOf = ({ kind, account, code }: Group) =>
   `/cases/${kind}?${new URLSearchParams({ account, ...(code && { code }) })}`;
 
+type Row = Decision & { transfer: Transfer };
+
+const Proposal = (row: Row) => (
+  <>
+    To {rulingInWords(row.transfer, row.ruling)}{' '}
+    {isOvertaken(row, row.transfer) && <Badge tone="bad">Transfer has changed</Badge>}
+  </>
+);
+
+function Approvals({ rows }: { rows: Row[] }) {
+  const visit = useVisit();
+  const mayTick = (row: Row) => row.proposedBy !== visit.operator.name && mayApproveInBulk(row, row.transfer);
+  const columns = {
+    Transfer: ({ transfer }: Row) => <TransferLink id={transfer.id}>{titleOf(transfer)}</TransferLink>,
+    For: Names,
+    Proposal,
+    By: ({ proposedBy, proposedAt, reason: why }: Row) => (
+      <>
+        {proposedBy}, <Ago at={proposedAt} />
+        <blockquote>{why}</blockquote>
+      </>
+    ),
+  };
+  const tick = (row: Row) =>
+    mayTick(row) && (
+      <RowInput type="checkbox" name={`pick_${row.id}`} label={`Approve ${row.transfer.reference ?? row.transferId}`} />
+    );
+  const isOffered = useMayAct() && rows.some(mayTick);
+  const table = <Table rows={rows} columns={{ ...columns, ...(isOffered && { Approve: tick }) }} empty="" />;
+  return (
+    <Card title="Waiting for approval" tone="warn">
+      {(!isOffered || needsFreshSignIn(visit, visit.now, visit.isLive)) && table}
+      {isOffered && (
+        <ApprovalForm action="/decisions/approve" submit="Approve and apply the ticked">
+          {table}
+        </ApprovalForm>
+      )}
+    </Card>
+  );
+}
+
+function FloatEntries() {
+  const { waiting, allows } = useVisit();
+  if (waiting.floatEntries === 0) return null;
+  const text = `${count(waiting.floatEntries)} to approve`;
+  return (
+    <Card title="Float entries" tone="warn">
+      <p>{allows('GET', '/float') ? <a href="/float">{text}</a> : text}</p>
+    </Card>
+  );
+}
+
 export function casesPage(site: Site): void {
   const { gateway } = site;
   const { database } = gateway;
 
-  site.needing('read').page('/cases', async () => {
+  site.needing('read').page('/cases', async (ctx) => {
+    const { account: only } = textFields(ctx.query);
     const [codes, groups, decisions] = await Promise.all([
       listCodes(gateway),
       openGroups(database),
@@ -43,25 +103,8 @@ export function casesPage(site: Site): void {
     return (
       <Page title="Cases" section="Cases">
         <Heading title="Cases" lead="What the rules could not settle. A case closes by itself when the facts arrive." />
-        {waiting.length > 0 && (
-          <Card title="Waiting for approval" tone="warn">
-            <Table
-              rows={waiting}
-              empty=""
-              columns={{
-                Transfer: ({ transfer }) => <TransferLink id={transfer.id}>{titleOf(transfer)}</TransferLink>,
-                Proposal: (row) => (
-                  <>
-                    To {rulingInWords(row.transfer, row.ruling)}{' '}
-                    {isOvertaken(row, row.transfer) && <Badge tone="bad">Transfer has changed</Badge>}
-                  </>
-                ),
-                By: ({ proposedBy }) => proposedBy,
-                Proposed: ({ proposedAt }) => <Ago at={proposedAt} />,
-              }}
-            />
-          </Card>
-        )}
+        {waiting.length > 0 && <Approvals rows={waiting} />}
+        <FloatEntries />
         {codes.length > 0 && (
           <Card title="Unlisted codes">
             <p>
@@ -70,9 +113,9 @@ export function casesPage(site: Site): void {
             </p>
           </Card>
         )}
-        <Card title="Open cases, by cause">
+        <Card title={`Open cases${only ? ` at ${only}` : ''}, by cause`}>
           <Table
-            rows={groups}
+            rows={groups.filter(({ account }) => !only || account === only)}
             empty="No case is open."
             figures={['Cases']}
             columns={{

@@ -7,7 +7,7 @@ import { readBounds } from '../../statements/period.js';
 import { daysBeginIn } from '../../statements/reader.js';
 import { day, read } from '../forms.js';
 import { Empty } from '../parts/bits.js';
-import { Field, Select } from '../parts/form.js';
+import { Field, Filters, Select } from '../parts/form.js';
 import { Heading, Page } from '../parts/layout.js';
 import { ProofCard } from '../parts/proof-card.js';
 import type { ConsoleContext, Site } from '../site.js';
@@ -36,18 +36,17 @@ export function floatProofPage(site: Site): void {
     const { wallets } = await proveFloat(database, account, bounds.from ?? 0, bounds.to ?? clock());
     return (
       <Page title="Float proof" section="Float">
-        <Heading title="Float proof" lead={`Our ledger against the statements' balance. Days begin in ${timeZone}.`}>
-          <a class="button" href={`/float/journal.csv?${new URLSearchParams({ account, from, to })}`}>
-            Journal as CSV
-          </a>
-        </Heading>
+        <Heading title="Float proof" lead={`Our ledger against the statements' balance. Days begin in ${timeZone}.`} />
         <div class="card">
-          <form class="filters" action="/float/proof">
+          <Filters action="/float/proof">
             <Select name="account" label="Account" value={account} options={accountIds().map((id) => [id, id])} />
             <Field name="from" kind="date" label="From" value={from} />
             <Field name="to" kind="date" label="To" value={to} />
             <button type="submit">Prove</button>
-          </form>
+            <button type="submit" formaction="/float/journal.csv">
+              Journal as CSV
+            </button>
+          </Filters>
           {wallets.length === 0 && <Empty>No money moved, and no statement covers this period.</Empty>}
         </div>
         {wallets.map((proof) => (
@@ -57,12 +56,16 @@ export function floatProofPage(site: Site): void {
     );
   });
 
-  site.needing('read_books').download('/float/journal.csv', async (ctx) => {
-    const { account, from, to, timeZone, bounds } = askedIn(ctx);
-    const summary = `The journal of ${account}, from ${from} to ${to}.`;
-    await audit(gateway, { actor: ctx.state.session.operator.name, action: 'exported', summary });
-    ctx.body = csvOf(JOURNAL_COLUMNS, journalRows(database, { account, timeZone, ...bounds }));
-    ctx.attachment(`journal-${account}-${from}-to-${to}.csv`);
-    ctx.type = 'csv';
-  });
+  site.needing('read_books').download(
+    '/float/journal.csv',
+    async (ctx) => {
+      const { account, from, to, timeZone, bounds } = askedIn(ctx);
+      const summary = `The journal of ${account}, from ${from} to ${to}.`;
+      await audit(gateway, { actor: ctx.state.session.operator.name, action: 'exported', summary });
+      ctx.body = csvOf(JOURNAL_COLUMNS, journalRows(database, { account, timeZone, ...bounds }));
+      ctx.attachment(`journal-${account}-${from}-to-${to}.csv`);
+      ctx.type = 'csv';
+    },
+    '/float/proof',
+  );
 }

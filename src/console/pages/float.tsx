@@ -19,6 +19,7 @@ const dayAndHour = new Intl.DateTimeFormat('en-GB', {
   hour: '2-digit',
   minute: '2-digit',
   timeZone: 'UTC',
+  timeZoneName: 'short',
 });
 
 const Noted = ({ value, note }: { value: string; note: string }) => (

@@ -1,25 +1,16 @@
 import { z } from 'zod';
-import type { Gateway } from '../../runtime/gateway.js';
 import { fetchBalances } from '../../transfers/lookups.js';
-import { type Activity, PERIODS, type Period, readActivity } from '../figures/activity.js';
-import { type Backlog, readBacklog } from '../figures/backlog.js';
-import { byIndex } from '../figures/by-index.js';
-import { cached } from '../figures/cached.js';
+import { type AccountState, accountStates, troubleOf } from '../figures/account-states.js';
+import { PERIODS, type Period } from '../figures/activity.js';
+import type { Backlog } from '../figures/backlog.js';
 import { read } from '../forms.js';
-import {
-  AccountCard,
-  AccountLink,
-  type AccountState,
-  Balances,
-  StandingBadges,
-  type StoredBalances,
-} from '../parts/account-card.js';
+import { AccountCard, AccountLink, Balances, StandingBadges } from '../parts/account-card.js';
 import { Tile, TransferLink } from '../parts/bits.js';
 import { Card, Heading, Page } from '../parts/layout.js';
 import { Table } from '../parts/table.js';
 import { useVisit } from '../parts/visit.js';
 import type { Site } from '../site.js';
-import { count, counted, duration, NO_FIGURE } from '../words.js';
+import { capitalised, clockOf, count, counted, duration, NO_FIGURE } from '../words.js';
 
 const PERIOD_NAMES = Object.keys(PERIODS) as Period[];
 const query = z.object({ period: z.enum(PERIOD_NAMES).catch('24h') });
@@ -28,15 +19,14 @@ const total = (rows: { count: number }[]) => rows.reduce((sum, row) => sum + row
 
 function Tiles({ open, undelivered, reviewAfterMs }: Backlog & { reviewAfterMs: number }) {
   const { waiting, now } = useVisit();
+  const toApprove = waiting.decisions + waiting.floatEntries;
   const [oldest] = open;
   const [latest] = undelivered;
   const isOverdue = (row: { oldest: Date } | undefined) => row !== undefined && now - +row.oldest > reviewAfterMs;
   return (
     <div class="tiles">
       <Tile label="Open cases" value={count(waiting.cases)} tone={waiting.cases > 0 && 'warn'}>
-        <a href="/cases">
-          {waiting.decisions > 0 ? `${counted(waiting.decisions, 'decision')} to approve` : 'See the queue'}
-        </a>
+        <a href="/cases">{toApprove > 0 ? `${counted(toApprove, 'proposal')} to approve` : 'See the queue'}</a>
       </Tile>
       <Tile label="Open transfers" value={count(total(open))}>
         <a href="/transfers?status=open">No outcome yet</a>
@@ -55,16 +45,30 @@ function Tiles({ open, undelivered, reviewAfterMs }: Backlog & { reviewAfterMs: 
   );
 }
 
+const Causes = ({ activity }: AccountState) =>
+  activity?.causes.slice(0, 3).map((cause) => <div>{`${capitalised(cause.code)}: ${count(cause.count)}`}</div>);
+
+const Leads = ({ account: { id }, activity, stuck, cases }: AccountState) => (
+  <div class="leads">
+    {cases > 0 && <a href={`/cases?account=${id}`}>Its cases</a>}
+    {stuck && <a href={`/transfers?status=open&account=${id}`}>{counted(stuck.count, 'open transfer')}</a>}
+    {Boolean(activity?.total.unpaid) && <a href={`/transfers?status=not_paid&account=${id}`}>Not paid</a>}
+  </div>
+);
+
 function Overview({
   period,
   accounts,
+  asOf,
   ...tiles
-}: Parameters<typeof Tiles>[0] & { period: Period; accounts: AccountState[] }) {
+}: Parameters<typeof Tiles>[0] & { period: Period; accounts: AccountState[]; asOf: number }) {
+  const { timeZone } = useVisit();
+  const troubled = accounts.filter((state) => troubleOf(state) > 0);
   const busy = accounts.flatMap(({ activity, ...state }) => (activity ? { activity, ...state } : []));
   const quiet = accounts.filter(({ activity }) => !activity);
   return (
     <Page title="Overview" section="Overview">
-      <Heading title="Overview">
+      <Heading title="Overview" lead={`As of ${clockOf(asOf, timeZone)}.`}>
         <nav class="switch" aria-label="Period">
           {PERIOD_NAMES.map((name) => (
             <a href={`/?period=${name}`} aria-current={name === period ? 'true' : undefined}>
@@ -74,6 +78,15 @@ function Overview({
         </nav>
       </Heading>
       <Tiles {...tiles} />
+      {troubled.length > 0 && (
+        <Card title="Needs attention" tone="warn">
+          <Table
+            rows={troubled}
+            columns={{ Account: AccountLink, State: StandingBadges, 'Top causes': Causes, 'Look at': Leads }}
+            empty=""
+          />
+        </Card>
+      )}
       {busy.length > 0 && (
         <p class="legend">
           <span>Each bar is {duration(PERIODS[period].slotMs)}, with the latest on the right.</span>
@@ -100,41 +113,13 @@ function Overview({
   );
 }
 
-async function accountStates(
-  { database, setup, gate }: Gateway,
-  activity: Map<string, Activity>,
-): Promise<AccountState[]> {
-  const stored = await database.query<StoredBalances & { id: string }>(
-    'select id, balances, balances_at as at from accounts where balances is not null',
-  );
-  return Promise.all(
-    [...setup.accounts.values()].map(async (account) => ({
-      account,
-      standing: await gate.holds.of(account.id),
-      activity: activity.get(account.id),
-      balances: stored.find(({ id }) => id === account.id),
-    })),
-  );
-}
-
 export function overviewPage(site: Site): void {
   const { gateway } = site;
-  const { database, clock } = gateway;
-  const backlog = cached(() => readBacklog(database));
-  const activityIn = (period: Period) => cached(() => byIndex(database, (sql) => readActivity(sql, clock(), period)));
-  const activity = { '1h': activityIn('1h'), '24h': activityIn('24h'), '7d': activityIn('7d') };
 
   site.needing('read').page('/', async (ctx) => {
     const { period } = read(query, ctx.query);
-    const accounts = await accountStates(gateway, await activity[period]());
-    return (
-      <Overview
-        period={period}
-        accounts={accounts}
-        reviewAfterMs={gateway.setup.policy.reviewAfterMs}
-        {...(await backlog())}
-      />
-    );
+    const { backlog, ...states } = await accountStates(gateway, period);
+    return <Overview period={period} reviewAfterMs={gateway.setup.policy.reviewAfterMs} {...states} {...backlog} />;
   });
 
   site.needing('keep_books').action('/accounts/:id/balance', async ({ params: { id = '' } }) => {

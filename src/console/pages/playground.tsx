@@ -1,9 +1,9 @@
 import { z } from 'zod';
 import { invalidField } from '../../domain/problem.js';
-import { timelineOf } from '../../transfers/timeline.js';
+import { storyOf } from '../callback-words.js';
 import { read } from '../forms.js';
 import { Empty, Facts, TransferLink } from '../parts/bits.js';
-import { Form, Select } from '../parts/form.js';
+import { Form, Labelled, Select } from '../parts/form.js';
 import { Card, Heading, Live, Page } from '../parts/layout.js';
 import { Timeline } from '../parts/timeline.js';
 import { TransferHeading } from '../parts/transfer-summary.js';
@@ -18,17 +18,25 @@ const choice = z.object({ flow: z.string().optional(), scenario: z.string().opti
 
 const nameOf = ({ account, flow }: Playground['flows'][number]) => `${account}: ${flow}`;
 
+const answerToForgery = (status: number) =>
+  status >= 200 && status < 300
+    ? 'Nothing proves what it says, so the gateway did not act on its word.'
+    : `The gateway turned it away (HTTP ${status}), and stored nothing.`;
+
 function Chooser({ playground, flow, scenario }: z.output<typeof choice> & { playground: Playground }) {
   const scenarios = [{ name: '', summary: 'is paid, as it should be' }, ...playground.scenarios];
   if (!useMayAct()) return <Empty>Only an operator can start a transfer.</Empty>;
   return (
     <Form action="/playground" submit="Start the transfer" look="primary">
-      <Select
-        name="flow"
-        label="Provider and flow"
-        value={flow}
-        options={playground.flows.map((one) => [nameOf(one), nameOf(one)])}
-      />
+      <Labelled label="Provider and flow">
+        <select name="flow">
+          {playground.flows.map((one) => (
+            <option selected={nameOf(one) === flow} data-plays={one.plays.join(' ')}>
+              {nameOf(one)}
+            </option>
+          ))}
+        </select>
+      </Labelled>
       <Select
         name="scenario"
         label="The transfer"
@@ -60,9 +68,8 @@ export function playgroundPages(site: Site, playground: Playground): void {
     const { flow, scenario } = read(choice, values);
     const chosen = playground.flows.find((one) => nameOf(one) === flow);
     if (!chosen) throw invalidField('flow', 'is not one that this sandbox has.');
-    if (scenario && playground.scenarios.every(({ name }) => name !== scenario)) {
-      throw invalidField('scenario', 'is not one that this sandbox has.');
-    }
+    if (scenario && !chosen.plays.includes(scenario))
+      throw invalidField('scenario', `cannot happen to "${chosen.flow}" at this provider. Choose another.`);
     const id = await playground.play(chosen.account, chosen.flow, scenario);
     return {
       text: 'Started. This page follows the transfer as it happens.',
@@ -73,7 +80,11 @@ export function playgroundPages(site: Site, playground: Playground): void {
   site.needing('read').page('/playground/:id', async (ctx) => {
     const transfer = await existingTransfer(gateway, ctx.params.id);
     const { id, status, settled, currency } = transfer;
-    const [entries, record] = await Promise.all([timelineOf(gateway.database, id), playground.providerRecord(id)]);
+    const [entries, record, forgeries] = await Promise.all([
+      storyOf(gateway, transfer),
+      playground.providerRecord(id),
+      playground.forgeries(id),
+    ]);
     return (
       <Page title="Playground" section="Playground">
         <div class="card chooser">
@@ -86,6 +97,13 @@ export function playgroundPages(site: Site, playground: Playground): void {
               <Card title="The provider's own record">
                 <p>{record ?? 'It has no record of this transfer.'}</p>
               </Card>
+              {forgeries.length > 0 && (
+                <Card title="The forgery" tone="warn">
+                  {[...new Set(forgeries)].map((answer) => (
+                    <p>A stranger sent a callback that says "paid". {answerToForgery(answer)}</p>
+                  ))}
+                </Card>
+              )}
               <Card title="The gateway's books">
                 <Facts facts={{ Status: status, Settled: minorInWords(settled, currency) }} />
                 <TransferLink id={id}>Open the transfer</TransferLink>

@@ -1,4 +1,5 @@
 import { z } from 'zod';
+import { withoutInvisible } from '../../domain/pasted.js';
 import { read } from '../forms.js';
 import { Heading, Page } from '../parts/layout.js';
 import { cursor, TransferTable } from '../parts/transfer-table.js';
@@ -18,7 +19,7 @@ export function searchPage(site: Site): void {
     const { q, after } = read(query, ctx.query);
     if (!q) return '/transfers';
     const found = await search(site.gateway, q, after);
-    const named = found.transfers.find(({ id }) => id === q.toLowerCase());
+    const named = found.transfers.find(({ id }) => id === withoutInvisible(q).trim().toLowerCase());
     if (named) return `/transfers/${named.id}`;
     return (
       <Page title="Search" section="Transfers" query={q}>

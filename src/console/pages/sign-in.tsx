@@ -10,13 +10,17 @@ import {
   keepBrowserProof,
   localPath,
   requireSession,
+  sessionTokenOf,
   setSessionCookie,
 } from '../guard.js';
 import { Hidden, Labelled } from '../parts/form.js';
 import { BarePage } from '../parts/layout.js';
-import { endSession } from '../sessions.js';
+import { endSession, findSession } from '../sessions.js';
 import { signIn } from '../sign-in.js';
 import { seeOther, sendPage } from '../site.js';
+
+const ENDED =
+  'Your session has ended, and no form that you sent since was carried out. Sign in to go back to your place.';
 
 type Props = { gateway: Gateway; next: string | undefined; name?: string; error?: string };
 
@@ -54,7 +58,11 @@ const SignIn = ({ gateway, next, name, error }: Props) => (
 );
 
 export function signInPage(open: Router, gateway: Gateway): void {
-  open.get('/sign-in', (ctx) => sendPage(ctx, <SignIn gateway={gateway} next={textFields(ctx.query).next} />));
+  open.get('/sign-in', async (ctx) => {
+    const token = sessionTokenOf(ctx);
+    const error = token && !(await findSession(gateway, token)) ? ENDED : undefined;
+    sendPage(ctx, <SignIn gateway={gateway} next={textFields(ctx.query).next} error={error} />);
+  });
 
   open.post('/sign-in', async (ctx) => {
     const { name = '', password = '', one_time_code: code = '', next } = await formOf(ctx);

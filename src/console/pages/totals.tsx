@@ -4,27 +4,31 @@ import { audit } from '../../cases/audit.js';
 import { DAY } from '../../domain/time.js';
 import { csvOf } from '../../statements/csv.js';
 import { exportTransfers } from '../../statements/export.js';
+import { readBounds } from '../../statements/period.js';
 import { type DailyTotal, dailyTotals, TOTAL_COLUMNS } from '../../statements/totals.js';
 import { byIndex } from '../figures/by-index.js';
+import { MOVEMENT_COLUMNS, movementsIn } from '../figures/movements.js';
 import { day, read } from '../forms.js';
-import { anyOf, Field, Select } from '../parts/form.js';
+import { anyOf, Field, Filters, Select, ZoneSelect } from '../parts/form.js';
 import { Heading, Page } from '../parts/layout.js';
 import { Table } from '../parts/table.js';
 import type { ConsoleContext, Site } from '../site.js';
 import { capitalised, counted, dateOf, grouped, NO_FIGURE } from '../words.js';
 
 const USUAL_DAYS = 7;
+const DOWNLOADS = { totals: 'Totals', movements: 'Movements', transfers: 'Transfers' };
 
 const query = z.object({
   from: day.optional(),
   to: day.optional(),
   account: z.string().optional(),
-  timeZone: z.string().default('UTC'),
+  timeZone: z.string().optional(),
 });
 
 function filterOf(ctx: ConsoleContext, now: number) {
-  const { to = dateOf(now), from = dateOf(Date.parse(to) - (USUAL_DAYS - 1) * DAY), ...rest } = read(query, ctx.query);
-  return { from, to, ...rest };
+  const { timeZone = ctx.state.session.timeZone, account, ...days } = read(query, ctx.query);
+  const { to = dateOf(now, timeZone), from = dateOf(Date.parse(to) - (USUAL_DAYS - 1) * DAY) } = days;
+  return { from, to, account, timeZone };
 }
 type Filter = ReturnType<typeof filterOf>;
 
@@ -54,32 +58,28 @@ function Sum({ row, name }: { row: DailyTotal; name: (typeof SUMS)[number] }) {
 
 function Totals({ rows, filter, accounts }: { rows: DailyTotal[]; filter: Filter; accounts: string[] }) {
   const { from, to, account, timeZone } = filter;
-  const asked = new URLSearchParams({ from, to, timeZone, account: account ?? '' });
   return (
     <Page title="Daily totals" section="Daily totals">
-      <Heading title="Daily totals" lead="What moved each day. A reversal counts on its own day.">
-        <div class="buttons">
-          <a class="button" href={`/totals.csv?${asked}`}>
-            Totals as CSV
-          </a>
-          <a class="button" href={`/transfers.csv?${asked}`}>
-            Transfers as CSV
-          </a>
-        </div>
-      </Heading>
+      <Heading
+        title="Daily totals"
+        lead={`What moved each day in ${timeZone}. A reversal or a correction counts on its own day.`}
+      />
       <div class="card">
-        <form class="filters" action="/totals">
+        <Filters action="/totals">
           <Field name="from" kind="date" label="From" value={from} />
           <Field name="to" kind="date" label="To" value={to} />
           <Select name="account" label="Account" value={account} options={anyOf(accounts)} />
-          <Select
-            name="timeZone"
-            label="Time zone of the days"
-            value={timeZone}
-            options={[...new Set(['UTC', timeZone, ...Intl.supportedValuesOf('timeZone')])].map((zone) => [zone, zone])}
-          />
+          <ZoneSelect label="Time zone of the days" value={timeZone} />
           <button type="submit">Show</button>
-        </form>
+          <div class="buttons downloads">
+            {Object.entries(DOWNLOADS).map(([name, label]) => (
+              <button type="submit" formaction={`/${name}.csv`}>
+                {label} as CSV
+              </button>
+            ))}
+            <small>The movements add up to these totals. The transfers go by the day that they started.</small>
+          </div>
+        </Filters>
         <div class="wide" role="region" aria-label="Totals" tabindex={0}>
           <Table
             rows={rows.toSorted((a, b) => b.day.localeCompare(a.day))}
@@ -110,16 +110,24 @@ export function totalsPage(site: Site): void {
     return <Totals rows={await totalsFor(filter)} filter={filter} accounts={[...gateway.setup.accounts.keys()]} />;
   });
 
-  const download = (name: string, csvFor: (filter: Filter) => Promise<Readable>) =>
-    site.needing('read_books').download(`/${name}.csv`, async (ctx) => {
-      const filter = filterOf(ctx, clock());
-      const { from, to, account = 'every account' } = filter;
-      ctx.body = await csvFor(filter);
-      const summary = `The ${name} of ${account.slice(0, 64)}, from ${from} to ${to}.`;
-      await audit(gateway, { actor: ctx.state.session.operator.name, action: 'exported', summary });
-      ctx.attachment(`${name}-${from}-to-${to}.csv`);
-      ctx.type = 'csv';
-    });
+  const download = (name: keyof typeof DOWNLOADS, csvFor: (filter: Filter) => Promise<Readable>) =>
+    site.needing('read_books').download(
+      `/${name}.csv`,
+      async (ctx) => {
+        const filter = filterOf(ctx, clock());
+        const { from, to, account = 'every account' } = filter;
+        ctx.body = await csvFor(filter);
+        const summary = `The ${name} of ${account.slice(0, 64)}, from ${from} to ${to}.`;
+        await audit(gateway, { actor: ctx.state.session.operator.name, action: 'exported', summary });
+        ctx.attachment(`${name}-${from}-to-${to}.csv`);
+        ctx.type = 'csv';
+      },
+      '/totals',
+    );
   download('totals', async (filter) => csvOf(TOTAL_COLUMNS, await totalsFor(filter)));
+  download('movements', async (filter) => {
+    const { timeZone, account } = filter;
+    return csvOf(MOVEMENT_COLUMNS, movementsIn(database, readBounds(filter, timeZone), timeZone, account));
+  });
   download('transfers', async (filter) => exportTransfers(database, filter));
 }

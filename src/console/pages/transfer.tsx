@@ -1,14 +1,14 @@
 import { type Decision, decisionsOn } from '../../cases/decision-store.js';
 import { mayAsk, mayCancel } from '../../cases/interventions.js';
-import { type Case, openCasesOf } from '../../cases/queue.js';
+import { type Case, nextInGroup, openCasesOf } from '../../cases/queue.js';
 import { Problem } from '../../domain/problem.js';
 import { CASE_KINDS } from '../../domain/transfer/case-kinds.js';
 import type { Transfer } from '../../domain/transfer/transfer.js';
 import type { Gateway } from '../../runtime/gateway.js';
 import { readTransfer } from '../../store/read.js';
-import { timelineOf } from '../../transfers/timeline.js';
+import { storyOf } from '../callback-words.js';
 import { documentsOf, withoutDocuments } from '../documents.js';
-import { Ago } from '../parts/bits.js';
+import { Ago, TransferLink, WithTimes } from '../parts/bits.js';
 import { CloseCase } from '../parts/close-case.js';
 import { ProposalForms, WaitingDecision } from '../parts/decision-forms.js';
 import { FoldedForm, Form, Reason } from '../parts/form.js';
@@ -19,7 +19,7 @@ import { TransferTable, titleOf } from '../parts/transfer-table.js';
 import { useMay, useMayAct } from '../parts/visit.js';
 import { refundsOf } from '../search.js';
 import type { Site } from '../site.js';
-import { capitalised, rulingInWords, withPlainTimes } from '../words.js';
+import { capitalised, rulingInWords } from '../words.js';
 
 export async function existingTransfer({ database }: Gateway, id = ''): Promise<Transfer> {
   const transfer = await readTransfer(database, id);
@@ -29,7 +29,9 @@ export async function existingTransfer({ database }: Gateway, id = ''): Promise<
 
 const OpenCase = ({ found, transfer }: { found: Case; transfer: Transfer }) => (
   <Card title={CASE_KINDS[found.kind]} tone="warn">
-    <p>{withPlainTimes(found.summary)}</p>
+    <p>
+      <WithTimes text={found.summary} />
+    </p>
     <small>
       Case {found.id}, opened <Ago at={found.opened_at} />
     </small>
@@ -85,47 +87,48 @@ export function transferPage(site: Site): void {
     const stored = await existingTransfer(gateway, ctx.params.id);
     const transfer = { ...stored, failure: withoutDocuments(stored, stored.failure) };
     const { id, appId } = transfer;
-    const entries = withoutDocuments(stored, await timelineOf(database, id));
-    const [cases, decisions, refunds] = await Promise.all([
+    const entries = withoutDocuments(stored, await storyOf(gateway, stored));
+    const [cases, decisions, refunds, next] = await Promise.all([
       openCasesOf(database, id),
       decisionsOn(database, id),
       refundsOf(database, id),
+      nextInGroup(database, id),
     ]);
     const waiting = decisions.find(({ state }) => state === 'proposed');
     const earlier = decisions.filter((decision) => decision !== waiting);
     const redeliverAt = gateway.setup.apps.get(appId)?.webhook && `/transfers/${id}/redeliver`;
     return (
       <Page title={titleOf(transfer)} section="Transfers">
-        <Live id="answer">
-          <TransferHeading transfer={transfer} />
-        </Live>
-        <div class="columns">
-          <div class="stack side">
-            {waiting && <WaitingDecision decision={waiting} transfer={transfer} />}
-            <Live id="cases">
+        <Live id="transfer">
+          <TransferHeading transfer={transfer} refunds={refunds} />
+          <div class="columns">
+            <div class="stack side">
+              {waiting && <WaitingDecision decision={waiting} transfer={transfer} />}
               {withoutDocuments(stored, cases).map((found) => (
                 <OpenCase found={found} transfer={transfer} />
               ))}
               {!waiting && <ProposalForms transfer={transfer} />}
               <Actions gateway={gateway} transfer={transfer} />
-            </Live>
-          </div>
-          <Live id="story">
-            <Card title="Details">
-              <TransferFacts transfer={transfer} />
-              <DocumentsLink transfer={transfer} />
-            </Card>
-            {refunds.length > 0 && (
-              <Card title="Refunds">
-                <TransferTable transfers={refunds} more={false} empty="" />
+              {next && <TransferLink id={next}>Next transfer with the same case</TransferLink>}
+            </div>
+            <div id="story" class="stack">
+              <Card title="Details">
+                <TransferFacts transfer={transfer} />
+                {transfer.settled > 0n && <a href={`/transfers/${id}/proof`}>Proof of payment</a>}
+                <DocumentsLink transfer={transfer} />
               </Card>
-            )}
-            {earlier.length > 0 && <EarlierDecisions decisions={earlier} transfer={transfer} />}
-            <Card title="What happened">
-              <Timeline entries={entries} redeliverAt={redeliverAt} />
-            </Card>
-          </Live>
-        </div>
+              {refunds.length > 0 && (
+                <Card title="Refunds">
+                  <TransferTable transfers={refunds} more={false} empty="" />
+                </Card>
+              )}
+              {earlier.length > 0 && <EarlierDecisions decisions={earlier} transfer={transfer} />}
+              <Card title="What happened">
+                <Timeline entries={entries} redeliverAt={redeliverAt} />
+              </Card>
+            </div>
+          </div>
+        </Live>
       </Page>
     );
   });

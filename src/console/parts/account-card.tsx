@@ -1,31 +1,22 @@
 import type { ComponentChildren } from 'preact';
-import type { Account } from '../../accounts/account.js';
-import type { Standing } from '../../accounts/standing.js';
 import { HOLD_CAUSES } from '../../accounts/standing.js';
-import type { Money } from '../../domain/money.js';
+import { PURPOSES } from '../../cases/pausing.js';
+import { type AccountState, isFailing, troubleOf } from '../figures/account-states.js';
 import { type Activity, reconcilerShareOf, successRateOf, type Tally, volumeOf } from '../figures/activity.js';
-import { count, duration, minorInWords, moneyInWords, percent } from '../words.js';
+import { count, counted, duration, minorInWords, moneyInWords, percent } from '../words.js';
 import { Ago, Badge, Facts } from './bits.js';
 import { LineChart, VolumeChart } from './charts.js';
 import { Form } from './form.js';
 import { useMay } from './visit.js';
-
-export type StoredBalances = { balances: Money[]; at: Date };
-
-export type AccountState = {
-  account: Account;
-  standing: Standing;
-  activity: Activity | undefined;
-  balances: StoredBalances | undefined;
-};
 
 const SETTLED_AS = { collection: 'Collected', payout: 'Paid out', refund: 'Refunded' };
 
 /** Callbacks get lost now and then. Half of ten or more is a fault. */
 const looksDeaf = (total: Tally) => total.outcomes >= 10 && total.byReconciler * 2 >= total.outcomes;
 
-export function StandingBadges({ account, standing }: AccountState) {
-  const { paused, holds } = standing;
+export function StandingBadges(state: AccountState) {
+  const { account, standing, activity, stuck, cases } = state;
+  const { paused, pauses, holds } = standing;
   const [breaker, float, refused] = HOLD_CAUSES.map((cause) => holds.find((hold) => hold.cause === cause));
   const emptyWallets = holds
     .flatMap(({ cause, wallet }) => (cause === 'provider_float_low' && wallet) || [])
@@ -34,6 +25,9 @@ export function StandingBadges({ account, standing }: AccountState) {
     <span class="badges">
       {!account.config.enabled && <Badge tone="plain">Disabled</Badge>}
       {paused && <Badge tone="warn">Paused</Badge>}
+      {pauses.map(({ purpose, currency }) => (
+        <Badge tone="warn">{`${PURPOSES[purpose]} paused${currency && ` in ${currency}`}`}</Badge>
+      ))}
       {float && <Badge tone="bad">Float low{emptyWallets && `: ${emptyWallets}`}</Badge>}
       {refused && <Badge tone="bad">Settings refused</Badge>}
       {breaker && (
@@ -41,7 +35,14 @@ export function StandingBadges({ account, standing }: AccountState) {
           Breaker opened <Ago at={breaker.since} />
         </Badge>
       )}
-      {!paused && !float && !refused && !breaker && <Badge tone="good">Ready</Badge>}
+      {activity && isFailing(state) && <Badge tone="bad">{percent(successRateOf(activity.total))} paid</Badge>}
+      {stuck && (
+        <Badge tone="warn">
+          Oldest open: <Ago at={stuck.oldest} />
+        </Badge>
+      )}
+      {cases > 0 && <Badge tone="warn">{counted(cases, 'case')}</Badge>}
+      {account.config.enabled && troubleOf(state) === 0 && <Badge tone="good">Ready</Badge>}
     </span>
   );
 }
@@ -74,8 +75,7 @@ const Measure = ({ label, value, children }: { label: string; value: string; chi
 
 export const AccountLink = ({ account: { id, config } }: AccountState) => (
   <>
-    <a href={`/transfers?${new URLSearchParams({ account: id })}`}>{id}</a>{' '}
-    <small>{`${config.adapter.name}, ${config.mode}`}</small>
+    <a href={`/providers/${id}`}>{id}</a> <small>{`${config.adapter.name}, ${config.mode}`}</small>
   </>
 );
 

@@ -2,7 +2,8 @@ import type { ComponentChildren } from 'preact';
 import { iso, MINUTE } from '../../domain/time.js';
 import type { Status } from '../../domain/transfer/status.js';
 import type { Transfer } from '../../domain/transfer/transfer.js';
-import { capitalised, clockOf, dateOf, duration } from '../words.js';
+import { isInDoubt, lastDecline } from '../whereabouts.js';
+import { capitalised, clockOf, dateOf, duration, withPlainTimes } from '../words.js';
 import { useVisit } from './visit.js';
 
 export type Tone = 'good' | 'warn' | 'bad' | 'info' | 'plain';
@@ -23,17 +24,23 @@ export const TONES: Record<Status, Tone> = {
   reversed: 'bad',
 };
 
-export const StatusBadges = ({ transfer: { status, provisional, openCases } }: { transfer: Transfer }) => (
+export const StatusBadges = ({ transfer }: { transfer: Transfer }) => (
   <span class="badges">
-    <Badge tone={TONES[status]}>{capitalised(status)}</Badge>
-    {provisional && <Badge tone="plain">Not booked</Badge>}
-    {openCases.length > 0 && <Badge tone="warn">Needs review</Badge>}
+    <Badge tone={TONES[transfer.status]}>{capitalised(transfer.status)}</Badge>
+    {isInDoubt(transfer) && <Badge tone="warn">May have paid</Badge>}
+    {lastDecline(transfer) && <Badge tone="bad">Declined</Badge>}
+    {transfer.provisional && <Badge tone="plain">Not booked</Badge>}
+    {transfer.openCases.length > 0 && <Badge tone="warn">Needs review</Badge>}
   </span>
 );
 
-export const Time = ({ at }: { at: number | Date }) => (
-  <time datetime={iso(+at)}>{`${dateOf(at)} ${clockOf(at)}`}</time>
-);
+export function Time({ at }: { at: number | Date }) {
+  const { timeZone } = useVisit();
+  return <time datetime={iso(+at)}>{`${dateOf(at, timeZone)} ${clockOf(at, timeZone)}`}</time>;
+}
+
+/** Text from the core, with its times in the operator's zone. */
+export const WithTimes = ({ text }: { text: string }) => <>{withPlainTimes(text, useVisit().timeZone)}</>;
 
 export function Ago({ at }: { at: number | Date }) {
   const age = useVisit().now - +at;

@@ -2,13 +2,14 @@
 import type { ComponentChildren } from 'preact';
 import { type Slot, volumeOf } from '../figures/activity.js';
 import { clockOf, count, dateOf } from '../words.js';
+import { useVisit } from './visit.js';
 
 const STEP = 10;
 const HEIGHT = 56;
 /** Keeps a line at the top or the bottom of its scale from being cut in half. */
 const MARGIN = 3;
 
-const startOf = ({ start }: Slot) => `${dateOf(start)} ${clockOf(start).slice(0, 5)}`;
+const startOf = ({ start }: Slot, zone: string) => `${dateOf(start, zone)} ${clockOf(start, zone).slice(0, 5)}`;
 
 type FrameProps = {
   label: string;
@@ -19,6 +20,7 @@ type FrameProps = {
 };
 
 function Frame({ label, slots, top, describe, children }: FrameProps) {
+  const { timeZone } = useVisit();
   const width = slots.length * STEP;
   return (
     <div class="chart">
@@ -28,7 +30,7 @@ function Frame({ label, slots, top, describe, children }: FrameProps) {
         {children}
         {slots.map((slot, index) => (
           <rect class="hover" x={index * STEP} width={STEP} height={HEIGHT}>
-            <title>{`From ${startOf(slot)}: ${describe(slot)}`}</title>
+            <title>{`From ${startOf(slot, timeZone)}: ${describe(slot)}`}</title>
           </rect>
         ))}
       </svg>

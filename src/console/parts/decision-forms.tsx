@@ -20,7 +20,7 @@ const TITLES: Record<Action, string> = {
 };
 
 /** The provider's own figure, where it has given one that can be booked. */
-export function likelyPaid(transfer: Transfer): bigint {
+function likelyPaid(transfer: Transfer): bigint {
   const reported = reportedFor(transfer);
   return (reported && minorIn(transfer.currency, reported)) || askedOf(transfer);
 }

@@ -29,12 +29,18 @@ type FormProps = {
 
 /** Someone whose role may not send it is shown nothing. */
 export function Form({ action, submit, look, upload, children }: FormProps) {
-  const { csrfToken, url } = useVisit();
+  const { csrfToken, url, lastForm } = useVisit();
   const refused = useRefused(action);
   if (!useMaySend(action)) return null;
   return (
-    <form class="action" method="post" action={action} enctype={upload ? 'multipart/form-data' : undefined}>
-      <Hidden csrf={csrfToken} back={url} />
+    <form
+      class="action"
+      method="post"
+      action={action}
+      data-typed={refused && ''}
+      enctype={upload ? 'multipart/form-data' : undefined}
+    >
+      <Hidden csrf={csrfToken} back={url} after_form={lastForm ?? ''} />
       <Refused value={refused}>{children}</Refused>
       <button type="submit" class={look}>
         {submit}
@@ -42,6 +48,13 @@ export function Form({ action, submit, look, upload, children }: FormProps) {
     </form>
   );
 }
+
+/** The filters of the page at `action`. Where they were refused, they keep what was typed. */
+export const Filters = ({ action, children }: Pick<FormProps, 'action' | 'children'>) => (
+  <form class="filters" action={action}>
+    <Refused value={useRefused(action)}>{children}</Refused>
+  </form>
+);
 
 /** A form behind a heading, which opens it. */
 export function FoldedForm({ title, ...form }: FormProps & { title: string }) {
@@ -100,6 +113,11 @@ export function Select(field: FieldProps & { options: [value: string, label: str
   );
 }
 
+export function ZoneSelect({ label, value }: { label: string; value: string }) {
+  const zones = [...new Set(['UTC', value, ...Intl.supportedValuesOf('timeZone')])];
+  return <Select name="timeZone" label={label} value={value} options={zones.map((zone) => [zone, zone])} />;
+}
+
 export const CodeField = () => (
   <Labelled label="Code from your authenticator">
     <input name="one_time_code" inputmode="numeric" autocomplete="one-time-code" maxlength={7} required />
@@ -120,3 +138,13 @@ export const Tick = ({ name, label, required }: FieldProps & { required?: boolea
     <span>{label}</span>
   </label>
 );
+
+/** A control in a table's row, where the column's heading is its visible label. */
+export function RowInput({ name, label, hint, type }: FieldProps & { type?: 'checkbox' }) {
+  const value = useValue({ name });
+  return type ? (
+    <input type="checkbox" name={name} aria-label={label} checked={value !== undefined} />
+  ) : (
+    <input name={name} aria-label={label} value={value} autocomplete="off" maxlength={100} placeholder={hint} />
+  );
+}

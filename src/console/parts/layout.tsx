@@ -15,7 +15,7 @@ function Document({ title, children }: Titled) {
         <title>{`${title} · momogate`}</title>
         <link rel="icon" href={ASSET_PATHS.icon} />
         <link rel="stylesheet" href={ASSET_PATHS.styles} />
-        <script src={ASSET_PATHS.script} defer />
+        <script src={ASSET_PATHS.script} type="module" />
       </head>
       <body>{children}</body>
     </html>
@@ -47,6 +47,7 @@ const SECTIONS = {
   Transfers: '/transfers',
   Batches: '/batches',
   Cases: '/cases',
+  Providers: '/providers',
   Float: '/float',
   Statements: '/statements',
   'Daily totals': '/totals',
@@ -55,18 +56,17 @@ const SECTIONS = {
 };
 type Section = keyof typeof SECTIONS;
 
-function Navigation({ section }: { section: Section }) {
+function Navigation({ section }: { section: Section | undefined }) {
   const { allows, waiting } = useVisit();
+  const toDo = waiting.cases + waiting.decisions + waiting.floatEntries;
   const shown = Object.entries(SECTIONS).filter(([, href]) => allows('GET', href));
   return (
-    <nav class="sections" aria-label="Sections">
+    <nav id="sections" class="sections" aria-label="Sections">
       {shown.map(([name, href]) => (
         <a href={href} aria-current={name === section ? 'page' : undefined}>
           {name}
           {name === 'Batches' && waiting.batches > 0 && <span class="counter">{count(waiting.batches)}</span>}
-          {name === 'Cases' && waiting.cases + waiting.decisions > 0 && (
-            <span class="counter">{count(waiting.cases + waiting.decisions)}</span>
-          )}
+          {name === 'Cases' && toDo > 0 && <span class="counter">{count(toDo)}</span>}
         </a>
       ))}
     </nav>
@@ -106,8 +106,8 @@ function TopBar({ query }: { query: string | undefined }) {
   );
 }
 
-export function Page({ title, section, query, children }: Titled & { section: Section; query?: string }) {
-  const { notice } = useVisit();
+export function Page({ title, section, query, children }: Titled & { section?: Section; query?: string }) {
+  const { notice, timeZone, operator } = useVisit();
   return (
     <Document title={title}>
       <a class="skip" href="#main">
@@ -117,7 +117,7 @@ export function Page({ title, section, query, children }: Titled & { section: Se
         <TopBar query={query} />
         <Navigation section={section} />
       </header>
-      <main id="main" tabindex={-1}>
+      <main id="main" tabindex={-1} data-operator={operator.name}>
         {notice && (
           <p class={`notice ${notice.tone}`} role={notice.tone === 'bad' ? 'alert' : 'status'}>
             {notice.text}
@@ -125,7 +125,9 @@ export function Page({ title, section, query, children }: Titled & { section: Se
         )}
         {children}
       </main>
-      <footer>All times are UTC.</footer>
+      <footer>
+        Times are in <a href="/time-zone">{timeZone}</a>, unless they are marked otherwise.
+      </footer>
     </Document>
   );
 }
@@ -147,7 +149,7 @@ export const Card = ({ title, tone = '', children }: Titled & { tone?: string })
   </section>
 );
 
-/** The script keeps this up to date. An approval must not be in one, or it could change under the pointer. */
+/** The script keeps this up to date. It leaves alone a form that has been typed in. */
 export const Live = ({ id, children }: { id: string; children: ComponentChildren }) => (
   <div id={id} class="stack" data-live>
     {children}

@@ -1,17 +1,18 @@
 import { findBank } from '../../domain/banks.js';
 import type { Transfer } from '../../domain/transfer/transfer.js';
-import { capitalised, minorInWords, moneyInWords, whereTheMoneyIs } from '../words.js';
+import { isInDoubt, whereTheMoneyIs } from '../whereabouts.js';
+import { capitalised, minorInWords, moneyInWords } from '../words.js';
 import { BatchLink } from './batch-bits.js';
 import { Facts, StatusBadges, Time, TransferLink } from './bits.js';
-import { amountOf, titleOf } from './transfer-table.js';
+import { titleOf } from './transfer-table.js';
 
-export const TransferHeading = ({ transfer }: { transfer: Transfer }) => (
-  <div class="card answer">
+export const TransferHeading = ({ transfer, refunds }: { transfer: Transfer; refunds?: Transfer[] }) => (
+  <div class={`card answer ${isInDoubt(transfer) ? 'warn' : ''}`}>
     <div class="spread">
       <h1>{titleOf(transfer)}</h1>
       <StatusBadges transfer={transfer} />
     </div>
-    <p>{whereTheMoneyIs(transfer)}</p>
+    <p>{whereTheMoneyIs(transfer, refunds)}</p>
   </div>
 );
 
@@ -54,7 +55,7 @@ export function TransferFacts({ transfer }: { transfer: Transfer }) {
         Account: `${transfer.account} (${transfer.mode})`,
         "Provider's id": transfer.providerReference,
         Receipt: transfer.receipt,
-        Asked: amountOf(transfer),
+        Asked: minorInWords(transfer.amount, currency),
         Settled: minorInWords(transfer.settled, currency),
         Refunded: sumOrNothing(transfer.refunded),
         Reversed: sumOrNothing(transfer.reversed),

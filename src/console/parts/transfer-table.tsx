@@ -1,5 +1,5 @@
 import { z } from 'zod';
-import type { Transfer } from '../../domain/transfer/transfer.js';
+import { movedOf, type Transfer } from '../../domain/transfer/transfer.js';
 import type { Cursor, Found } from '../search.js';
 import { capitalised, minorInWords } from '../words.js';
 import { NextPage, StatusBadges, Time, TransferLink } from './bits.js';
@@ -11,7 +11,9 @@ export const cursor = z
   .transform((text): Cursor => ({ createdAt: Number.parseInt(text, 10), id: text.replace(/^\d+\./, '') }))
   .optional();
 
-export const amountOf = ({ amount, currency }: Transfer): string => minorInWords(amount, currency);
+/** What moved, or else what was asked. They differ after a part capture, or a payment of another amount. */
+export const amountOf = (transfer: Transfer): string =>
+  minorInWords(movedOf(transfer) || transfer.amount, transfer.currency);
 export const titleOf = (transfer: Transfer): string => `${capitalised(transfer.type)} of ${amountOf(transfer)}`;
 
 export function TransferTable({ transfers, more, empty }: Found & { empty: string }) {
@@ -26,8 +28,20 @@ export function TransferTable({ transfers, more, empty }: Found & { empty: strin
           Transfer: ({ id, type, reference }) => (
             <TransferLink id={id}>{`${capitalised(type)} ${reference ?? id}`}</TransferLink>
           ),
-          Amount: amountOf,
-          Status: (transfer) => <StatusBadges transfer={transfer} />,
+          Amount: (transfer) => (
+            <>
+              {amountOf(transfer)}
+              {![0n, transfer.amount].includes(movedOf(transfer)) && (
+                <small>of {minorInWords(transfer.amount, transfer.currency)} asked</small>
+              )}
+            </>
+          ),
+          Status: (transfer) => (
+            <>
+              <StatusBadges transfer={transfer} />
+              {transfer.failure && <small class="below">{capitalised(transfer.failure.code)}</small>}
+            </>
+          ),
           Phone: ({ phone }) => phone && <span class="unbroken">{phone}</span>,
           Account: ({ account }) => <span class="unbroken">{account}</span>,
           Started: ({ createdAt }) => <Time at={createdAt} />,
