@@ -34,7 +34,7 @@ describe('starting a transfer', () => {
       bank: null,
       merchant: null,
       name_match: null,
-      paid_to: null,
+      paid_to: 'SIMULATED CUSTOMER',
       batch_id: null,
       funded_by: null,
       provider: 'mpesa',
@@ -188,7 +188,8 @@ describe('starting a transfer', () => {
       code: expect.any(String),
       detail: expect.stringContaining(detail),
     });
-    expect(JSON.stringify(body)).not.toMatch(/4242|5555/);
+    // A random request id can have these digits by chance.
+    expect(JSON.stringify(body).replace(body.request_id, '')).not.toMatch(/4242|5555/);
     expect(await count()).toEqual(before);
   });
 

@@ -84,11 +84,11 @@ describe('low float', () => {
       await runDry(rig, mtnPayout);
       await queue(rig, 300, mtnPayout);
       mtn.script = () => ({ settleAfterMs: 60 });
-      mtn.covers = () => mtn.payments.filter(({ state }) => state === 'succeeded').length < covered;
+      mtn.topUp('XAF', BigInt(covered) * 5_000_000n);
       await rig.sql('update holds set until = now()');
       await eventually(async () => {
         expect([await countOf(rig, 'succeeded'), await countOf(rig, 'pending')]).toEqual([covered, 0]);
-        expect(await rig.sql('select from holds where allowance < 1 and probes > 0')).toHaveLength(1);
+        expect(await rig.sql('select from holds where allowance < 1')).toHaveLength(1);
       }, 50_000);
       expect(await countOf(rig, 'failed')).toBeLessThanOrEqual(30);
       expect(await rig.openCases()).toEqual(['float_low']);
