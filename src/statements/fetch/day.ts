@@ -88,9 +88,9 @@ export async function fetchDay(gateway: Gateway, job: Job, stop: AbortSignal): P
   const hasQueried = job.stage === 'match' && (await queryBreaks(gateway, summaries));
   if (hasQueried && job.dueAt) {
     const dueAt = new Date(clock() + 2 * gateway.setup.policy.maxIntervalMs);
-    await save(database, clock(), { ...job, stage: 'rematch', dueAt });
+    await save(database, clock(), { ...job, stage: 'rematch', failures: 0, dueAt });
   } else {
-    await save(database, clock(), { ...job, stage: 'done' });
+    await save(database, clock(), { ...job, stage: 'done', failures: 0 });
     await dropUnsaved(database, { ...job, pages: 0 });
   }
   return summaries;

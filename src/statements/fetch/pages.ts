@@ -58,7 +58,7 @@ export async function fetchPages(gateway: Gateway, account: Account, job: Job, s
     const page = await nextPage(gateway, account, job, stop);
     await keepPage(gateway, account, job, page, stop);
     const stage = page.next === undefined ? 'match' : 'fetch';
-    Object.assign(job, { stage, cursor: page.next ?? null, pages: job.pages + 1, failures: 0 });
+    Object.assign(job, { stage, cursor: page.next ?? null, pages: job.pages + 1 });
     await save(gateway.database, gateway.clock(), job);
   }
 }
