@@ -5,17 +5,23 @@ const [FROM, NOON, TO] = [0, 43_200_000, 86_400_000];
 const TERMS = { from: FROM, to: TO, hasReceipts: false, listsReversals: true };
 
 const PAID = {
-  ...{
-    type: 'collection',
-    status: 'succeeded',
-    currency: 'KES',
-    amount: 100n,
-    settled: 100n,
-    refunded: 0n,
-    reversed: 0n,
-  },
-  ...{ settledAt: NOON, earliest: NOON, latest: NOON, refundedByEnd: 0n, reversedByEnd: false },
-  ...{ rank: 1, isHere: true, hasReceipt: false, disputed: false, awaitsPayer: false },
+  type: 'collection',
+  status: 'succeeded',
+  currency: 'KES',
+  amount: 100n,
+  settled: 100n,
+  refunded: 0n,
+  reversed: 0n,
+  settledAt: NOON,
+  earliest: NOON,
+  latest: NOON,
+  refundedByEnd: 0n,
+  reversedByEnd: false,
+  rank: 1,
+  isHere: true,
+  hasReceipt: false,
+  disputed: false,
+  awaitsPayer: false,
 };
 const OPEN = { status: 'pending', settled: 0n, settledAt: null };
 const FAILED = { ...OPEN, status: 'failed' };
