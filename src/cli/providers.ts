@@ -2,6 +2,7 @@ import type { Command } from 'commander';
 import type { Account } from '../accounts/account.js';
 import type { Standing } from '../accounts/standing.js';
 import { hindrance } from '../accounts/standing.js';
+import { describeScope } from '../cases/pausing.js';
 import { isUnavailable } from '../db/database.js';
 import { FolderInUse } from '../db/embedded.js';
 import { Setup } from '../runtime/setup.js';
@@ -53,6 +54,9 @@ const setPaused = (paused: boolean) => (id: string, options: ConfigOptions) =>
     await gateway.gate.holds[paused ? 'pause' : 'resume'](gateway.account(id).id);
     await auditCommand(gateway, paused ? 'paused' : 'resumed', `Account ${id}.`);
     console.log(paused ? `Paused ${id}: nothing is sent, while callbacks and status queries go on.` : `Resumed ${id}.`);
+    const { pauses } = await gateway.gate.holds.of(id);
+    for (const pause of pauses)
+      console.log(`Still paused, until it is resumed in the console: ${describeScope(pause)}.`);
   });
 
 const register = (id: string, options: ConfigOptions) =>

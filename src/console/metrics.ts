@@ -100,8 +100,9 @@ async function readGauges(gateway: Gateway): Promise<Registry> {
     const own = open.find((row) => row.account === account);
     transfers.set({ account }, own?.count ?? 0);
     transferAge.set({ account }, ageOf(own?.oldest));
-    const { paused, holds } = await gate.holds.of(account);
+    const { paused, pauses, holds } = await gate.holds.of(account);
     held.set({ account, cause: 'paused' }, paused ? 1 : 0);
+    held.set({ account, cause: 'partly_paused' }, pauses.length > 0 ? 1 : 0);
     for (const cause of HOLD_CAUSES) held.set({ account, cause }, holds.some((hold) => hold.cause === cause) ? 1 : 0);
   }
 

@@ -25,6 +25,9 @@ export function warningsAbout(transfer: Transfer, ruling: Ruling): string[] {
         ...difference(transfer, ruling.amount, booked, 'is booked'),
         ...difference(transfer, ruling.amount, fromMinor(askedOf(transfer), currency), 'was asked'),
         ...difference(transfer, ruling.amount, reportedFor(transfer), 'the provider reports'),
+        ...(ruling.amount < askedOf(transfer) ? (transfer.funded ?? []) : []).map(
+          (id) => `It pays for ${id}, and may not cover it.`,
+        ),
       ];
     }
     case 'reversed':

@@ -35,7 +35,11 @@ function whilePending(transfer: Transfer): string {
 function onceUnpaid(transfer: Transfer): string[] {
   const { failure, status, disagreement } = transfer;
   const decline = lastDecline(transfer);
-  const why = [failure && sentence(failure), decline && `The payer's last try was declined: ${sentence(decline)}`];
+  const isDeclineAgain = decline !== undefined && decline.message === failure?.message;
+  const why = [
+    failure && !isDeclineAgain ? sentence(failure) : undefined,
+    decline && `The payer's last try was declined: ${sentence(decline)}`,
+  ];
   const reasons = why.flatMap((reason) => reason ?? []);
   if (transfer.provisional) return ['Not booked here.', ...reasons];
   if (!isInDoubt(transfer)) return ['No money moved.', ...reasons, failure ? CERTAINTY[failure.certainty] : ''];

@@ -61,7 +61,7 @@ export const WAITING: Record<WaitingReason, string> = {
 };
 
 export const CERTAINTY = {
-  not_sent: 'It never reached the provider, so it is safe to try again.',
+  not_sent: 'It never went out for payment, so it is safe to try again.',
   confirmed: 'The provider confirms it, so it is safe to try again.',
   unconfirmed: 'The provider has not confirmed it, so trying again could pay twice.',
 };

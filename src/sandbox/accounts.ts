@@ -104,7 +104,13 @@ export class SimulatedAccounts {
 
   /** A simulator lists each request and callback for tests to read, which a long run has no room for. */
   forgetTraffic(): void {
-    for (const { simulator } of this.all) simulator.requests.length = simulator.courier.deliveries.length = 0;
+    for (const { simulator } of this.all) {
+      const { deliveries } = simulator.courier;
+      // The playground shows these, and the gateway stores none that it turns away.
+      const forgeries = deliveries.filter(({ parcel }) => parcel.forged).slice(-100);
+      deliveries.splice(0, Infinity, ...forgeries);
+      simulator.requests.length = 0;
+    }
   }
 
   stop(): Promise<void> {

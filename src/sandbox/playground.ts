@@ -38,7 +38,7 @@ function goesAsNamed(flow: Flow, behaviour: Behaviour, { simulator }: SimulatedA
   if (flow.silent && (copies || delayCallbacksMs || forge || reply === 'late')) return false;
   const isPage = /page|checkout/.test(flow.name);
   // Nobody can pay on a page before a reply has brought its address.
-  if (isPage && reply && (reply === 'late' || flow.afterLostReply === 'nothing')) return false;
+  if (isPage && reply) return false;
   // Where the payer may try again, a decline does not make the transfer fail.
   if (isPage && simulator.protocol.pageAllowsRetry && outcome === 'late_success') return false;
   return isPossible(flow, behaviour);

@@ -106,11 +106,12 @@ describeInBrowser('in a browser', () => {
   test('the playground offers only what can happen, and shows a forgery and a declined card', async () => {
     await ama.goto('/playground');
     await ama.getByLabel('Provider and flow').selectOption('stripe: hosted page');
-    expect(await ama.locator('option[value=early]').isDisabled()).toBe(true);
+    expect(await ama.locator('option[value=lost_reply]').isDisabled()).toBe(true);
     await ama.getByLabel('The transfer').selectOption('forged');
     await ama.getByRole('button', { name: 'Start the transfer' }).click();
-    await ama.getByText('The gateway turned it away (HTTP 401)').waitFor();
     await ama.getByText("The payer's last try was declined").waitFor();
+    await ama.getByText('declined on its page, then expired').waitFor();
+    expect(await ama.getByRole('region', { name: 'The forgery' }).innerText()).toContain('turned it away (HTTP 401)');
   });
 
   test("the API reference's examples run one after another", async () => {

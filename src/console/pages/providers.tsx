@@ -64,7 +64,7 @@ const Pauses = ({ pauses }: { pauses: (Scope & { by?: string; since?: Date })[] 
 /** A secret is hidden by its name and again by its value, as an adapter can call any setting secret. */
 function settingsOf({ config, redactor }: Account): string {
   const hide = (name: unknown, value: unknown) => {
-    if (isSecretSetting(`${name}`)) return HIDDEN;
+    if (isSecretSetting(String(name))) return HIDDEN;
     return typeof value === 'string' ? redactor.text(value) : value;
   };
   const { origin, pathname } = new URL(config.base_url);
