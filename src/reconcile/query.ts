@@ -12,6 +12,7 @@ import type { Gateway } from '../runtime/gateway.js';
 import { returnJob } from '../store/work.js';
 import { operationOf, type Subject, viewAttempt } from '../transfers/attempts.js';
 import { inBrief } from '../transfers/send.js';
+import { isLeftToSweep, skipQuery } from './changes.js';
 import { BREATHER_MS, workerPatience } from './patience.js';
 
 type Queried = { answer: Answer | 'none' | undefined; summary?: string; exchanges?: unknown };
@@ -63,6 +64,7 @@ export async function query(gateway: Gateway, subject: Subject, index: number): 
   const account = gateway.setup.accounts.get(attempt.account);
   // An account that a route has left behind can be removed while the transfer is still open at another.
   if (!account) return putOff(gateway, transfer.id, index, gateway.setup.policy.maxIntervalMs);
+  if (await isLeftToSweep(gateway, account, transfer, index)) return skipQuery(gateway, account, transfer.id, index);
   const permit = await gateway.gate.admit(account.config, 'query', workerPatience(gateway));
   if (typeof permit === 'string') {
     await sleep(BREATHER_MS);

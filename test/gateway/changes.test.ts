@@ -1,6 +1,7 @@
 import { expect, test } from '@jest/globals';
 import { Player } from '../conformance/player.js';
 import { mills, useRig } from '../support/rig.js';
+import { times } from '../support/samples.js';
 import { eventually } from '../support/waiting.js';
 
 const swept = (adapter) => ({ adapter, fetch: { statements: false, changes: true } });
@@ -10,6 +11,7 @@ const rig = useRig({
     stripe: swept('stripe'),
     flutterwave: swept('flutterwave'),
     wave: swept('wave'),
+    counted: swept('paystack'),
     barred: swept('paystack'),
     'checkout-com': {},
   },
@@ -61,6 +63,29 @@ test.each(['paystack', 'wave'])('%s: a list finds a payout that came back', asyn
   const { transfer, payment, sim } = await resting(account, 'payout');
   sim.takeBack(payment);
   await rig.until(transfer.id, 'reversed');
+});
+
+test('a paid Paystack collection costs under one call, the lists included', async () => {
+  const { sim } = playerOf('counted');
+  const start = () => rig.start({ ...sim.protocol.flows[1].request, provider: 'counted' });
+  await rig.until((await start()).id, 'succeeded');
+  await sweeping('counted');
+  const transfers = await times(40, start);
+  for (const { id } of transfers) await rig.until(id, 'succeeded');
+  await eventually(async () =>
+    expect(await rig.sql(`select from work where account_id = 'counted' and class <> 'watch'`)).toEqual([]),
+  );
+
+  const before = sim.requests.length;
+  // Each has had several of its turns to be queried once its next is this far off.
+  await eventually(async () => {
+    const text = `select from work w join transfers t on t.id = w.transfer_id
+      where w.account_id = 'counted' and w.due_at < t.closed_at + interval '5 s'`;
+    expect(await rig.sql(text)).toEqual([]);
+  });
+  const calls = sim.requests.slice(before).map(({ url }) => url);
+  expect(calls.filter((url) => !url.includes('from='))).toEqual([]);
+  expect(calls.length).toBeLessThan(transfers.length);
 });
 
 test('with a key that may not read a list, queries go on and find the refund', async () => {
