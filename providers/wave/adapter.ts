@@ -91,7 +91,7 @@ export const wave: Adapter<Settings> = {
         payout: payout(settings, api),
         refund: refund(api),
         cancel: cancel(api),
-        incoming: { query: ({ key, startedAt }) => confirmDirectPayment(api, key, startedAt) },
+        incoming: { query: (attempt) => confirmDirectPayment(api, attempt) },
       }),
       verify: (call) => verify(settings, call, kit.now()),
       read: ({ body }) => readEvent(body),

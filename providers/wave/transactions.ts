@@ -1,5 +1,6 @@
 /** The wallet's list of transactions: its statement, and the only record of direct payments and of portal refunds. */
 import {
+  type Attempt,
   balanceOf,
   DAY,
   dateOf,
@@ -22,6 +23,7 @@ import {
   type StatementFeed,
   type StatementRow,
   type SweepPage,
+  sameMoney,
   signed,
   text,
   toUnits,
@@ -107,11 +109,20 @@ export const sweep =
     return { observations, changes, next };
   };
 
-export async function confirmDirectPayment(api: Api, receipt: string, heardAt: Date): Promise<Reply> {
+/** Nothing states whether an event gives the amount before the fee or after it, so the list bears out either. */
+function amountFor(claimed: Money, item: Json): Money {
+  const net = moneyOf(item, unitsAt(item, 'amount') - feeOf(item));
+  return sameMoney(claimed, net) ? net : directPayment(item).amount;
+}
+
+export async function confirmDirectPayment(
+  api: Api,
+  { key: receipt, startedAt: heardAt, request }: Attempt,
+): Promise<Reply> {
   for (let daysAgo = 0; daysAgo <= WEBHOOK_RETRY_DAYS; daysAgo++) {
     const items = await transactionsOn(api, heardAt.getTime() - daysAgo * DAY);
     const found = items.find((item) => text(item, 'transaction_id') === receipt && isDirectPayment(item));
-    if (found) return only({ kind: 'succeeded', amount: directPayment(found).amount, receipt });
+    if (found) return only({ kind: 'succeeded', amount: amountFor(request.amount, found), receipt });
   }
   return only({ kind: 'not_found' });
 }

@@ -44,8 +44,12 @@ export function operationOf(name, type, settings = {}) {
     sent,
     open,
     plan,
-    /** Runs the step that moves the money, which is the last. */
-    send: (...replies) => Object.values(open(replies).operations[type].steps).at(-1).run(attempt()),
+    /** Runs the step that moves a wallet's money: the planned one, or the last where that only prepares. */
+    send(...replies) {
+      const { steps } = open(replies).operations[type];
+      const first = steps[plan().first];
+      return (first.resend === 'harmless' ? Object.values(steps).at(-1) : first).run(attempt());
+    },
     query: (...replies) => open(replies).operations[type].query(attempt()),
     read: (body, answers = 'step') =>
       open().read({

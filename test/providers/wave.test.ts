@@ -192,6 +192,22 @@ describe('direct payments', () => {
     await player.expectPaidOnce((await credited())[0]);
   });
 
+  test('an event under a shared secret that gives the amount after the fee is borne out too', async () => {
+    const details = { kind: 'collection', id: `T_${randomUUID()}`, key: '', currency: 'XOF', amount: 77_700_000n };
+    bearer.behave('collection', '77700', { loseCallbacks: true });
+    const payment = bearer.sim.accept(undefined, { ...details, instant: true });
+    const query = rig.gateway.account(bearer.account).open().provider.operations.incoming.query;
+    for (const [claimed, confirmed] of [
+      ['76923', '76923'],
+      ['77700', '77700'],
+      ['99000', '77700'],
+    ]) {
+      const request = { amount: { amount: claimed, currency: 'XOF' } };
+      const { observations } = await query({ key: payment.id, startedAt: new Date(), request });
+      expect(observations).toMatchObject([{ kind: 'succeeded', amount: { amount: confirmed } }]);
+    }
+  });
+
   test('a checkout that is also reported as a direct payment is credited once', async () => {
     const transfer = await main.paid(checkout);
     const twin = { ...main.payments(transfer)[0], id: transfer.receipt, receipt: 'TWIN', waitsFor: undefined };
