@@ -118,7 +118,9 @@ export const payoutCallback = (key: string, status: 'success' | 'failed'): Buffe
 function dataFor(url: string, body: string): unknown {
   const [, resource, action, key = ''] = url.split(/[/?]/);
   if (action === 'verify') return resource === 'transfer' ? payout(key, 'success') : transaction(key);
-  if (resource === 'refund' || resource === 'dispute') return [];
+  if (resource === 'balance') return [{ currency: 'GHS', balance: 100_000_000_000 }];
+  // Any other GET is for a list, such as of refunds or of banks.
+  if (body === '') return [];
   if (resource === 'transferrecipient') return { recipient_code: 'RCP_7h2k9d0s1bq5xwe' };
   const { reference } = JSON.parse(body) as { reference: string };
   if (resource === 'transfer') {

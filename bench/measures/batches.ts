@@ -9,11 +9,11 @@ import { ORDER } from '../originals.js';
 import { asApp, type Rig, startRequest } from '../rig.js';
 import { rowOf } from '../sql.js';
 
-const LIVE_PER_SECOND = 20;
+const LIVE_PER_SECOND = 10;
 const WARM_UP = 300;
-const USUAL = 200;
+const USUAL = 100;
 /** Five minutes of them. */
-const MOST_BESIDE = 6000;
+const MOST_BESIDE = 3000;
 const HEADER = ['Reference', 'Name', 'Phone number', 'Amount', 'Currency', 'Narration'];
 
 const rowsOf = (count: number) =>

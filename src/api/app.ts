@@ -1,6 +1,7 @@
 import { randomUUID } from 'node:crypto';
 import { Router } from '@koa/router';
 import Koa, { type Middleware } from 'koa';
+import { asLiveRequest } from '../batches/give-way.js';
 import type { Gateway } from '../runtime/gateway.js';
 import type { ApiState } from './authentication.js';
 import { batchRoutes } from './batch-routes.js';
@@ -41,6 +42,8 @@ const underPublicPath = (gateway: Gateway): Middleware => {
   };
 };
 
+const aheadOfBatches: Middleware = (ctx, next) => (ctx.path.startsWith('/v1/batches') ? next() : asLiveRequest(next));
+
 export function publicRouter(gateway: Gateway, isDraining: () => boolean): Router {
   const router = new Router({ sensitive: true });
   const serve = serveOn(router, gateway);
@@ -58,7 +61,7 @@ export function publicApp(gateway: Gateway, isDraining: () => boolean): Koa {
   const app = new Koa();
   // What reaches here is a client that hung up.
   app.on('error', (error) => gateway.log.debug({ err: error }, 'connection lost'));
-  app.use(logRequests(gateway)).use(problems(gateway)).use(underPublicPath(gateway));
+  app.use(logRequests(gateway)).use(problems(gateway)).use(underPublicPath(gateway)).use(aheadOfBatches);
   app.use(router.allowedMethods()).use(router.routes());
   return app;
 }

@@ -1,5 +1,5 @@
 /** Checks every row of a batch, and then the whole. It gives way to live traffic after every row. */
-import { setImmediate as giveWay, setTimeout as sleep } from 'node:timers/promises';
+import { setTimeout as sleep } from 'node:timers/promises';
 import { type Sql, storableJson, storableText } from '../db/database.js';
 import { formatMinor } from '../domain/money.js';
 import { SECOND } from '../domain/time.js';
@@ -10,8 +10,9 @@ import { transfersWhere } from '../store/read.js';
 import { type Batch, LEASE, Overtaken, type Report, readBatch } from './batch.js';
 import { checkName, type Examined, examine, isOfName } from './check-row.js';
 import { findingsOf } from './entry.js';
+import { giveWay } from './give-way.js';
 import { referenceOf } from './payout.js';
-import { type CheckedRow, rowsAfter, storeChecked } from './rows.js';
+import { type CheckedRow, type Row, rowsAfter, storeChecked } from './rows.js';
 import { warningsOfWhole } from './warnings.js';
 
 const ROWS_AT_ONCE = 250;
@@ -55,12 +56,12 @@ class Tally {
 }
 
 /** The app's payouts that have any of these references. */
-const namesakesOf = (sql: Sql, appId: string, references: string[]) =>
+const namesakesOf = (sql: Sql, appId: string, references: (string | null)[]) =>
   transfersWhere(
     sql,
     `id = any(array(select found.id from unnest($2::text[]) wanted (reference), lateral (
        select id from transfers where reference = wanted.reference and app_id = $1 and type = 'payout' offset 0) found))`,
-    [appId, references.map(storableText)],
+    [appId, references.map((one) => one && storableText(one))],
   );
 
 function noteUse({ found }: Examined, namesakes: Transfer[]): void {
@@ -101,39 +102,38 @@ function checkedRow({ line, entry, found, planned }: Examined): CheckedRow {
   return { line, entry: { ...entry, checked: found }, plan };
 }
 
-/** Resolves with the last line of the page, or with undefined after the last page. */
-async function checkPage(gateway: Gateway, batch: Batch, tally: Tally, after: number, goOn: () => void) {
-  const { database } = gateway;
-  const page = await rowsAfter(database, batch.id, after, ROWS_AT_ONCE, 'content is not null');
+async function checkPage(gateway: Gateway, batch: Batch, tally: Tally, page: Row[], goOn: () => void) {
   const rows: Examined[] = [];
   for (const { line, entry } of page) if (entry) rows.push(await giveWay(await examine(gateway, batch, line, entry)));
   const references = rows.map(({ line, entry }) => referenceOf(batch, line, entry));
-  const inUse = await namesakesOf(
-    database,
-    batch.app_id,
-    references.flatMap((one) => one ?? []),
-  );
+  const inUse = await namesakesOf(gateway.database, batch.app_id, references);
   for (const [index, row] of rows.entries()) {
-    tally.noteRepeats(row, references[index] ?? null);
+    const reference = references[index] ?? null;
+    tally.noteRepeats(row, reference);
     noteUse(
       row,
-      inUse.filter(({ reference }) => reference === references[index]),
+      inUse.filter((one) => one.reference === reference),
     );
   }
   await checkNames(gateway, rows, goOn);
   const checked = rows.map(checkedRow);
   for (const row of checked) tally.count(row);
-  await storeChecked(database, batch.id, checked);
-  return page.at(-1)?.line;
+  return checked;
 }
 
 /** `goOn` is told how many rows are done, and throws to end the check. */
 async function checkAll(gateway: Gateway, batch: Batch, goOn: (done: number) => void): Promise<void> {
+  const { database } = gateway;
   const tally = new Tally();
-  let after: number | undefined = 0;
-  for (let done = 0; after !== undefined; done += ROWS_AT_ONCE) {
+  let checked: CheckedRow[] = [];
+  for (let done = 0; done === 0 || checked.length > 0; done += ROWS_AT_ONCE) {
     goOn(done);
-    after = await checkPage(gateway, batch, tally, after, () => goOn(done));
+    const checkNext = async (after = 0) => {
+      const page = await rowsAfter(database, batch.id, after, ROWS_AT_ONCE, 'content is not null');
+      return checkPage(gateway, batch, tally, page, () => goOn(done));
+    };
+    // The database stores one page while we check the next.
+    [checked] = await Promise.all([checkNext(checked.at(-1)?.line), storeChecked(database, batch.id, checked)]);
   }
   const fileWarnings = await warningsOfWhole(gateway, batch, tally.totals);
   const report: Report = {

@@ -2,7 +2,7 @@
  * Starts a running batch's rows, a few at a time. Only a window of them are transfers that wait to be sent, so a pause
  * has little to stop, and each row meets the routes, caps and references of the moment that it goes out.
  */
-import { setImmediate as giveWay } from 'node:timers/promises';
+import { setImmediate } from 'node:timers/promises';
 import type { AppConfig } from '../config/schema.js';
 import { type Sql, storableJson } from '../db/database.js';
 import { Problem } from '../domain/problem.js';
@@ -92,7 +92,7 @@ export async function startRows(gateway: Gateway, app: AppConfig, batch: Batch, 
   for (let start = 0; start < rows.length; start += PLANNED_AT_ONCE) {
     const some = rows.slice(start, start + PLANNED_AT_ONCE);
     changes.push(...(await Promise.all(some.map((row) => changeFor(gateway, app, batch, row).catch(orRefusal)))));
-    await giveWay();
+    await setImmediate();
   }
   if (rows.length === 0) return { started: 0, capped: 0 };
   // The commit can check a cap only once the day's total is being kept.

@@ -2,7 +2,6 @@
 import { createReadStream } from 'node:fs';
 import { stat } from 'node:fs/promises';
 import { buffer } from 'node:stream/consumers';
-import { setImmediate as giveWay } from 'node:timers/promises';
 import type { DecimalSeparator } from '../adapter/statement.js';
 import { invalidField, Problem } from '../domain/problem.js';
 import { figureOf, unitsOf } from '../float/figures.js';
@@ -12,6 +11,7 @@ import { type Finding, LARGEST_FILE_MB, type Layout, MOST_ROWS } from './batch.j
 import { type Cells, type Defaults, entryOf, separatorShownBy } from './cells.js';
 import { badFile, findHeader, type Header, PAYEE_FIELDS } from './columns.js';
 import { type Entry, type Line, textAt } from './entry.js';
+import { giveWay } from './give-way.js';
 
 export type Reading = { lines: Line[]; layout: Layout };
 

@@ -1,9 +1,9 @@
 /** The `batch_rows` table. */
-import { setImmediate as giveWay } from 'node:timers/promises';
-import { type Sql, storableJson } from '../db/database.js';
+import { type Sql, storableJson, unseen } from '../db/database.js';
 import { sealed, unseal } from '../store/sealed.js';
 import { BATCH_ROW } from '../store/sealed-columns.js';
 import { type Entry, findingsOf, type Line } from './entry.js';
+import { giveWay } from './give-way.js';
 
 export type Refusal = { code: string; message: string };
 
@@ -38,9 +38,10 @@ export async function rowsAfter(
   limit: number,
   condition = 'true',
 ): Promise<Row[]> {
+  // Statistics know nothing of a new batch. Shown the limit, Postgres would sort all its rows for every page.
   const stored = await sql.query<StoredRow>(
     `select batch_id, line, content, transfer_id, earlier_ids, refusal from batch_rows
-     where batch_id = $1 and line > $2 and ${condition} order by line limit $3`,
+     where batch_id = $1 and line > $2 and ${condition} order by line limit ${unseen(3, 'int')}`,
     [id, after, limit],
   );
   const rows: Row[] = [];

@@ -1,6 +1,6 @@
 /** Stores an upload as a batch, once per idempotency key. A worker then checks it. Nothing is sent. */
 import { createHash } from 'node:crypto';
-import { setImmediate as giveWay, setTimeout as sleep } from 'node:timers/promises';
+import { setTimeout as sleep } from 'node:timers/promises';
 import { z } from 'zod';
 import { audit } from '../cases/audit.js';
 import type { AppConfig } from '../config/schema.js';
@@ -17,6 +17,7 @@ import { type Actor, type Batch, readBatch } from './batch.js';
 import type { Defaults } from './cells.js';
 import { badFile } from './columns.js';
 import { type Entry, type Line, textAt } from './entry.js';
+import { giveWay } from './give-way.js';
 import { type Reading, readFile, readPayouts } from './reading.js';
 import { insertRows } from './rows.js';
 

@@ -17,13 +17,17 @@ import { type Row, rowsAfter } from './rows.js';
 export type Group = { status: Status; code: string | null; certainty: Certainty | null; count: number };
 
 // A row shows its latest try, unless an earlier one turned out to be paid.
+// `offset 0` keeps each look-up on its index, whatever the statistics say of a new batch.
 const GROUPS = `
   select coalesce(t.status, case when refusal is not null then 'failed' else $2 end) as status,
     case when t.id is null then refusal ->> 'code' when t.status in ('failed', 'expired') then ${failureOf('t')} ->> 'code' end as code,
     case when t.status in ('failed', 'expired') then ${failureOf('t')} ->> 'certainty' when t.id is null and refusal is not null then 'not_sent' end as certainty,
     count(*)::int
-  from batch_rows r left join transfers t on t.batch_id = $1 and t.id = case when earlier_ids = '{}' then transfer_id
-    else coalesce((select id from transfers where id = any(earlier_ids) and settled > 0 limit 1), transfer_id) end
+  from batch_rows r left join lateral (
+    select * from transfers where id = case when earlier_ids = '{}' then transfer_id
+      else coalesce((select id from transfers where id = any(earlier_ids) and settled > 0 limit 1), transfer_id) end
+    offset 0
+  ) t on true
   where r.batch_id = $1 group by 1, 2, 3 order by count desc, code`;
 
 /** Counting takes time in proportion to the rows, so a larger batch's counts are kept for a moment. */
