@@ -22,7 +22,17 @@ export const declarative: Adapter<Settings> = {
       }
     }
   },
-  checkLive: checkAmountSamples,
+  checkLive(settings, { restrictsSources }) {
+    checkAmountSamples(settings);
+    const trustsOneUrl = settings.compiled.operations.some(
+      ({ spec, sends }) => spec.callback?.trust_url && !sends.includes('callback_url'),
+    );
+    if (trustsOneUrl && !restrictsSources) {
+      throw new Error(
+        "is live, and anyone who learns its one callback URL could settle its transfers. Set allowed_sources to the provider's addresses.",
+      );
+    }
+  },
   baseUrl(mode, { compiled }) {
     const url = compiled.definition.base_url[mode];
     if (url) return url;

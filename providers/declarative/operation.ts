@@ -112,7 +112,12 @@ export class DefinedOperation {
   open(session: Session): Operation {
     const { spec } = this;
     const guardShown = session.guarded.includes(this.name);
-    const resend = resendOf(this.name, spec.create, { canDeny: this.byOurRef !== undefined, guardShown });
+    const resend = resendOf(
+      this.name,
+      spec.create,
+      { canDeny: this.byOurRef !== undefined, guardShown },
+      session.kit.mode,
+    );
     const changeable = this.statuses.lists('refunded', 'reversed', 'needs_person');
     const preparing = this.prepare.map((step, index) => {
       const next = index + 1 < this.prepare.length ? prepareName(index + 1) : 'create';

@@ -1,6 +1,6 @@
 /** When a request that may have arrived is sent again. A definition's own word is never enough to pay out twice. */
 import { createHash } from 'node:crypto';
-import type { Resend, TransferType } from '../../src/adapter/index.js';
+import { MINUTE, type Mode, type Resend, type TransferType } from '../../src/adapter/index.js';
 import type { Place } from './mistakes.js';
 import { type Definition, type OperationSpec, oneOrMore, scalar } from './schema.js';
 import type { Step } from './steps.js';
@@ -11,11 +11,20 @@ type Create = OperationSpec['create'];
 /** `canDeny`: there is a look-up by our reference. `guardShown`: a trial saw the provider spot a repeat. */
 type Evidence = { canDeny: boolean; guardShown: boolean };
 
-export function resendOf(operation: TransferType, { resend }: Create, { canDeny, guardShown }: Evidence): Resend {
+/** How long a real payment may take to show in a look-up, where the definition does not say. */
+const USUAL_LAG = MINUTE;
+
+export function resendOf(
+  operation: TransferType,
+  { resend }: Create,
+  { canDeny, guardShown }: Evidence,
+  mode: Mode,
+): Resend {
   if (typeof resend === 'string') return resend === 'never' ? resend : 'new_attempt';
   const window = { sameKeyForMs: resend.same_ref_for, notBeforeMs: resend.not_before };
   if (operation === 'collection') return { ...window, queryFirst: resend.query_first };
-  if (canDeny) return { ...window, queryFirst: true };
+  const notBeforeMs = resend.not_before ?? (mode === 'live' ? USUAL_LAG : undefined);
+  if (canDeny) return { ...window, notBeforeMs, queryFirst: true };
   return guardShown ? window : 'never';
 }
 

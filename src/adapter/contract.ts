@@ -29,7 +29,7 @@ export type Adapter<Settings = unknown> = {
   /** Throws, naming the fix, where the credentials show that they are for the other mode. */
   checkMode?(mode: Mode, settings: Settings): void;
   /** Throws, naming the fix, where these settings are not fit to move real money. */
-  checkLive?(settings: Settings): void;
+  checkLive?(settings: Settings, account: { restrictsSources: boolean }): void;
   /** Called for every use, with a kit for that use alone: it must be cheap and keep no state. */
   open(settings: Settings, kit: Kit): Provider;
   /** The layouts of the provider's statement exports. */

@@ -32,14 +32,14 @@ const SHORTEST_LIVE_KEY = 16;
 function baseUrlOf(
   yaml: YamlFile,
   adapter: Adapter,
-  { mode, base_url }: AccountFile,
+  { mode, base_url, allowed_sources }: AccountFile,
   settings: unknown,
 ): string | undefined {
   try {
     const url = base_url ?? adapter.baseUrl(mode, settings);
     // A simulator on this machine moves no money, whatever the keys look like.
     if (!isLoopback(url)) adapter.checkMode?.(mode, settings);
-    if (mode === 'live') adapter.checkLive?.(settings);
+    if (mode === 'live') adapter.checkLive?.(settings, { restrictsSources: allowed_sources !== undefined });
     return url;
   } catch (error) {
     yaml.complain(['mode'], (error as Error).message);

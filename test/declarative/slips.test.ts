@@ -1,9 +1,11 @@
 /** Slips that a tired author makes, none of which may lose money. */
 import { describe, expect, test } from '@jest/globals';
 import { declarative } from '../../providers/declarative/adapter.js';
+import { resendOf } from '../../providers/declarative/resend.js';
 import { runSamples } from '../../providers/declarative/samples.js';
 import { stampsEarned } from '../../providers/declarative/settings.js';
 import { attempt, CREDENTIALS, call, definitionWith, issuesOf, open, openSettings, READ } from './bench.js';
+import { FAKES } from './fakes/index.js';
 
 const settingsWith = (changes, given = {}) => ({ ...CREDENTIALS, ...given, definition: definitionWith(changes) });
 const parsed = (changes, given) => declarative.settings.parse(settingsWith(changes, given));
@@ -18,6 +20,12 @@ describe('a claim that the provider guards against repeats', () => {
   test('resends only after a look-up by our reference has denied it', () => {
     expect(resend(CLAIM)).toMatchObject({ queryFirst: true });
     expect(stampsEarned(parsed(CLAIM), 'https://test.pay.example', ['payout'])).toEqual([]);
+  });
+
+  test('gives a live payout a minute to show in that look-up, unless the definition says how long', () => {
+    const evidence = { canDeny: true, guardShown: false };
+    const lagOf = (claim) => resendOf('payout', { resend: claim }, evidence, 'live').notBeforeMs;
+    expect([lagOf({ same_ref_for: 1 }), lagOf({ same_ref_for: 1, not_before: 5000 })]).toEqual([60_000, 5000]);
   });
 
   test('a denial of their id is checked against our reference', async () => {
@@ -90,7 +98,7 @@ describe('config check', () => {
 
 describe('the scale of amounts', () => {
   const samples = { amounts: [{ wire: '1500', means: 'KES 1500' }] };
-  const goLive = (changes) => () => declarative.checkLive(parsed(changes));
+  const goLive = (changes) => () => declarative.checkLive(parsed(changes), { restrictsSources: false });
 
   test('a live account that pays out needs a sample that agrees with the definition', () => {
     expect(goLive({})).toThrow(/no sample shows what an amount in KES means/);
@@ -147,4 +155,10 @@ test('a refusal keeps its own words when the status call calls an unknown refere
   expect(await open(changes, { replies }).operation.steps.create.run(attempt())).toMatchObject({
     refused: { message: 'The wallet is full' },
   });
+});
+
+test('a live account whose only proof is its one callback URL must restrict its sources', () => {
+  const onafriq = declarative.settings.parse(FAKES.onafriq().settings);
+  expect(() => declarative.checkLive(onafriq, { restrictsSources: false })).toThrow(/Set allowed_sources/);
+  expect(() => declarative.checkLive(onafriq, { restrictsSources: true })).not.toThrow();
 });

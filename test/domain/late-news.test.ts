@@ -2,7 +2,7 @@ import { describe, expect, test } from '@jest/globals';
 import { failure } from '../../src/domain/failure.js';
 import { addAttempt } from '../../src/domain/sending/steps.js';
 import { release } from '../../src/domain/sending/withholding.js';
-import { Desk, gbp, POLICY } from './desk.js';
+import { Desk, GUARDED, gbp, POLICY } from './desk.js';
 
 const paid = (amount) => ({ kind: 'succeeded', amount: gbp(amount) });
 const declined = { kind: 'failed', failure: failure('declined_by_provider') };
@@ -206,4 +206,15 @@ test('a dispute that is won and then lost is decided by the later query, whateve
   expect(desk.get('payment').settled).toBe(0n);
   desk.ask('payment', won);
   expect(desk.get('payment').settled).toBe(10_000n);
+});
+
+test('a denial that comes before a send had time to show brings no resend', () => {
+  const desk = new Desk({ pay: { ...GUARDED, queryFirst: true, notBeforeMs: 30_000 } });
+  desk.start('payout', 'payout');
+  desk.record(desk.mark('payout'), { kind: 'unknown' });
+  desk.ask('payout', { kind: 'not_found' });
+  desk.now += 40_000;
+  expect(desk.mark('payout')).toBeUndefined();
+  desk.ask('payout', { kind: 'not_found' });
+  expect(desk.mark('payout')).toBeDefined();
 });

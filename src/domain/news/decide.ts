@@ -101,10 +101,16 @@ function onConflict(draft: Draft, { transfer, attempt }: Target, otherId: string
   draft.openCase(transfer, 'conflicting_reference', `The provider's news of this transfer also names ${otherId}.`);
 }
 
-/** News that settles nothing. A denial counts only if nothing was sent after the query began. */
+/** News that settles nothing. A denial counts only from a query that began once the last send had time to show. */
 function onNoVerdict(draft: Draft, { transfer, attempt }: Target, { kind }: Observation, report: Report): void {
-  if (kind === 'not_found' && attempt.step && (report.askedAt ?? 0) >= (attempt.sends.lastAt ?? 0)) {
-    attempt.step.denied = true;
+  const { step, sends } = attempt;
+  const lagMs = typeof step?.resend === 'object' ? (step.resend.notBeforeMs ?? 0) : 0;
+  if (
+    kind === 'not_found' &&
+    step &&
+    (report.askedAt ?? 0) >= (sends.lastAt === undefined ? 0 : sends.lastAt + lagMs)
+  ) {
+    step.denied = true;
     onDeniedAfterRestore(draft, transfer);
   }
   if (report.source === 'callback') requestQuery(draft, attempt);
