@@ -1,6 +1,7 @@
 /** The ledger and the kept balances, against the simulators' own books. */
 import { expect, test } from '@jest/globals';
 import { paystackProtocol } from '../../providers/paystack/simulator.js';
+import { BANK_PAYOUT } from '../../src/simulator/holders.js';
 import { checkInvariants } from '../../src/store/invariants.js';
 import { Player } from '../conformance/player.js';
 import { mills, useRig } from '../support/rig.js';
@@ -29,6 +30,20 @@ test.each(['paystack', 'fee-on-top', 'flutterwave'])(
     expect((await checkInvariants(rig.gateway.database)).filter(({ broken }) => broken > 0)).toEqual([]);
   },
 );
+
+test.each(['paystack', 'flutterwave'])('a payout that %s returns leaves no fee in the ledger', async (account) => {
+  const player = new Player(rig, account);
+  const { id } = await player.paid(BANK_PAYOUT);
+  const posted = async () =>
+    (await rig.sql('select trim_scale(sum(amount)) as sum from postings where transfer_id = $1', [id]))[0].sum;
+  const before = player.sim.balanceOf('NGN');
+  const cost = mills((await posted()).slice(1));
+  player.sim.takeBack(player.sim.payments.at(-1));
+  expect(player.sim.balanceOf('NGN') - before).toBe(cost);
+  await eventually(async () => expect((await rig.transfer(id)).status).toBe('reversed'));
+  expect(await posted()).toBe('0');
+  expect((await checkInvariants(rig.gateway.database)).filter(({ broken }) => broken > 0)).toEqual([]);
+});
 
 test("each of pawaPay's countries is a wallet of its own", () =>
   eventually(async () => {

@@ -60,6 +60,8 @@ export function rebalance(draft: Draft, transfer: Transfer, fact: string, reason
   transfer.reversed = moved > 0n || reversed === transfer.amount ? reversed : 0n;
   transfer.settled = moved > 0n ? moved - reversed : 0n;
   transfer.refunded = sum(refunds.map(({ settled }) => settled));
+  // A payout that its provider returns costs no fee, like one that failed. A statement posts any that was kept.
+  if (transfer.type === 'payout' && transfer.facts.undone) transfer.fee = undefined;
 
   if (transfer.settled > 0n && transfer.settledAt === null) {
     transfer.settledAt = draft.now;
