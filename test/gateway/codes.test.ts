@@ -35,3 +35,27 @@ for (const provider of ['paystack', 'pawapay']) {
       }),
     ));
 }
+
+test('a code that is lost after a query has overtaken it is asked for again', async () => {
+  const sim = rig.sims.paystack;
+  const { request, code } = sim.protocol.flows.find((flow) => flow.code);
+  const { id } = await rig.start({ ...request, provider: 'paystack' });
+  const giveCode = () => rig.post(`/v1/transfers/${id}/input`, { code });
+  await eventually(() => expect(timesAsked(id)).toBe(1));
+  let [queried, sent] = [false, false];
+  sim.interfere = async ({ path }) => {
+    if (path === '/charge/submit_otp' && !sent) {
+      sent = true;
+      return 'timeout';
+    }
+    if (!path.startsWith('/transaction/verify')) return undefined;
+    queried = true;
+    await eventually(() => expect(sent).toBe(true));
+    return undefined;
+  };
+  await eventually(() => expect(queried).toBe(true));
+  await giveCode();
+  await eventually(() => expect(timesAsked(id)).toBe(2));
+  expect((await giveCode()).status).toBe(200);
+  await rig.until(id, 'succeeded');
+});

@@ -134,6 +134,9 @@ export function recordSend(draft: Draft, mark: Mark, result: SendResult, account
   const target = { transfer, attempt };
   const isLatest = attempt.sends.inFlight?.mark === mark.id;
   if (isLatest) attempt.sends.inFlight = undefined;
+  // A query that overtook the payer's code has ended its step. If the code was lost, the next query asks for another.
+  if (isLatest && !attempt.step && !isAction(attempt) && transfer.nextAction?.type === 'input')
+    transfer.nextAction = undefined;
   switch (result.kind) {
     case 'reply':
       if (result.duplicate && mark.binding && !isAction(attempt) && isOnlySend(attempt, mark)) {
