@@ -87,7 +87,9 @@ test('an expired password fails one payout and holds the rest, which go out once
   await eventually(async () => expect(await cases()).toEqual([{ kind: 'provider_unavailable' }]));
   await eventually(async () => {
     await rig.sql(`update holds set until = now() + interval '1 hour' where account_id = 'expired'`);
-    expect((await rig.gateway.gate.holds.of('expired')).configuration_error.until).toBeGreaterThan(Date.now() + 60_000);
+    expect((await rig.gateway.gate.holds.of('expired')).holds).toMatchObject([
+      { cause: 'configuration_error', tickets: 0 },
+    ]);
   });
   const held = await times(5, start);
   expect(held.map(({ waiting_reason }) => waiting_reason)).toEqual(Array(5).fill('provider_unavailable'));
@@ -97,6 +99,6 @@ test('an expired password fails one payout and holds the rest, which go out once
   await rig.reload();
   await rig.sql(`update holds set until = now() where account_id = 'expired'`);
   for (const { id } of held) await rig.until(id, 'succeeded');
-  expect(await cases()).toEqual([]);
+  await eventually(async () => expect(await cases()).toEqual([]));
   expect(movedSince(rig.sims.expired)).toBe(5n * mills(payout.request.amount));
 });

@@ -45,7 +45,7 @@ export function operationOf(name, type, settings = {}) {
     open,
     plan,
     /** Runs the step that moves a wallet's money: the planned one, or the last where that only prepares. */
-    send(...replies) {
+    send: (...replies) => {
       const { steps } = open(replies).operations[type];
       const first = steps[plan().first];
       return (first.resend === 'harmless' ? Object.values(steps).at(-1) : first).run(attempt());
