@@ -29,23 +29,28 @@ async function fingerprint({ token }: Session, { path, form, file }: Sent): Prom
   return hash.digest('hex').slice(0, 32);
 }
 
-/** Resolves with the path to go to. */
-export async function once(sql: Sql, session: Session, sent: Sent, run: () => Promise<Ended>): Promise<string> {
+/** `isUntold`: it is a repeat, and the notice of the first has been shown already. */
+export async function once(
+  sql: Sql,
+  session: Session,
+  sent: Sent,
+  run: () => Promise<Ended>,
+): Promise<{ goTo: string; isUntold?: boolean }> {
   const back = localPath(sent.form.back);
   const key = [hashOf(session.token), await fingerprint(session, sent)];
   while ((await sql.query(CLAIM, key)).length === 0) {
-    const [first] = await sql.query<{ led_to: string | null; same: boolean }>(
-      'select form_led_to as led_to, form_hash = $2 as same from sessions where token_hash = $1',
+    const [first] = await sql.query<{ led_to: string | null; same: boolean; shown: boolean }>(
+      'select form_led_to as led_to, form_hash = $2 as same, notice is null as shown from sessions where token_hash = $1',
       key,
     );
-    if (!first) return back;
-    if (first.same && first.led_to !== null) return first.led_to || back;
+    if (!first) return { goTo: back };
+    if (first.same && first.led_to !== null) return { goTo: first.led_to || back, isUntold: first.shown };
     await sleep(POLL_MS);
   }
   let ended: Ended | undefined;
   try {
     ended = await run();
-    return ended.goTo;
+    return ended;
   } finally {
     // The page that it came from is not stored, as its address can hold a phone number.
     const ledTo = ended?.goTo === back ? '' : ended?.goTo;

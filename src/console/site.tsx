@@ -155,7 +155,10 @@ export class Site {
     const { session } = ctx.state;
     checkCsrfToken(ctx, session, form.csrf);
     const sent = { path: ctx.path, form, file };
-    seeOther(ctx, await once(this.gateway.database, session, sent, () => this.carryOut(ctx, form, run)));
+    const { goTo, isUntold } = await once(this.gateway.database, session, sent, () => this.carryOut(ctx, form, run));
+    if (isUntold)
+      await this.tell(ctx, { tone: 'good', text: 'You had sent that form already. It was carried out once.' });
+    seeOther(ctx, goTo);
   }
 
   private async carryOut(ctx: ConsoleContext, form: Values, run: Run): Promise<Ended> {

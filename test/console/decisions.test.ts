@@ -199,7 +199,8 @@ describe('a decision is refused', () => {
     const transfer = await rig.until((await desk.begin('mtn', 'payout')).id, 'succeeded');
     const oldForm = await desk.ama.form(pageOf(transfer), '/propose/reversed');
     await decide(transfer, 'reversed', { amount: '100' });
-    const stale = await desk.ama.send(oldForm, { reason, amount: '100' });
+    expect((await desk.ama.send(oldForm, { reason, amount: '100' })).notice).toContain('It was carried out once');
+    const stale = await desk.ama.send(oldForm, { reason: 'From another tab', amount: '100' });
     expect(stale.notice).toMatch(/changed since you opened the page.*with XAF 100 reversed/);
     expect(stale.html).not.toMatch(/<details class="fold" open/);
     expect(stale.forms.find(({ action }) => action.endsWith('/reversed')).fields.amount).toBeUndefined();
