@@ -158,8 +158,11 @@ describeInBrowser('on a bad day', () => {
 
   test('stuck payouts are proposed and approved together, each with its own receipt', async () => {
     const payouts = [];
-    for (const n of [1, 2, 3]) payouts.push(await stuck({ reference: `wage-${n}`, phone: `+23767011000${n}` }));
-    for (const { id } of payouts) await rig.until(id, { needs_review: true });
+    // One at a time, so that their cases open in this order.
+    for (const n of [1, 2, 3]) {
+      const { id } = await stuck({ reference: `wage-${n}`, phone: `+23767011000${n}` });
+      payouts.push(await rig.until(id, { needs_review: true }));
+    }
     await ama.goto('/cases/no_answer?account=mtn');
     await sees('+237670110002');
     for (const n of [1, 2]) {
