@@ -4,6 +4,11 @@ import { toMajor } from './amounts.js';
 import type { Bank } from './bank.js';
 import type { ExchangeState, Payment } from './protocol.js';
 
+export function priceOf({ currency, amount }: Pick<Payment, 'currency' | 'amount'>): string {
+  const { maximumFractionDigits } = new Intl.NumberFormat('en', { style: 'currency', currency }).resolvedOptions();
+  return `${currency.toUpperCase()} ${toMajor(amount, maximumFractionDigits)}`;
+}
+
 const STYLE = `body{font:16px/1.5 system-ui;background:#f4f5f7;color:#1b2430;display:grid;place-items:center;min-height:90vh}
 main{background:#fff;padding:2rem;border-radius:12px;box-shadow:0 2px 12px #0002;width:min(22rem,80vw)}
 button{font:inherit;padding:.6rem 1.4rem;margin-right:.6rem;border:1px solid #14532d;border-radius:6px;background:#fff}
@@ -20,7 +25,7 @@ function Page({ payment }: { payment: Payment }) {
       <body>
         <main>
           <p>Simulated payment page. No real money moves.</p>
-          <h1>{`${payment.currency} ${toMajor(payment.amount)}`}</h1>
+          <h1>{priceOf(payment)}</h1>
           {payment.state === 'pending' ? (
             <form method="post">
               {payment.declines > 0 && <p role="alert">Declined. You can try again.</p>}

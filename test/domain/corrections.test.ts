@@ -25,3 +25,14 @@ test.each([
   const settled = pounds(deltas.reduce((total, delta) => total + delta));
   expect(desk.get('c')).toMatchObject({ status, settled, openCases: [], disagreement: undefined });
 });
+
+test('a collection that is corrected downwards after its payout has gone tells a person', () => {
+  const desk = new Desk();
+  desk.start('c', 'collection');
+  desk.send('c', { kind: 'succeeded', amount: gbp(100) });
+  desk.start('p', 'payout', { funding: { collectionId: 'c', refundOnFailure: false } });
+  desk.change((draft) => Object.assign(draft.edit('c'), { funded: ['p'] }));
+  desk.send('p', { kind: 'succeeded', amount: gbp(100) });
+  ruled('corrected', 60)(desk);
+  expect(desk.get('c').openCases).toEqual(['unfunded_payout']);
+});

@@ -36,6 +36,13 @@ const rivalsOf = (draft: Draft, collection: Transfer, payout: Transfer): Readonl
   ...liveRefunds(draft, collection).filter((refund) => runsRiskOf(refund, payout)),
 ];
 
+const PAID_SHORT = 'paid short';
+
+/** Operators have booked it for less than the app asked for, or chose to capture. */
+const isPaidShort = (collection: Transfer): boolean =>
+  collection.facts.moved !== undefined &&
+  movedOf(collection) < BigInt(liveAction(collection, 'capture')?.amount ?? collection.amount);
+
 /** Lets an open payout go once its money is there, and only while nothing else may have taken that money. */
 function gatePayout(draft: Draft, collection: Transfer, payout: Transfer): void {
   const loss = lossOf(draft, collection);
@@ -43,10 +50,9 @@ function gatePayout(draft: Draft, collection: Transfer, payout: Transfer): void 
   if (loss) withhold(draft, payout, { id: 'unfunded', summary: `${loss}.` });
   for (const { id } of rivalsOf(draft, collection, payout))
     withhold(draft, payout, { id: `paid ${id}`, summary: `${id} has the same collection, and may have been paid.` });
-  const asked = BigInt(liveAction(collection, 'capture')?.amount ?? collection.amount);
-  if (collection.facts.moved && movedOf(collection) < asked) {
+  if (isPaidShort(collection)) {
     const summary = `its collection ${collection.id} was paid only ${inWords(collection, movedOf(collection))}.`;
-    withhold(draft, payout, { id: 'paid short', summary });
+    withhold(draft, payout, { id: PAID_SHORT, summary });
   }
   // A refund that has both failed and succeeded is about to be settled by a query.
   const isAwaited = collection.settled === 0n || draft.refundsOf(collection).some(isBounceInDoubt);
@@ -71,7 +77,9 @@ function shortfalls(draft: Draft, collection: Transfer): string[] {
   if (!payout) return [];
   const taken = takenFrom(draft, collection);
   const refunds = liveRefunds(draft, collection).filter((one) => one.status !== 'initiated' && runsRiskOf(one, payout));
+  const isShort = isPaidShort(collection) && !payout.releasedFrom?.includes(PAID_SHORT);
   const reasons = [
+    ...(isShort ? [`Only ${inWords(collection, movedOf(collection))} of it was paid.`] : []),
     ...others.map(({ id }) => `${id} has gone out on it too.`),
     ...(taken > 0n ? [`${inWords(collection, taken)} of it went back to the payer.`] : []),
     ...refunds.map(({ id, settled }) => `It ${settled > 0n ? 'was' : 'may have been'} refunded by ${id}.`),
