@@ -1,7 +1,7 @@
 import { setTimeout as sleep } from 'node:timers/promises';
 import { toMajor } from '../src/simulator/index.js';
 import type { Answer, AppEvent, Call, Client, Told } from './client.js';
-import type { Order, OrderBook } from './orders.js';
+import type { Intent, Order, OrderBook } from './orders.js';
 import type { Provider } from './provider.js';
 
 const FEED_PAGE = 100;
@@ -51,6 +51,13 @@ export class App {
     return answer;
   }
 
+  /** Asks for a refund that the order did not plan. */
+  refund(order: Order, told: Told, refund: Intent): Promise<Answer<Told>> {
+    order.refunds.push(refund);
+    this.done.add(`${order.key} ${refund.key}`);
+    return this.askForRefund(told, refund);
+  }
+
   /** A refusal is in order here: the action may have come too late, or lost its race. */
   async act({ id }: Told, action: string, body: object = {}): Promise<boolean> {
     const answer = await this.client.call({ path: `/v1/transfers/${id}/${action}`, body });
@@ -93,9 +100,13 @@ export class App {
     const { capture, cancel } = told.status === 'authorised' ? (order.hold ?? {}) : {};
     if (capture) once('capture', () => this.act(told, 'capture', { amount: toMajor(capture) }));
     if (cancel) once('cancel', () => this.act(told, 'cancel'));
-    for (const { key, amount } of told.status === 'succeeded' ? order.refunds : []) {
-      once(key, () => this.ask(key, { path: `/v1/transfers/${told.id}/refunds`, body: { amount: toMajor(amount) } }));
+    for (const refund of told.status === 'succeeded' ? order.refunds : []) {
+      once(refund.key, () => this.askForRefund(told, refund));
     }
+  }
+
+  private askForRefund({ id }: Told, { key, amount }: Intent): Promise<Answer<Told>> {
+    return this.ask(key, { path: `/v1/transfers/${id}/refunds`, body: { amount: toMajor(amount) } });
   }
 
   private usePage({ provider: account }: Told, url: string): void {

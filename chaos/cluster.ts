@@ -30,6 +30,7 @@ const run = promisify(execFile);
 
 /** The system under test: three gateway processes behind a balancer, on a private Postgres. */
 export class Cluster {
+  readonly dataKey = randomBytes(32).toString('hex');
   private readonly callbackSecrets = [randomBytes(16).toString('hex'), randomBytes(16).toString('hex')];
 
   private constructor(
@@ -124,6 +125,7 @@ export class Cluster {
         max_interval: `${timing.longestQueryGap}ms`,
         review_after: `${timing.reviewAfter}ms`,
       },
+      data_keys: [this.dataKey],
       callback_secrets: this.callbackSecrets,
       apps: [{ id: APP_ID, api_keys: [API_KEY], providers: [...providers.keys()], webhook, caps: settings.caps }],
       routes: settings.routes,

@@ -14,6 +14,8 @@ export class Instance {
   readonly crashes: string[] = [];
   private child: ChildProcess | undefined;
   private output = '';
+  /** The last process that was told to end. It may still answer that it is ready. */
+  private ended: ChildProcess | undefined;
 
   constructor(
     readonly port: number,
@@ -34,7 +36,8 @@ export class Instance {
       if (Date.now() > deadline) throw new Error(`An instance did not start. It said:\n${this.output}`);
       if (!this.child) this.spawn();
       await sleep(150);
-      this.up = (await this.isReady()) && this.child !== undefined;
+      const { child } = this;
+      if ((await this.isReady()) && child && child === this.child && child !== this.ended) this.up = true;
     }
   }
 
@@ -44,6 +47,7 @@ export class Instance {
 
   async end(signal: 'SIGKILL' | 'SIGTERM'): Promise<void> {
     this.up = false;
+    this.ended = this.child;
     if (this.child?.kill(signal)) await once(this.child, 'exit');
   }
 

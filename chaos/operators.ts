@@ -11,6 +11,8 @@ type Form = { action: string; hidden: Fields };
 
 export type Ruling = { action: 'paid' | 'failed' | 'reversed' | 'release'; fields?: Fields };
 
+export type FloatEntry = Record<'account' | 'kind' | 'amount' | 'currency' | 'reference', string>;
+
 function formsIn(page: string): Form[] {
   return [...page.matchAll(/<form[^>]* action="([^"]+)"(.*?)<\/form>/gs)].map(([, action = '', inside = '']) => {
     const hidden = [...inside.matchAll(/type="hidden" name="(\w+)" value="([^"]*)"/g)];
@@ -35,8 +37,8 @@ class Browser {
     if (!this.cookies) throw new Error(`${this.name} could not sign in`);
   }
 
-  async formsOf(transferId: string): Promise<Form[]> {
-    return formsIn((await this.visit(`/transfers/${transferId}`)).page);
+  async formsAt(path: string): Promise<Form[]> {
+    return formsIn((await this.visit(path)).page);
   }
 
   async send({ action, hidden }: Form, typed: Fields = {}): Promise<void> {
@@ -57,6 +59,8 @@ class Browser {
 const ending = (forms: Form[], end: string) => forms.find(({ action }) => action.endsWith(end));
 
 const APPLIED = `select from decisions where transfer_id = $1 and action = $2 and state = 'applied'`;
+
+const ENTRY = 'select id, state from float_entries where account_id = $1 and reference = $2';
 
 export class Operators {
   private readonly browsers: Browser[];
@@ -89,12 +93,29 @@ export class Operators {
     return attempt().catch(() => false);
   }
 
+  /** One try at recording an entry on the Float page. Each form is sent twice at once. Says whether it is recorded. */
+  async tryToRecord(entry: FloatEntry): Promise<boolean> {
+    const [proposer, approver] = this.browsers;
+    const stored = async () =>
+      (await this.cluster.sql<{ id: string; state: string }>(ENTRY, [entry.account, entry.reference]))[0];
+    const sendTwice = async (browser: Browser | undefined, action: string, fields?: Fields) => {
+      const form = browser && ending(await browser.formsAt('/float'), action);
+      if (form) await Promise.all([browser.send(form, fields), browser.send(form, fields)]);
+    };
+    const attempt = async () => {
+      await sendTwice(proposer, '/float/entries', entry);
+      await sendTwice(approver, `/float/entries/${(await stored())?.id}/approve`);
+      return (await stored())?.state === 'recorded';
+    };
+    return attempt().catch(() => false);
+  }
+
   private async proposeAndApprove(id: string, { action, fields }: Ruling, proposer: Browser, approver: Browser) {
-    const proposal = ending(await proposer.formsOf(id), `/propose/${action}`);
+    const proposal = ending(await proposer.formsAt(`/transfers/${id}`), `/propose/${action}`);
     if (proposal) {
       await proposer.send(proposal, { ...fields, reason: "Checked in the provider's dashboard." });
     }
-    const forms = await approver.formsOf(id);
+    const forms = await approver.formsAt(`/transfers/${id}`);
     const [approval, rejection] = [ending(forms, '/approve'), ending(forms, '/reject')];
     // A double click, which may reach two instances.
     if (approval) await Promise.all([approver.send(approval), approver.send(approval)]);

@@ -25,6 +25,10 @@ export type Order = Intent & {
   /** Asked for all at once. They may add up to more than was paid. */
   refunds: Intent[];
   dashboardRefund?: Intent;
+  /** The refund that the gateway may make by itself, for a payout with `refund_on_failure`. */
+  automaticRefund?: Intent;
+  /** It is a row of a batch, and no request of its own. */
+  inBatch?: boolean;
   dispute?: 'won' | 'lost' | 'open';
 };
 

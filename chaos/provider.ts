@@ -22,6 +22,8 @@ export type Course = {
   paidAt?: number;
   /** It really was failed, expired or cancelled before it was paid. */
   paidLate?: boolean;
+  /** When it first failed, or came back. */
+  failedAt?: number;
   replyLost?: boolean;
   /** The label of the last callback that was made for it. */
   lastCallback?: string;
@@ -123,6 +125,7 @@ export class Provider extends Simulator {
       course.paidAt = Date.now();
       course.paidLate = ['failed', 'expired', 'cancelled'].includes(payment.state);
     }
+    if (['failed', 'expired', 'cancelled', 'reversed'].includes(state)) course.failedAt ??= Date.now();
     super.move(payment, state);
     const order = isFirstSuccess && payment.kind === 'collection' && this.book.behind(payment);
     if (order) this.afterPaying(payment, order);
@@ -170,7 +173,7 @@ export class Provider extends Simulator {
     const order = this.book.behind(payment);
     if (!order || !payment.parent) return order;
     const asked = payment.requested ?? payment.amount;
-    return [...order.refunds, order.dashboardRefund].find((refund) => refund?.amount === asked);
+    return [...order.refunds, order.dashboardRefund, order.automaticRefund].find((refund) => refund?.amount === asked);
   }
 
   /** Only an intent's first payment has its reply spoilt, so that a page made in place of a lost one can arrive. */

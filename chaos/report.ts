@@ -69,6 +69,14 @@ export function summarise(results: Result[], seconds: number): { text: string; f
       'Findings that a play accounts for',
       sum(({ waived }) => waived),
     ),
+    ...table(
+      "Providers' balances that equal the ledger's",
+      sum(({ balances }) => balances),
+    ),
+    ...table(
+      'Set apart from those balances',
+      sum(({ setApart }) => setApart),
+    ),
     ...table('Violations', broken),
     '',
     `${Math.round(seconds)} s, ${Math.round(transfers.total / seconds)} transfers a second`,

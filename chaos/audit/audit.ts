@@ -6,6 +6,8 @@ import { checkAnswers, checkCallbacks, checkDeliveries, checkEvents } from './me
 import { checkFamily, checkMoney } from './money.js';
 import { checkPeople, commonReason, REASONS } from './people.js';
 import type { Rules } from './rules.js';
+import { unsealer } from './unseal.js';
+import { judgeWallets } from './wallets.js';
 
 export type Verdict = {
   /** By type and final status. */
@@ -18,6 +20,9 @@ export type Verdict = {
   /** Those that need a person, by the reason. */
   people: Tally;
   waived: Tally;
+  /** The providers' balances that equal the ledger's, and the payments that were left out of that. */
+  balances: Tally;
+  setApart: Tally;
   violations: Violation[];
 };
 
@@ -41,6 +46,7 @@ function judgeTransfers(books: Books, rulebook: Rulebook) {
   const feed = new Map(books.app.feed.map((id, place) => [id, place]));
   const [transfers, byPlay, people] = [new Tally(), new Tally(), tallyOf([...Object.values(REASONS), ...excuses])];
   const violations: Violation[] = [];
+  const withPerson = new Set<Dossier>();
   const judge = (dossier: Dossier, play: string, family?: Family) => {
     const { type, status, provisional } = dossier.transfer;
     const reason =
@@ -52,7 +58,9 @@ function judgeTransfers(books: Books, rulebook: Rulebook) {
     violations.push(...checkPeople(dossier, reason));
     transfers.count(`${type}, ${status}`);
     byPlay.count(play);
-    if (reason) people.count(reason.why);
+    if (!reason) return;
+    people.count(reason.why);
+    withPerson.add(dossier);
   };
   for (const family of books.families) {
     violations.push(...checkFamily(family));
@@ -64,7 +72,7 @@ function judgeTransfers(books: Books, rulebook: Rulebook) {
     if (play) judge(dossier, play);
     else violations.push(breach('transfer that nobody asked for', `A ${type} at ${account_id}.`, id));
   }
-  return { transfers, byPlay, people, violations };
+  return { transfers, byPlay, people, violations, withPerson };
 }
 
 function applyWaivers(findings: Violation[], books: Books, rulebook: Rulebook) {
@@ -81,11 +89,13 @@ function applyWaivers(findings: Violation[], books: Books, rulebook: Rulebook) {
 }
 
 export const readBooks = async (stage: Stage): Promise<Books> =>
-  compileBooks(stage, await readStored(stage.cluster.postgres.url));
+  compileBooks(stage, await readStored(stage.cluster.postgres.url, unsealer(stage.cluster.dataKey)));
 
 /** Compares the providers' records, the database and the app's books. */
 export function audit(books: Books, rulebook: Rulebook): Verdict {
-  const judged = judgeTransfers(books, rulebook);
+  const { withPerson, ...judged } = judgeTransfers(books, rulebook);
+  const unknowables = [...rulebook.values()].flatMap((rules) => rules.unknowables ?? []);
+  const wallets = judgeWallets(books, withPerson, unknowables);
   const findings = [checkRun, checkDeliveries, checkAnswers, checkCallbacks].flatMap((check) => [...check(books)]);
   const brought = new Tally();
   for (const [play, rules] of rulebook) {
@@ -94,5 +104,6 @@ export function audit(books: Books, rulebook: Rulebook): Verdict {
       brought.count(`${play}: ${what}`, list.length);
   }
   const faulted = books.families.flatMap(membersOf).filter(metFault).length;
-  return { ...judged, faulted, brought, ...applyWaivers([...findings, ...judged.violations], books, rulebook) };
+  findings.push(...judged.violations, ...wallets.violations);
+  return { ...judged, ...wallets, faulted, brought, ...applyWaivers(findings, books, rulebook) };
 }

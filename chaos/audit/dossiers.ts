@@ -29,6 +29,8 @@ export type Family = {
   order: Order;
   payments: Payment[];
   root: Dossier | undefined;
+  /** For a row of a batch: the transfers before `root` that a retry replaced. */
+  earlierTries: Dossier[];
   refunds: Dossier[];
 };
 
@@ -38,6 +40,7 @@ export type Books = Stage & {
   families: Family[];
   /** Transfers that no order explains. Their payments are found by receipt. */
   unordered: Dossier[];
+  familyOf: (order: Order) => Family | undefined;
   dossierOf: (order: Order) => Dossier | undefined;
   /** Those of a play's orders, and of their refunds. */
   dossiersOf: (play: string) => Dossier[];
@@ -52,7 +55,8 @@ export function keyOf(book: OrderBook, { amount, reference }: StoredTransfer): s
   return order?.replaces === reference ? order.key : reference;
 }
 
-export const membersOf = ({ root, refunds }: Family): Dossier[] => (root ? [root, ...refunds] : refunds);
+export const membersOf = ({ root, earlierTries, refunds }: Family): Dossier[] =>
+  root ? [...earlierTries, root, ...refunds] : refunds;
 
 /** Racing refunds can be for one amount. They are paired off, paid with paid, and any surplus goes to the first. */
 function shareOut(refunds: Dossier[], payments: Payment[]): void {
@@ -95,6 +99,20 @@ function opener({ providers, app, inbox }: Stage, stored: Stored): Opener {
   };
 }
 
+/** A payment belongs to the last try that had been sent by then, or else to the first. */
+function triesOf(order: Order, transfers: StoredTransfer[], payments: Payment[], open: Opener): Dossier[] {
+  const tries = order.inBatch ? transfers : transfers.slice(0, 1);
+  const ownerOf = ({ createdAt }: Payment) =>
+    tries.findLast(({ sends }) => sends.some((at) => at <= createdAt)) ?? tries[0];
+  return tries.map((transfer) =>
+    open(
+      transfer,
+      order,
+      payments.filter((payment) => ownerOf(payment) === transfer),
+    ),
+  );
+}
+
 function compileFamilies({ book, providers }: Stage, stored: Stored, open: Opener): Family[] {
   const byKey = groupBy(stored.transfers, (transfer) => keyOf(book, transfer));
   const byParent = groupBy(stored.transfers, ({ parent_id }) => parent_id);
@@ -102,13 +120,17 @@ function compileFamilies({ book, providers }: Stage, stored: Stored, open: Opene
   const byOrder = groupBy(everyPayment, (payment) => book.behind(payment));
   return [...book.placed].map((order) => {
     const payments = byOrder.get(order) ?? [];
-    const [transfer] = byKey.get(order.key) ?? [];
-    const intentOf = ({ reference }: StoredTransfer) => order.refunds.find(({ key }) => key === reference);
-    const refunds = (byParent.get(transfer?.id ?? '') ?? []).map((refund) => open(refund, intentOf(refund)));
     const ours = payments.filter(({ outside }) => !outside);
     const [ownPayments, askedBack] = [ours.filter(({ parent }) => !parent), ours.filter(({ parent }) => parent)];
+    const earlierTries = triesOf(order, byKey.get(order.key) ?? [], ownPayments, open);
+    const root = earlierTries.pop();
+    const intentOf = ({ reference, origin }: StoredTransfer) =>
+      origin === 'app' && reference === null
+        ? order.automaticRefund
+        : order.refunds.find(({ key }) => key === reference);
+    const refunds = (byParent.get(root?.transfer.id ?? '') ?? []).map((refund) => open(refund, intentOf(refund)));
     shareOut(refunds, askedBack);
-    return { order, payments, root: transfer && open(transfer, order, ownPayments), refunds };
+    return { order, payments, root, earlierTries, refunds };
   });
 }
 
@@ -119,13 +141,14 @@ export function compileBooks(stage: Stage, stored: Stored): Books {
   const paymentsOf = ({ account_id, receipt }: StoredTransfer) =>
     stage.providers.get(account_id)?.payments.filter((payment) => payment.receipt === receipt);
   const unordered = stored.transfers.flatMap((one) => (ordered.has(one) ? [] : open(one, undefined, paymentsOf(one))));
-  const roots = new Map(families.map(({ order, root }) => [order, root]));
+  const byOrder = new Map(families.map((family) => [family.order, family]));
   return {
     ...stage,
     stored,
     families,
     unordered,
-    dossierOf: (order) => roots.get(order),
+    familyOf: (order) => byOrder.get(order),
+    dossierOf: (order) => byOrder.get(order)?.root,
     dossiersOf: (play) => families.filter(({ order }) => order.play === play).flatMap(membersOf),
   };
 }

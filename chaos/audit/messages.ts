@@ -42,7 +42,8 @@ export function* checkAnswers({ book, app, stored }: Books): Generator<Violation
       if (!answer.ok && ids.length > 0) yield breach('refused, yet stored', `${key}: ${answer.detail}`, ids[0]);
     }
   }
-  for (const { key } of book.placed) {
+  for (const { key, inBatch } of book.placed) {
+    if (inBatch) continue;
     const [answer] = app.answers.get(key) ?? [];
     if (!answer) yield lag('request never answered', key);
     else if (!answer.ok) yield breach('good request refused', `${key}: ${answer.detail}`, undefined, key);
@@ -50,11 +51,11 @@ export function* checkAnswers({ book, app, stored }: Books): Generator<Violation
 }
 
 export function* checkCallbacks({ providers, stored, families }: Books): Generator<Violation> {
-  const copies = new Map(stored.callbacks.map((row) => [`${row.account_id} ${row.label}`, row.copies]));
+  const copies = groupBy(stored.callbacks, (row) => `${row.account_id} ${row.label}`);
   const owners = new Map(families.flatMap(({ payments, root }) => payments.map((one) => [one, root?.transfer.id])));
   for (const [account, { posts }] of providers) {
     for (const [label, { payment, genuine, forged, perfectForgery }] of posts) {
-      const kept = copies.get(`${account} ${label}`) ?? 0;
+      const kept = copies.get(`${account} ${label}`)?.length ?? 0;
       const about = [`Callback ${label} from ${account}.`, payment && owners.get(payment), label] as const;
       if ((genuine.has(200) || forged.has(200)) && kept === 0) yield breach('acknowledged callback lost', ...about);
       if (kept > 1) yield breach('callback stored twice', ...about);

@@ -4,10 +4,7 @@ import { moved } from '../../src/simulator/bank.js';
 import type { Payment } from '../../src/simulator/index.js';
 import { courseOf } from '../provider.js';
 import { type Dossier, type Family, membersOf } from './dossiers.js';
-import { breach, isOpen, isUnpaid, lag, millsOf, total, type Violation } from './evidence.js';
-
-/** The gateway's clock trails the database's by as long as an answer took to reach it. */
-const CLOCK_LAG_MS = 250;
+import { breach, CLOCK_LAG_MS, isOpen, isUnpaid, lag, millsOf, total, type Violation } from './evidence.js';
 
 export const everPaid = ({ payments }: Pick<Dossier, 'payments'>): Payment[] =>
   payments.filter((payment) => courseOf(payment).paidAt !== undefined);

@@ -1,6 +1,6 @@
 /** Handing a transfer to a person is right only where the provider left no other way. */
 import { courseOf } from '../provider.js';
-import type { Stage } from '../stage.js';
+import type { Blow, Stage } from '../stage.js';
 import type { Dossier, Family } from './dossiers.js';
 import { isOpen, isUnpaid, lag, total, type Violation } from './evidence.js';
 import { everPaid, paidAnotherAmount, wasReturnedUnseen } from './money.js';
@@ -24,19 +24,26 @@ export const REASONS = {
   disputed: { why: 'the payer has an open dispute', kind: 'dispute' },
 } satisfies Record<string, Reason>;
 
+/** An instance holds an answer until the database takes it, which on a silent connection is long after the send. */
+export const ANSWER_HELD_MS = 10_000;
+
 /** Whether something was killed, frozen or cut during one of the transfer's sends, or a starved machine timed it out. */
 export function wasStruck({ transfer }: Dossier, { blows, timing }: Stage): boolean {
   const near = blows.filter(({ account = transfer.account_id }) => account === transfer.account_id);
-  return (transfer.sends ?? []).some((sent) => {
+  return transfer.sends.some((sent) => {
     const [from, until] = [+sent, +sent + timing.providerTimeout];
-    const answered = transfer.replies?.find((reply) => reply > sent);
+    const answered = transfer.replies.find((reply) => reply > sent);
+    const isKill = ({ what, at }: Blow) => what.includes('SIGKILL') && at >= from && at <= from + ANSWER_HELD_MS;
+    if (!answered && near.some(isKill)) return true;
     return (answered && +answered >= until - 50) || near.some(({ at }) => at >= from - 500 && at <= until);
   });
 }
 
 /** The provider cannot tell racing refunds of one amount apart, so it plays the script of the first for all. */
 const wasDropped = ({ intent, provider }: Dossier, { order }: Family): boolean =>
-  [order, ...order.refunds].some((twin) => twin.amount === intent?.amount && provider.dropped.has(twin));
+  [order, ...order.refunds, order.automaticRefund ?? order].some(
+    (twin) => twin.amount === intent?.amount && provider.dropped.has(twin),
+  );
 
 /** A forged receipt that nothing can tell from a real one, and that no later callback put right. */
 function whyContradicted(dossier: Dossier): Reason | undefined {

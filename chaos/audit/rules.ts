@@ -1,4 +1,5 @@
 /** What a play adds to the auditor. The common rules apply to its orders as well. */
+import type { Payment } from '../../src/simulator/index.js';
 import type { Books, Dossier } from './dossiers.js';
 import type { Violation } from './evidence.js';
 
@@ -14,10 +15,14 @@ export type Waiver = {
   applies(violation: Violation, dossier: Dossier | undefined, books: Books): boolean;
 };
 
+/** A payment that moved a provider's balance, and of which only a statement could tell the ledger. */
+export type Unknowable = { why: string; applies(payment: Payment, books: Books): boolean };
+
 export type Rules = {
   check?(books: Books): Iterable<Violation>;
   excuses?: Excuse[];
   waivers?: Waiver[];
+  unknowables?: Unknowable[];
   /** Whether the play brought about this transfer, for which the app never asked, and judges its money. */
   expects?(dossier: Dossier): boolean;
   /** What shows that the play did its work. The report gives the length of each list. */

@@ -1,29 +1,36 @@
 import { toMajor } from '../../src/simulator/amounts.js';
 import { courseOf } from '../provider.js';
 import { type Books, membersOf } from './dossiers.js';
+import { ANSWER_HELD_MS } from './people.js';
+import { unsealer } from './unseal.js';
 
 type Entry = { at: Date; line: string };
 
 const MOST_ENTRIES = 60;
 
 const STORED = `
-  select at, right(transfer_id, 4) || ' ' || summary as line, n from history where transfer_id = any($1)
+  select at, transfer_id, summary as line, n from history where transfer_id = any($1)
   union all
-  select received_at, right(transfer_id, 4) || ' Callback, ' || outcome || ', repeated ' || repeats || ' times.', 0
+  select received_at, transfer_id, 'Callback, ' || outcome || ', repeated ' || repeats || ' times.', 0
   from callbacks where transfer_id = any($1)
   union all
-  select created_at, right(transfer_id, 4) || ' Event ' || sequence || ': ' || type || ', delta ' || delta, 1e15 + sequence
+  select created_at, transfer_id, 'Event ' || sequence || ': ' || type || ', delta ' || delta, 1e15 + sequence
   from events where transfer_id = any($1)
-  order by 1, 3`;
+  order by 1, 4`;
 
 /** What was planned for a transfer and its refunds, what the provider did, and what the gateway made of it. */
 export async function timelineOf(books: Books, id: string): Promise<string[]> {
   const family = books.families.find((candidate) => membersOf(candidate).some(({ transfer }) => transfer.id === id));
   const ids = family ? membersOf(family).map(({ transfer }) => transfer.id) : [id];
-  const entries = await books.cluster.sql<Entry>(STORED, [ids]);
+  const unseal = unsealer(books.cluster.dataKey);
+  const rows = await books.cluster.sql<Entry & { transfer_id: string }>(STORED, [ids]);
+  const entries = rows.map(({ at, transfer_id, line }) => ({
+    at,
+    line: `${transfer_id.slice(-4)} ${unseal(line, `history.summary of ${transfer_id}`)}`,
+  }));
   const sends = entries.filter(({ line }) => line.includes('sending "'));
   for (const { what, at } of books.blows) {
-    if (sends.some((send) => Math.abs(at - +send.at) < books.timing.providerTimeout))
+    if (sends.some((send) => Math.abs(at - +send.at) <= ANSWER_HELD_MS))
       entries.push({ at: new Date(at), line: `---- ${what}` });
   }
   for (const payment of family?.payments ?? []) {

@@ -30,7 +30,7 @@ export function clockSkew(): Play {
       *check({ stored, inbox }) {
         const times = [
           ...stored.transfers.flatMap(({ id, created_at, closed_at, sends }) =>
-            [created_at, closed_at ?? created_at, ...(sends ?? [])].map((time) => ({ id, time })),
+            [created_at, closed_at ?? created_at, ...sends].map((time) => ({ id, time })),
           ),
           ...[...inbox.events.values()].map(({ data, timestamp }) => ({ id: data.id, time: new Date(timestamp) })),
         ];

@@ -38,8 +38,8 @@ async function payFirst(
 
 /** Whether one of its sends had no answer on record by the next send, or by the close. */
 function missedAnAnswer({ transfer: { sends, answers, closed_at } }: Dossier): boolean {
-  const answeredBy = (time: Date | null) => (answers ?? []).filter((at) => !time || at <= time).length;
-  return (sends ?? []).some((_, index) => answeredBy(sends?.[index + 1] ?? closed_at) <= index);
+  const answeredBy = (time: Date | null) => answers.filter((at) => !time || at <= time).length;
+  return sends.some((_, index) => answeredBy(sends[index + 1] ?? closed_at) <= index);
 }
 
 export function foreignPayments(): Play {

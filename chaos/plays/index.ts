@@ -1,8 +1,11 @@
+import { banks } from './banks.js';
+import { batches } from './batches.js';
 import { caps } from './caps.js';
 import { clockSkew } from './clock-skew.js';
 import { decisions } from './decisions.js';
 import { flows } from './flows.js';
 import { foreignPayments } from './foreign-payments.js';
+import { funding } from './funding.js';
 import { lowFloat } from './low-float.js';
 import { payBill } from './pay-bill.js';
 import type { Planning, Play } from './play.js';
@@ -21,6 +24,9 @@ export const PLAYS: Record<string, (planning: Planning) => Play> = {
   'low-float': lowFloat,
   'pay-bill': payBill,
   replacements,
+  banks,
+  funding,
+  batches,
   decisions,
   'foreign-payments': foreignPayments,
   'silent-connections': silentConnections,

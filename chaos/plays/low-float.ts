@@ -1,4 +1,5 @@
 /** One wallet runs dry, is topped up too little, and then enough. The account's other wallet has money throughout. */
+import { toMajor } from '../../src/simulator/amounts.js';
 import { AMPLE } from '../../src/simulator/float.js';
 import type { Actor } from '../actor.js';
 import type { Books, Dossier } from '../audit/dossiers.js';
@@ -16,6 +17,11 @@ const foundNoFloat = (told: Told | undefined) => told?.failure?.code === 'provid
 const wasHeld = ({ told }: Dossier) => told.some(({ waiting_reason }) => waiting_reason === 'provider_float_low');
 const sumOf = (orders: Order[]) => total(orders.map(({ amount }) => amount));
 
+function record(actor: Actor, kind: string, amount: bigint, reference: string): Promise<unknown> {
+  const entry = { account: ACCOUNT, currency: DRY, kind, amount: toMajor(amount), reference };
+  return actor.poll(`"${reference}" to be recorded`, () => actor.stage.operators.tryToRecord(entry));
+}
+
 export function lowFloat({ name }: Planning): Play {
   const account = inYaml('GH', [DRY, FUNDED]);
   const flow = flowOf(account, 'payout');
@@ -25,7 +31,8 @@ export function lowFloat({ name }: Planning): Play {
     const payouts = (length: number, currency: string) =>
       Array.from({ length }, () => actor.order(ACCOUNT, withRequest(flow, { currency })));
     const early = payouts(4, DRY);
-    provider.setBalance(DRY, sumOf(early.slice(-2)));
+    const withdrawal = AMPLE - sumOf(early.slice(-2));
+    provider.topUp(DRY, -withdrawal);
     await actor.outcomes(await actor.startAll(early));
     await actor.pause(500);
 
@@ -33,14 +40,20 @@ export function lowFloat({ name }: Planning): Play {
     const queue = await actor.startAll(orders);
     await actor.outcomes(await actor.startAll(payouts(3, FUNDED)));
 
-    provider.topUp(DRY, sumOf(orders.slice(-COVERED_BY_TOP_UP)));
+    const tooLittle = sumOf(orders.slice(-COVERED_BY_TOP_UP));
+    provider.topUp(DRY, tooLittle);
     const heard = () => queue.flatMap(({ id }) => actor.stage.app.lastHeard.get(id) ?? []);
     const isSpent = () => heard().filter(({ status }) => status === 'succeeded').length >= COVERED_BY_TOP_UP;
     await actor.until('the top-up to be spent', () => isSpent() || heard().length === QUEUE);
     await actor.pause(1000);
 
     provider.topUp(DRY, AMPLE);
-    await actor.outcomes(queue);
+    await Promise.all([
+      actor.outcomes(queue),
+      record(actor, 'withdrawal', withdrawal, 'Swept to the bank'),
+      record(actor, 'top_up', tooLittle, 'First top-up'),
+      record(actor, 'top_up', AMPLE, 'Second top-up'),
+    ]);
     await actor.reopen(ACCOUNT, flow);
   }
 
@@ -56,6 +69,10 @@ export function lowFloat({ name }: Planning): Play {
 
   return {
     accounts: { [ACCOUNT]: account },
+    async prepare(actor) {
+      await actor.stage.operators.signIn();
+      await record(actor, 'opening', AMPLE, 'Opening');
+    },
     scenes: [{ name: 'a wallet runs dry, and is topped up twice', act }],
     rules: {
       check,

@@ -65,6 +65,15 @@ const rules: Rules = {
         ),
     },
   ],
+  unknowables: [
+    {
+      why: 'a pay bill payment whose only confirmation was lost',
+      applies: (payment, books) =>
+        paidByCustomers(books).includes(payment) &&
+        !books.providers.get(ACCOUNT)?.lastCallbackArrived(payment) &&
+        books.unordered.every(({ transfer }) => transfer.receipt !== payment.receipt),
+    },
+  ],
   count: ({ unordered }) => ({
     'payments that were booked': unordered.filter((one) => isIncoming(one) && one.transfer.settled > 0n),
   }),

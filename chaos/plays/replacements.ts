@@ -27,7 +27,7 @@ function* checkReplacement(replacement: Dossier, first: Dossier) {
   const knownAt = riskKnownAt(first) ?? Infinity;
   const releasedAt = decisions.find(({ action }) => action === 'release')?.ended_at.getTime() ?? Infinity;
   // The decision's time is taken a moment after the release that it records.
-  const risky = transfer.sends?.find((sent) => +sent > knownAt && +sent < releasedAt - 1000);
+  const risky = transfer.sends.find((sent) => +sent > knownAt && +sent < releasedAt - 1000);
   if (!risky || payments.length === 0) return;
   const rule = everPaid(first).length > 0 ? 'reference paid twice' : 'sent while its namesake was in doubt';
   yield breach(rule, `It was sent at ${risky.toISOString()}, after the news of ${first.transfer.id}.`, transfer.id);
