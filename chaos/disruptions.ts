@@ -70,7 +70,7 @@ const appFaults = ({ inbox, timing }: Stage): Part => ({
   },
 });
 
-const providerFaults = ({ providers, settings }: Stage): Part => ({
+const providerFaults = ({ providers, settings, timing }: Stage): Part => ({
   async 'provider down'({ random, pause, strike }) {
     const exposed = [...providers].filter(([id]) => !settings.accounts[id]?.steered);
     if (exposed.length === 0) return;
@@ -80,8 +80,11 @@ const providerFaults = ({ providers, settings }: Stage): Part => ({
     await pause(500, 3000);
     await provider.listen();
   },
+  // A token that is refused within the call that fetched it looks like a wrong key, which rightly fails the transfer.
   'access tokens revoked'() {
-    for (const provider of providers.values()) provider.killTokens();
+    for (const provider of providers.values()) {
+      if (Date.now() - provider.lastTokenAt > timing.providerTimeout) provider.killTokens();
+    }
   },
 });
 

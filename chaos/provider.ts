@@ -65,6 +65,7 @@ export class Provider extends Simulator {
   readonly played = new Set<Intent>();
   readonly dropped = new Set<Intent>();
   noisy = false;
+  lastTokenAt = 0;
   readonly interceptors = new Set<Interceptor>();
   private tidiedCalls = 0;
   private readonly replied = new Set<Intent>();
@@ -136,6 +137,11 @@ export class Provider extends Simulator {
     const last = parcels.at(-1);
     if (last && !forged) courseOf(payment).lastCallback = labelOf(last.url);
     return parcels;
+  }
+
+  override issueToken(scope: string, options?: { sole?: boolean }): string {
+    this.lastTokenAt = Date.now();
+    return super.issueToken(scope, options);
   }
 
   override post(callback: Callback & { url: string }): void {
