@@ -18,7 +18,7 @@ import { MINUTE, SECOND } from '../domain/time.js';
 import type { Draft } from '../domain/transfer/draft.js';
 import { isOpen } from '../domain/transfer/status.js';
 import { attemptAt, type Transfer, type WaitingReason, walletId } from '../domain/transfer/transfer.js';
-import { type Purpose } from '../domain/work/jobs.js';
+import { firstSendOf, type Purpose } from '../domain/work/jobs.js';
 import type { Gateway } from '../runtime/gateway.js';
 import type { Desk } from '../store/batch.js';
 import type { Needs } from '../store/load.js';
@@ -145,10 +145,17 @@ export async function dispatch(gateway: Gateway, order: Order): Promise<Dispatch
   return { ...prepared, finished };
 }
 
+/** A look-up or other preparing step takes time, in which the first send may have been paused. In doubt, it waits. */
+async function isPausedMeanwhile({ gate }: Gateway, { account, wallet }: Outlet, transfer: Transfer): Promise<boolean> {
+  if (transfer.status !== 'initiated') return false;
+  const standing = await gate.holds.of(account.id).catch(() => undefined);
+  return !standing || hindrance(standing, firstSendOf(transfer), wallet) === 'provider_paused';
+}
+
 /** Sends the marked step and, while each reply names a next one that is due at once, that one too. */
 async function sendSteps(
   gateway: Gateway,
-  { account, permit }: Clearance,
+  { account, wallet, permit }: Clearance,
   first: Prepared,
   input?: string,
 ): Promise<Transfer> {
@@ -163,11 +170,12 @@ async function sendSteps(
       const { result } = sent;
       health = sent.health;
       if (result.kind === 'unheard' && result.reason === 'provider_float_low') {
-        const wallet = walletId(current.transfer.currency, attemptAt(current.transfer, marked.attempt).wallet);
+        const empty = walletId(current.transfer.currency, attemptAt(current.transfer, marked.attempt).wallet);
         await gateway.gate.holds
-          .holdOutgoing(account.id, result.reason, wallet)
+          .holdOutgoing(account.id, result.reason, empty)
           .catch((error) => gateway.report('Holding a queue', error));
       }
+      const isStopped = await isPausedMeanwhile(gateway, { account, wallet }, current.transfer);
       const id = gateway.randomId();
       const observations = result.kind === 'reply' ? result.observations : [];
       const change = {
@@ -182,9 +190,10 @@ async function sendSteps(
           if (sent.nameMatch && isOpen(transfer.status)) transfer.nameMatch = sent.nameMatch;
           recordSend(draft, marked, result, account.facts);
           const goesOn = result.kind === 'reply' && result.next && result.next.step !== marked.step;
+          if (goesOn && isStopped && !isKeptBack(transfer)) showWaiting(draft, transfer, 'provider_paused');
           return {
             ...withCollection(draft, transfer),
-            mark: goesOn ? mark(draft, account, transfer, marked.attempt, id) : undefined,
+            mark: goesOn && !isStopped ? mark(draft, account, transfer, marked.attempt, id) : undefined,
           };
         },
       };
