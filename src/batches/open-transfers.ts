@@ -1,5 +1,6 @@
 /** Makes a batch's open transfers follow its status. Each step can be repeated, so a worker finishes what a crash cut short. */
 import type { Sql } from '../db/database.js';
+import { isInDoubtByRestore } from '../domain/sending/after-restore.js';
 import { park, unpark } from '../domain/sending/parking.js';
 import { DAY } from '../domain/time.js';
 import { isInFlight } from '../domain/transfer/attempt.js';
@@ -17,13 +18,16 @@ const PUT_OFF_WITHIN = 20 * DAY;
 
 export const OPEN_TRANSFERS = `transfers where batch_id = $1 and status in ('initiated', 'pending')`;
 
-/** A send that is under way may go unheard, and leave the transfer unsent again. So that one is parked as well. */
+/**
+ * A send that is under way may go unheard, and one that a restore puts in doubt may never have been made. Each can
+ * turn out to be unsent, so those are parked as well.
+ */
 function follow(draft: Draft, { status }: Batch, stored: Transfer): void {
   const transfer = status === 'cancelled' ? cancelIfUnsent(draft, stored, 'Its batch') : stored;
   if (!isOpen(transfer.status)) return;
   const attempt = mainAttempt(transfer);
-  const isStopped =
-    status === 'paused' ? attempt.step !== undefined : status === 'cancelled' && isInFlight(attempt, draft.now);
+  const mayBeUnsent = isInFlight(attempt, draft.now) || isInDoubtByRestore(transfer);
+  const isStopped = status === 'paused' ? attempt.step !== undefined : status === 'cancelled' && mayBeUnsent;
   if (isStopped === (transfer.parkedFor === 'batch_paused')) return;
   (isStopped ? park : unpark)(draft, draft.edit(transfer.id), 'batch_paused');
 }

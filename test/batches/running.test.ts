@@ -2,7 +2,7 @@ import { afterEach, expect, jest, test } from '@jest/globals';
 import { operatorActor } from '../../src/batches/batch.js';
 import { approveBatch, trustRows } from '../../src/batches/control.js';
 import { DAY } from '../../src/domain/time.js';
-import { prepareAfterRestore } from '../../src/recovery/after-restore.js';
+import { prepareAfterRestore, releaseAfterRestore } from '../../src/recovery/after-restore.js';
 import { csv } from '../statements/files.js';
 import { describeRaces, useRig, withRig } from '../support/rig.js';
 import { mpesaPayout } from '../support/samples.js';
@@ -72,6 +72,30 @@ describeRaces('on two instances', () => {
     await batches.act(id, 'resume');
     await batches.until(id, { status: 'completed', counts: { succeeded: 5 } });
     expect(batchesOf(rig, 'paystack').timesPaid(rows)).toEqual(each(rows, 1));
+  });
+
+  test("a corridor's pause stops a row that was being prepared when it came", async () => {
+    const { paystack } = rig.sims;
+    const rows = [['prepared', '+233550000201', '50', 'GHS', 'Ama Mensah']];
+    const corridor = { purpose: 'outgoing', account: '', currency: 'GHS' };
+    const [arrived, answer] = [latch(), latch()];
+    paystack.interfere = async ({ path }) => {
+      if (path !== '/transferrecipient') return;
+      arrived.open();
+      await answer.opened;
+    };
+    const id = await batches.start(csv([[...HEADER, 'name'], ...rows]), { query: '?provider=paystack' });
+    await arrived.opened;
+    await holds().setPause(corridor, 'ama');
+    answer.open();
+    const [{ transfer_id }] = await batches.rows(id);
+    const replies = `select from history where transfer_id = $1 and kind = 'reply'`;
+    await eventually(async () => expect(await rig.sql(replies, [transfer_id])).not.toEqual([]));
+    const { body } = await rig.get(`/v1/transfers/${transfer_id}`);
+    await holds().setPause(corridor, undefined);
+    expect(body).toMatchObject({ status: 'initiated', waiting_reason: 'provider_paused' });
+    await batches.until(id, { status: 'completed', counts: { succeeded: 1 } });
+    expect(batchesOf(rig, 'paystack').timesPaid(rows)).toEqual([1]);
   });
 
   test('a cancel ends the rows that have a transfer, and those still in line', async () => {
@@ -200,6 +224,23 @@ describeRaces('when things break', () => {
       }
       await batches.until(id, { status: 'completed', counts: { succeeded: 300 } }, 120_000);
       expect([batches.timesPaid(rows), rig.sims.mpesa.payments.length]).toEqual([each(rows, 1), 300]);
+    }));
+
+  test('after a restore, a release does not send the rows of a batch that was cancelled', () =>
+    withRig(AT_MPESA, async (rig) => {
+      const batches = batchesOf(rig, 'paystack');
+      const rows = [['released', '+233550000301', '50', 'GHS', 'Ama Mensah']];
+      await rig.sims.paystack.goDown();
+      await prepareAfterRestore(rig.gateway, Date.now());
+      const id = await batches.start(csv([[...HEADER, 'name'], ...rows]), { query: '?provider=paystack' });
+      await batches.until(id, { counts: { pending: 1 } });
+      await batches.act(id, 'cancel');
+      const [{ transfer_id }] = await batches.rows(id);
+      expect(await releaseAfterRestore(rig.gateway, transfer_id)).toBe(true);
+      await rig.gateway.gate.holds.resume('paystack');
+      await rig.sims.paystack.listen();
+      const { counts } = await batches.until(id, { ended_at: expect.any(String) });
+      expect([counts.cancelled, rig.sims.paystack.payments]).toEqual([1, []]);
     }));
 
   test('after a restore, no row that was paid in the lost time is paid again', () =>
