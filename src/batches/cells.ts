@@ -18,6 +18,9 @@ const AS_TEXT = 'Format the column as text, and type it again.';
 const EXPONENT = /^[-+]?\d([.,]\d+)?E\+?\d+$/i;
 /** What is left of a number that was once saved as 2.54712E+11. */
 const ROUNDED = /^[1-9]\d{5}0{5,}$/;
+/** Words by which a figure is a part or a multiple of its currency. */
+const SCALE =
+  /\b(cents?|centimes?|cts|kobo|pesewas?|minor|000s?|thousands?|milliers?|mille|mill?|millions?|mio|mln|mn|lakhs?)\b/i;
 const NUMBERS = ['phone', 'bank.code', 'bank.account_number', 'merchant.number', 'merchant.account', 'reference'];
 const YES_NO: Record<string, boolean> = {
   true: true,
@@ -71,18 +74,23 @@ function isOtherCurrency(label: string, currency: string | undefined): boolean {
   return sign ? !signOf(currency).includes(sign) : isCurrency(label) && label !== currency;
 }
 
-/** `separators` are those that the file's other amounts prove. */
-function amountOf(
-  cell: Cell,
-  currency: string | undefined,
-  separators: DecimalSeparator[],
-): string | { problem: string } {
+/** What the file says of all its amounts: their column's name and its currency, and the separators that they prove. */
+export type AmountColumn = { name: string; currency: string | undefined; separators: DecimalSeparator[] };
+
+function amountOf(cell: Cell, currency: string | undefined, column: AmountColumn): string | { problem: string } {
+  const { separators } = column;
   const written = writtenAmount(cell, currency);
   if (!written) return { problem: 'is not an exact amount. Write it in plain digits, such as 1500.00.' };
   if (written.negative) return { problem: 'must be more than zero.' };
+  const [scale] = SCALE.exec(`${written.label} ${column.name}`) ?? [];
+  if (scale) return { problem: `is counted in "${scale}". Write it in the currency's own units, such as 1500.00.` };
   if (isOtherCurrency(written.label, currency))
     return { problem: `is in ${written.label}, and its row in ${currency}.` };
-  const values = [...new Set(written.readings.map(([, value]) => value))];
+  if (isOtherCurrency(column.currency ?? column.name, currency))
+    return { problem: `is under "${column.name}", and its row is in ${currency}.` };
+  // Where the currency has no decimals 500.000 reads as thousands, but not beside a row that has 1500.000.
+  const asOtherRows = writtenAmount(cell, undefined)?.readings.filter(([one]) => separators.includes(one)) ?? [];
+  const values = [...new Set([...written.readings, ...asOtherRows].map(([, value]) => value))];
   if (values.length === 1) return values[0] as string;
   // With nothing else to go by, 1,500 is thousands, unless the currency has three decimals.
   const isGrouped = textOf(cell).includes(',') && !(currency && isCurrency(currency) && isoDecimals(currency) === 3);
@@ -119,7 +127,7 @@ function put(payout: Record<string, unknown>, field: string, value: unknown): vo
   else payout[field] = value;
 }
 
-export function entryOf(cells: Cells, defaults: Defaults, separators: DecimalSeparator[]): Entry {
+export function entryOf(cells: Cells, defaults: Defaults, column: AmountColumn): Entry {
   const { amount, first_name: first, last_name: last, currency: _currency, ...rest } = cells;
   const currency = currencyOf(cells, defaults);
   const payout: Record<string, unknown> = { ...defaults, currency };
@@ -137,7 +145,7 @@ export function entryOf(cells: Cells, defaults: Defaults, separators: DecimalSep
   if (first ?? last) payout.name = [textOf(first), payout.name, textOf(last)].filter(Boolean).join(' ');
   if (first && last && cells.name) payout.name = textOf(cells.name);
 
-  const read = amount && amountOf(amount, currency, separators);
+  const read = amount && amountOf(amount, currency, column);
   if (typeof read === 'string') payout.amount = read;
   else if (read) problems.push({ code: 'invalid_request', field: 'amount', message: read.problem });
   return { payout, problems, warnings };

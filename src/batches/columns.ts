@@ -115,6 +115,21 @@ export function findHeader(tables: Table[]): Header {
   );
 }
 
+/** Whether a later row is a header too. Throws if the rows below it would be misread under the first. */
+export function isHeaderAgain(first: Header, cells: Cell[], line: number): boolean {
+  const later = headerAt(first.table, cells, line);
+  if (!isComplete(later)) return false;
+  const terms = (header: Header) => {
+    const { names, fields } = withoutDoubles(header);
+    const places = fields.flatMap((field, place) => (field ? [field, place] : []));
+    return JSON.stringify([places, names[fields.indexOf('amount')]?.toLowerCase()]);
+  };
+  if (terms(later) === terms(first)) return true;
+  throw badFile(
+    `Row ${line} is a header with other columns than row ${first.line}. Save each table as a file of its own.`,
+  );
+}
+
 /** A, B, … Z, AA. */
 export const columnLetters = (place: number): string =>
   (place >= 26 ? columnLetters(Math.floor(place / 26) - 1) : '') + String.fromCharCode(65 + (place % 26));

@@ -9,7 +9,7 @@ import { type Cell, hiddenRows, TableError, textOf } from '../statements/tables/
 import { openTables } from '../statements/tables/table.js';
 import { type Finding, LARGEST_FILE_MB, type Layout, MOST_ROWS } from './batch.js';
 import { type Cells, type Defaults, entryOf, separatorShownBy } from './cells.js';
-import { badFile, findHeader, type Header, PAYEE_FIELDS } from './columns.js';
+import { badFile, findHeader, type Header, isHeaderAgain, PAYEE_FIELDS } from './columns.js';
 import { type Entry, type Line, textAt } from './entry.js';
 import { giveWay } from './give-way.js';
 
@@ -40,22 +40,22 @@ function isShifted(row: Cell[], { table, names, fields }: Header): boolean {
 }
 
 /** Undefined for a row that is no payout: a note, or the header again. */
-function rawOf(row: Cell[], header: Header): Raw | undefined {
+function rawOf(row: Cell[], line: number, header: Header): Raw | undefined {
   const cells: Cells = {};
   for (const [place, field] of header.fields.entries())
     if (field && textOf(row[place])) cells[field] = row[place] as Cell;
-  if (header.names.every((name, place) => textOf(row[place]) === name)) return undefined;
+  const payout = { cells, shifted: isShifted(row, header), hidden: hiddenRows.has(row) };
   const hasPayee = PAYEE_FIELDS.some((field) => /^(?!.*\p{L}{4}\W).*\d/su.test(textOf(cells[field])));
-  if (hasPayee) return { cells, shifted: isShifted(row, header), hidden: hiddenRows.has(row) };
+  if (header.names.every((name, place) => textOf(row[place]) === name)) return undefined;
+  if (hasPayee) return payout;
+  if (isHeaderAgain(header, row, line)) return undefined;
   const filled = row.map((cell) => textOf(cell)).filter(Boolean);
   const isBareSum =
     cells.amount !== undefined && Object.keys(cells).every((field) => /^(amount|currency)$/.test(field));
   // "Total Kenya Ltd" with a reference of its own is a payee whose number is missing.
   const isLabelled = filled.some((text) => TOTAL.test(text)) && !(cells.name && cells.reference);
   if (isLabelled || (isBareSum && filled.length === Object.keys(cells).length)) return { cells, isTotal: true };
-  return /\d/.test(textOf(cells.amount)) || (filled.length > 1 && cells.reference && cells.name)
-    ? { cells }
-    : undefined;
+  return /\d/.test(textOf(cells.amount)) || (filled.length > 1 && cells.reference && cells.name) ? payout : undefined;
 }
 
 async function readRaw(header: Header) {
@@ -67,7 +67,7 @@ async function readRaw(header: Header) {
     if (++line > MOST_LINES) throw tooMany();
     await giveWay();
     if (line <= header.line || row.every((cell) => !textOf(cell))) continue;
-    const raw = rawOf(row, header);
+    const raw = rawOf(row, line, header);
     const json = JSON.stringify(raw ?? row);
     characters += json.length;
     if (characters > MOST_CHARACTERS) throw tooMany('40 MB of text');
@@ -133,11 +133,12 @@ async function readTable(path: string, given: Defaults): Promise<Reading> {
   const header = findHeader((await openTables(path)).tables);
   const defaults = { ...given, currency: header.currency ?? given.currency };
   const { lines, skipped, separators } = await readRaw(header);
+  const column = { name: header.names[header.fields.indexOf('amount')] ?? '', currency: header.currency, separators };
   const sums = new Sums();
   let kept = 0;
   for (const [line, json] of lines) {
     const { cells, isTotal, shifted, hidden } = JSON.parse(json) as Raw;
-    const entry = entryOf(cells, defaults, separators);
+    const entry = entryOf(cells, defaults, column);
     if (isTotal) sums.compare(line, entry);
     else {
       sums.add(entry);

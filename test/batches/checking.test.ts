@@ -123,6 +123,41 @@ describe('a file as people save it', () => {
     );
   });
 
+  test('three zeros after what other rows show to be the decimal point are not thousands', async () => {
+    const upload = (...amounts) => batches.upload(amounts.map((one, n) => [`z-${n}`, `+23767000001${n}`, one, 'XAF']));
+    expect(await findingsOf(await upload('1500.000', '500.000'))).toEqual(['C3 invalid_request']);
+    expect(await upload('1.500.000', '500.000', '20')).toMatchObject({ problems: 0, totals: { XAF: '2000020' } });
+  });
+
+  test.each([
+    ['Amount (cents)', '150000'],
+    ["Amount (KES '000)", '15'],
+    ['Amount (USD)', '15'],
+    ['Amount ($)', '15'],
+    ['Amount', '1500 cts'],
+    ['Amount (KES)', '2 lakh'],
+  ])('an amount in another unit is not paid as shillings: %s, %s', async (name, amount) => {
+    const batch = await batches.upload(csv([HEADER.with(2, name), ...payroll(1, amount)]));
+    expect(await findingsOf(batch)).toEqual(['C2 invalid_request']);
+  });
+
+  test('a second table with other columns is not read under the first header', async () => {
+    const table = (...names) => [
+      ['reference', 'phone', ...names],
+      [...payroll(1)[0].slice(0, 2), '100', '130'],
+    ];
+    for (const second of [table('Gross', 'Net pay (KES)'), table('Net pay (USD)', 'Gross')])
+      expect(await refusalOf(csv([...table('Net pay (KES)', 'Gross'), ...second]))).toMatch(/^422 .*Row 3 is a header/);
+    const same = csv([...table('Net pay (KES)', 'Gross'), ...table('NET PAY (KES)', 'Before tax')]);
+    expect(await batches.upload(same)).toMatchObject({ status: 'ready', totals: { KES: '200.00' } });
+  });
+
+  test('a row that has slipped out of its columns is a problem, whatever its payee looks like', async () => {
+    const file = 'reference,bank code,account number,currency,amount\ns-1,058,GB00 TEST 0000 0001,NGN,1,500';
+    const [{ problems }] = await batches.rows((await batches.upload(file)).id);
+    expect(problems).toMatchObject([{ message: expect.stringContaining('more cells than the header') }]);
+  });
+
   test('a row that lacks its payee or its amount is a problem, and a total that differs is a warning', async () => {
     const [[, phone]] = payroll(1);
     const rows = [
