@@ -3,8 +3,10 @@ import { addEmail, saveOperator } from '../../src/console/operators.js';
 import { hashPassword, weaknessOf } from '../../src/console/passwords.js';
 import { invite } from '../../src/console/second-factor.js';
 import { DAY, MINUTE } from '../../src/domain/time.js';
+import { batchesOf } from '../batches/payroll.js';
 import { momogateOn } from '../support/cli.js';
 import { DATA_KEY, describeRaces } from '../support/rig.js';
+import { eventually } from '../support/waiting.js';
 import { codeFor } from './authenticator.js';
 import { PASSWORD, pageOf, useConsole, Visitor } from './visitor.js';
 
@@ -127,6 +129,28 @@ describeRaces('once an account is live', () => {
     expect((await signIn('abena', abena.recovery[0])).status).toBe(303);
     expect(await approve(abena.nextCode())).toBe('Approved and applied.');
     expect(await rig.transfer(transfer.id)).toMatchObject({ status: 'succeeded' });
+  });
+
+  test("retrying a batch's rows takes a fresh code", async () => {
+    const operator = await enrolled('adwoa');
+    const batches = batchesOf(rig, 'mtn');
+    const payout = { reference: 'again', provider: 'mtn', phone: '+237670000155', amount: '100', currency: 'XAF' };
+    const { id, digest } = await batches.upload({ payouts: [payout] }, { type: 'application/json' });
+    // Another payout has the reference when the row's turn comes, and nothing is sent.
+    await rig.gateway.gate.holds.pause('mtn');
+    const other = await rig.start({ ...payout, type: 'payout' });
+    await batches.act(id, 'start', { digest, accept_warnings: true });
+    await eventually(async () => {
+      now += 1000;
+      expect(await batches.read(id)).toMatchObject({ status: 'completed', counts: { failed: 1 } });
+    });
+    await rig.post(`/v1/transfers/${other.id}/cancel`, {});
+
+    expect((await operator.submit(`/batches/${id}`, '/retry')).notice).toContain('six digits');
+    expect((await batches.read(id)).status).toBe('completed');
+    await operator.complete(`/batches/${id}`, '/retry', { one_time_code: operator.nextCode() });
+    expect((await batches.act(id, 'cancel')).body).toMatchObject({ status: 'cancelled', counts: { cancelled: 1 } });
+    await rig.gateway.gate.holds.resume('mtn');
   });
 
   test('two accounts with one address are one person', async () => {

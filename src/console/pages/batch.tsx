@@ -152,8 +152,11 @@ function batchActions(site: Site): void {
   });
 
   for (const name of ['pause', 'resume', 'cancel', 'retry'] as const) {
-    site.action(`/batches/:id/${name}`, async ({ params, by }) => {
-      await BATCH_ACTIONS[name](gateway, (await found(params.id)).id, operatorActor(by));
+    site.action(`/batches/:id/${name}`, async ({ params, by, approves }) => {
+      const { id } = await found(params.id);
+      // It starts new payouts, of rows that the app was told had failed, so a session alone is not enough.
+      if (name === 'retry') await approves(null);
+      await BATCH_ACTIONS[name](gateway, id, operatorActor(by));
       return DONE[name];
     });
   }

@@ -61,9 +61,12 @@ function Running({ batch, view }: Props) {
       {status === 'running' && <Form action={`/batches/${id}/pause`} submit="Pause" />}
       {status === 'paused' && <Form action={`/batches/${id}/resume`} submit="Resume" look="primary" />}
       {mayRetry && (
-        <FoldedForm title="Retry what has failed" action={`/batches/${id}/retry`} submit="Retry">
-          <p>Only rows that have certainly failed go again. Make sure that nobody has paid them another way.</p>
-        </FoldedForm>
+        <details class="fold">
+          <summary>Retry what has failed</summary>
+          <ApprovalForm action={`/batches/${id}/retry`} submit="Retry">
+            <p>Only rows that have certainly failed go again. Make sure that nobody has paid them another way.</p>
+          </ApprovalForm>
+        </details>
       )}
       {status !== 'completed' && <Cancel {...batch} />}
     </Card>
