@@ -112,7 +112,11 @@ test('a call with no answer is repeated, and not taken for a refusal', async () 
     const answer = await forward();
     return keyOf(call).startsWith('unknown:') ? undefined : answer;
   };
+  // Webhooks wait for the reply, or the payout's event could finish the order first.
+  const replied = latch();
+  app.toApp.handle = (_call, forward) => replied.opened.then(() => forward());
   expect((await app.order('unknown', 32)).text).toContain('in_progress');
+  replied.open();
   await eventually(() => expect(app.process.stderr).toMatch(/unknown:payout/));
   expect(app.toGateway.calls.map(keyOf)).not.toContain('unknown:refund');
   app.reset();
