@@ -27,9 +27,8 @@ export type Course = {
   replyLost?: boolean;
   /** The label of the last callback that was made for it. */
   lastCallback?: string;
-  metPerfectForgery?: boolean;
-  /** Of its callbacks that the gateway took, the last new one was forged. */
-  forgeryCameLast?: boolean;
+  /** By when the gateway had stored its last perfect forgery, if it met one. */
+  forgedAt?: number;
 };
 
 const courses = new WeakMap<Payment, Course>();
@@ -47,6 +46,7 @@ export type Interceptor = (ctx: Exchange) => Interference | Promise<Interference
 /** All deliveries of one content to one URL. */
 export type Post = {
   payment: Payment | undefined;
+  firstSentAt: number;
   /** The statuses that the provider's own deliveries got, and those that a forger's got. */
   genuine: Set<number>;
   forged: Set<number>;
@@ -94,6 +94,12 @@ export class Provider extends Simulator {
   /** Whether the gateway took the last callback that was made for the payment. */
   lastCallbackArrived(payment: Payment): boolean {
     return this.posts.get(courseOf(payment).lastCallback ?? '')?.genuine.has(200) ?? false;
+  }
+
+  /** Only the first copy of a callback that is stored counts, and answers can come back in another order than that. */
+  forgeryWasPutRight(payment: Payment): boolean {
+    const { lastCallback = '', forgedAt = 0 } = courseOf(payment);
+    return this.lastCallbackArrived(payment) && (this.posts.get(lastCallback)?.firstSentAt ?? 0) > forgedAt;
   }
 
   override accept(ctx: Exchange | undefined, details: NewPayment): Payment {
@@ -151,19 +157,20 @@ export class Provider extends Simulator {
   /** Boils the simulator's lists of requests and deliveries down to `posts`, which keeps memory bounded. */
   tidy(): void {
     this.tidiedCalls += this.requests.splice(0).length;
-    for (const { parcel, status } of this.courier.deliveries.splice(0)) {
+    for (const { parcel, status, sentAt, endedAt } of this.courier.deliveries.splice(0)) {
       // A forgery is made from a copy of its payment.
       const payment = parcel.payment && this.payments[parcel.payment.serial - 1];
       const label = labelOf(parcel.url);
-      const post = this.posts.get(label) ?? { payment, genuine: new Set(), forged: new Set(), perfectForgery: false };
+      const post = this.posts.get(label) ?? { payment, firstSentAt: sentAt, genuine: new Set(), forged: new Set(), perfectForgery: false };
       this.posts.set(label, post);
       const statuses = post[parcel.forged ? 'forged' : 'genuine'];
-      if (payment && status === 200 && !statuses.has(200)) courseOf(payment).forgeryCameLast = Boolean(parcel.forged);
+      const wasTaken = statuses.has(200);
+      post.firstSentAt = Math.min(post.firstSentAt, sentAt);
       statuses.add(status);
       if (!parcel.forged || !payment) continue;
       const realUrl = payment.callbackUrl ?? this.callbackUrl ?? '';
       post.perfectForgery = realUrl.includes('/cb/') && parcel.url.startsWith(realUrl);
-      courseOf(payment).metPerfectForgery = post.perfectForgery;
+      if (post.perfectForgery && !wasTaken) courseOf(payment).forgedAt = endedAt;
     }
   }
 

@@ -48,9 +48,8 @@ const wasDropped = ({ intent, provider }: Dossier, { order }: Family): boolean =
 /** A forged receipt that nothing can tell from a real one, and that no later callback put right. */
 function whyContradicted(dossier: Dossier): Reason | undefined {
   const payment = dossier.payments.at(-1);
-  if (payment?.state !== 'failed' || !courseOf(payment).metPerfectForgery) return undefined;
-  const wasPutRight = dossier.provider.lastCallbackArrived(payment) && !courseOf(payment).forgeryCameLast;
-  if (wasPutRight || !dossier.cases.includes('disagreement')) return undefined;
+  if (payment?.state !== 'failed' || !courseOf(payment).forgedAt) return undefined;
+  if (dossier.provider.forgeryWasPutRight(payment) || !dossier.cases.includes('disagreement')) return undefined;
   return REASONS.deniedReceipt;
 }
 

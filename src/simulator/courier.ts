@@ -6,7 +6,8 @@ import type { Callback, Payment } from './protocol.js';
 
 export type Parcel = Callback & { url: string; payment?: Payment; forged?: boolean };
 /** `status` is 0 when no answer came. */
-export type Delivery = { parcel: Parcel; status: number; reply: string };
+type Answer = { status: number; reply: string };
+export type Delivery = Answer & { parcel: Parcel; sentAt: number; endedAt: number };
 
 const RETRY_AFTER_MS = [200, 1000, 3000, 10_000];
 
@@ -42,7 +43,8 @@ export class Courier {
   }
 
   async deliver(parcel: Parcel, tries = 0): Promise<Delivery> {
-    const delivery = await this.postOnce(parcel);
+    const sentAt = Date.now();
+    const delivery = { ...(await this.postOnce(parcel)), parcel, sentAt, endedAt: Date.now() };
     this.deliveries.push(delivery);
     const pause = RETRY_AFTER_MS[tries];
     const refused = delivery.status < 200 || delivery.status > 299;
@@ -51,7 +53,7 @@ export class Courier {
     return delivery;
   }
 
-  private async postOnce(parcel: Parcel): Promise<Delivery> {
+  private async postOnce(parcel: Parcel): Promise<Answer> {
     try {
       const { status, data } = await axios.request<string>({
         url: this.reroute(parcel.url),
@@ -66,9 +68,9 @@ export class Courier {
         httpAgent: this.agent,
         signal: this.stopping.signal,
       });
-      return { parcel, status, reply: data };
+      return { status, reply: data };
     } catch {
-      return { parcel, status: 0, reply: '' };
+      return { status: 0, reply: '' };
     }
   }
 
