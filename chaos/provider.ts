@@ -1,16 +1,16 @@
 import { createHash } from 'node:crypto';
 import type { Parcel } from '../src/simulator/courier.js';
-import type {
-  Callback,
-  Change,
-  Exchange,
-  Mills,
-  NewPayment,
-  Payment,
-  PaymentState,
-  Protocol,
+import {
+  type Callback,
+  type Change,
+  type Exchange,
+  type Mills,
+  type NewPayment,
+  type Payment,
+  type PaymentState,
+  type Protocol,
+  wireJson,
 } from '../src/simulator/index.js';
-import { wireJson } from '../src/simulator/index.js';
 import { type Fault, type MadeUpReply, Simulator } from '../src/simulator/simulator.js';
 import type { Intent, Order, OrderBook } from './orders.js';
 import type { Random } from './random.js';
@@ -161,7 +161,13 @@ export class Provider extends Simulator {
       // A forgery is made from a copy of its payment.
       const payment = parcel.payment && this.payments[parcel.payment.serial - 1];
       const label = labelOf(parcel.url);
-      const post = this.posts.get(label) ?? { payment, firstSentAt: sentAt, genuine: new Set(), forged: new Set(), perfectForgery: false };
+      const post = this.posts.get(label) ?? {
+        payment,
+        firstSentAt: sentAt,
+        genuine: new Set(),
+        forged: new Set(),
+        perfectForgery: false,
+      };
       this.posts.set(label, post);
       const statuses = post[parcel.forged ? 'forged' : 'genuine'];
       const wasTaken = statuses.has(200);

@@ -1,4 +1,3 @@
-import type { Migration } from './migration.js';
 import * as transfers from './001-transfers.js';
 import * as operators from './002-operators.js';
 import * as statements from './003-statements.js';
@@ -12,6 +11,7 @@ import * as sealing from './011-sealing.js';
 import * as batches from './012-batches.js';
 import * as consoleWork from './014-console.js';
 import * as fetch from './015-fetch.js';
+import type { Migration } from './migration.js';
 
 /** In order. Static imports work from a packed install too. Never edit one that has been released: add another. */
 export const MIGRATIONS: Record<string, Migration> = {

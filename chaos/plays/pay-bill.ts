@@ -1,8 +1,8 @@
 /** Payments that customers start at M-Pesa, and STK pushes that look like them. */
 import { randomUUID } from 'node:crypto';
 import { toMajor } from '../../src/simulator/amounts.js';
-import type { Behaviour } from '../../src/simulator/behaviour.js';
 import { moved } from '../../src/simulator/bank.js';
+import type { Behaviour } from '../../src/simulator/behaviour.js';
 import type { Actor } from '../actor.js';
 import type { Books, Dossier } from '../audit/dossiers.js';
 import { breach, isOpen, lag, total } from '../audit/evidence.js';

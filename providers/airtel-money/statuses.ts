@@ -14,8 +14,8 @@ import {
   type Reply,
   refs,
   required,
-  text,
   type TransferType,
+  text,
   unlistedOrThrow,
 } from '../../src/adapter/index.js';
 

@@ -14,11 +14,11 @@ import { type Call, compileCall, isNoAnswer, type Shared } from './calls.js';
 import type { Scope, Variables } from './expressions.js';
 import type { Place } from './mistakes.js';
 import {
-  orProblem,
-  type Facts,
   type Condition,
   compileCondition,
   compileSelector,
+  type Facts,
+  orProblem,
   Reader,
   type Selector,
 } from './reading.js';

@@ -1,5 +1,5 @@
 import { createHmac } from 'node:crypto';
-import { type HttpReply, type HttpRequest, type Json, type Kit } from '../../src/adapter/index.js';
+import type { HttpReply, HttpRequest, Json, Kit } from '../../src/adapter/index.js';
 import { unanswered } from './statuses.js';
 
 type Credentials = { api_key: string; request_signing_secret?: string | undefined };

@@ -1,14 +1,11 @@
 import type { AccountConfig } from '../config/load.js';
 import type { Sql } from '../db/database.js';
 import { TAKEOVER_GRACE } from '../domain/sending/mark.js';
-import type { Clock } from '../domain/time.js';
-import { backoff, MINUTE, SECOND } from '../domain/time.js';
-import type { Policy, Transfer, WaitingReason } from '../domain/transfer/transfer.js';
-import { mainAttempt, walletId } from '../domain/transfer/transfer.js';
+import { backoff, type Clock, MINUTE, SECOND } from '../domain/time.js';
+import { mainAttempt, type Policy, type Transfer, type WaitingReason, walletId } from '../domain/transfer/transfer.js';
 import type { Purpose } from '../domain/work/jobs.js';
 import { Holds } from './holds.js';
-import type { Hold } from './standing.js';
-import { holdsOn, LATE_CAUSES, obstacle, reasonOfHold } from './standing.js';
+import { type Hold, holdsOn, LATE_CAUSES, obstacle, reasonOfHold } from './standing.js';
 import { Throttle } from './throttle.js';
 
 /** What a send showed of the provider. `unreachable` and `throttled` cost only time; each of the others costs a transfer. */

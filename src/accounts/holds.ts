@@ -1,14 +1,12 @@
 /** Pauses and holds, shared by all instances. Their times are the database's, so no instance's clock can stretch one. */
 import { setTimeout as sleep } from 'node:timers/promises';
 import type { Sql, Statement } from '../db/database.js';
-import type { Clock } from '../domain/time.js';
-import { backoff, MINUTE, SECOND } from '../domain/time.js';
+import { backoff, type Clock, MINUTE, SECOND } from '../domain/time.js';
 import type { CaseKind } from '../domain/transfer/case-kinds.js';
 import type { Candidate } from '../domain/work/jobs.js';
 import { closeAccountCase, openAccountCase } from '../store/account-cases.js';
 import { readBacklogs } from '../store/work.js';
-import type { Hold, HoldKey, LateCause, Pause, Standing } from './standing.js';
-import { EVERY_WALLET } from './standing.js';
+import { EVERY_WALLET, type Hold, type HoldKey, type LateCause, type Pause, type Standing } from './standing.js';
 
 /** How old an instance's knowledge of pauses and holds may be. */
 const FRESH_MS = 250;

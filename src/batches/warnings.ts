@@ -1,7 +1,7 @@
 /** The warnings that concern a batch as a whole. */
+import { within } from '../db/within.js';
 import { describe, formatMinor, fromMinor } from '../domain/money.js';
 import { iso, SECOND } from '../domain/time.js';
-import { within } from '../db/within.js';
 import { currencyOf, sumInWords, unitsOf } from '../float/figures.js';
 import { readPositions } from '../float/positions.js';
 import { readBalances } from '../float/readings.js';

@@ -10,8 +10,8 @@ import type { Draft } from '../domain/transfer/draft.js';
 import type { Gateway } from '../runtime/gateway.js';
 import { closeAccountCase, openAccountCasesOnce } from '../store/account-cases.js';
 import type { CallbackRecord } from '../store/batch.js';
-import { CALL } from '../store/sealed-columns.js';
 import { unsealJson } from '../store/sealed.js';
+import { CALL } from '../store/sealed-columns.js';
 import { fromStored, ownerOf, readCall, type StoredCall, waiterFor } from './reading.js';
 
 export type CallbackRow = {

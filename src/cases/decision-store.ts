@@ -1,6 +1,6 @@
 import type { Sql } from '../db/database.js';
-import { DECISION_REASON } from '../store/sealed-columns.js';
 import { seal, unseal } from '../store/sealed.js';
+import { DECISION_REASON } from '../store/sealed-columns.js';
 import type { Action, Ruling } from './rulings.js';
 
 /** `outdated`: the transfer changed before it was approved. */

@@ -2,8 +2,8 @@ import type { Proof, RawCall } from '../adapter/contract.js';
 import { fromStored, type StoredCall } from '../callbacks/reading.js';
 import { NO_ACCOUNT } from '../callbacks/receive.js';
 import type { Gateway } from '../runtime/gateway.js';
-import { CALL } from '../store/sealed-columns.js';
 import { unsealJson } from '../store/sealed.js';
+import { CALL } from '../store/sealed-columns.js';
 import type { Arrival } from './inbox.js';
 
 type Row = { id: string; proof: Proof; call: StoredCall };

@@ -1,7 +1,7 @@
 import { type Command, Option } from 'commander';
 import { type AuditFilter, auditCsv, exportAudit } from '../cases/audit-search.js';
-import { COMMAND_LINE, type ConfigOptions, printStream, timeArgument, withConfig, withGateway } from './shared.js';
 import { DAY } from '../domain/time.js';
+import { COMMAND_LINE, type ConfigOptions, printStream, timeArgument, withConfig, withGateway } from './shared.js';
 
 type Options = ConfigOptions & Omit<AuditFilter, 'before'> & { to?: Date; format: 'csv' | 'jsonl' };
 

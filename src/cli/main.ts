@@ -12,19 +12,19 @@ import { auditCommands } from './audit.js';
 import { batchesCommands } from './batches.js';
 import { callbacksCommands } from './callbacks.js';
 import { configCommands } from './config.js';
+import { eraseCommand } from './erase.js';
 import { floatCommands } from './float.js';
+import { inspectCommands } from './inspect.js';
 import { keysCommands } from './keys.js';
+import { operatorsCommand } from './operators.js';
 import { providersCommands } from './providers.js';
 import { providersCodesCommand } from './providers-codes.js';
 import { recoveryCommands } from './recovery.js';
-import { sandboxCommands } from './sandbox.js';
-import { operatorsCommand } from './operators.js';
-import { statementsCommands } from './statements.js';
 import { reportsCommands } from './reports.js';
-import { inspectCommands } from './inspect.js';
-import { eraseCommand } from './erase.js';
+import { sandboxCommands } from './sandbox.js';
 import { serveCommand } from './serve.js';
 import { CommandError } from './shared.js';
+import { statementsCommands } from './statements.js';
 import { verifyCommand } from './verify.js';
 
 // A backlog or a statement streams through. Little is kept, but V8 would let garbage grow to several times that.

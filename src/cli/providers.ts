@@ -1,7 +1,6 @@
 import type { Command } from 'commander';
 import type { Account } from '../accounts/account.js';
-import type { Standing } from '../accounts/standing.js';
-import { hindrance } from '../accounts/standing.js';
+import { hindrance, type Standing } from '../accounts/standing.js';
 import { describeScope } from '../cases/pausing.js';
 import { isUnavailable } from '../db/database.js';
 import { FolderInUse } from '../db/embedded.js';

@@ -1,6 +1,5 @@
 import type { Command } from 'commander';
-import type { Transfer } from '../domain/transfer/transfer.js';
-import { inWords } from '../domain/transfer/transfer.js';
+import { inWords, type Transfer } from '../domain/transfer/transfer.js';
 import { prepareAfterRestore, releaseAfterRestore, withheldByRestore } from '../recovery/after-restore.js';
 import { auditCommand, type ConfigOptions, timeArgument, withConfig, withGateway } from './shared.js';
 

@@ -2,8 +2,8 @@ import { createHash, createHmac, randomBytes } from 'node:crypto';
 import { type Sql, storableJson } from '../db/database.js';
 import { HOUR } from '../domain/time.js';
 import type { Gateway } from '../runtime/gateway.js';
-import { NOTICE } from '../store/sealed-columns.js';
 import { sealedJson, unsealJson } from '../store/sealed.js';
+import { NOTICE } from '../store/sealed-columns.js';
 import type { Operator } from './operators.js';
 
 /** What came of a form. A refused one keeps what was typed, so that the page can offer it again. */

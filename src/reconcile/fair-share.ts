@@ -1,6 +1,5 @@
 /** Chooses which queues get a pool's free room. */
-import type { WorkClass } from '../domain/work/jobs.js';
-import { WORK_CLASSES } from '../domain/work/jobs.js';
+import { WORK_CLASSES, type WorkClass } from '../domain/work/jobs.js';
 
 /** A class that has work gives one turn in this many to the classes below it, so that none is starved for good. */
 const YIELDS_ONE_IN: Record<WorkClass, number> = { confirm: 5, live: 10, batch: 10, watch: Infinity };

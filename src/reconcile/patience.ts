@@ -1,5 +1,5 @@
 import { SECOND } from '../domain/time.js';
-import { Gateway } from '../runtime/gateway.js';
+import type { Gateway } from '../runtime/gateway.js';
 
 /** Keeps a queue that the gate is turning away from spinning. */
 export const BREATHER_MS = 200;

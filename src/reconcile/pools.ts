@@ -1,13 +1,11 @@
 /** Sorts the queues that may move into pools. A pool is the room for jobs under way that its queues compete for. */
-import { Account } from '../accounts/account.js';
+import type { Account } from '../accounts/account.js';
 import { holdsOn, obstacle } from '../accounts/standing.js';
-import { Gateway } from '../runtime/gateway.js';
-import type { Backlog } from '../store/work.js';
-import { MOST_JOBS_AT_ONCE, readBacklogs } from '../store/work.js';
+import type { Gateway } from '../runtime/gateway.js';
+import { type Backlog, MOST_JOBS_AT_ONCE, readBacklogs } from '../store/work.js';
 import { takeTickets } from '../transfers/outages.js';
 import { outletsFor } from '../transfers/outlets.js';
-import type { Lane } from '../worker/claim.js';
-import { MOST_ROOM } from '../worker/claim.js';
+import { type Lane, MOST_ROOM } from '../worker/claim.js';
 
 export type Pool = Lane & { queues: Backlog[] };
 

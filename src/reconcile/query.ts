@@ -6,7 +6,7 @@ import { countCodes, countThrown, noteWaiting } from '../codes/record.js';
 import { mentions } from '../domain/news/report.js';
 import { beginQuery, type Query, recordQuery } from '../domain/queries/query-result.js';
 import { requestQueries, shortestGap } from '../domain/queries/query-schedule.js';
-import { type Answer } from '../domain/sending/send-result.js';
+import type { Answer } from '../domain/sending/send-result.js';
 import { attemptAt } from '../domain/transfer/transfer.js';
 import type { Gateway } from '../runtime/gateway.js';
 import { returnJob } from '../store/work.js';

@@ -2,7 +2,7 @@ import { checkNotReplaced } from '../domain/funding/commitment.js';
 import { fundingRefundId } from '../domain/ids.js';
 import { orProblem, Problem } from '../domain/problem.js';
 import type { Transfer } from '../domain/transfer/transfer.js';
-import { Gateway } from '../runtime/gateway.js';
+import type { Gateway } from '../runtime/gateway.js';
 import { readTransfer } from '../store/read.js';
 import { dispatch } from '../transfers/dispatch.js';
 import { addRefund, refundOutlets } from '../transfers/refund.js';

@@ -1,14 +1,12 @@
 import { TAKEOVER_GRACE } from '../domain/sending/mark.js';
-import { Gateway } from '../runtime/gateway.js';
+import type { Gateway } from '../runtime/gateway.js';
 import { claimJobs } from '../store/work.js';
 import type { Commit } from '../store/writer.js';
 import { busynessGauge } from '../worker/busyness.js';
-import type { Worker } from '../worker/claim-loop.js';
-import { ClaimLoop } from '../worker/claim-loop.js';
+import { ClaimLoop, type Worker } from '../worker/claim-loop.js';
 import { FairShare } from './fair-share.js';
 import { runJob } from './jobs.js';
-import type { Pool } from './pools.js';
-import { openPools } from './pools.js';
+import { openPools, type Pool } from './pools.js';
 
 function watchOutcomes(gateway: Gateway, { transfers, events }: Commit): void {
   for (const { type, transferId } of events) {

@@ -19,8 +19,7 @@ import { type Clock, HOUR, SECOND } from '../domain/time.js';
 import { listKey, renewKey, requireKeys } from '../store/keys-in-use.js';
 import { type Commit, Writer } from '../store/writer.js';
 import { registerAccounts } from './account-changes.js';
-import type { Installation } from './installation.js';
-import { readInstallation } from './installation.js';
+import { type Installation, readInstallation } from './installation.js';
 import { createLogger, type Logger, Sampler } from './log.js';
 import { Setup } from './setup.js';
 

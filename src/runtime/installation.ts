@@ -3,8 +3,8 @@ import type { Config } from '../config/load.js';
 import { isLoopback } from '../config/values.js';
 import type { Sql } from '../db/database.js';
 import { digest } from '../domain/ids.js';
-import { CALLBACK_SECRET } from '../store/sealed-columns.js';
 import { seal, unseal } from '../store/sealed.js';
+import { CALLBACK_SECRET } from '../store/sealed-columns.js';
 
 /** What the database holds that belongs to this gateway as a whole. */
 export type Installation = { callbackSecret: string; keyNamespace: string };

@@ -2,14 +2,14 @@
 import type { Column, RowState, RowType, StatementOverride } from '../adapter/statement.js';
 import { digest } from '../domain/ids.js';
 import { isCurrency } from '../domain/money.js';
-import type { CellReader, Row } from './cells.js';
 import { readAmount } from './amounts.js';
+import type { CellReader, Row } from './cells.js';
 import { readTime } from './dates.js';
 import { StatementError } from './errors.js';
 import { type Header, plainName } from './header.js';
 import { rejoined } from './overflow.js';
-import { type Lookup, statusLookup, typeLookup } from './vocabulary.js';
 import { textOf } from './tables/cell.js';
+import { type Lookup, statusLookup, typeLookup } from './vocabulary.js';
 import { type WalletFigures, walletFigures } from './wallet-figures.js';
 
 /** A row that is, or could be, one of our transfers. */

@@ -1,8 +1,8 @@
 /** Finds the header among a file's first rows, and with it the layout and the place of each column. */
 import type { Column, Layout, StatementOverride } from '../adapter/statement.js';
 import { quoted, StatementError } from './errors.js';
-import { type Table, TOP_ROWS } from './tables/table.js';
 import { type Cell, textOf } from './tables/cell.js';
+import { type Table, TOP_ROWS } from './tables/table.js';
 
 export type Header = {
   table: Table;

@@ -1,8 +1,7 @@
 import { followFunding } from '../domain/funding/follow-funding.js';
 import type { Outcome } from '../domain/news/report.js';
 import { usageKey, usedBy } from '../domain/settlement/daily-usage.js';
-import type { Posting } from '../domain/settlement/postings.js';
-import { post } from '../domain/settlement/postings.js';
+import { post, type Posting } from '../domain/settlement/postings.js';
 import {
   type AppEvent,
   type CaseChange,

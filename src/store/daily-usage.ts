@@ -1,6 +1,5 @@
 import type { Sql } from '../db/database.js';
-import type { UsageOf } from '../domain/settlement/daily-usage.js';
-import { usageKey } from '../domain/settlement/daily-usage.js';
+import { usageKey, type UsageOf } from '../domain/settlement/daily-usage.js';
 import { DAY, iso } from '../domain/time.js';
 
 /** Starts the day's total for an app with a daily cap. From then on the writer keeps it. */

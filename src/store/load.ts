@@ -1,8 +1,7 @@
 import { type Sql, type Statement, unseen } from '../db/database.js';
 import { linkedByFunding } from '../domain/funding/follow-funding.js';
 import type { Ref } from '../domain/observation.js';
-import type { UsageOf } from '../domain/settlement/daily-usage.js';
-import { usageKey } from '../domain/settlement/daily-usage.js';
+import { usageKey, type UsageOf } from '../domain/settlement/daily-usage.js';
 import { refKey, type Snapshot } from '../domain/transfer/draft.js';
 import type { Transfer } from '../domain/transfer/transfer.js';
 import { fromRow, TRANSFER_COLUMNS, type TransferRow } from './rows.js';

@@ -1,8 +1,7 @@
 /** The `personal_data` table: one sealed row for each transfer that names a person, with hashes for exact search. */
 import { storableJson } from '../db/database.js';
 import type { Keyring } from '../db/keyring.js';
-import type { PersonalData } from '../domain/transfer/personal-data.js';
-import { personalDataOf, searchTermsOf } from '../domain/transfer/personal-data.js';
+import { type PersonalData, personalDataOf, searchTermsOf } from '../domain/transfer/personal-data.js';
 import type { Transfer } from '../domain/transfer/transfer.js';
 import { seal, searchHash, unseal } from './sealed.js';
 import { PERSONAL_DATA } from './sealed-columns.js';

@@ -1,10 +1,8 @@
 /** Reading transfers outside a decision. */
 import type { Sql } from '../db/database.js';
 import { isTransferId } from '../domain/ids.js';
-import type { Transfer } from '../domain/transfer/transfer.js';
-import { mainAttempt } from '../domain/transfer/transfer.js';
-import type { TransferRow } from './rows.js';
-import { fromRow, TRANSFER_COLUMNS } from './rows.js';
+import { mainAttempt, type Transfer } from '../domain/transfer/transfer.js';
+import { fromRow, TRANSFER_COLUMNS, type TransferRow } from './rows.js';
 
 const PAGE = 500;
 

@@ -1,7 +1,7 @@
 /** Seals stored values again under the first key, a page of one column at a time. What they say does not change. */
 import { type Sql, storableJson } from '../db/database.js';
 import { type Keyring, NO_KEY } from '../db/keyring.js';
-import { eventColumns, type EventRow, openEvent } from './events.js';
+import { type EventRow, eventColumns, openEvent } from './events.js';
 import { personalDataRow } from './personal-data.js';
 import { fromRow, sealedColumnsOf, TRANSFER_COLUMNS, type TransferRow } from './rows.js';
 import { keyIdIn, type Row, type SealedColumn, sealed, textOf, unseal } from './sealed.js';

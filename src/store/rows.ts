@@ -5,13 +5,17 @@ import type { Mode, TransferType } from '../domain/observation.js';
 import { iso } from '../domain/time.js';
 import { routingOf } from '../domain/transfer/personal-data.js';
 import type { Status } from '../domain/transfer/status.js';
-import type { IncomingPayment, Origin, Transfer } from '../domain/transfer/transfer.js';
-import { mainAttempt, walletId } from '../domain/transfer/transfer.js';
+import {
+  type IncomingPayment,
+  mainAttempt,
+  type Origin,
+  type Transfer,
+  walletId,
+} from '../domain/transfer/transfer.js';
 import { openPersonalData, personalDataFor } from './personal-data.js';
-import { TRANSFER_WORDS } from './sealed-columns.js';
 import { seal, searchHash, searchHashes, unseal } from './sealed.js';
-import type { State } from './state-schema.js';
-import { STATE_VERSION } from './state-schema.js';
+import { TRANSFER_WORDS } from './sealed-columns.js';
+import { type State, STATE_VERSION } from './state-schema.js';
 import { splitWords, type Words, withWords } from './words.js';
 
 export type TransferRow = {

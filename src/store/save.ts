@@ -2,15 +2,14 @@ import { type Sql, type Statement, SYNC_THIS_COMMIT, storableJson, unseen } from
 import type { Keyring } from '../db/keyring.js';
 import { iso } from '../domain/time.js';
 import type { CaseChange, Note } from '../domain/transfer/draft.js';
-import type { Job } from '../domain/work/jobs.js';
-import { jobsOf } from '../domain/work/jobs.js';
+import { type Job, jobsOf } from '../domain/work/jobs.js';
 import type { Batch, CallbackRecord } from './batch.js';
 import { sealCase, sealResolution } from './cases.js';
 import { eventColumns } from './events.js';
 import { hasSamePersonalData, personalDataRow } from './personal-data.js';
 import { toRow } from './rows.js';
-import { CALL, NOTE_DETAIL, NOTE_SUMMARY } from './sealed-columns.js';
 import { seal, sealedJson } from './sealed.js';
+import { CALL, NOTE_DETAIL, NOTE_SUMMARY } from './sealed-columns.js';
 import { toWorkRow } from './work.js';
 
 // One statement is one commit: a transfer is stored with its work, postings, history, cases and events, or not at all.

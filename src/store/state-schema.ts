@@ -1,12 +1,10 @@
 /** The JSON in a transfer's row. A change to it needs a new version, and a migration. */
 import { z } from 'zod';
-import type { FailureCode } from '../domain/failure.js';
-import { FAILURE_CODES } from '../domain/failure.js';
+import { FAILURE_CODES, type FailureCode } from '../domain/failure.js';
 import { NAME_MATCHES } from '../domain/names.js';
 import type { Routing } from '../domain/transfer/personal-data.js';
 import { STATUSES } from '../domain/transfer/status.js';
-import type { IncomingPayment, Transfer } from '../domain/transfer/transfer.js';
-import { WAITING_REASONS } from '../domain/transfer/transfer.js';
+import { type IncomingPayment, type Transfer, WAITING_REASONS } from '../domain/transfer/transfer.js';
 
 export const STATE_VERSION = 2;
 

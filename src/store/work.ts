@@ -1,6 +1,5 @@
 /** The `work` table: finding the queues that have jobs, and claiming from them. */
-import type { Sql, Statement } from '../db/database.js';
-import { unseen } from '../db/database.js';
+import { type Sql, type Statement, unseen } from '../db/database.js';
 import { iso } from '../domain/time.js';
 import type { Job, Queue, WorkClass } from '../domain/work/jobs.js';
 import type { JobKind } from '../domain/work/moves.js';

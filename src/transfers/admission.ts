@@ -2,7 +2,7 @@
 import { digest } from '../domain/ids.js';
 import { Problem } from '../domain/problem.js';
 import { addAttempt } from '../domain/sending/steps.js';
-import { type Placement } from '../domain/transfer/attempt.js';
+import type { Placement } from '../domain/transfer/attempt.js';
 import type { Draft } from '../domain/transfer/draft.js';
 import { isOpen } from '../domain/transfer/status.js';
 import { inWords, mainAttempt, type Transfer } from '../domain/transfer/transfer.js';

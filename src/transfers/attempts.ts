@@ -9,8 +9,7 @@ import { readPhone } from '../domain/phone.js';
 import { invalidField, Problem } from '../domain/problem.js';
 import type { Resend } from '../domain/request.js';
 import { NAME_CHECK } from '../domain/sending/name-check.js';
-import type { StoredAttempt } from '../domain/transfer/attempt.js';
-import { isAction, type Placement } from '../domain/transfer/attempt.js';
+import { isAction, type Placement, type StoredAttempt } from '../domain/transfer/attempt.js';
 import { attemptAt, type Transfer } from '../domain/transfer/transfer.js';
 import type { Setup } from '../runtime/setup.js';
 

@@ -1,11 +1,9 @@
 import type { AppConfig } from '../config/schema.js';
 import { Problem } from '../domain/problem.js';
-import type { UsageOf } from '../domain/settlement/daily-usage.js';
-import { usageKey } from '../domain/settlement/daily-usage.js';
-import { Draft } from '../domain/transfer/draft.js';
-import type { Transfer } from '../domain/transfer/transfer.js';
-import { inWords } from '../domain/transfer/transfer.js';
-import { Gateway } from '../runtime/gateway.js';
+import { usageKey, type UsageOf } from '../domain/settlement/daily-usage.js';
+import type { Draft } from '../domain/transfer/draft.js';
+import { inWords, type Transfer } from '../domain/transfer/transfer.js';
+import type { Gateway } from '../runtime/gateway.js';
 import { startDailyUsage } from '../store/daily-usage.js';
 import { requestedMinor } from './requests.js';
 

@@ -1,7 +1,7 @@
 /** Every send takes this path: ask the gate, commit the mark, call the provider, commit the result. */
 import pRetry from 'p-retry';
 import type { Account } from '../accounts/account.js';
-import { type Permit } from '../accounts/gate.js';
+import type { Permit } from '../accounts/gate.js';
 import { hindrance } from '../accounts/standing.js';
 import { isUnavailable } from '../db/database.js';
 import { mentions } from '../domain/news/report.js';

@@ -1,8 +1,8 @@
 import { checkFunding } from '../domain/funding/commitment.js';
 import { invalidField } from '../domain/problem.js';
-import { Draft } from '../domain/transfer/draft.js';
+import type { Draft } from '../domain/transfer/draft.js';
 import type { Funding, Transfer } from '../domain/transfer/transfer.js';
-import { Setup } from '../runtime/setup.js';
+import type { Setup } from '../runtime/setup.js';
 import type { StartRequest } from './requests.js';
 
 /** Reads what a start says of its funding. */

@@ -1,6 +1,6 @@
-import { Account } from '../accounts/account.js';
+import type { Account } from '../accounts/account.js';
 import type { Candidate } from '../domain/work/jobs.js';
-import { Setup } from '../runtime/setup.js';
+import type { Setup } from '../runtime/setup.js';
 import { isDown } from './outages.js';
 
 /** An account that a call may go to. `wallet` is set for a first send, which a hold on that wallet stops. */

@@ -1,4 +1,4 @@
-import { Account } from '../accounts/account.js';
+import type { Account } from '../accounts/account.js';
 import { checkRefundable } from '../domain/funding/commitment.js';
 import { startedId } from '../domain/ids.js';
 import { formatMinor, money } from '../domain/money.js';
@@ -6,7 +6,7 @@ import { orProblem, Problem } from '../domain/problem.js';
 import { refundable } from '../domain/settlement/sums.js';
 import { DAY } from '../domain/time.js';
 import { hasRef } from '../domain/transfer/attempt.js';
-import { Draft } from '../domain/transfer/draft.js';
+import type { Draft } from '../domain/transfer/draft.js';
 import { inWords, mainAttempt, movedOf, newTransfer, type Transfer, walletId } from '../domain/transfer/transfer.js';
 import type { Gateway } from '../runtime/gateway.js';
 import { addTransfer, fingerprintOf, replayOf, type Started } from './admission.js';

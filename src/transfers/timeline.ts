@@ -1,8 +1,8 @@
 import type { Sql } from '../db/database.js';
 import type { NoteKind } from '../domain/transfer/draft.js';
 import type { CallbackRecord } from '../store/batch.js';
-import { CALL, NOTE_DETAIL, NOTE_SUMMARY } from '../store/sealed-columns.js';
 import { unseal, unsealJson } from '../store/sealed.js';
+import { CALL, NOTE_DETAIL, NOTE_SUMMARY } from '../store/sealed-columns.js';
 
 /** `detail` holds redacted payloads, which are for operators. `eventId` is set on events and their deliveries. */
 export type TimelineEntry = {

@@ -1,7 +1,7 @@
 /** The general pieces that partners need: steps, links, payees, ciphers, formats, balances and lists. */
 import {
-  createDecipheriv,
   createCipheriv,
+  createDecipheriv,
   createHmac,
   generateKeyPairSync,
   privateDecrypt,

@@ -1,6 +1,6 @@
 /** What a definition tells the core beside an outcome: duplicates, payees and unlisted codes. */
 import { expect, test } from '@jest/globals';
-import { attempt, call, CREDENTIALS, definitionWith, issuesOf, open, READ } from './bench.js';
+import { attempt, CREDENTIALS, call, definitionWith, issuesOf, open, READ } from './bench.js';
 
 const read = { ...READ, payee: 'to', code: 'why' };
 const DEFINITION = {

@@ -1,8 +1,8 @@
 import { DAY } from '../../domain/time.js';
+import { figureOf } from '../../float/figures.js';
 import type { History, Point } from '../../float/history.js';
 import type { Position } from '../../float/positions.js';
 import { forecast } from '../../float/runway.js';
-import { figureOf } from '../../float/figures.js';
 import { useVisit } from './visit.js';
 
 const [DAYS_BACK, DAYS_AHEAD] = [6, 4];

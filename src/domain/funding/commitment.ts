@@ -3,7 +3,7 @@ import { fundingRefundId } from '../ids.js';
 import { mayHaveMoved } from '../outcomes/success-after-failure.js';
 import { invalidField, Problem } from '../problem.js';
 import { isInDoubtByRestore } from '../sending/after-restore.js';
-import { Draft } from '../transfer/draft.js';
+import type { Draft } from '../transfer/draft.js';
 import { isUnpaid } from '../transfer/status.js';
 import type { Funding, Transfer } from '../transfer/transfer.js';
 

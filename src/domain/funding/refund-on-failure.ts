@@ -7,7 +7,7 @@ import { seemsPaid } from '../outcomes/success-after-failure.js';
 import { isQueryRequested, requestQuery } from '../queries/query-schedule.js';
 import { refundable } from '../settlement/sums.js';
 import { isAction, mayBeAtProvider } from '../transfer/attempt.js';
-import { Draft } from '../transfer/draft.js';
+import type { Draft } from '../transfer/draft.js';
 import { isOpen } from '../transfer/status.js';
 import type { Transfer } from '../transfer/transfer.js';
 import { committedPayouts } from './commitment.js';

@@ -5,7 +5,7 @@ import { couldBe } from '../phone.js';
 import { requestQueries } from '../queries/query-schedule.js';
 import { type Cue, hasRef, isUnanswered, type StoredAttempt, sameRef } from '../transfer/attempt.js';
 import { type Draft, rootIdOf } from '../transfer/draft.js';
-import { type Transfer } from '../transfer/transfer.js';
+import type { Transfer } from '../transfer/transfer.js';
 import type { Report, Target } from './report.js';
 
 const MOST_CUES_KEPT = 8;

@@ -1,12 +1,10 @@
 /** A success for another amount or currency credits nothing until operators decide. */
-import type { Money } from '../money.js';
-import { describe, minorIn } from '../money.js';
+import { describe, minorIn, type Money } from '../money.js';
 import { adoptReceipt, paidCue } from '../news/cues.js';
 import type { Report, Target } from '../news/report.js';
 import type { Success } from '../observation.js';
-import { Draft } from '../transfer/draft.js';
-import type { Transfer } from '../transfer/transfer.js';
-import { inWords, liveAction } from '../transfer/transfer.js';
+import type { Draft } from '../transfer/draft.js';
+import { inWords, liveAction, type Transfer } from '../transfer/transfer.js';
 import { disagree } from './disagreement.js';
 
 /** What the provider was asked to move: the capture, where there is one. */

@@ -1,9 +1,8 @@
 /** The provider contradicts our books. The status stays, and it becomes a case if that still stands at `review_after`. */
 import type { Report } from '../news/report.js';
 import { requestQuery } from '../queries/query-schedule.js';
-import { Draft, isDismissed } from '../transfer/draft.js';
-import type { Transfer } from '../transfer/transfer.js';
-import { mainAttempt } from '../transfer/transfer.js';
+import { type Draft, isDismissed } from '../transfer/draft.js';
+import { mainAttempt, type Transfer } from '../transfer/transfer.js';
 
 export function disagree(draft: Draft, transfer: Transfer, { source }: Report, summary: string): void {
   if (transfer.disagreement) return;

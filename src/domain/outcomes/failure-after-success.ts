@@ -1,12 +1,10 @@
 /** A failure takes no money back, with one exception: a refund that fails after succeeding has bounced. */
-import type { Report, Unpaid } from '../news/report.js';
-import { reasonFor } from '../news/report.js';
+import { reasonFor, type Report, type Unpaid } from '../news/report.js';
 import { isNewerThan } from '../news/trust.js';
 import { isQueryRequested, requestQuery } from '../queries/query-schedule.js';
 import { rebalance } from '../settlement/sums.js';
-import { Draft } from '../transfer/draft.js';
-import type { Transfer } from '../transfer/transfer.js';
-import { mainAttempt } from '../transfer/transfer.js';
+import type { Draft } from '../transfer/draft.js';
+import { mainAttempt, type Transfer } from '../transfer/transfer.js';
 import { disagree } from './disagreement.js';
 
 /** The status stays, and the provider is queried until it agrees or a person is told. */

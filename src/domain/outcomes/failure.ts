@@ -1,16 +1,14 @@
 /** News that a payment failed, expired or was cancelled. */
 import { failure } from '../failure.js';
 import { standingReceipt } from '../news/cues.js';
-import type { Report, Target, Unpaid } from '../news/report.js';
-import { reasonFor } from '../news/report.js';
+import { reasonFor, type Report, type Target, type Unpaid } from '../news/report.js';
 import { isNewerThan } from '../news/trust.js';
 import { requestQuery, shortestGap } from '../queries/query-schedule.js';
 import { rebalance } from '../settlement/sums.js';
 import { isAction, refuseAction } from '../transfer/attempt.js';
-import { Draft } from '../transfer/draft.js';
+import type { Draft } from '../transfer/draft.js';
 import { isOpen } from '../transfer/status.js';
-import type { Transfer } from '../transfer/transfer.js';
-import { liveAction, mainAttempt } from '../transfer/transfer.js';
+import { liveAction, mainAttempt, type Transfer } from '../transfer/transfer.js';
 import { agree, disagree } from './disagreement.js';
 import { bounce, onFailureAfterSuccess } from './failure-after-success.js';
 

@@ -5,7 +5,7 @@
 import type { Target } from '../news/report.js';
 import type { Observation } from '../observation.js';
 import { stopWithholding } from '../sending/withholding.js';
-import { Draft } from '../transfer/draft.js';
+import type { Draft } from '../transfer/draft.js';
 import { acknowledge } from './pending.js';
 
 /** The risk that operators accept when they find that the payment is ours. */

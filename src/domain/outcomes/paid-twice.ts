@@ -1,7 +1,7 @@
 import { paidCue, receiptHolder } from '../news/cues.js';
 import type { ObservationOf, Report, Target } from '../news/report.js';
 import { isAction } from '../transfer/attempt.js';
-import { Draft } from '../transfer/draft.js';
+import type { Draft } from '../transfer/draft.js';
 import { mainAttempt } from '../transfer/transfer.js';
 
 /** Whether this success is money that the books must not count: a second payment, or one that is booked elsewhere. */

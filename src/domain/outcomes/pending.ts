@@ -1,12 +1,11 @@
 /** News that the provider has the payment, which has no outcome yet. Each rule says whether it changed anything. */
 import { doubtCues } from '../news/cues.js';
-import type { ObservationOf, Report, Target } from '../news/report.js';
-import { reasonFor } from '../news/report.js';
+import { type ObservationOf, reasonFor, type Report, type Target } from '../news/report.js';
 import { isNewerThan } from '../news/trust.js';
 import { startQuerying } from '../queries/query-schedule.js';
 import { stopWithholding } from '../sending/withholding.js';
 import { isUnanswered } from '../transfer/attempt.js';
-import { Draft } from '../transfer/draft.js';
+import type { Draft } from '../transfer/draft.js';
 import { isOpen, isUnpaid } from '../transfer/status.js';
 import { mainAttempt } from '../transfer/transfer.js';
 import { checkedAmount } from './amount-mismatch.js';

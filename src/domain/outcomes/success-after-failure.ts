@@ -2,9 +2,8 @@
  * Money that moves after the app was told that it had not is booked all the same, and a person is told: the app may
  * have paid again. A replacement that has not yet gone out is withheld (`sending/withholding.ts`).
  */
-import { Draft } from '../transfer/draft.js';
-import type { Status } from '../transfer/status.js';
-import { isOpen, isUnpaid } from '../transfer/status.js';
+import type { Draft } from '../transfer/draft.js';
+import { isOpen, isUnpaid, type Status } from '../transfer/status.js';
 import type { Transfer } from '../transfer/transfer.js';
 
 /** By what the app was told, and not by its status: a failed refund that succeeds is first taken for one that bounced. */

@@ -1,10 +1,9 @@
 import { adoptReceipt } from '../news/cues.js';
-import type { ObservationOf, Report, Target } from '../news/report.js';
-import { reasonFor } from '../news/report.js';
+import { type ObservationOf, reasonFor, type Report, type Target } from '../news/report.js';
 import { isNewerThan } from '../news/trust.js';
 import { rebalance } from '../settlement/sums.js';
 import { isAction } from '../transfer/attempt.js';
-import { Draft } from '../transfer/draft.js';
+import type { Draft } from '../transfer/draft.js';
 import { inWords } from '../transfer/transfer.js';
 import { checkedAmount } from './amount-mismatch.js';
 import { agree } from './disagreement.js';

@@ -4,9 +4,8 @@
  */
 import { greatest, least, sum } from '../money.js';
 import { reportedReversals, wholeOf } from '../settlement/reported-reversals.js';
-import { Draft } from '../transfer/draft.js';
-import type { Transfer } from '../transfer/transfer.js';
-import { inWords, movedOf } from '../transfer/transfer.js';
+import type { Draft } from '../transfer/draft.js';
+import { inWords, movedOf, type Transfer } from '../transfer/transfer.js';
 
 /** All that the provider has ever reported as going back, other than through our own refunds. */
 function reportedBack(transfer: Transfer, refunds: Transfer[]): bigint {

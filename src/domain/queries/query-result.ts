@@ -7,10 +7,9 @@ import { balanceStandIns } from '../placeholders/stand-in-refunds.js';
 import type { Answer } from '../sending/send-result.js';
 import { startStep } from '../sending/steps.js';
 import { isAction, isInFlight, mayBeAtProvider } from '../transfer/attempt.js';
-import { Draft } from '../transfer/draft.js';
+import type { Draft } from '../transfer/draft.js';
 import { isOpen } from '../transfer/status.js';
-import type { Transfer } from '../transfer/transfer.js';
-import { attemptAt } from '../transfer/transfer.js';
+import { attemptAt, type Transfer } from '../transfer/transfer.js';
 import { nextQueryAt, shortestGap } from './query-schedule.js';
 
 /** What was true of an attempt when a query about it began. */

@@ -1,12 +1,10 @@
 /** When to query the provider about an attempt. */
 import { digest } from '../ids.js';
 import { backoff, DAY, SECOND } from '../time.js';
-import type { StoredAttempt } from '../transfer/attempt.js';
-import { isAction, mayBeAtProvider } from '../transfer/attempt.js';
-import { Draft } from '../transfer/draft.js';
+import { isAction, mayBeAtProvider, type StoredAttempt } from '../transfer/attempt.js';
+import type { Draft } from '../transfer/draft.js';
 import { isOpen, isUnpaid } from '../transfer/status.js';
-import type { Policy, Transfer } from '../transfer/transfer.js';
-import { mainAttempt } from '../transfer/transfer.js';
+import { mainAttempt, type Policy, type Transfer } from '../transfer/transfer.js';
 
 /** How long each outcome of an operation can still change. */
 export type Watch = { watchAfterSuccessMs?: number | undefined; watchAfterFailureMs?: number | undefined };

@@ -4,8 +4,7 @@
  */
 import { requestQuery } from '../queries/query-schedule.js';
 import type { Resend } from '../request.js';
-import type { StepState } from '../transfer/attempt.js';
-import { expose, isUnanswered, type StoredAttempt } from '../transfer/attempt.js';
+import { expose, isUnanswered, type StepState, type StoredAttempt } from '../transfer/attempt.js';
 import type { Draft } from '../transfer/draft.js';
 import { isOpen } from '../transfer/status.js';
 import { mainAttempt, type Transfer } from '../transfer/transfer.js';

@@ -1,7 +1,6 @@
 import { mayBeAtProvider } from '../transfer/attempt.js';
-import { Draft } from '../transfer/draft.js';
-import type { Transfer } from '../transfer/transfer.js';
-import { mainAttempt } from '../transfer/transfer.js';
+import type { Draft } from '../transfer/draft.js';
+import { mainAttempt, type Transfer } from '../transfer/transfer.js';
 import { addAttempt } from './steps.js';
 
 /** Moves a transfer that is certainly at no provider to another account of its route. */

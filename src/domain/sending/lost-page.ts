@@ -1,10 +1,8 @@
 import { failure } from '../failure.js';
 import { windDown } from '../queries/query-schedule.js';
-import type { Placement } from '../transfer/attempt.js';
-import { isInFlight } from '../transfer/attempt.js';
-import { Draft } from '../transfer/draft.js';
-import type { Transfer } from '../transfer/transfer.js';
-import { attemptAt } from '../transfer/transfer.js';
+import { isInFlight, type Placement } from '../transfer/attempt.js';
+import type { Draft } from '../transfer/draft.js';
+import { attemptAt, type Transfer } from '../transfer/transfer.js';
 import { addAttempt } from './steps.js';
 
 const MOST_PAGES = 5;

@@ -1,5 +1,5 @@
 /** What sits above the core, such as funding, can keep a transfer out of the queues. It still expires at its deadline. */
-import { Draft } from '../transfer/draft.js';
+import type { Draft } from '../transfer/draft.js';
 import type { Transfer, WaitingReason } from '../transfer/transfer.js';
 import { showWaiting } from './steps.js';
 

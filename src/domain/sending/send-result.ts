@@ -9,13 +9,19 @@ import { isQueryRequested, requestQuery, shortestGap } from '../queries/query-sc
 import type { Next, Saved } from '../request.js';
 import { rebalance } from '../settlement/sums.js';
 import { backoff } from '../time.js';
-import type { StoredAttempt } from '../transfer/attempt.js';
-import { isAction, isUnanswered, mayBeAtProvider, refuseAction, unexpose } from '../transfer/attempt.js';
+import {
+  isAction,
+  isUnanswered,
+  mayBeAtProvider,
+  refuseAction,
+  type StoredAttempt,
+  unexpose,
+} from '../transfer/attempt.js';
 import type { Draft } from '../transfer/draft.js';
 import { isOpen } from '../transfer/status.js';
 import { attemptAt, mainAttempt, type WaitingReason } from '../transfer/transfer.js';
 import { moveTo } from './fallback.js';
-import { type Mark } from './mark.js';
+import type { Mark } from './mark.js';
 import { NAME_CHECK } from './name-check.js';
 import { postpone, startStep } from './steps.js';
 

@@ -5,10 +5,9 @@
 import { greatest, sum } from '../money.js';
 import { mayHaveMoved, seemsPaid, wasPaidLate } from '../outcomes/success-after-failure.js';
 import { reservedBy } from '../settlement/sums.js';
-import { Draft } from '../transfer/draft.js';
+import type { Draft } from '../transfer/draft.js';
 import { isUnpaid } from '../transfer/status.js';
-import type { Transfer } from '../transfer/transfer.js';
-import { inWords, mainAttempt } from '../transfer/transfer.js';
+import { inWords, mainAttempt, type Transfer } from '../transfer/transfer.js';
 import { showWaiting } from './steps.js';
 
 /** `id` names the risk, so that a release covers that risk and no later one. */

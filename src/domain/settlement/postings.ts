@@ -3,10 +3,8 @@
  * difference, so that a correction is a new posting and nothing is ever rewritten.
  */
 import { postingId } from '../ids.js';
-import type { Money } from '../money.js';
-import { fromMinor, fromUnits, signed, toUnits } from '../money.js';
-import type { Transfer } from '../transfer/transfer.js';
-import { mainAttempt, movedOf, walletId } from '../transfer/transfer.js';
+import { fromMinor, fromUnits, type Money, signed, toUnits } from '../money.js';
+import { mainAttempt, movedOf, type Transfer, walletId } from '../transfer/transfer.js';
 import { excessReversal } from './reported-reversals.js';
 
 export type PostingKind = 'principal' | 'reversal' | 'fee';

@@ -1,8 +1,6 @@
 /** What the provider has reported as taken back. */
-import type { MinorText } from '../money.js';
-import { greatest, sum } from '../money.js';
-import type { Transfer } from '../transfer/transfer.js';
-import { movedOf } from '../transfer/transfer.js';
+import { greatest, type MinorText, sum } from '../money.js';
+import { movedOf, type Transfer } from '../transfer/transfer.js';
 
 export const wholeOf = (transfer: Transfer): bigint => movedOf(transfer) || transfer.amount;
 

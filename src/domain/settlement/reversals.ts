@@ -1,8 +1,6 @@
 /** Money taken back, and given again, after it moved. */
-import type { MinorText } from '../money.js';
-import { describe, greatest, minorIn } from '../money.js';
-import type { ObservationOf } from '../news/report.js';
-import { type Report, reasonFor } from '../news/report.js';
+import { describe, greatest, minorIn, type MinorText } from '../money.js';
+import { type ObservationOf, reasonFor, type Report } from '../news/report.js';
 import { isNewerThan } from '../news/trust.js';
 import type { Observation } from '../observation.js';
 import { addOperatorReversal } from '../placeholders/operator-reversals.js';

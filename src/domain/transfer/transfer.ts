@@ -1,6 +1,5 @@
 import type { Failure } from '../failure.js';
-import type { MinorText, Money } from '../money.js';
-import { describe, fromMinor } from '../money.js';
+import { describe, fromMinor, type MinorText, type Money } from '../money.js';
 import type { NameMatch } from '../names.js';
 import type { Incoming, Mode, NextAction, Ref, TransferType } from '../observation.js';
 import type { Details } from '../request.js';

@@ -1,14 +1,12 @@
 /** What happens to a transfer by the clock alone. No timer fails one that may have been sent: a person gets it. */
-import type { Certainty } from '../failure.js';
-import { failure } from '../failure.js';
+import { type Certainty, failure } from '../failure.js';
 import { awaitsClaim } from '../placeholders/provisional-payments.js';
 import { rebalance } from '../settlement/sums.js';
 import { iso } from '../time.js';
 import type { CaseKind } from '../transfer/case-kinds.js';
-import { Draft, isDismissed } from '../transfer/draft.js';
+import { type Draft, isDismissed } from '../transfer/draft.js';
 import { isOpen } from '../transfer/status.js';
-import type { Policy, Transfer } from '../transfer/transfer.js';
-import { liveAction, mainAttempt } from '../transfer/transfer.js';
+import { liveAction, mainAttempt, type Policy, type Transfer } from '../transfer/transfer.js';
 
 /** Since when the provider has owed an outcome. A payer who is still on the page, or an authorisation, is no debt. */
 function owedSince(transfer: Transfer): number | undefined {

@@ -2,11 +2,9 @@
 import { isQueryRequested } from '../queries/query-schedule.js';
 import { awaitsNameCheck, lookUpOf } from '../sending/name-check.js';
 import { isOpen } from '../transfer/status.js';
-import type { Policy, Transfer } from '../transfer/transfer.js';
-import { attemptAt, mainAttempt, walletId } from '../transfer/transfer.js';
+import { attemptAt, mainAttempt, type Policy, type Transfer, walletId } from '../transfer/transfer.js';
 import { nextDeadline } from './deadlines.js';
-import type { JobKind, Move } from './moves.js';
-import { jobFor, movesOf } from './moves.js';
+import { jobFor, type JobKind, type Move, movesOf } from './moves.js';
 
 /** In order of their claim on a provider's rate. `watch` is a query about a closed transfer. */
 export const WORK_CLASSES = ['confirm', 'live', 'batch', 'watch'] as const;

@@ -4,8 +4,7 @@ import { isKeptBack } from '../sending/parking.js';
 import { maySend } from '../sending/steps.js';
 import { isAction } from '../transfer/attempt.js';
 import { isOpen } from '../transfer/status.js';
-import type { Policy, Transfer } from '../transfer/transfer.js';
-import { attemptAt } from '../transfer/transfer.js';
+import { attemptAt, type Policy, type Transfer } from '../transfer/transfer.js';
 
 /**
  * `replace_page` replaces a hosted page whose URL was lost. `claim` books an unsolicited payment.
