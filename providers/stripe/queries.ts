@@ -34,7 +34,9 @@ export async function queryCollection(api: Http, attempt: Attempt, now: Date): P
   });
   const payment = intent === undefined ? undefined : readIntent(intent);
   const paid = [payment, page].find((news) => news?.kind === 'succeeded' || news?.kind === 'authorised');
-  if (paid) return { observations: [paid, ...(await aftermath(api, paid))] };
+  // A paid page is news by itself, but only its PaymentIntent has the fee.
+  const lacking = payment ? [] : only({ kind: 'unknown' }).observations;
+  if (paid) return { observations: [paid, ...lacking, ...(await aftermath(api, paid))] };
   if (!page && !payment) return { observations: [missing(attempt, now)] };
 
   const status = text(session ?? intent, 'status') ?? '';

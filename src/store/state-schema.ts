@@ -102,6 +102,7 @@ const attempt = object({
   queries: object({
     dueAt: time.optional(),
     lastAt: time.optional(),
+    answeredAt: time.optional(),
     foundUnpaidAt: time.optional(),
     count,
     requested: count,

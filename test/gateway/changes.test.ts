@@ -65,6 +65,22 @@ test.each(['paystack', 'wave'])('%s: a list finds a payout that came back', asyn
   await rig.until(transfer.id, 'reversed');
 });
 
+test.each(['/v1/payment_intents/', '/v1/checkout/sessions/'])(
+  'a fee that the callback left out is queried until %s answers',
+  async (path) => {
+    const player = playerOf('stripe');
+    const { sim } = player;
+    await player.paid(flowOf(player, 'dispute'));
+    await sweeping('stripe');
+    sim.interfere = (ctx) => (ctx.method === 'GET' && ctx.path.startsWith(path) ? 'error' : undefined);
+    const { id } = await player.paid(flowOf(player, 'dispute'));
+    await rig.queried(id);
+    expect((await rig.transfer(id)).fee).toBeNull();
+    sim.interfere = () => undefined;
+    await rig.until(id, { fee: { amount: expect.any(String) } });
+  },
+);
+
 test('a paid Paystack collection costs under one call, the lists included', async () => {
   const { sim } = playerOf('counted');
   const start = () => rig.start({ ...sim.protocol.flows[1].request, provider: 'counted' });

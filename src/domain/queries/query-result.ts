@@ -64,6 +64,7 @@ function takeAnswer(draft: Draft, target: Target, query: Query, answer: Answer, 
   const { outcome } = decide(draft, { source: 'query', account, observations, own: query, askedAt, lent });
   followAnswer(draft, target, answer, askedAt);
   const incomplete = observations.some(({ kind }) => kind === 'unknown');
+  if (!incomplete) attempt.queries.answeredAt = askedAt;
   const lagging = isOpen(transfer.status) && attempt.cues?.length && attempt.queries.count < QUERIES_TO_ANSWER_A_CUE;
   if (!incomplete && !lagging && outcome !== 'unmatched') attempt.queries.answered = query.requested;
 }

@@ -18,6 +18,6 @@ export function maySkipQuery(transfer: Transfer, index: number, sweptSince: numb
   // A change that was listed before we knew the provider's ids is found only while sweeps still repeat it.
   const missedNothing = sentAt >= sweptSince && closedAt - sentAt <= SWEEP_OVERLAP;
   // A callback can leave out the fee, which one query then gives.
-  const wantsFee = !fee && type !== 'refund' && (attempt.queries.lastAt ?? 0) < closedAt;
+  const wantsFee = !fee && type !== 'refund' && (attempt.queries.answeredAt ?? 0) < closedAt;
   return isAtRest && isUntroubled && missedNothing && !wantsFee;
 }

@@ -45,6 +45,8 @@ export type Sends = {
 export type Queries = {
   dueAt?: number | undefined;
   lastAt?: number | undefined;
+  /** When the latest query began that got a whole answer. */
+  answeredAt?: number | undefined;
   /** When the latest query began that found the money not to have moved, or to have come back. */
   foundUnpaidAt?: number | undefined;
   /** Queries since the last news, for backoff. */
