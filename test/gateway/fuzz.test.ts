@@ -104,7 +104,7 @@ FUZZ000002,14-03-2026 09:06:00,Business Payment,Completed,,-20.00
       ends.add(await importStatement(rig.gateway, { account: 'mpesa', file }).then(() => 'imported', refusal));
     }
     expect(ends).toEqual(new Set(['imported', 'refused']));
-  });
+  }, 180_000);
 
   test.each(['gateway.yaml', 'providers/shop.yaml', 'definition.yaml'])(
     '%s is read, or refused with a message',

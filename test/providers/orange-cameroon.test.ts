@@ -59,13 +59,19 @@ test.each([
 
 test.each([
   [500, { data: { status: 'FAILED', txnstatus: '99051' } }],
-  [422, { message: 'Token already used' }],
   [200, { data: { txnstatus: '200' } }],
   [403, '<fault>Forbidden</fault>'],
 ])('HTTP %i with %j leaves a payout open', async (status, body) => {
   const caught = main.answerWith(PAY, status, body);
   await main.expectStillOpen(await main.begin(payout));
   expect(caught).toHaveLength(1);
+});
+
+test('a token that is called used on its first send leaves the payout open, and goes to a person', async () => {
+  const caught = main.answerWith(PAY, 422, { message: 'Token already used' });
+  const { id } = await main.begin(payout);
+  await rig.until(id, { status: 'pending', needs_review: true });
+  expect([await rig.openCases(id), caught.length]).toEqual([['foreign_payment'], 1]);
 });
 
 test('too little money on a payout is our float', async () => {

@@ -45,9 +45,9 @@ test('a page whose URL was lost is replaced under a new order id', async () => {
 test('an order id that Orange already has goes to a person, and no other page is made', async () => {
   const caught = main.answerWith(CREATE, 403, { code: 1204, message: 'Order Already Exists' });
   const transfer = await main.begin(page);
-  await rig.queried(transfer.id, 2);
-  expect(await rig.transfer(transfer.id)).toMatchObject({ status: 'pending', next_action: null });
-  expect([await rig.openCases(transfer.id), caught.length]).toEqual([['provider_notice'], 1]);
+  await rig.until(transfer.id, { status: 'pending', next_action: null, needs_review: true });
+  expect([await rig.openCases(transfer.id), caught.length]).toEqual([['foreign_payment'], 1]);
+  expect(await rig.sql('select from work where transfer_id = $1 and kind = $2', [transfer.id, 'send'])).toEqual([]);
 });
 
 test.each([

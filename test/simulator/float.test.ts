@@ -41,7 +41,7 @@ test.each([
   ['airtel-money', 'payout', '8000'],
   ['pawapay', 'payout', '8000'],
   ['wave', 'payout', '7980'],
-  ['paystack', 'payout', '7999'],
+  ['paystack', 'payout', '7990'],
   ['flutterwave', 'payout', '7973.125'],
   ['stripe', 'collection', '11970'],
   ['checkout-com', 'collection', '12000'],

@@ -22,10 +22,16 @@ export function postgresBinaries() {
   return found && dirname(realpathSync(join(found, 'initdb')));
 }
 
-/** A port below the range that the system hands to outgoing connections, so that it stays free until it is used. */
+const LANES = 16;
+let turn = randomBytes(2).readUInt16BE();
+
+/**
+ * A port below the range that the system hands to outgoing connections, so that it stays free until it is used. Each
+ * test worker takes its own ports in turn, and leaves the next one for a sandbox's console.
+ */
 export async function freePort() {
   for (;;) {
-    const port = 10_000 + (randomBytes(2).readUInt16BE() % 22_000);
+    const port = 10_000 + 2 * (LANES * (turn++ % 680) + (Number(process.env.JEST_WORKER_ID ?? 0) % LANES));
     const server = createServer();
     const listening = await once(server.listen(port, '127.0.0.1'), 'listening').catch(() => undefined);
     if (!listening) continue;
