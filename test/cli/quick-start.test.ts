@@ -12,7 +12,8 @@ let sandbox;
 
 const commandsIn = (file) =>
   [...readFileSync(join(ROOT, file), 'utf8').matchAll(/^```sh\n([^`]*)^```/gm)].map(([, block]) => block);
-const shell = (script) => launchProgram('bash', ['-euc', script.replaceAll('8080', port)], { cwd: checkout }).exited;
+const shell = (script) =>
+  launchProgram('bash', ['--norc', '-euc', script.replaceAll('8080', port)], { cwd: checkout }).exited;
 
 async function start() {
   const running = launchProgram('npm', ['start', '--', '--port', `${port}`], { cwd: checkout, asJob: true });

@@ -1,5 +1,6 @@
 /** The core's payout rules through the real adapters and their simulators. */
 import { expect, test } from '@jest/globals';
+import { PERSONAL_DATA } from '../../src/store/sealed-columns.js';
 import { erase } from '../../src/upkeep/erasure.js';
 import { useRig } from '../support/rig.js';
 
@@ -41,7 +42,9 @@ test('a bank payout is checked and paid at either account, and only its personal
   await Promise.all([first, second].map(({ id }) => rig.queried(id)));
   const traces = /8031234567|amaka|okafor|anozie|P99887766/i;
   const naming = async () => (await rig.everythingKept()).split('\n').filter((line) => traces.test(line));
-  expect((await naming()).filter((line) => !('hashes' in JSON.parse(line)))).toEqual([]);
+  const personal = (await rig.opened(PERSONAL_DATA)).filter((line) => traces.test(line));
+  expect(personal).toHaveLength(3);
+  expect((await naming()).toSorted()).toEqual(personal.toSorted());
   await erase(rig.gateway, { bank });
   expect(await naming()).toEqual([]);
 });
