@@ -13,6 +13,7 @@ export type Round = Record<'perSecond' | 'p50' | 'p99' | 'nodeMs' | 'postgresMs'
 export type Score = Round & { label: string; rates: number[] };
 
 const WARM_UP = 3000;
+const KEPT_CALLBACKS = 'callbacks where call is not null';
 
 export async function playRound(
   rig: Rig,
@@ -24,12 +25,12 @@ export async function playRound(
   const requests = Array.from({ length: count }, (_, index) =>
     collectionCallback(transfers[index]?.key ?? crypto.randomUUID()),
   );
+  const earlier = (await ledger?.count(KEPT_CALLBACKS)) ?? 0;
   const { result, ...cost } = await rig.costOf(server, count, () => flood(server.port, requests, connections));
   if (ledger) {
     await ledger.endWatch(transfers);
     await ledger.checkPaidOnce(transfers);
-    const ids = transfers.map(({ id }) => id);
-    assert.equal(await ledger.count('callbacks where transfer_id = any($1) and call is not null', [ids]), count);
+    assert.equal((await ledger.count(KEPT_CALLBACKS)) - earlier, count);
   }
   const { perSecond, latencies } = result;
   return { perSecond, p50: median(latencies), p99: percentile(latencies, 0.99), ...cost };
