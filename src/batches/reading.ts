@@ -27,8 +27,8 @@ const PLAIN_AMOUNT = /^\d{1,18}(\.\d{1,12})?$/;
 export const tooMany = (what = `${MOST_ROWS.toLocaleString('en')} rows`) =>
   new Problem('body_too_large', `A batch may have at most ${what}. Split it into several.`);
 
-/** `shifted` marks a row of a text file whose values have slipped out of their columns. */
-type Raw = { cells: Cells; isTotal?: boolean; shifted?: boolean; hidden?: boolean };
+/** `shifted` marks a row of a text file whose values have slipped out of their columns, and `split` one whose may have. */
+type Raw = { cells: Cells; isTotal?: boolean; shifted?: boolean; split?: boolean; hidden?: boolean };
 
 /** An unquoted 1,500 in a file with commas is two cells, and would be read as 1. */
 function isShifted(row: Cell[], { table, names, fields }: Header): boolean {
@@ -39,12 +39,23 @@ function isShifted(row: Cell[], { table, names, fields }: Header): boolean {
   );
 }
 
+/** A row that leaves out its last cell has room for the second half of 1,500. */
+function mayBeSplit(row: Cell[], { table, fields }: Header): boolean {
+  const place = fields.indexOf('amount');
+  return table.sheet === undefined && /^\d{1,3},\d{3}(\.\d+)?$/.test(`${row[place]},${row[place + 1]}`);
+}
+
 /** Undefined for a row that is no payout: a note, or the header again. */
 function rawOf(row: Cell[], line: number, header: Header): Raw | undefined {
   const cells: Cells = {};
   for (const [place, field] of header.fields.entries())
     if (field && textOf(row[place])) cells[field] = row[place] as Cell;
-  const payout = { cells, shifted: isShifted(row, header), hidden: hiddenRows.has(row) };
+  const payout = {
+    cells,
+    shifted: isShifted(row, header),
+    split: mayBeSplit(row, header),
+    hidden: hiddenRows.has(row),
+  };
   const hasPayee = PAYEE_FIELDS.some((field) => /^(?!.*\p{L}{4}\W).*\d/su.test(textOf(cells[field])));
   if (header.names.every((name, place) => textOf(row[place]) === name)) return undefined;
   if (hasPayee) return payout;
@@ -63,6 +74,8 @@ async function readRaw(header: Header) {
   const skipped: number[] = [];
   const separators = new Set<DecimalSeparator>();
   let [line, characters, payouts] = [0, 0, 0];
+  // Three digits are no name or description. In another column they are suspect only if rows do leave out cells.
+  let doubtsSplits = /^(name|description)$/.test(header.fields[header.fields.indexOf('amount') + 1] ?? '');
   for await (const row of header.table.rows()) {
     if (++line > MOST_LINES) throw tooMany();
     await giveWay();
@@ -73,11 +86,12 @@ async function readRaw(header: Header) {
     if (characters > MOST_CHARACTERS) throw tooMany('40 MB of text');
     if (raw && !raw.isTotal && ++payouts > MOST_ROWS) throw tooMany();
     if (raw) lines.push([line, json]);
+    if (raw && !raw.isTotal && row.length < header.names.length) doubtsSplits = true;
     if (!raw || raw.isTotal) skipped.push(line);
     const separator = raw && separatorShownBy(raw.cells);
     if (separator) separators.add(separator);
   }
-  return { lines, skipped, separators: [...separators] };
+  return { lines, skipped, separators: [...separators], doubtsSplits };
 }
 
 /** Holds each totals row to the rows above it: all of them, those since the last total, or those of one currency. */
@@ -111,6 +125,12 @@ const SHIFTED: Finding = {
   message: 'The row has more cells than the header. Put quotes round a value that has the separator in it.',
 };
 
+const SPLIT: Finding = {
+  code: 'invalid_request',
+  field: 'amount',
+  message: 'may run on into the next cell, as in 1,500. Write it with decimals and no comma, such as 1500.00.',
+};
+
 const HIDDEN: Finding = {
   code: 'hidden_row',
   field: null,
@@ -132,16 +152,17 @@ async function readTable(path: string, given: Defaults): Promise<Reading> {
   if (await isGzip(path)) throw badFile('This is a gzip file. Unpack it.');
   const header = findHeader((await openTables(path)).tables);
   const defaults = { ...given, currency: header.currency ?? given.currency };
-  const { lines, skipped, separators } = await readRaw(header);
+  const { lines, skipped, separators, doubtsSplits } = await readRaw(header);
   const column = { name: header.names[header.fields.indexOf('amount')] ?? '', currency: header.currency, separators };
   const sums = new Sums();
   let kept = 0;
   for (const [line, json] of lines) {
-    const { cells, isTotal, shifted, hidden } = JSON.parse(json) as Raw;
+    const { cells, isTotal, shifted, split, hidden } = JSON.parse(json) as Raw;
     const entry = entryOf(cells, defaults, column);
     if (isTotal) sums.compare(line, entry);
     else {
       sums.add(entry);
+      if (split && doubtsSplits) entry.problems.push(SPLIT);
       if (hidden) entry.warnings.push(HIDDEN);
       lines[kept++] = [line, JSON.stringify(shifted ? { ...entry, problems: [SHIFTED] } : entry)];
     }

@@ -158,6 +158,18 @@ describe('a file as people save it', () => {
     expect(problems).toMatchObject([{ message: expect.stringContaining('more cells than the header') }]);
   });
 
+  test.each([
+    ['description', ['1,500', '200,rent'], 'invalid'],
+    ['staff no', ['1,500', '200'], 'invalid'],
+    ['staff no', ['100,500', '200,501'], 'ready'],
+  ])('with a last column "%s", rows that end in %j are %s', async (last, ends, status) => {
+    const rows = payroll(2).map(([reference, phone], index) => `${reference},${phone},KES,${ends[index]}`);
+    const batch = await batches.upload([`reference,phone,currency,amount,${last}`, ...rows].join('\n'));
+    const [{ problems }] = await batches.rows(batch.id);
+    const split = { field: 'amount', message: expect.stringContaining('may run on into the next cell') };
+    expect([batch.status, problems]).toMatchObject([status, status === 'ready' ? [] : [split]]);
+  });
+
   test('a row that lacks its payee or its amount is a problem, and a total that differs is a warning', async () => {
     const [[, phone]] = payroll(1);
     const rows = [
