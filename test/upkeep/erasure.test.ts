@@ -10,7 +10,11 @@ import { momogateOn } from '../support/cli.js';
 import { testOnServer, useRig } from '../support/rig.js';
 import { eventually } from '../support/waiting.js';
 
-const rig = useRig({ accounts: { mpesa: { incoming_app: 'remit' }, stripe: {} } });
+const rig = useRig({
+  accounts: { mpesa: { incoming_app: 'remit' }, stripe: {} },
+  // The answer to a later query is removed by the upkeep, not the erasure. One test asks for such a query itself.
+  gateway: { reconcile: { first_after: '30m', max_interval: '30m' } },
+});
 const mpesa = new Player(rig, 'mpesa');
 const write = useFiles();
 const payout = (fields) => ({ type: 'payout', provider: 'mpesa', amount: '700', currency: 'KES', ...fields });
