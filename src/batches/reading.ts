@@ -42,7 +42,7 @@ function isShifted(row: Cell[], { table, names, fields }: Header): boolean {
 /** A row that leaves out its last cell has room for the second half of 1,500. */
 function mayBeSplit(row: Cell[], { table, fields }: Header): boolean {
   const place = fields.indexOf('amount');
-  return table.sheet === undefined && /^\d{1,3},\d{3}(\.\d+)?$/.test(`${row[place]},${row[place + 1]}`);
+  return table.sheet === undefined && /^\d{1,3},\d{3}(\.\d+)?$/.test(`${textOf(row[place])},${textOf(row[place + 1])}`);
 }
 
 /** Undefined for a row that is no payout: a note, or the header again. */
