@@ -36,11 +36,13 @@ async function call(actor: Actor, request: Call): Promise<View> {
   return answer.body;
 }
 
-const waitFor = (actor: Actor, path: string, what: string, holds: (view: View) => unknown) =>
-  actor.poll(`${path} to ${what}`, async () => {
-    const view = await call(actor, { path });
-    return Boolean(holds(view)) && view;
+async function waitFor(actor: Actor, path: string, what: string, holds: (view: View) => unknown): Promise<View> {
+  let view: View | undefined;
+  const look = async () => Boolean(holds((view = await call(actor, { path })))) && view;
+  return actor.poll(`${path} to ${what}`, look).catch((error: unknown) => {
+    throw error instanceof Stall ? new Stall(`${error.message} It was last ${JSON.stringify(view)}.`) : error;
   });
+}
 
 const end = (actor: Actor, { path }: Batch) => waitFor(actor, path, 'end', ({ ended_at }) => ended_at);
 

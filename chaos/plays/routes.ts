@@ -1,4 +1,5 @@
 /** Payouts on a route, while its first account is down, throttling or out of float. */
+import { toMajor } from '../../src/simulator/amounts.js';
 import { CONDITIONS } from '../../src/simulator/simulator.js';
 import type { Actor } from '../actor.js';
 import { breach } from '../audit/evidence.js';
@@ -9,6 +10,8 @@ import type { Planning, Play } from './play.js';
 
 const [FIRST, FALLBACK] = ['route-first', 'route-fallback'];
 const PAYOUTS_IN_A_SPELL = 8;
+const UNHEARD = `select from transfers t where account_id = $1 and status = 'pending' and amount = any($2::numeric[])
+  and not exists (select from cases where transfer_id = t.id and closed_at is null)`;
 
 export function routes({ name }: Planning): Play {
   const first = coded('mtn-momo', { steered: true });
@@ -32,6 +35,12 @@ export function routes({ name }: Planning): Play {
       await placeSome(actor, PAYOUTS_IN_A_SPELL);
       await provider.setCondition(condition, false);
     }
+    // News of low float that came after the reopening would rightly hold the wallet again.
+    await actor.poll(`the failures at ${FIRST} to be heard of`, async () => {
+      const failed = provider.payments.filter(({ state }) => state === 'failed').map(({ amount }) => toMajor(amount));
+      const unheard = await actor.stage.cluster.sql(UNHEARD, [FIRST, failed]).catch(() => undefined);
+      return unheard?.length === 0;
+    });
     await actor.reopen(FIRST, flow);
   }
 
