@@ -2,14 +2,8 @@ import { followFunding } from '../domain/funding/follow-funding.js';
 import type { Outcome } from '../domain/news/report.js';
 import { usageKey, usedBy } from '../domain/settlement/daily-usage.js';
 import { post, type Posting } from '../domain/settlement/postings.js';
-import {
-  type AppEvent,
-  type CaseChange,
-  Draft,
-  type LearntRef,
-  type Note,
-  rootIdOf,
-} from '../domain/transfer/draft.js';
+import { type CaseChange, Draft, type LearntRef, type Note, rootIdOf } from '../domain/transfer/draft.js';
+import type { AppEvent } from '../domain/transfer/events.js';
 import type { Policy, Transfer } from '../domain/transfer/transfer.js';
 import type { JobKind } from '../domain/work/moves.js';
 import { type Loaded, type Needs, remember } from './load.js';

@@ -1,13 +1,12 @@
 /** Patterns for a person's data inside free text. They suit both JavaScript and Postgres, and ignore letter case. */
 import { type Phone, readPhone } from '../domain/phone.js';
+import { escapeRegExp } from '../domain/text.js';
 import type { Transfer } from '../domain/transfer/transfer.js';
 
 const SHORTEST_WORD = 3;
 const NEVER = '(?!x)x';
 
-const escaped = (text: string) => text.replace(/[.*+?^${}()|[\]\\]/g, '\\$&');
-
-export const asWord = (text: string): string => `(?<![a-z0-9])${escaped(text)}(?![a-z0-9])`;
+export const asWord = (text: string): string => `(?<![a-z0-9])${escapeRegExp(text)}(?![a-z0-9])`;
 
 /** In any spelling, and also inside a URL-encoded form. */
 export function phoneTrace({ callingCode, significant }: Phone): string {

@@ -4,7 +4,7 @@ import type { MinorText, Money } from '../money.js';
 import type { OperationName, Ref } from '../observation.js';
 import type { Resend, Role, Saved } from '../request.js';
 
-export type AttemptState =
+type AttemptState =
   /** Nothing that can move money has reached the provider. */
   | 'unsent'
   /** A request may have arrived, and the provider has said nothing of it. */
@@ -13,7 +13,7 @@ export type AttemptState =
   | 'acknowledged'
   /** The provider turned down this capture or cancel. The payment itself stands. */
   | 'refused'
-  /** What the provider has under our key is not our payment, so only operators are believed. */
+  /** The provider has someone else's payment under our key, so its news is ignored until operators decide. */
   | 'foreign';
 
 /** The request that is to go out next. */
@@ -21,7 +21,7 @@ export type StepState = {
   name: string;
   dueAt: number;
   needsInput?: string | undefined;
-  /** Marks of the sends that may have arrived and got no verdict. */
+  /** The marks of this step's sends that may have arrived, and that the provider neither accepted nor refused. */
   unanswered: string[];
   tries: number;
   resend?: Resend | undefined;
@@ -29,12 +29,12 @@ export type StepState = {
   /** Since the last send, a query has said that the provider does not have it. */
   denied?: boolean | undefined;
   fromQuery?: boolean | undefined;
-  /** For the core's name check: the adapter's first step, which follows it. */
+  /** Set while this step is the gateway's name check. It names the adapter's first step, which comes next. */
   before?: string | undefined;
 };
 
 export type Sends = {
-  /** Marks of all sends that could move money and are not known to have gone unheard. */
+  /** The marks of all sends that may have moved money. One is removed only if it certainly had no effect. */
   exposed: string[];
   firstAt?: number | undefined;
   lastAt?: number | undefined;
@@ -45,14 +45,15 @@ export type Sends = {
 export type Queries = {
   dueAt?: number | undefined;
   lastAt?: number | undefined;
-  /** When the latest query began that got a whole answer. */
+  /** The start time of the latest query that got a complete answer. */
   answeredAt?: number | undefined;
-  /** When the latest query began that found the money not to have moved, or to have come back. */
+  /** The start time of the latest query which found that the money had not moved, or had come back. */
   foundUnpaidAt?: number | undefined;
   /** Queries since the last news, for backoff. */
   count: number;
-  /** How often a query was requested, and how many of those requests came before the start of an answered query. */
+  /** How many times a rule has requested a query. */
   requested: number;
+  /** How many of those requests are met. A query meets only the requests that were made before it started. */
   answered: number;
 };
 
@@ -61,7 +62,7 @@ export type Cue = {
   paid: boolean;
   refs: Ref[];
   receipt?: string | undefined;
-  /** Set where it names another amount than the one that was asked for. */
+  /** The amount that the callback gave, if it differs from the transfer's. */
   otherAmount?: Money | undefined;
   atOwnUrl: boolean;
   at: number;
@@ -74,7 +75,7 @@ export type StoredAttempt = {
   key: string;
   /** The adapter's name for the balance, where the account has several in one currency. */
   wallet?: string | undefined;
-  /** For a capture. */
+  /** The amount to capture. Other operations have none. */
   amount?: MinorText | undefined;
   state: AttemptState;
   step?: StepState | undefined;
@@ -85,7 +86,7 @@ export type StoredAttempt = {
   cues?: Cue[] | undefined;
   /** Why a capture or cancel was refused, or the payer's last try on a page was declined. */
   decline?: Failure | undefined;
-  /** Until when the page can be paid, where that outlasts our deadline. */
+  /** When the provider's payment page expires, if that is later than our own deadline. */
   openUntil?: number | undefined;
 };
 
@@ -101,7 +102,7 @@ export type Placement = {
 
 export const newStep = (name: string, dueAt: number): StepState => ({ name, dueAt, unanswered: [], tries: 0 });
 
-/** Without a first step, it is an attempt that someone else made. */
+/** Leave out `first` for a payment that was made outside the gateway, for which there is nothing to send. */
 export function newAttempt(
   operation: OperationName,
   { account, key, wallet, first, saved = {} }: Omit<Placement, 'first'> & { first?: string },
@@ -113,12 +114,11 @@ export function newAttempt(
     : { ...common, state: 'unsent', sends: { exposed: [] }, step: newStep(first, now) };
 }
 
-/** A capture or cancel: it acts on the payment, and its own failure is not the transfer's. */
+/** A capture or cancel acts on an existing payment, so the transfer does not fail when one of them does. */
 export const isAction = ({ operation }: StoredAttempt): boolean => operation === 'capture' || operation === 'cancel';
 
 export const mayBeAtProvider = ({ state }: StoredAttempt): boolean => state !== 'unsent' && state !== 'refused';
 
-/** The provider has not yet said anything of it. */
 export const isUnanswered = ({ state }: StoredAttempt): boolean => state === 'unsent' || state === 'in_doubt';
 
 export const isInFlight = ({ sends }: StoredAttempt, now: number): boolean => (sends.inFlight?.until ?? 0) > now;

@@ -1,4 +1,4 @@
-/** What the rules cannot settle, and so hand to an operator. */
+/** A case is a problem that the rules cannot settle, and so hand to an operator. */
 export const CASE_KINDS = {
   no_answer: 'The provider has not given an outcome',
   amount_mismatch: 'Paid for another amount or currency',

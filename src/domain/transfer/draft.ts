@@ -1,37 +1,24 @@
-import { digest, eventId } from '../ids.js';
-import { formatMinor } from '../money.js';
+import { digest } from '../ids.js';
 import type { Ref } from '../observation.js';
-import { iso } from '../time.js';
 import type { StoredAttempt } from './attempt.js';
 import type { CaseKind } from './case-kinds.js';
+import { announce, type AppEvent, isSameState, type VisibleState, visibleState } from './events.js';
 import { maskFor } from './masking.js';
-import { personalFields } from './personal-data.js';
 import { isOpen, isUnpaid, mayBecome, type Status } from './status.js';
 import type { Policy, Transfer } from './transfer.js';
-import { present } from './view.js';
 
 /** The stored state that decisions are made on. A collection is always loaded together with its refunds. */
 export type Snapshot = {
   transfers: Map<string, Transfer>;
   refundIds: Map<string, string[]>;
-  /** From `refKey` to the id of the transfer, or of its collection, that the ref names. */
+  /** By `refKey`: the transfer that owns each ref. A refund's refs are owned by its collection. */
   owners: Map<string, string>;
-  /** From `usageKey` to what an app has started on one day, where it has a daily cap. */
+  /** By `usageKey`: how much an app with a daily cap has started on one day. */
   usage: Map<string, bigint>;
 };
 
 export type NoteKind = 'created' | 'status' | 'sent' | 'reply' | 'query' | 'waiting' | 'request' | 'case' | 'note';
 export type Note = { transferId: string; kind: NoteKind; summary: string; detail?: unknown };
-export type AppEvent = {
-  id: string;
-  appId: string;
-  transferId: string;
-  sequence: number;
-  type: string;
-  delta: bigint;
-  /** The body as JSON, without personal data. `eventBody` completes it. */
-  payload: string;
-};
 export type CaseChange =
   | { opens: true; key: string; kind: CaseKind; transferId: string; account: string; summary: string }
   | { opens: false; key: string; resolution: string };
@@ -40,18 +27,7 @@ export type LearntRef = Ref & { account: string; rootId: string; refundId?: stri
 export const refKey = (account: string, { kind, value }: Ref): string => `${account}\n${kind}\n${value}`;
 export const rootIdOf = (transfer: Transfer): string => transfer.parentId ?? transfer.id;
 
-/** What the app has been told of a transfer, or would find if it asked. */
-const standing = (transfer: Transfer) => ({
-  status: transfer.status,
-  settled: transfer.settled,
-  otherSums: `${transfer.refunded} ${transfer.reversed}`,
-  certainty: transfer.failure?.certainty,
-  nextAction: JSON.stringify(transfer.nextAction),
-  needsReview: transfer.openCases.length > 0,
-  rest: `${transfer.receipt} ${transfer.providerReference} ${transfer.waitingReason} ${transfer.fee?.amount}`,
-});
-
-/** Deep enough that the rules can change a copy freely, as long as they replace the lists below it, not push to them. */
+/** Only the objects named here are copied. Any other list or object is shared, so a rule must replace it, not change it. */
 const copy = (transfer: Transfer): Transfer => ({
   ...transfer,
   facts: { ...transfer.facts },
@@ -65,13 +41,13 @@ const copy = (transfer: Transfer): Transfer => ({
 
 const hashOf = (summary: string): string => digest(summary).slice(0, 12);
 
-/** Whether an operator has closed this very case. One of the same kind with other facts is a new case. */
+/** Whether an operator has closed this exact case. If the summary differs, the facts have changed and the case is new. */
 export const isDismissed = ({ dismissedCases }: Transfer, key: string, summary: string): boolean =>
   dismissedCases?.some((dismissed) => dismissed.key === key && dismissed.summary === hashOf(summary)) ?? false;
 
 /**
- * One decision in the making: copies of the transfers that it changes, and all that must be committed with them.
- * It does no I/O and leaves its snapshot alone, so a decision that throws, or loses a race, is simply dropped.
+ * The result of one decision: copies of the transfers that it changes, and the notes, events and cases to store with them.
+ * A draft does no I/O and never changes its snapshot, so it can simply be dropped if the decision throws or loses a race.
  */
 export class Draft {
   readonly changed = new Map<string, Transfer>();
@@ -79,9 +55,10 @@ export class Draft {
   readonly events: AppEvent[] = [];
   readonly cases: CaseChange[] = [];
   readonly refs = new Map<string, LearntRef>();
-  /** From `usageKey` to the daily cap that this decision relies on. */
+  /** By `usageKey`: the daily caps that must still hold when this decision is committed. */
   readonly caps = new Map<string, bigint>();
-  private readonly published = new Map<string, ReturnType<typeof standing>>();
+  /** Each changed transfer as the app last heard of it. */
+  private readonly published = new Map<string, VisibleState>();
 
   constructor(
     private readonly snapshot: Snapshot,
@@ -93,7 +70,7 @@ export class Draft {
     return id === undefined ? undefined : (this.changed.get(id) ?? this.snapshot.transfers.get(id));
   }
 
-  /** The transfer, to be changed and stored. */
+  /** Returns the copy of the transfer that may be changed, and marks it to be stored. */
   edit(id: string): Transfer {
     const edited = this.changed.get(id);
     if (edited) return edited;
@@ -136,7 +113,7 @@ export class Draft {
     return this.refs.get(key)?.rootId ?? this.snapshot.owners.get(key);
   }
 
-  /** Gives the attempt each of these names that nothing has yet. */
+  /** Attaches the refs to the attempt, except those that already belong to a transfer. */
   learn(transfer: Transfer, attempt: StoredAttempt, refs: Ref[]): void {
     for (const { kind, value } of refs) {
       const { account } = attempt;
@@ -161,10 +138,11 @@ export class Draft {
     if (status !== 'initiated') transfer.waitingReason = null;
     if (status === 'initiated' || status === 'pending') return;
     transfer.withheldFor = undefined;
-    this.closeCase(transfer, 'held', `The transfer is now ${status}.`);
     transfer.nextAction = undefined;
+    this.closeCase(transfer, 'held', `The transfer is now ${status}.`);
     this.closeCase(transfer, 'no_answer', `The transfer is now ${status}.`);
     if (!isUnpaid(status)) transfer.failure = undefined;
+    // A success after a failure closes the transfer anew. A later refund or reversal does not.
     if (!isOpen(status) && (isOpen(from) || isUnpaid(from))) transfer.closedAt = this.now;
   }
 
@@ -178,7 +156,7 @@ export class Draft {
     this.note(transfer, 'case', `Case opened: ${summary}`);
   }
 
-  /** The cause has passed, so if it comes back it is a new case, even where an operator had closed this one. */
+  /** Closes a case whose cause has gone. Any dismissal is forgotten too, so that the case opens again if the cause returns. */
   closeCase(transfer: Transfer, key: string, resolution: string): void {
     transfer.dismissedCases &&= transfer.dismissedCases.filter((dismissed) => dismissed.key !== key);
     if (!transfer.openCases.includes(key)) return;
@@ -187,7 +165,7 @@ export class Draft {
     this.note(transfer, 'case', `Case closed: ${resolution}`);
   }
 
-  /** Closes a case whose cause still stands. */
+  /** Closes a case whose cause is still there, and remembers not to open it again for the same facts. */
   dismissCase(transfer: Transfer, key: string, summary: string, resolution: string): void {
     this.closeCase(transfer, key, resolution);
     transfer.dismissedCases = [...(transfer.dismissedCases ?? []), { key, summary: hashOf(summary) }];
@@ -201,35 +179,21 @@ export class Draft {
       transfer.failure = { ...transfer.failure, message: maskFor(transfer)?.(message) ?? message };
     }
     const before = this.published.get(transfer.id);
-    const after = standing(transfer);
-    if (!before || Object.entries(after).every(([name, value]) => before[name as keyof typeof before] === value))
-      return;
+    const after = visibleState(transfer);
+    if (!before || isSameState(before, after)) return;
     transfer.updatedAt = this.now;
     if (transfer.provisional) return;
     this.published.set(transfer.id, after);
-
-    const { status } = transfer;
-    const delta = after.settled - before.settled;
-    if (status !== 'initiated' && status !== 'pending' && !transfer.reached.includes(status)) {
-      transfer.reached = [...transfer.reached, status];
-      this.emit(transfer, status, delta === 0n ? status : fact, delta);
-    } else if (delta !== 0n || after.otherSums !== before.otherSums) {
-      this.emit(transfer, 'updated', delta === 0n ? `sums ${after.otherSums}` : fact, delta);
-    } else if (before.certainty === 'unconfirmed' && after.certainty === 'confirmed') {
-      this.emit(transfer, 'updated', 'confirmed');
-    }
-    if (transfer.nextAction && after.nextAction !== before.nextAction) this.emit(transfer, 'action_required');
-    // An app that already has the outcome drops it when it comes again, and would be left with this as the newest event.
-    const mayBeStale = transfer.restored && isOpen(status);
-    if (after.needsReview && !before.needsReview && !mayBeStale) this.emit(transfer, 'needs_review');
+    this.events.push(...announce(transfer, { before, after }, fact, this.now));
   }
 
-  /** Has the app told again of an action that it must take, though the action is the same. */
+  /** Makes the next `publish` send `action_required` again, although the action has not changed. */
   repeatAction(transfer: Transfer): void {
     const before = this.published.get(transfer.id);
     if (before) before.nextAction = '';
   }
 
+  /** Ends the decision: publishes every change, and masks personal data in the notes. */
   publishAll(): void {
     for (const transfer of this.changed.values()) {
       this.publish(transfer);
@@ -242,23 +206,7 @@ export class Draft {
 
   private track(transfer: Transfer): Transfer {
     this.changed.set(transfer.id, transfer);
-    this.published.set(transfer.id, standing(transfer));
+    this.published.set(transfer.id, visibleState(transfer));
     return transfer;
-  }
-
-  private emit(transfer: Transfer, name: string, fact = name, delta = 0n): void {
-    const id = eventId(transfer.id, fact, transfer.told.filter((told) => told === fact).length);
-    transfer.told = [...transfer.told, fact];
-    const type = `transfer.${name}`;
-    const sequence = transfer.told.length;
-    const payload = JSON.stringify({
-      id,
-      type,
-      timestamp: iso(this.now),
-      sequence,
-      delta: formatMinor(delta, transfer.currency),
-      data: { ...present(transfer), ...personalFields({}) },
-    });
-    this.events.push({ id, appId: transfer.appId, transferId: transfer.id, sequence, type, delta, payload });
   }
 }

@@ -1,9 +1,10 @@
-/** Keeps a payee's account and the parties out of what is stored in the clear. Providers quote them in their replies. */
+/** Providers quote names and account numbers in their replies. This keeps those out of timelines and failure messages. */
 import type { Party } from '../request.js';
+import { escapeRegExp } from '../text.js';
 import type { Transfer } from './transfer.js';
 
 const HIDDEN = '[personal]';
-/** A shorter value could be part of anything. */
+/** A shorter value would also match text that has nothing to do with the person. */
 const SHORTEST = 4;
 
 const identifying = (party: Party = {}) => [
@@ -15,9 +16,7 @@ const identifying = (party: Party = {}) => [
   party.phone?.replace(/^\+/, ''),
 ];
 
-const escaped = (text: string) => text.replace(/[.*+?^${}()|[\]\\]/g, '\\$&');
-
-/** A function that masks them in every text of a JSON value. Undefined for a transfer that has none of them. */
+/** Returns a function that masks the transfer's people in every string of a JSON value, or undefined if none is needed. */
 export function maskFor({ details, paidTo }: Transfer): (<Value>(value: Value) => Value) | undefined {
   const { bank, merchant, sender, recipient, name } = details;
   if (!bank && !merchant && !sender && !recipient && !paidTo) return undefined;
@@ -25,7 +24,7 @@ export function maskFor({ details, paidTo }: Transfer): (<Value>(value: Value) =
     .flatMap((value) => (value && value.length >= SHORTEST ? value : []))
     .toSorted((a, b) => b.length - a.length);
   if (values.length === 0) return undefined;
-  const pattern = new RegExp(`(?<![a-z\\d])(?:${values.map(escaped).join('|')})(?![a-z\\d])`, 'gi');
+  const pattern = new RegExp(`(?<![a-z\\d])(?:${values.map(escapeRegExp).join('|')})(?![a-z\\d])`, 'gi');
   const mask = (_: string, part: unknown) => (typeof part === 'string' ? part.replace(pattern, HIDDEN) : part);
   return (value) => (value === undefined ? value : JSON.parse(JSON.stringify(value, mask)));
 }

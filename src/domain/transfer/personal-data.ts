@@ -31,10 +31,10 @@ export const personalFields = ({ phone, name, bank, merchant, paidTo, descriptio
   metadata: metadata ?? {},
 });
 
-/** Enough of a number's end to find it however it was spelt. What is found this way has to be checked. */
+/** The last digits are the same in every spelling of a number. Other numbers can share them, so a match must be checked. */
 const endOf = (number: string): string => number.replace(/\D/g, '').slice(-7);
 
-/** The terms under which a person is looked for. */
+/** The terms by which a person's transfers are found. Only keyed hashes of them are stored. */
 export const SEARCH_TERMS = {
   phone: (e164: string) => `phone ${e164}`,
   /** A sender's or recipient's number, or an account number that a payer typed. */
@@ -44,7 +44,7 @@ export const SEARCH_TERMS = {
   payer: (shown: string) => `payer ${shown.toLowerCase()}`,
 };
 
-/** Numbers that are kept as they were written, each with the country whose spelling it may be in. */
+/** The numbers that are stored as someone typed them. One may be in a national format, so each comes with its country. */
 export function typedNumbersOf({
   incoming,
   reference,

@@ -12,23 +12,32 @@ export const STATUSES = [
 
 export type Status = (typeof STATUSES)[number];
 
+const UNPAID = 3;
+const PAID = 4;
+
+/** Paid ranks above unpaid, because a provider can report a success after a failure. */
 const RANK: Record<Status, number> = {
   initiated: 0,
   pending: 1,
   authorised: 2,
-  failed: 3,
-  expired: 3,
-  cancelled: 3,
-  succeeded: 4,
-  refunded: 4,
-  reversed: 4,
+  failed: UNPAID,
+  expired: UNPAID,
+  cancelled: UNPAID,
+  succeeded: PAID,
+  refunded: PAID,
+  reversed: PAID,
 };
 
-export const isOpen = (status: Status): boolean => RANK[status] < 3;
+export const isOpen = (status: Status): boolean => RANK[status] < UNPAID;
 
 /** Closed with no money moved. */
-export const isUnpaid = (status: Status): boolean => RANK[status] === 3;
+export const isUnpaid = (status: Status): boolean => RANK[status] === UNPAID;
 
-/** Forward only, but for a send that certainly moved nothing, and for the last three, which follow the sums. */
-export const mayBecome = (from: Status, to: Status): boolean =>
-  RANK[to] > RANK[from] || (RANK[from] === 4 && RANK[to] === 4) || (from === 'pending' && to === 'initiated');
+/** A status only moves up in rank, with two exceptions. */
+export function mayBecome(from: Status, to: Status): boolean {
+  // The paid statuses are derived from the sums, and a reversal or a refund can itself be undone.
+  const followsSums = RANK[from] === PAID && RANK[to] === PAID;
+  // A send that certainly moved nothing puts the transfer back in its queue.
+  const isRequeued = from === 'pending' && to === 'initiated';
+  return RANK[to] > RANK[from] || followsSums || isRequeued;
+}

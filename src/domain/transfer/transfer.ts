@@ -20,26 +20,29 @@ export const WAITING_REASONS = [
 
 export type WaitingReason = (typeof WAITING_REASONS)[number];
 
-/** Who brought the outcome. `reconciler` means that no callback did, which can reveal a broken callback URL. */
+/** How the outcome was learnt. `reconciler` means that we had to query for it, which may point to a broken callback URL. */
 export type OutcomeSource = 'reply' | 'callback' | 'reconciler' | 'operator';
 
-/**
- * Who made the transfer. `provider`: it was made outside the gateway, as a pay bill payment or a dashboard refund is.
- * `stand_in`: a refund that stands for the part of a running total that no listed refund explains.
- */
-export type Origin = 'app' | 'provider' | 'stand_in';
+/** Who made the transfer. */
+export type Origin =
+  | 'app'
+  /** It was made outside the gateway, such as a pay bill payment or a refund in the provider's dashboard. */
+  | 'provider'
+  /** The gateway booked this refund because the provider's total of refunds is more than the known refunds add up to. */
+  | 'stand_in';
 
-/** Money taken back under one of the provider's ids, and how much of it was given again. */
+/** Money that the provider took back under one of its ids, such as a chargeback, and how much of it was later returned. */
 export type Reversal = {
   id: string;
   taken?: MinorText | undefined;
   returned?: MinorText | undefined;
-  /** When we learnt that it was given again, or that it was taken once more after that. */
+  /** When we last learnt that the money had changed direction: it was returned, or taken again after a return. */
   turnedAt?: number | undefined;
 };
 
 /** The facts about a transfer's money. Its sums follow from them, so the order in which they came does not matter. */
 export type Facts = {
+  /** The amount that was paid. It is set by the first success, and stays set after a reversal. */
   moved?: MinorText | undefined;
   /** The provider's id for the payment that was booked. */
   paidAs?: string | undefined;
@@ -48,12 +51,14 @@ export type Facts = {
   reversals?: Reversal[] | undefined;
   /** What operators have booked as reversed, and how much the provider had reported when they last decided. */
   operatorReversal?: { amount: MinorText; after: MinorText } | undefined;
+  /** The provider calls the whole payment reversed, and gives no id or amount for that. */
   undone?: true | undefined;
-  /** When the provider said that this refund failed, which outranks any success that is not known to be newer. */
+  /** When the provider said that this refund failed. Only a success that is known to be newer overrides that. */
   bouncedAt?: number | undefined;
   closedDisputes?: string[] | undefined;
-  /** The highest running total of refunds reported, and the highest that a query has had the chance to explain. */
+  /** The highest running total of refunds that the provider has reported. */
   refundedTotal?: MinorText | undefined;
+  /** The highest such total that a query has followed up, and so has had the chance to list the refunds for. */
   checkedTotal?: MinorText | undefined;
   /** When that query began. A refund that we sent later is no part of its total. */
   checkedAt?: number | undefined;
@@ -61,7 +66,7 @@ export type Facts = {
   mismatch?: Money | undefined;
   /** The provider's latest figure for the payment, kept once it has differed from ours. */
   reported?: Money | undefined;
-  /** The receipt came from a cue that a query first failed to confirm, so a better one may replace it. */
+  /** The receipt came from an unproven callback that a query at first contradicted, so a better one may replace it. */
   receiptInDoubt?: boolean | undefined;
 };
 
@@ -101,13 +106,16 @@ export type Transfer = {
   refunded: bigint;
   reversed: bigint;
   parentId: string | null;
-  /** The batch that it is a row of. Its first send then yields to live traffic. */
+  /** Set for a row of a batch, whose first send has a lower priority than live traffic. */
   batchId: string | null;
   reference: string | null;
-  /** How many payouts or refunds of this app had the reference before. Unique with it, which settles a race. */
+  /**
+   * How many of the app's payouts or refunds had this reference before. The database keeps the pair unique, so of two
+   * racing requests with one reference only one is stored.
+   */
   referenceTry: number | null;
   phone: string | null;
-  /** The phone number's, or else the request's. */
+  /** The country of the phone number, or else the one given in the request. */
   country?: string | undefined;
   details: Details & { metadata?: Record<string, unknown> | undefined; verify_name?: boolean | undefined };
   /** What the latest name check found. */
@@ -138,22 +146,24 @@ export type Transfer = {
   placements?: Placement[] | undefined;
   incoming?: IncomingPayment | undefined;
   disagreement?: { since: number; summary: string } | undefined;
-  /** The risk of paying twice that keeps it from being sent, and the risks that operators have accepted. */
+  /** Names the risk of paying twice that keeps it from being sent. */
   withheldFor?: string | undefined;
+  /** The risks that operators or the app have accepted, for which it is not withheld again. */
   releasedFrom?: string[] | undefined;
   /** A restore left it open, so the app may have been told more of it than the database knows. */
   restored?: true | undefined;
-  /** What it waits for that only its funding or its batch can end. Until then it is in no queue. */
+  /** Set while it waits for its funding or its batch. It is in no queue until that wait ends. */
   parkedFor?: WaitingReason | undefined;
   funding?: Funding | undefined;
   /** The payouts that this collection has paid for, oldest first. */
   funded?: string[] | undefined;
   /** Keys of its open cases. */
   openCases: string[];
-  /** Cases that an operator closed. Each stays closed for as long as its summary, of which this is a hash, is true. */
+  /** Cases that an operator closed, each with a hash of its summary. One opens again only with a different summary. */
   dismissedCases?: { key: string; summary: string }[] | undefined;
-  /** The fact behind each event so far, and the statuses that the app has been told of. */
+  /** The fact behind each event so far, in order. The next event's id and sequence number are derived from this. */
   told: string[];
+  /** The statuses that have had their event. Reaching one again gives `transfer.updated`. */
   reached: Status[];
   /** How many postings it has made. */
   postings: number;
@@ -211,6 +221,7 @@ export function attemptAt(transfer: Transfer, index: number): StoredAttempt {
 
 export const mainAttempt = (transfer: Transfer): StoredAttempt => attemptAt(transfer, transfer.main);
 
+/** The latest capture or cancel that the provider has not refused. */
 export const liveAction = (transfer: Transfer, operation: 'capture' | 'cancel'): StoredAttempt | undefined =>
   transfer.attempts.findLast((attempt) => attempt.operation === operation && attempt.state !== 'refused');
 
