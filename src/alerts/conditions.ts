@@ -1,4 +1,7 @@
-/** An alert says that a condition has begun or ended. The conditions that hold are stored, so each is told once. */
+/**
+ * An alert announces that a condition, such as low float, has begun or ended. Current conditions are stored, so that
+ * each change is announced only once.
+ */
 import { randomUUID } from 'node:crypto';
 import { type Sql, storableJson } from '../db/database.js';
 import { digest } from '../domain/ids.js';
@@ -25,16 +28,21 @@ export const ALERTS = {
 
 export type AlertKind = keyof typeof ALERTS;
 
-/** Ids, counts, sums and our own words only. A case's summary or a provider's message can name a person. */
+/**
+ * Alerts leave the gateway, so they carry only ids, counts, sums and the gateway's own wording. A case's summary or a
+ * provider's message could name a person.
+ */
 export type AlertData = { provider: string | null; summary: string } & Record<string, string | number | boolean | null>;
 
 export type Alert = { id: string; type: string; timestamp: string; data: AlertData };
 
-/** `subject` tells it from others of its kind, such as an account's id. */
+/** `subject` distinguishes conditions of the same kind. It is usually an account's id. */
 export type Condition = { kind: AlertKind; subject: string; holds: boolean; data: AlertData };
 
 /** A URL can be a secret, so only its hash is stored. */
 export const destinationOf = ({ url }: { url: string }): string => digest('alert', url);
+
+export const destinationsOf = ({ setup }: Gateway): string[] => [...new Set(setup.config.alerts.map(destinationOf))];
 
 const queueIfChanged = (change: string) => `
   with changed as (${change} returning 1)
@@ -45,13 +53,13 @@ const BEGIN = queueIfChanged('insert into alert_conditions values ($1, $5, $6, $
 const END = queueIfChanged('delete from alert_conditions where key = $1');
 
 /**
- * Says whether a condition holds. An alert goes out only if that is news, however many instances say so. Pass a
- * transaction as `sql` to store the alert with the change behind it.
+ * Records whether a condition holds, and queues an alert only if that has changed. Several instances can therefore
+ * report the same condition. Pass a transaction as `sql` to store the alert together with the change that caused it.
  */
 export async function setAlert(gateway: Gateway, condition: Condition, sql: Sql = gateway.database): Promise<void> {
   const { kind, subject, holds, data } = condition;
-  const destinations = [...new Set(gateway.setup.config.alerts.map(destinationOf))];
-  // With nobody to tell, it is not stored as told.
+  const destinations = destinationsOf(gateway);
+  // The condition is not stored while there is no destination, so that it is announced once one is configured.
   if (holds && destinations.length === 0) return;
   const now = gateway.clock();
   const [type] = ALERTS[kind][holds ? 'begins' : 'ends'];

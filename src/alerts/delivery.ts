@@ -1,4 +1,7 @@
-/** Sends the outbox: as Standard Webhooks, or as messages to Slack. A condition's end never overtakes its beginning. */
+/**
+ * Sends queued alerts, as Standard Webhooks or as Slack messages. The alerts of one condition are sent in order, so its
+ * end never arrives before its beginning.
+ */
 import { Webhook } from 'standardwebhooks';
 import type { Outgoing } from '../accounts/transport.js';
 import type { AlertDestination } from '../config/schema.js';
@@ -7,12 +10,12 @@ import { backoff, DAY, MINUTE, SECOND } from '../domain/time.js';
 import type { Gateway } from '../runtime/gateway.js';
 import { claimFrom } from '../worker/claim.js';
 import { ClaimLoop, type Worker } from '../worker/claim-loop.js';
-import { ALERTS, type Alert, destinationOf } from './conditions.js';
+import { ALERTS, type Alert, destinationOf, destinationsOf } from './conditions.js';
 
 type Job = { lane: string; id: string; payload: string; tries: number; created_at: Date };
 
-const LONGEST_WAIT = 15 * SECOND;
-const LONGEST_PAUSE = 5 * MINUTE;
+const LONGEST_TIMEOUT = 15 * SECOND;
+const LONGEST_DELAY = 5 * MINUTE;
 const GIVE_UP_AFTER = 3 * DAY;
 
 const claim = claimFrom<Job>({
@@ -28,7 +31,7 @@ const claim = claimFrom<Job>({
 
 const HEADLINES = new Map<string, string>(Object.values(ALERTS).flatMap(({ begins, ends }) => [begins, ends]));
 
-/** Slack reads these three as markup, with which text could mention a whole channel. */
+/** Slack treats these three characters as markup, with which a text could mention a whole channel. */
 const forSlack = (text: string) => text.replaceAll('&', '&amp;').replaceAll('<', '&lt;').replaceAll('>', '&gt;');
 
 function requestFor({ url, format, secrets = [] }: AlertDestination, payload: string, now: number): Outgoing {
@@ -48,40 +51,40 @@ function requestFor({ url, format, secrets = [] }: AlertDestination, payload: st
   };
 }
 
-const waitOf = ({ setup }: Gateway) => Math.min(LONGEST_WAIT, setup.policy.providerTimeoutMs);
+const timeoutOf = ({ setup }: Gateway) => Math.min(LONGEST_TIMEOUT, setup.policy.providerTimeoutMs);
 
-/** Resolves with the pause before the next try, if there is to be one. */
+/** Resolves with the delay before the next try, or with 0 if there will be none. */
 async function deliver(gateway: Gateway, job: Job): Promise<number> {
   const { database, clock, setup } = gateway;
-  const place = setup.config.alerts.findIndex((one) => destinationOf(one) === job.lane);
-  const destination = setup.config.alerts[place];
+  const index = setup.config.alerts.findIndex((one) => destinationOf(one) === job.lane);
+  const destination = setup.config.alerts[index];
   if (!destination) return 0;
   // The transport's errors give the cause, and never the URL.
-  const why = await gateway.transport(requestFor(destination, job.payload, clock()), waitOf(gateway)).then(
+  const why = await gateway.transport(requestFor(destination, job.payload, clock()), timeoutOf(gateway)).then(
     ({ status }) => (status >= 200 && status < 300 ? undefined : `HTTP ${status}`),
     (error: Error) => error.message,
   );
   const givesUp = clock() - +job.created_at >= GIVE_UP_AFTER;
   const sample = why && (givesUp ? {} : gateway.sampler.admit(`alert ${job.lane}`));
   if (sample) {
-    gateway.log.warn({ destination: `alerts[${place}]`, why, ...sample }, givesUp ? 'alert dropped' : 'alert not sent');
+    gateway.log.warn({ destination: `alerts[${index}]`, why, ...sample }, givesUp ? 'alert dropped' : 'alert not sent');
   }
   if (!why || givesUp) {
     await database.query('delete from alert_outbox where id = $1', [job.id]);
     return 0;
   }
-  const pause = backoff(SECOND, job.tries, LONGEST_PAUSE);
+  const delay = backoff(SECOND, job.tries, LONGEST_DELAY);
   await database.query('update alert_outbox set due_at = $2, leased_until = null, tries = tries + 1 where id = $1', [
     job.id,
-    new Date(clock() + pause),
+    new Date(clock() + delay),
   ]);
-  return pause;
+  return delay;
 }
 
 export function alertWorker(gateway: Gateway): Worker {
   const loop: Worker = new ClaimLoop({
-    lanes: () => [...new Set(gateway.setup.config.alerts.map(destinationOf))].map((key) => ({ key, room: 1 })),
-    claim: (lanes) => claim(gateway.database, lanes, gateway.clock(), waitOf(gateway) + TAKEOVER_GRACE),
+    lanes: () => destinationsOf(gateway).map((key) => ({ key, room: 1 })),
+    claim: (lanes) => claim(gateway.database, lanes, gateway.clock(), timeoutOf(gateway) + TAKEOVER_GRACE),
     run: async (job) => loop.wake(await deliver(gateway, job)),
     onError: (error) => gateway.report('Sending an alert', error),
   });

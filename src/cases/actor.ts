@@ -10,8 +10,8 @@ function systemUser(): string {
 }
 
 /**
- * Who runs this process, for the audit log: `ama as momogate@pay-1 (command line)`. The first name comes from the
- * environment, which anyone can set, so the system's own account is always given too.
+ * Names who runs this process, for the audit log: `ama as momogate@pay-1 (command line)`. The person's name comes from
+ * the environment, which anyone can set, so the operating system's user is always given too.
  */
 export function whoRuns(what: string, { MOMOGATE_ACTOR, SUDO_USER } = process.env): string {
   const person = (MOMOGATE_ACTOR || SUDO_USER)?.slice(0, 64);

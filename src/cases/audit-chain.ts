@@ -1,6 +1,7 @@
 /**
- * Each audit entry has a hash that covers it and all before it, and the last hash is kept sealed under `data_keys`.
- * The table's owner can work out new hashes, but cannot seal one. So a changed, added or removed entry shows, the last too.
+ * The audit log is a hash chain: each entry's hash covers that entry and all before it. The last hash, called the head,
+ * is stored sealed under `data_keys`. Someone who owns the table can compute new hashes but cannot seal one, so any
+ * changed, added or removed entry can be detected, including the last.
  */
 import { createHash } from 'node:crypto';
 import { type Sql, storableText } from '../db/database.js';
@@ -21,7 +22,7 @@ export const hashAfter = (previous: string, { at, actor, action, transferId, sum
 
 export const isUnderAKey = (sealed: Buffer | null): boolean => sealed !== null && keyIdOf(sealed) !== NO_KEY.id;
 
-/** Undefined where the seal is missing or forged. It throws if the seal's key is not in the keyring. */
+/** Returns the head's hash, or undefined if the seal is missing or forged. Throws if its key is not in the keyring. */
 export function openHead(keyring: Keyring, sealed: Buffer | null): string | undefined {
   try {
     return sealed ? keyring.open(sealed, CONTEXT) : undefined;
@@ -31,7 +32,7 @@ export function openHead(keyring: Keyring, sealed: Buffer | null): string | unde
   }
 }
 
-/** Oldest first, up to and with the entry `lastId`. */
+/** Yields the entries oldest first, up to and including `lastId`. */
 export async function* allEntries(sql: Sql, lastId: string | null): AsyncGenerator<AuditRow> {
   for (let after: string | null = null; ; ) {
     const page: AuditRow[] = await sql.query(
@@ -48,7 +49,7 @@ export async function lastEntry(sql: Sql): Promise<AuditRow | undefined> {
   return (await sql.query<AuditRow>(`select ${AUDIT_COLUMNS} from audit_log order by id desc limit 1`))[0];
 }
 
-/** Writers take turns from here to their commit, so the order of the ids is the order of the chain. */
+/** The lock lasts until the commit, so entries get their ids in the order of the chain. */
 async function lockHead(sql: Sql): Promise<Buffer | null> {
   const [head] = await sql.query<{ sealed_hash: Buffer | null }>(
     'insert into audit_head default values on conflict (single) do update set single = true returning sealed_hash',
@@ -71,10 +72,15 @@ async function extend(sql: Sql, keyring: Keyring, now: number, from: string, ent
   await sql.query('update audit_head set sealed_hash = $1', [keyring.seal(hash, CONTEXT)]);
 }
 
-/** A broken seal stops no work. It is written into the chain, so that the new seal does not hide it. */
+/**
+ * Adds an entry. A broken seal does not stop the work: it is recorded as an entry of its own, so that the new seal does
+ * not hide it.
+ */
 export async function append(sql: Sql, keyring: Keyring, now: number, entry: AuditEntry): Promise<void> {
   const sealed = await lockHead(sql);
-  const head = keyring.first === NO_KEY || isUnderAKey(sealed) ? openHead(keyring, sealed) : undefined;
+  // Anyone can write a head that has no key, so it is believed only while the gateway has no key either.
+  const isTrustworthy = keyring.first === NO_KEY || isUnderAKey(sealed);
+  const head = isTrustworthy ? openHead(keyring, sealed) : undefined;
   if (head !== undefined) return extend(sql, keyring, now, head, [entry]);
   const summary = "The log's seal was missing or forged, so the entries before this one may have been altered.";
   const broken: AuditEntry = { actor: THE_GATEWAY, action: 'log_broken', summary };
@@ -88,8 +94,9 @@ async function hashOfAll(sql: Sql): Promise<string> {
 }
 
 /**
- * Takes in a log that has not been under a key: one of format 1, or of test mode. The entry that says so dates the
- * seal, which is what gives away a log that was rewritten whole and passed off as an old one.
+ * Seals a log that has never been under a key, because it dates from storage format 1 or from test mode. An entry
+ * records when this happened. If someone rewrites the whole log and passes it off as an old one, that date gives them
+ * away.
  */
 export async function adopt(sql: Sql, keyring: Keyring, now: number): Promise<void> {
   const sealed = await lockHead(sql);

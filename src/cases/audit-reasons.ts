@@ -1,6 +1,7 @@
 /**
- * What a person typed may name a customer, so it has to be sealed, rotated and erased, which the log itself does not
- * allow. It is kept beside its entry. The entry's hash covers the fact that it has one, and the seal covers the words.
+ * The reason that an operator types may name a customer, so it must be possible to seal, reseal and erase it. Audit
+ * entries cannot change, so reasons have a table of their own. An entry's hash covers only the fact that it has a
+ * reason, and the reason's seal protects its text.
  */
 import type { Sql } from '../db/database.js';
 import { CannotOpen, type Keyring, NO_KEY } from '../db/keyring.js';
@@ -28,16 +29,17 @@ function opened(keyring: Keyring, { id, reason }: AuditRow): string | undefined 
   }
 }
 
-/** The summary as people read it. */
+/** The entry's summary, with its reason in place of the marker. */
 export function withReason(keyring: Keyring, entry: AuditRow): string {
   const reason = entry.summary.endsWith(REASON_FOLLOWS) ? opened(keyring, entry) : undefined;
   return reason === undefined ? entry.summary : `${entry.summary.slice(0, -REASON_FOLLOWS.length)}: ${reason}`;
 }
 
-/** `isUnderKey`: the entry was written while the log had a key, so its reason was sealed from the start. */
+/** `isUnderKey` means that the log had a key when the entry was written, so an unsealed reason must be a forgery. */
 export function isReasonAltered(keyring: Keyring, entry: AuditRow, isUnderKey: boolean): boolean {
   if (!entry.summary.endsWith(REASON_FOLLOWS)) return false;
   if (keyring.first === NO_KEY) return entry.reason === null;
   const reason = opened(keyring, entry);
-  return reason === undefined || (isUnderKey && reason === entry.reason);
+  const isStoredUnsealed = reason === entry.reason;
+  return reason === undefined || (isUnderKey && isStoredUnsealed);
 }

@@ -36,7 +36,10 @@ const valuesOf = ({ actor, action, transfer, text, from, before }: AuditFilter) 
   before,
 ];
 
-/** Each with its reason after its summary. A reason is sealed, so the text is looked for once it has been opened. */
+/**
+ * Yields the matching entries with their reasons. Reasons are sealed, so SQL cannot search them: entries that have one
+ * are filtered here, after it has been opened.
+ */
 async function* entriesIn(sql: Sql, filter: AuditFilter, order: 'asc' | 'desc', start?: string) {
   const statement = `${MATCHING} and ($7::bigint is null or id ${order === 'asc' ? '>' : '<'} $7) order by id ${order} limit ${PAGE}`;
   const text = filter.text?.toLowerCase() ?? '';
@@ -69,7 +72,7 @@ async function* oldestFirst(sql: Sql, filter: AuditFilter) {
     yield { id, at: at.toISOString(), ...rest, transfer_id: transferId, hash };
 }
 
-/** The entries, oldest first. The export is itself recorded, though not what was searched for, which could name a customer. */
+/** Returns the entries, oldest first. The export is itself audited, without its filter, which could name a customer. */
 export async function exportAudit(gateway: Audited, filter: AuditFilter, by: string) {
   const summary = valuesOf(filter).some(Boolean) ? 'A part of the audit log.' : 'The audit log.';
   await audit(gateway, { actor: by, action: 'exported', summary });

@@ -1,4 +1,7 @@
-/** A seal cannot show that the whole log was put back to an earlier copy. Only something outside the database can. */
+/**
+ * The seal cannot reveal that the whole audit log was replaced by an earlier copy. So each instance remembers the last
+ * entry that it saw, and writes that entry's hash to its own log, outside the database.
+ */
 import { SECOND } from '../domain/time.js';
 import type { Gateway } from '../runtime/gateway.js';
 import { ClaimLoop, type Worker } from '../worker/claim-loop.js';
@@ -7,7 +10,9 @@ import { lastEntry, THE_GATEWAY } from './audit-chain.js';
 
 const INTERVAL = 10 * SECOND;
 
-/** Records it if the entry that was last is gone. Logs the hash of the one that is last now, and resolves with it. */
+/**
+ * Raises the alarm if the entry `seen` has disappeared. Then logs the hash of the newest entry, and returns that entry.
+ */
 async function anchor(gateway: Gateway, seen: AuditRow | undefined): Promise<AuditRow | undefined> {
   const { database, log } = gateway;
   const last = await lastEntry(database);

@@ -1,4 +1,7 @@
-/** Who did what. The database refuses to change or remove an entry, and audit-chain.ts shows if its owner does. */
+/**
+ * The audit log records who did what. The database refuses to change or remove an entry, and the hash chain in
+ * audit-chain.ts reveals it if the table's owner does so anyway.
+ */
 import type { Sql } from '../db/database.js';
 import type { Gateway } from '../runtime/gateway.js';
 import { adopt, append } from './audit-chain.js';
@@ -54,6 +57,9 @@ export function audit({ database, clock, setup }: Audited, entry: AuditEntry, tr
   return transaction ? write(transaction) : database.transaction(write);
 }
 
-/** Call it before a process's first entry, and again when `data_keys` may have been set. */
+/**
+ * Seals the log if it is not sealed yet. Call this before a process's first entry, and after `data_keys` may have been
+ * set.
+ */
 export const openAuditLog = ({ database, clock, setup }: Audited): Promise<void> =>
   database.transaction((sql) => adopt(sql, setup.keyring, clock()));

@@ -1,4 +1,4 @@
-/** Closing a case by hand. It takes one operator, as it changes no money. */
+/** Closes a case by hand. One operator is enough, because no money changes. */
 import type { Sql } from '../db/database.js';
 import { CASE_KINDS, type CaseKind } from '../domain/transfer/case-kinds.js';
 import type { Draft } from '../domain/transfer/draft.js';
@@ -19,10 +19,11 @@ export type Closing = {
 /** `would_abandon`: it is the only case on an open transfer, and the operator has not acknowledged that. */
 export type CloseResult = 'closed' | 'closed_already' | 'would_abandon';
 
-/** The warning for closing a case of this transfer, where that would leave it open with nobody watching. */
+/** Returns a warning if closing this case would leave an open transfer with no case to remind anyone of it. */
 export function whatDismissingMeans({ status, provisional, openCases }: Transfer, kind: CaseKind): string | undefined {
-  const watching = openCases.filter((key) => key !== 'delivery_failed');
-  if (!isOpen(status) || kind === 'delivery_failed' || watching.length > 1) return undefined;
+  const aboutMoney = openCases.filter((key) => key !== 'delivery_failed');
+  const isLastReminder = kind !== 'delivery_failed' && aboutMoney.length <= 1;
+  if (!isOpen(status) || !isLastReminder) return undefined;
   const consequence = provisional
     ? 'The payment stays unbooked, and no app hears of it'
     : status === 'initiated'
@@ -37,7 +38,8 @@ function dismiss(draft: Draft, id: string, { key: fullKey, kind, summary }: Case
   if (!stored?.openCases.includes(key)) return 'closed_already';
   if (!closing.acknowledged && whatDismissingMeans(stored, kind)) return 'would_abandon';
   const transfer = draft.edit(id);
-  // A later event can fail in the same words, and that must open a case again.
+  // A dismissed case does not reopen with the same summary. A later delivery can fail in just the same way and must
+  // open a case again, so this kind is closed instead.
   if (kind === 'delivery_failed') draft.closeCase(transfer, key, resolutionOf(closing));
   else draft.dismissCase(transfer, key, summary, resolutionOf(closing));
   return 'closed';

@@ -6,7 +6,7 @@ import type { Action, Ruling } from './rulings.js';
 /** `outdated`: the transfer changed before it was approved. */
 export type DecisionState = 'proposed' | 'applied' | 'rejected' | 'withdrawn' | 'outdated';
 
-/** `basis` is that of the transfer as the operator saw it. */
+/** `basis` is a digest of the transfer as the proposer saw it: see `basisOf`. */
 export type Proposal = { transferId: string; ruling: Ruling; reason: string; basis: string; by: string };
 
 export type Decision = Omit<Proposal, 'by'> & {
@@ -48,7 +48,7 @@ export const awaitingApproval = (sql: Sql, limit: number): Promise<Decision[]> =
 export const waitingOn = (sql: Sql, transferIds: string[]): Promise<Decision[]> =>
   read(sql, `${SELECT} where d.state = 'proposed' and transfer_id = any($1)`, [transferIds]);
 
-/** Resolves with its id, or with nothing while another decision on the transfer is waiting. */
+/** Resolves with the new decision's id, or with undefined if another decision on the transfer is already waiting. */
 export async function insertDecision(sql: Sql, now: number, proposal: Proposal): Promise<string | undefined> {
   const { transferId, ruling, reason, basis, by } = proposal;
   const [inserted] = await sql.query<{ id: string }>(
@@ -70,7 +70,7 @@ export async function insertDecision(sql: Sql, now: number, proposal: Proposal):
   return inserted?.id;
 }
 
-/** False if it had ended already. */
+/** Resolves with false if the decision had already ended. */
 export async function endDecision(
   sql: Sql,
   now: number,

@@ -1,4 +1,4 @@
-/** A change to a transfer's money: one operator proposes it, and it is applied when another approves. */
+/** A decision changes a transfer's money. One operator proposes it, and it is applied when another approves. */
 import type { Sql } from '../db/database.js';
 import { invalidField, Problem } from '../domain/problem.js';
 import type { Draft } from '../domain/transfer/draft.js';
@@ -18,7 +18,7 @@ import { applyRuling, basisOf, checkRuling, describeRuling, namesGivenBy, type R
 const AUDITED_AS = { applied: 'approved', rejected: 'rejected', withdrawn: 'withdrew', outdated: 'lapsed' } as const;
 type Ending = { state: Exclude<DecisionState, 'proposed'>; by: string; summary: string; reason?: string | undefined };
 
-/** The transfer is no longer as the operator saw it, so what they decided must not be offered to them again. */
+/** The transfer has changed since the operator saw it. The console must not fill their form in again. */
 export class Overtaken extends Problem {
   constructor(transfer: Transfer, since: string) {
     const sums = (['settled', 'refunded', 'reversed'] as const)
@@ -29,7 +29,10 @@ export class Overtaken extends Problem {
   }
 }
 
-function unchanged(draft: Draft, id: string, basis: string, since: string): Transfer {
+export const ownProposal = () =>
+  new Problem('invalid_state', 'You proposed this, so another operator must approve it.');
+
+function editIfUnchanged(draft: Draft, id: string, basis: string, since: string): Transfer {
   if (!draft.peek(id)) throw new Problem('not_found', 'There is no such transfer.');
   const transfer = draft.edit(id);
   if (basisOf(transfer) !== basis) throw new Overtaken(transfer, since);
@@ -52,7 +55,7 @@ export async function propose(gateway: Gateway, proposal: Proposal): Promise<voi
     {
       ids: [transferId],
       decide(draft) {
-        const transfer = unchanged(draft, transferId, basis, 'you opened the page');
+        const transfer = editIfUnchanged(draft, transferId, basis, 'you opened the page');
         checkRuling(draft, transfer, ruling);
         draft.note(transfer, 'request', `${by} proposed to ${describeRuling(transfer, ruling)}.`);
         return transfer;
@@ -68,7 +71,7 @@ export async function propose(gateway: Gateway, proposal: Proposal): Promise<voi
   );
 }
 
-const hasEnded = ({ state, endedBy }: Decision) =>
+const alreadyEnded = ({ state, endedBy }: Decision) =>
   new Problem('invalid_state', `This decision is already ${state}${state === 'outdated' ? '' : `, by ${endedBy}`}.`);
 
 export async function existingDecision(sql: Sql, id: string): Promise<Decision> {
@@ -77,11 +80,11 @@ export async function existingDecision(sql: Sql, id: string): Promise<Decision> 
   return decision;
 }
 
-/** Ends the decision and records that, or undoes the transaction if someone else has ended it first. */
+/** Ends the decision and audits that. If someone else ended it first, this throws, which rolls the transaction back. */
 async function conclude(gateway: Gateway, sql: Sql, decision: Decision, ending: Ending): Promise<void> {
   const { state, by, summary, reason = null } = ending;
   if (!(await endDecision(sql, gateway.clock(), decision.id, state, by)))
-    throw hasEnded(await existingDecision(sql, decision.id));
+    throw alreadyEnded(await existingDecision(sql, decision.id));
   await audit(gateway, { actor: by, action: AUDITED_AS[state], transferId: decision.transferId, summary, reason }, sql);
 }
 
@@ -98,7 +101,7 @@ async function apply(gateway: Gateway, decision: Decision, by: string): Promise<
       ids: [transferId],
       refs: namesGivenBy(ruling).map((ref) => ({ account, ...ref })),
       decide(draft) {
-        const transfer = unchanged(draft, transferId, basis, 'this was proposed');
+        const transfer = editIfUnchanged(draft, transferId, basis, 'this was proposed');
         checkRuling(draft, transfer, ruling);
         const what = `${proposedBy}'s proposal to ${describeRuling(transfer, ruling)}`;
         draft.note(transfer, 'request', `${by} approved ${what}.`);
@@ -116,20 +119,22 @@ async function apply(gateway: Gateway, decision: Decision, by: string): Promise<
   );
 }
 
-/** Applies the decision once, however many approve it at the same time. Approving one's own approval again is no error. */
+/**
+ * Applies the decision once, even if several operators approve at the same time. If the operator who approved it does
+ * so again, nothing happens.
+ */
 export async function approve(gateway: Gateway, id: string, by: string): Promise<void> {
   const { database } = gateway;
   const decision = await existingDecision(database, id);
-  if (decision.proposedBy === by)
-    throw new Problem('invalid_state', 'You proposed this, so another operator must approve it.');
+  if (decision.proposedBy === by) throw ownProposal();
   try {
-    if (decision.state !== 'proposed') throw hasEnded(decision);
+    if (decision.state !== 'proposed') throw alreadyEnded(decision);
     await apply(gateway, decision, by);
   } catch (error) {
     if (!(error instanceof Problem)) throw error;
     const latest = await existingDecision(database, id);
     if (latest.state === 'applied' && latest.endedBy === by) return;
-    if (latest.state !== 'proposed') throw hasEnded(latest);
+    if (latest.state !== 'proposed') throw alreadyEnded(latest);
     if (error instanceof Overtaken) {
       const summary = `Decision ${id} lapsed at its approval. ${error.message}`;
       await database.transaction((sql) => conclude(gateway, sql, decision, { state: 'outdated', by, summary }));
@@ -138,11 +143,14 @@ export async function approve(gateway: Gateway, id: string, by: string): Promise
   }
 }
 
-/** Its proposer withdraws a decision. Anyone else rejects it and says why, unless it has lapsed already. */
+/**
+ * Withdraws the decision if `by` proposed it, and otherwise rejects it. Rejecting needs a reason, unless the transfer
+ * has changed since the proposal.
+ */
 export async function reject(gateway: Gateway, id: string, by: string, reason?: string): Promise<void> {
   const decision = await existingDecision(gateway.database, id);
   const { transferId, proposedBy, ruling, basis } = decision;
-  if (decision.state !== 'proposed') throw hasEnded(decision);
+  if (decision.state !== 'proposed') throw alreadyEnded(decision);
   await gateway.writer.submitWith(
     {
       ids: [transferId],
@@ -151,8 +159,8 @@ export async function reject(gateway: Gateway, id: string, by: string, reason?: 
         const state = proposedBy === by ? 'withdrawn' : basisOf(transfer) === basis ? 'rejected' : 'outdated';
         if (state === 'rejected' && !reason) throw invalidField('reason', 'is required.');
         const what = `${proposedBy}'s proposal to ${describeRuling(transfer, ruling)}`;
-        const deed = state === 'outdated' ? `cleared ${what}, which had lapsed` : `${AUDITED_AS[state]} ${what}`;
-        draft.note(transfer, 'request', `${by} ${deed}${reason ? `: ${reason}` : '.'}`);
+        const done = state === 'outdated' ? `cleared ${what}, which had lapsed` : `${AUDITED_AS[state]} ${what}`;
+        draft.note(transfer, 'request', `${by} ${done}${reason ? `: ${reason}` : '.'}`);
         return { state, by, reason, summary: `Decision ${id}: ${what}.` };
       },
     },

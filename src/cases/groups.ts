@@ -1,4 +1,4 @@
-/** What is safe to do to every case of a group at once. None of it changes money. */
+/** Actions on every case of a group at once. None of them changes money, so one operator is enough. */
 import { isOpen, STATUSES } from '../domain/transfer/status.js';
 import { redeliver } from '../events/delivery.js';
 import { queryNow } from '../reconcile/query.js';
@@ -9,7 +9,7 @@ import { type Case, CODE_OF_CASE, casesIn, causeOf, type Group } from './queue.j
 
 const PAGE = 200;
 
-/** Each close is a transaction of its own, and the request must end. */
+/** Each case is closed in a transaction of its own, so this limit keeps the operator's request from taking too long. */
 export const MOST_CLOSED_AT_ONCE = 1000;
 
 async function* pagesOf({ database }: Gateway, group: Group): AsyncGenerator<Case[]> {
@@ -36,8 +36,9 @@ async function forTransfersIn(
   return total;
 }
 
-/** Resolves with the number of transfers that will be asked about, within the account's rate limits. */
-export function askAboutGroup(gateway: Gateway, group: Group, by: string): Promise<number> {
+/** Queues a query for each transfer, and resolves with their number. The account's rate limits still apply. */
+export function queryGroup(gateway: Gateway, group: Group, by: string): Promise<number> {
+  // This throws if the account is no longer configured.
   gateway.account(group.account);
   return forTransfersIn(gateway, group, { actor: by, action: 'asked_provider' }, async (ids) => {
     await Promise.all(ids.map((id) => queryNow(gateway, id, by)));
@@ -57,7 +58,7 @@ export const redeliverGroup = (gateway: Gateway, group: Group, by: string): Prom
     return (await redeliver(database, clock(), eventIds)).length;
   });
 
-/** How many of the group's cases `closeGroup` would close now. It mirrors `whatDismissingMeans`. */
+/** Counts the cases that `closeGroup` would close now. The SQL must agree with `whatDismissingMeans`. */
 export async function countClosable({ database }: Gateway, { kind, account, code }: Group): Promise<number> {
   const [closable] = await database.query<{ count: number }>(
     `select count(*)::int as count from cases
@@ -71,7 +72,10 @@ export async function countClosable({ database }: Gateway, { kind, account, code
   return Math.min(closable?.count ?? 0, MOST_CLOSED_AT_ONCE);
 }
 
-/** Leaves open each case that is the only one on a transfer without an outcome: those are closed one by one. */
+/**
+ * Closes the group's cases, except any that is the only case on an open transfer. An operator must close those one by
+ * one.
+ */
 export async function closeGroup(
   gateway: Gateway,
   group: Group,

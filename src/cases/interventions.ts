@@ -1,4 +1,7 @@
-/** What one operator may do to a transfer alone. Each is recorded before it is done, as it can reach a provider. */
+/**
+ * Actions on a transfer that need only one operator. Each is audited first, because a provider call cannot be rolled
+ * back.
+ */
 import { Problem } from '../domain/problem.js';
 import { isDeniedAfterRestore } from '../domain/sending/after-restore.js';
 import { isOpen } from '../domain/transfer/status.js';
@@ -9,18 +12,19 @@ import type { Gateway } from '../runtime/gateway.js';
 import { cancel } from '../transfers/actions.js';
 import { audit } from './audit.js';
 
-export const mayAsk = ({ setup }: Gateway, { status, failure, account }: Transfer): boolean =>
+export const mayQuery = ({ setup }: Gateway, { status, failure, account }: Transfer): boolean =>
   status !== 'initiated' && failure?.certainty !== 'not_sent' && setup.accounts.has(account);
 
 export function mayCancel({ setup }: Gateway, transfer: Transfer): boolean {
   const { status, provisional, account } = transfer;
-  const canCallBack = setup.accounts.get(account)?.provider.operations.cancel !== undefined;
-  return status === 'initiated' || isDeniedAfterRestore(transfer) || (isOpen(status) && !provisional && canCallBack);
+  const providerCanCancel = setup.accounts.get(account)?.provider.operations.cancel !== undefined;
+  if (status === 'initiated' || isDeniedAfterRestore(transfer)) return true;
+  return isOpen(status) && !provisional && providerCanCancel;
 }
 
-export async function askProvider(gateway: Gateway, transfer: Transfer, by: string): Promise<void> {
-  if (!mayAsk(gateway, transfer))
-    throw new Problem('invalid_state', 'No provider has this transfer, so none can be asked.');
+export async function queryProvider(gateway: Gateway, transfer: Transfer, by: string): Promise<void> {
+  if (!mayQuery(gateway, transfer))
+    throw new Problem('invalid_state', 'No provider has this transfer, so none can be queried.');
   const summary = `A status query at ${transfer.account}.`;
   await audit(gateway, {
     actor: by,

@@ -1,4 +1,4 @@
-/** Operators stop and start sending. It takes one of them, as nothing is lost while transfers wait. */
+/** Pauses and resumes sending. One operator is enough, because nothing is lost while transfers wait. */
 import type { Pause } from '../accounts/standing.js';
 import type { Sql } from '../db/database.js';
 import type { Gateway } from '../runtime/gateway.js';
@@ -6,7 +6,7 @@ import { audit } from './audit.js';
 
 export const PURPOSES = { collection: 'Collections', outgoing: 'Payouts and refunds' };
 
-/** Without a purpose, the whole account. */
+/** What is paused. A scope without a `purpose` is the whole account. */
 export type Scope = Pause | { purpose?: undefined; account: string };
 
 export function describeScope(scope: Scope): string {

@@ -16,8 +16,8 @@ export type Case = {
 };
 
 /**
- * Open cases with one cause at one account. `code` is the unlisted code that their transfers wait on, or empty.
- * `upTo` leaves out those that opened after the operator looked.
+ * A group is the open cases that have one cause at one account. `code` is the unlisted code that their transfers wait
+ * on, or is empty. `upTo` is the last case id that the operator saw, so that an action leaves newer cases alone.
  */
 export type Group = { kind: CaseKind; account: string; code: string; upTo?: string | undefined };
 export type GroupSummary = Group & { upTo: string; count: number; oldest: Date };
@@ -62,8 +62,9 @@ export async function readCase(sql: Sql, id: string): Promise<Case | undefined> 
 }
 
 /**
- * The transfer of the next open case of the same kind and account as this transfer's latest case, going round to the
- * oldest. That case may have closed: an operator who has just settled one wants the next.
+ * Finds the next transfer that has an open case of the same kind and account as this transfer's latest case, wrapping
+ * round to the oldest. This transfer's own case may be closed, since an operator who has just settled one wants the
+ * next.
  */
 export async function nextInGroup(sql: Sql, transferId: string): Promise<string | undefined> {
   const [next] = await sql.query<{ transfer_id: string }>(

@@ -1,4 +1,7 @@
-/** What an operator can decide about a transfer's money, and how that becomes news. No I/O. */
+/**
+ * A ruling is the content of a decision, such as "mark it as paid for this amount". This file says which rulings a
+ * transfer allows, and applies them through the same rules as a provider's news. It does no I/O.
+ */
 import { failure } from '../domain/failure.js';
 import { digest } from '../domain/ids.js';
 import { describe, fromMinor, greatest, type Money, minorIn } from '../domain/money.js';
@@ -22,28 +25,32 @@ export type Ruling =
   /** `confirmed`: the provider has said that no money moved, so the app may pay again. */
   | { action: 'failed'; confirmed: boolean }
   | { action: 'reversed'; amount: bigint }
-  /** `amount` is all that moved, in place of what is booked. */
+  /** `amount` is the total that really moved, and replaces the booked amount. */
   | { action: 'corrected'; amount: bigint }
   | { action: 'release' };
 
-/** The provider's own figure, where it has given one that is not simply what was asked. */
+/** The amount that the provider reported, if that is anything other than the amount requested. */
 export const reportedFor = ({ facts, incoming }: Transfer): Money | undefined =>
   facts.mismatch ?? facts.reported ?? incoming?.vouched;
 
-/** What the provider says that it paid, while nothing is booked. A payment that is not ours says nothing of ours. */
+/**
+ * The amount that the provider says it paid, while nothing is booked yet. A report about someone else's payment (a
+ * `foreign` attempt) does not count.
+ */
 export const reportedAsPaid = (transfer: Transfer): Money | undefined =>
   transfer.provisional || mainAttempt(transfer).state === 'foreign' ? undefined : transfer.facts.mismatch;
 
-/** What has not gone back yet, in either way. */
+/** The part that has been neither refunded nor reversed. */
 export const reversible = ({ settled, refunded }: Transfer): bigint => greatest(0n, settled - refunded);
 
 export function actionsFor(transfer: Transfer): Action[] {
   const { status, provisional, facts, withheldFor, failure } = transfer;
   const isUnsettled = status !== 'initiated' && !facts.moved && status !== 'reversed';
   const mayBook = isUnsettled && (isOpen(status) || !provisional);
+  const isFailureUndecided = isOpen(status) || failure?.certainty === 'unconfirmed';
   const offered: Record<Action, boolean> = {
     paid: mayBook,
-    failed: mayBook && (isOpen(status) || failure?.certainty === 'unconfirmed') && !reportedAsPaid(transfer),
+    failed: mayBook && isFailureUndecided && !reportedAsPaid(transfer),
     reversed: reversible(transfer) > 0n,
     corrected: isCorrectable(transfer),
     release: isOpen(status) && Boolean(withheldFor),
@@ -51,7 +58,10 @@ export function actionsFor(transfer: Transfer): Action[] {
   return ACTIONS.filter((action) => offered[action]);
 }
 
-/** Changes when the transfer's status or sums do, or the provider's figure for it. A ruling holds for one basis only. */
+/**
+ * A digest of the transfer's status, its sums and the provider's reported amount. A ruling is valid only while this is
+ * the same as when it was proposed.
+ */
 export function basisOf(transfer: Transfer): string {
   const { status, amount, settled, refunded, reversed, account, withheldFor, facts, incoming } = transfer;
   const figures = JSON.stringify([facts.mismatch ?? facts.reported, incoming?.vouched]);
@@ -80,7 +90,10 @@ export function describeRuling(
   }
 }
 
-/** A provider that mistakes major units for minor ones is out by this much. More is a slip of the keyboard. */
+/**
+ * A provider that confuses major and minor units is wrong by this factor. Anything larger is taken for a typing
+ * mistake.
+ */
 const MOST_TIMES_OVER = 100n;
 
 function checkAmount(transfer: Transfer, amount: bigint): void {
@@ -111,8 +124,11 @@ export function checkRuling(draft: Draft, transfer: Transfer, ruling: Ruling): v
   if (ruling.action === 'corrected' && ruling.amount === movedOf(transfer))
     throw invalidField('amount', 'is what is booked already.');
   if (ruling.action === 'paid' || ruling.action === 'corrected') checkAmount(transfer, ruling.amount);
-  if (ruling.action !== 'reversed') return;
-  if (ruling.amount > reversible(transfer)) {
+  if (ruling.action === 'reversed') checkReversal(draft, transfer, ruling.amount);
+}
+
+function checkReversal(draft: Draft, transfer: Transfer, amount: bigint): void {
+  if (amount > reversible(transfer)) {
     const left = `${inWords(transfer, reversible(transfer))} that is settled`;
     throw invalidField('amount', `is more than the ${left}${transfer.refunded > 0n ? ' and not refunded' : ''}.`);
   }
@@ -127,7 +143,10 @@ export function checkRuling(draft: Draft, transfer: Transfer, ruling: Ruling): v
 export const receiptsIn = (ruling: Ruling): string[] =>
   ruling.action === 'paid' && ruling.receipt ? [...new Set([ruling.receipt, ruling.receipt.toUpperCase()])] : [];
 
-/** With its receipt as a name, the payment is recognised if the provider also reports it as one that nobody started. */
+/**
+ * The receipt is stored as a reference to the transfer. If the provider later reports the same payment as an
+ * unsolicited one, it is then recognised and not booked again.
+ */
 export const namesGivenBy = (ruling: Ruling): Ref[] => receiptsIn(ruling).map((value) => ({ kind: 'receipt', value }));
 
 function asNews(
@@ -149,7 +168,10 @@ function asNews(
   }
 }
 
-/** `id` is the decision's. Throws, and so changes nothing, unless the rules took the ruling as it was meant. */
+/**
+ * `id` is the decision's id. If the rules do not apply the ruling to this very transfer, this throws and nothing
+ * changes.
+ */
 export function applyRuling(draft: Draft, transfer: Transfer, id: string, ruling: Ruling, account: AccountFacts): void {
   if (ruling.action === 'release') return release(draft, transfer);
   if (ruling.action === 'corrected') return correctAmount(draft, transfer, ruling.amount, `corrected ${id}`);

@@ -1,15 +1,15 @@
 import { type Command, Option } from 'commander';
 import { recordFloat } from '../cases/float-entries.js';
 import { HOUR, SECOND } from '../domain/time.js';
-import { describeEntry, ENTRY_KINDS, type WrittenEntry } from '../float/entries.js';
+import { describeEntry, ENTRY_KINDS, type WrittenEntry } from '../float/entry-terms.js';
 import { JOURNAL_COLUMNS, journalRows } from '../float/journal.js';
 import { isLow, presentPosition, readPositions } from '../float/positions.js';
-import { MOVEMENTS, type Proof, partingInWords, proveFloat, type WalletProof } from '../float/proof.js';
+import { divergenceInWords, MOVEMENTS, type Proof, proveFloat, type WalletProof } from '../float/proof.js';
 import { keepStoredBalances } from '../float/readings.js';
 import { rollUp } from '../float/roll-up.js';
 import { csvOf } from '../statements/csv.js';
 import { readBounds } from '../statements/period.js';
-import { daysBeginIn } from '../statements/reader.js';
+import { statementZoneOf } from '../statements/time-zone.js';
 import { checkAccount, type JsonOptions, printJson, withJson } from './looking-up.js';
 import { reporting, withPeriod } from './reports.js';
 import {
@@ -68,7 +68,7 @@ function printWallet(proof: WalletProof): void {
   const labelOf = (name: string) => `${MOVEMENTS[name as keyof typeof MOVEMENTS] === -1n ? 'less ' : ''}${name}`;
   console.log();
   printTable(names.map((name, index) => ({ [proof.wallet]: labelOf(name), '': figures[index]?.padStart(width) })));
-  const note = proof.parts_at ? partingInWords(proof.wallet, proof.parts_at) : proof.unproved;
+  const note = proof.parts_at ? divergenceInWords(proof.wallet, proof.parts_at) : proof.unproved;
   if (note) console.log(`\n${note.replace(/\p{Cc}/gu, ' ')}`);
 }
 
@@ -86,7 +86,7 @@ async function proof(options: JsonOptions & { provider: string; from: string; to
     await checkAccount(gateway, provider);
     const { from = 0, to = clock() } = readBounds(
       options,
-      options.timeZone ?? daysBeginIn(setup.accounts.get(provider)),
+      options.timeZone ?? statementZoneOf(setup.accounts.get(provider)),
     );
     await rollUp(database, clock());
     const result = await proveFloat(database, provider, from, to);

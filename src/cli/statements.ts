@@ -7,7 +7,7 @@ import { isUnavailable, type Sql, sqlState } from '../db/database.js';
 import { FolderInUse } from '../db/embedded.js';
 import type { TransferType } from '../domain/observation.js';
 import { Problem } from '../domain/problem.js';
-import { partingInWords } from '../float/proof.js';
+import { divergenceInWords } from '../float/proof.js';
 import type { Gateway } from '../runtime/gateway.js';
 import { StatementError } from '../statements/errors.js';
 import { fetchStatements } from '../statements/fetch/period.js';
@@ -128,7 +128,7 @@ async function printSummary(sql: Sql, summary: Summary): Promise<void> {
   }
   const notes = (summary.float ?? []).flatMap(({ wallet, closing, provider_closing, parts_at }) =>
     parts_at && parts_at.cause !== 'jump'
-      ? `The ${wallet} ledger closes at ${closing}, and the statement at ${provider_closing}. ${partingInWords(wallet, parts_at)}`
+      ? `The ${wallet} ledger closes at ${closing}, and the statement at ${provider_closing}. ${divergenceInWords(wallet, parts_at)}`
       : [],
   );
   for (const note of [

@@ -2,7 +2,8 @@ import type { Failure } from './failure.js';
 import type { Money } from './money.js';
 
 export type Mode = 'test' | 'live';
-export type TransferType = 'collection' | 'payout' | 'refund';
+export const TRANSFER_TYPES = ['collection', 'payout', 'refund'] as const;
+export type TransferType = (typeof TRANSFER_TYPES)[number];
 
 /** `incoming` is a payment that nobody here started, such as one made to a pay bill number. */
 export type OperationName = TransferType | 'capture' | 'cancel' | 'incoming';

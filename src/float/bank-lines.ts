@@ -4,10 +4,10 @@ import { iso } from '../domain/time.js';
 import { closeAccountCase, openAccountCasesOnce } from '../store/account-cases.js';
 import { sumInWords } from './figures.js';
 
-/** A transfer from a bank that is made on Friday can arrive on Monday. */
+/** How far apart in time a pair may be. A bank transfer that is made on Friday can arrive on Monday. */
 const NEAR = `interval '4 days'`;
 
-// A pair by reference comes first, and then the nearest in time.
+// Pairs with the same reference are preferred, and then those that are nearest in time.
 const CANDIDATES = `
   select l.id as line, e.id as entry
   from float_entries e join wallet_lines l using (account_id, wallet, kind)
@@ -16,9 +16,9 @@ const CANDIDATES = `
     and (lower(e.reference) = lower(l.their_id) or (e.amount = l.amount and l.at between e.at - ${NEAR} and e.at + ${NEAR}))
   order by lower(e.reference) = lower(l.their_id) desc, abs(extract(epoch from l.at - e.at)), e.id, l.id`;
 
-const caseKeyOf = (lineId: string) => `withdrawal:${lineId}`;
+export const withdrawalCaseKey = (lineId: string) => `withdrawal:${lineId}`;
 
-/** Resolves with the lines that it paired, whose postings are now out of date. */
+/** Resolves with the ids of the lines that it paired. The caller must post those lines again. */
 export async function pairBankLines(sql: Sql, now: number, account: string): Promise<string[]> {
   const pairs = new Map<string, string>();
   for (const { line, entry } of await sql.query<{ line: string; entry: string }>(CANDIDATES, [account])) {
@@ -29,7 +29,7 @@ export async function pairBankLines(sql: Sql, now: number, account: string): Pro
        returning l.amount = e.amount as agrees`,
       [line, entry],
     );
-    if (paired?.agrees) await closeAccountCase(sql, now, caseKeyOf(line), 'It has now been recorded.');
+    if (paired?.agrees) await closeAccountCase(sql, now, withdrawalCaseKey(line), 'It has now been recorded.');
   }
   return [...pairs.keys()];
 }
@@ -56,7 +56,7 @@ export async function openWithdrawalCases(sql: Sql, now: number, account: string
     sql,
     now,
     unrecorded.map((line) => ({
-      key: caseKeyOf(line.id),
+      key: withdrawalCaseKey(line.id),
       kind: 'unrecorded_withdrawal',
       account,
       summary: summaryOf(line),

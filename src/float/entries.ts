@@ -1,29 +1,14 @@
-/** What people record by hand: an opening balance, a top-up, a withdrawal or an adjustment. */
-import type { Account } from '../accounts/account.js';
-import { type Sql, storableText } from '../db/database.js';
-import { isCurrency, isoDecimals } from '../domain/money.js';
+/**
+ * Stores and posts float entries: the opening balances, top-ups, withdrawals and adjustments that people record by
+ * hand.
+ */
+import type { Sql } from '../db/database.js';
 import { invalidField, Problem } from '../domain/problem.js';
-import { DAY, SECOND } from '../domain/time.js';
 import { pairBankLines } from './bank-lines.js';
-import { figureOf, sumInWords, unitsOf } from './figures.js';
+import { describeEntry, type Terms } from './entry-terms.js';
+import { unitsOf } from './figures.js';
 import { lockLedger, postOpening } from './ledger.js';
 import { postLines } from './post-lines.js';
-import { chooseWallet } from './wallets.js';
-
-export const ENTRY_KINDS = ['opening', 'top_up', 'withdrawal', 'adjustment'] as const;
-export type EntryKind = (typeof ENTRY_KINDS)[number];
-
-export type WrittenEntry = {
-  kind: EntryKind;
-  amount: string;
-  currency: string;
-  wallet?: string | undefined;
-  reference: string;
-  at?: Date | undefined;
-};
-
-/** `amount` is signed, as it changes the wallet. */
-type Terms = { account: string; wallet: string; kind: EntryKind; amount: string; reference: string; at: Date };
 
 export type Entry = Terms & {
   id: string;
@@ -33,58 +18,8 @@ export type Entry = Terms & {
   endedBy: string | null;
 };
 
-const LONGEST_REFERENCE = 200;
 const COLUMNS = `id, account_id as account, wallet, kind, amount, reference, at, state, proposed_by as "proposedBy",
   proposed_at as "proposedAt", ended_by as "endedBy"`;
-
-const IN_WORDS = {
-  opening: 'an opening balance',
-  top_up: 'a top-up',
-  withdrawal: 'a withdrawal',
-  adjustment: 'an adjustment',
-};
-
-export function describeEntry({ account, wallet, kind, amount, reference }: Terms, show = sumInWords): string {
-  const figure = show(kind === 'withdrawal' ? amount.replace('-', '') : amount, wallet);
-  return `${IN_WORDS[kind]} of ${figure} in the ${wallet} wallet of ${account} (${reference})`;
-}
-
-function signedAmount({ kind, amount }: WrittenEntry, currency: string): string {
-  const [figure, minus, fraction = ''] = /^(-?)\d{1,15}(?:\.(\d{1,12}))?$/.exec(amount.trim()) ?? [];
-  if (!figure) throw invalidField('amount', 'must be in major units with no thousands separator, such as 900000.00.');
-  // An adjustment may have to undo a fee that is finer than the currency.
-  if (kind !== 'adjustment' && fraction.replace(/0+$/, '').length > isoDecimals(currency)) {
-    throw invalidField('amount', `has more decimals than ${currency}.`);
-  }
-  if (kind !== 'opening' && unitsOf(figure) === 0n) throw invalidField('amount', 'must not be zero.');
-  if (minus && (kind === 'top_up' || kind === 'withdrawal')) {
-    throw invalidField('amount', `must have no sign: ${IN_WORDS[kind]} says which way the money went.`);
-  }
-  return figureOf(kind === 'withdrawal' ? `-${figure}` : figure, currency);
-}
-
-function checkCurrency({ id, provider: { operations } }: Account, currency: string): void {
-  if (!isCurrency(currency)) throw invalidField('currency', 'must be an ISO 4217 code, such as KES.');
-  const lists = [operations.collection, operations.payout].flatMap((operation) => operation ?? []);
-  if (lists.some(({ currencies }) => currencies?.includes(currency) ?? true)) return;
-  const taken = new Set(lists.flatMap(({ currencies = [] }) => currencies));
-  throw invalidField('currency', `must be one that ${id} takes: ${[...taken].join(', ')}.`);
-}
-
-export function readEntry(account: Account, written: WrittenEntry, now: number): Terms {
-  const currency = written.currency.trim().toUpperCase();
-  checkCurrency(account, currency);
-  const reference = storableText(written.reference.trim());
-  if (!reference || reference.length > LONGEST_REFERENCE) {
-    throw invalidField('reference', `must have 1 to ${LONGEST_REFERENCE} characters, such as the bank's reference.`);
-  }
-  // Statements count whole seconds, and a row of this very second comes after the entry.
-  const { at = new Date(now - (now % SECOND)), kind } = written;
-  // A date that has begun where the operator is may not have begun in UTC.
-  if (+at > now + DAY) throw invalidField('at', 'is in the future. Record money once it has moved.');
-  const wallet = chooseWallet(account, currency, written.wallet?.trim());
-  return { account: account.id, wallet, kind, amount: signedAmount(written, currency), reference, at };
-}
 
 async function refuseSecondOpening(sql: Sql, { account, wallet, kind }: Terms): Promise<void> {
   if (kind !== 'opening') return;
@@ -130,8 +65,8 @@ export async function existingEntry(sql: Sql, id: string): Promise<Entry> {
   return entry;
 }
 
-/** Locks it until the transaction ends. */
-export async function takeEntry(sql: Sql, id: string): Promise<Entry> {
+/** Reads the entry under its account's ledger lock, which lasts until the transaction ends. */
+export async function lockEntry(sql: Sql, id: string): Promise<Entry> {
   await lockLedger(sql, (await existingEntry(sql, id)).account);
   return existingEntry(sql, id);
 }
@@ -141,18 +76,18 @@ const end = (sql: Sql, { id }: Entry, state: Entry['state'], by: string) =>
 
 export const rejectEntry = (sql: Sql, entry: Entry, by: string): Promise<unknown> => end(sql, entry, 'rejected', by);
 
-/** Posts a proposed entry, in the transaction that found it. */
+/** Posts a proposed entry. Call it in the transaction that locked the entry. */
 export async function postEntry(sql: Sql, now: number, entry: Entry, by: string): Promise<void> {
   const { account, wallet, at } = entry;
   await refuseSecondOpening(sql, entry);
   await end(sql, entry, 'recorded', by);
   await postLines(sql, now, account, { ids: await pairBankLines(sql, now, account) });
   await postOpening(sql, now, { account, wallet, since: +at });
-  // The provider's balance is worth reading again at once.
+  // The entry has probably changed the provider's balance, so make the next reading due at once.
   await sql.query(`update accounts set balance_asked_at = '-infinity' where id = $1`, [account]);
 }
 
-/** Those that wait for a second operator, and then the latest of the rest. */
+/** Lists every entry that waits for approval, and then the latest recorded ones. */
 export const listEntries = (sql: Sql, limit: number): Promise<Entry[]> =>
   sql.query(
     `(select ${COLUMNS} from float_entries where state = 'proposed' order by id)

@@ -1,4 +1,7 @@
-/** A wallet's sums are signed, and can be finer than their currency. They are counted in units of 10⁻¹². */
+/**
+ * A wallet's sums can be negative, and can have more decimals than their currency, so they are counted in units of
+ * 10⁻¹².
+ */
 import { formatMoney, fromUnits, signed, toUnits } from '../domain/money.js';
 
 const DECIMALS = 12;
@@ -8,7 +11,7 @@ export const currencyOf = (wallet: string): string => wallet.slice(0, 3);
 /** Reads a signed decimal, as the database gives it. */
 export const unitsOf = (decimal: string): bigint => toUnits({ amount: decimal, currency: '' }, DECIMALS);
 
-/** With at least the decimals of the wallet's currency. */
+/** Formats a sum with at least as many decimals as the wallet's currency has. */
 export function figureOf(value: bigint | string, wallet: string): string {
   const units = typeof value === 'string' ? unitsOf(value) : value;
   return formatMoney(signed(`${units}`, (count) => fromUnits(count, currencyOf(wallet), DECIMALS)));

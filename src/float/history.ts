@@ -8,7 +8,7 @@ import type { Position } from './positions.js';
 export type Point = { at: number; balance: bigint };
 export type History = { ours: Point[]; theirs: Point[] };
 
-/** Ours is worked back from the present, hour by hour, as far as the opening balance. */
+/** Our balance is computed backwards from the present, hour by hour, as far as the opening balance. */
 export async function readHistory(sql: Sql, position: Position, from: number, now: number): Promise<History> {
   const wallet = [position.account, position.wallet];
   const values = [...wallet, new Date(from)];

@@ -35,7 +35,8 @@ type Stored = Record<'id' | 'currency' | 'kind' | 'contra' | 'amount' | 'cursor'
 const PAGE = 2000;
 const FIRST_ID = '00000000-0000-0000-0000-000000000000';
 
-// What a payer typed as the reference of a payment can be personal, so such a payment goes by its receipt.
+// The reference of an unsolicited payment is whatever the payer typed, and can be personal. Its receipt is shown
+// instead.
 const NEXT_PAGE = `
   select p.id, p.currency, case p.kind when 'principal' then t.type else p.kind end as kind, p.contra, p.amount,
     coalesce(e.reference, l.their_id, case when t.origin = 'app' then t.reference end, t.receipt) as reference,

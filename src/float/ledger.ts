@@ -1,8 +1,11 @@
-/** Reading a wallet's postings by the provider's clock, and keeping its opening balance true. */
+/** The ledger's lock, SQL that dates postings by the provider's clock, and the posting of opening balances. */
 import type { Sql } from '../db/database.js';
 import { DAY } from '../domain/time.js';
 
-/** Held by all that posts apart from transfers, until the transaction ends. */
+/**
+ * Locks an account's ledger until the transaction ends. Everything that posts must take this lock, except transfers.
+ * With `wait: false`, it resolves with false if the lock is taken.
+ */
 export async function lockLedger(sql: Sql, account: string, { wait = true } = {}): Promise<boolean> {
   const [lock] = await sql.query<{ held: unknown }>(
     `select ${wait ? 'pg_advisory_xact_lock' : 'pg_try_advisory_xact_lock'}(hashtext('ledger'), hashtext($1)) as held`,
@@ -11,12 +14,21 @@ export async function lockLedger(sql: Sql, account: string, { wait = true } = {}
   return lock?.held !== false;
 }
 
-/** No provider lists a movement longer than this after we have booked it. */
+/** The account's wallets that have any posting. */
+export async function postedWallets(sql: Sql, account: string): Promise<string[]> {
+  const rows = await sql.query<{ wallet: string }>('select wallet from wallet_balances where account_id = $1', [
+    account,
+  ]);
+  return rows.map(({ wallet }) => wallet);
+}
+
+/** The most by which a statement's time for a movement can be later than the time at which we booked it. */
 const LISTED_WITHIN = 7 * DAY;
 
 /**
- * The postings of account $1 and wallet $2 that can have happened at $3 or later. Each has the statement's line that
- * lists it, and that line's time: a payout that was paid before midnight and booked after it belongs to the first day.
+ * SQL for the postings of account $1 and wallet $2 that may have happened at time $3 or later. If a statement lists a
+ * posting, `at` is the statement's time. So a payout that was paid before midnight and booked after it belongs to the
+ * first day.
  */
 export const DATED_POSTINGS = `
   select p.kind, p.amount, p.transfer_id, p.occurred_at, line.id as line_id, coalesce(line.at, p.occurred_at) as at
@@ -38,7 +50,7 @@ export const DATED_POSTINGS = `
 
 export const BALANCE_NOW = `coalesce((select amount from wallet_balances where account_id = $1 and wallet = $2), 0)`;
 
-/** A wallet's opening is the one that was recorded by hand, or else that of its earliest statement. */
+/** SQL for a wallet's opening balance: the one recorded by hand, or else that of its earliest statement. */
 export const OPENING = `
   select at, amount from (
     select 1 as rank, at, amount from float_entries
@@ -68,11 +80,14 @@ const POST_OPENING = `
 /** `since` is the earliest time at which something has just been posted. */
 type Change = { account: string; wallet: string; since: number; importId?: number };
 
-/** An opening says what the balance was at one moment, so its posting is that figure less all that moved before then. */
+/**
+ * Posts or corrects a wallet's opening. An opening balance states the balance at one moment, so the posting is that
+ * figure minus everything that moved before then.
+ */
 export async function postOpening(sql: Sql, now: number, { account, wallet, since, importId }: Change): Promise<void> {
   const [opening] = await sql.query<{ at: Date; amount: string }>(OPENING, [account, wallet]);
   const { at = new Date(now), amount = null } = opening ?? {};
-  // What is posted long after the opening cannot change it, and working it out reads all that has moved since.
+  // A posting long after the opening cannot change it. Skipping it matters, since the query reads every later posting.
   if (since > +at + LISTED_WITHIN) return;
   await sql.query(POST_OPENING, [account, wallet, at, amount, new Date(now), importId]);
 }

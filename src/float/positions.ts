@@ -1,4 +1,4 @@
-/** Where each wallet stands now. Nothing here reads more as history grows. */
+/** Each wallet's current position. The cost of reading it does not grow with the wallet's history. */
 import type { Account } from '../accounts/account.js';
 import type { Sql } from '../db/database.js';
 import { formatMinor } from '../domain/money.js';
@@ -11,21 +11,21 @@ import { COLLECTION_WALLET } from './wallets.js';
 export type Position = {
   account: string;
   wallet: string;
-  /** The sum of the postings. Without an opening it is only what has moved. */
+  /** The sum of the postings. Without an opening balance this is only the net movement, not a balance. */
   ledger: bigint;
   hasOpening: boolean;
   reading: { balance: bigint; at: number } | undefined;
-  /** Payouts and refunds that are with the provider, and that have yet to be sent. */
+  /** Open payouts and refunds: `inFlight` have been sent to the provider, and `queued` have not. */
   inFlight: bigint;
   queued: bigint;
-  /** The likeliest balance, less those two. Undefined where no balance is known. */
+  /** The estimated balance, minus `inFlight` and `queued`. Undefined if no balance is known. */
   available: bigint | undefined;
   rate: Rate;
   timeLeftMs: number | undefined;
   warnBelow: bigint | undefined;
 };
 
-/** After this, a reading yields to a ledger that has an opening. */
+/** Once the provider's reading is older than this, the ledger is preferred, provided that it has an opening balance. */
 const READING_TRUSTED_FOR = HOUR;
 
 type Row = Record<'account' | 'wallet' | 'ledger' | 'in_flight' | 'queued', string> & {
@@ -36,6 +36,9 @@ type Row = Record<'account' | 'wallet' | 'ledger' | 'in_flight' | 'queued', stri
   history: [hour: number, amount: string][];
 };
 
+/**
+ * The recursive part lists the wallets that have readings by skipping along the index, instead of reading every row.
+ */
 const POSITIONS = `
   with recursive read as (
     (select account_id, wallet from wallet_readings order by 1, 2 limit 1)
@@ -53,16 +56,15 @@ const POSITIONS = `
     union
     select account_id, wallet, true from wallet_statements
   )
-  select account_id as account, wallet, coalesce(b.amount, 0) as ledger, coalesce(has_opening, false) as has_opening,
+  select account_id as account, wallet, coalesce(w.amount, 0) as ledger, coalesce(has_opening, false) as has_opening,
     coalesce(in_flight, 0) as in_flight, coalesce(queued, 0) as queued,
-    last.balance as reading, last.at as read_at, coalesce(b.turnover, 0) - last.turnover as moved_since,
+    last.balance as reading, last.at as read_at, coalesce(w.turnover, 0) - last.turnover as moved_since,
     (select coalesce(json_agg(json_build_array(extract(epoch from hour)::bigint * 1000, turnover::text)), '[]')
      from wallet_hours h where (h.account_id, h.wallet) = (w.account_id, w.wallet) and hour >= $2 and turnover <> 0) as history
   from (
     (wallet_balances full join read using (account_id, wallet))
     full join outgoing using (account_id, wallet) full join opened using (account_id, wallet)
   ) w
-  cross join lateral (select w.amount, w.turnover) b
   left join lateral (
     select balance, at, turnover from wallet_readings r where (r.account_id, r.wallet) = (w.account_id, w.wallet)
     order by hour desc limit 1
@@ -76,8 +78,8 @@ function warnBelowOf({ config: { float } }: Account, wallet: string): bigint | u
   return level && unitsOf(level.warn_below);
 }
 
-/** The provider's word and what transfers have moved since, or else the ledger. */
-function likeliestBalance(row: Row, now: number): bigint | undefined {
+/** The provider's last reading plus what transfers have moved since, or else the ledger's balance. */
+function estimatedBalance(row: Row, now: number): bigint | undefined {
   const { reading, read_at, moved_since, has_opening, ledger } = row;
   const isTrusted = read_at && (!has_opening || now - +read_at < READING_TRUSTED_FOR);
   if (isTrusted && reading !== null) return unitsOf(reading) + unitsOf(moved_since ?? '0');
@@ -88,7 +90,7 @@ function toPosition(account: Account, row: Row, now: number): Position {
   const { wallet, reading, read_at } = row;
   const ofMinor = (minor: string) => (minor === '0' ? 0n : unitsOf(formatMinor(BigInt(minor), currencyOf(wallet))));
   const [inFlight, queued] = [ofMinor(row.in_flight), ofMinor(row.queued)];
-  const balance = likeliestBalance(row, now);
+  const balance = estimatedBalance(row, now);
   const available = balance === undefined ? undefined : balance - inFlight - queued;
   const history = row.history.map(([hour, amount]) => ({ hour, amount: unitsOf(amount) }));
   const rate = usualRate(history, now);
@@ -114,14 +116,17 @@ export async function readPositions(sql: Sql, accounts: Account[], now: number):
   );
 }
 
-/** A wallet that was low must clear the level by a tenth, so that one which hovers there does not alert at each payout. */
+/**
+ * A wallet that was low recovers only 10% above the threshold, so that one which hovers there does not alert at every
+ * payout.
+ */
 export function isLow({ wallet, available, warnBelow, timeLeftMs }: Position, wasLow = false): boolean {
   if (available === undefined) return false;
   if (warnBelow !== undefined) return available < warnBelow + (wasLow ? warnBelow / 10n : 0n);
   return !isForCollections(wallet) && timeLeftMs !== undefined && timeLeftMs < DAY + (wasLow ? DAY / 10 : 0);
 }
 
-/** As `float show --json` and alerts give it. */
+/** A position as it appears in `float show --json` and in alerts. */
 export function presentPosition(position: Position) {
   const { account, wallet, reading, timeLeftMs } = position;
   const figure = (units: bigint | undefined) => (units === undefined ? null : figureOf(units, wallet));

@@ -1,6 +1,6 @@
 /**
- * Posts what statements add to the ledger. It works out what each line should have posted by now, and posts the
- * difference from what it has, so it can run any number of times.
+ * Posts what statements add to the ledger. For each line it computes what should have been posted, and posts only the
+ * difference from what has been. It is therefore safe to run any number of times.
  */
 import type { Sql } from '../db/database.js';
 
@@ -8,8 +8,8 @@ import type { Sql } from '../db/database.js';
 export type Lines = { importId?: number | undefined; ids?: string[] | undefined };
 
 /**
- * A transfer's fee by its statements: `amount`, negative as it leaves the wallet, and the line that stands for it. Two
- * kinds of export can each list the fee under an id of their own, so only one kind counts.
+ * SQL for a transfer's fee according to its statements. It gives `amount`, which is negative, and the line to post it
+ * under. Two export layouts can list the same fee under different ids, so only one layout is counted.
  */
 export const statementFee = (transferId: string): string => `
   select sum(amount) as amount, left(wallet, 3) as currency, min(id::text)::uuid as line_id
@@ -35,7 +35,7 @@ const POST = `
     union all
     select id, wallet, kind, 'fees', null, at, amount from lines where kind = 'fee' and transfer_id is null
     union all
-    -- The transfer has posted the fee that the provider's reply gave, and the statement posts the rest.
+    -- The transfer has already posted the fee in the provider's reply, so the statement posts only the difference.
     select l.id, l.wallet, l.kind, 'fees', l.transfer_id, l.at,
       fee.amount + case when t.moved is not null and t.fee_currency = fee.currency then t.fee_amount else 0 end
     from lines l join transfers t on t.id = l.transfer_id, lateral (${statementFee('l.transfer_id')}) fee
@@ -57,7 +57,7 @@ const POST = `
     $1, wallet, left(wallet, 3), kind, contra, amount, transfer_id, at, $4, c.id, $2
   from changes c`;
 
-// An entry that a statement listed before it was recorded is in the ledger already, as that line.
+// If a statement listed an entry before it was recorded, that line has already posted it.
 const POST_ENTRIES = `
   insert into postings (id, account_id, wallet, currency, kind, contra, amount, occurred_at, recorded_at, entry_id)
   select md5(concat_ws(' ', 'entry', account_id, lower(reference)))::uuid, account_id, wallet, left(wallet, 3), kind,
@@ -66,7 +66,10 @@ const POST_ENTRIES = `
   where account_id = $1 and state = 'recorded' and kind <> 'opening'
     and not exists (select from wallet_lines where entry_id = e.id) and not exists (select from postings where entry_id = e.id)`;
 
-/** Also posts the entries made by hand that no line stands for. Needs the ledger's lock. */
+/**
+ * Posts the lines, and any entries recorded by hand that no line is paired with. The caller must hold the ledger's
+ * lock.
+ */
 export async function postLines(sql: Sql, now: number, account: string, { importId, ids = [] }: Lines): Promise<void> {
   await sql.query(POST_ENTRIES, [account, new Date(now)]);
   await sql.query(POST, [account, importId, ids, new Date(now)]);

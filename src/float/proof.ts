@@ -1,4 +1,6 @@
-/** Proves a wallet's ledger against the running balance of its statements, and finds the row at which the two part. */
+/**
+ * Checks a wallet's ledger against the running balance of its statements, and finds the row at which the two diverge.
+ */
 import type { Database, Sql } from '../db/database.js';
 import { sum } from '../domain/money.js';
 import { iso } from '../domain/time.js';
@@ -20,15 +22,15 @@ export const MOVEMENTS = {
 type Movement = keyof typeof MOVEMENTS;
 
 const CAUSES = {
-  opening: 'The statement opens with another balance than ours, so the difference arose before this period.',
+  opening: 'The statement opens with a different balance from ours, so the difference arose before this period.',
   jump: "The statement's running balance does not follow from the row before. A row or a whole statement is missing, or a figure was changed.",
   not_posted: 'The statement has this row, and the ledger has nothing for it.',
   other_amount: 'The statement and the ledger have different amounts for this row.',
   not_listed: 'The ledger has a movement next to this row that the statement does not list.',
 } as const;
 
-/** `difference` is theirs less ours. */
-export type Parting = {
+/** Where the ledger and the statement diverge. `difference` is the statement's figure minus ours. */
+export type Divergence = {
   cause: keyof typeof CAUSES;
   explanation: string;
   difference: string;
@@ -42,10 +44,10 @@ export type Parting = {
 export type WalletProof = Record<'wallet' | 'currency' | 'opening' | Movement | 'closing', string> & {
   provider_closing: string | null;
   unexplained: string | null;
-  /** Null where it cannot tell, and `unproved` then says why. */
+  /** Null if the proof is inconclusive. `unproved` then says why. */
   ties: boolean | null;
   unproved: string | null;
-  parts_at: Parting | null;
+  parts_at: Divergence | null;
 };
 
 export type Proof = { ties: boolean | null; from: string; to: string; wallets: WalletProof[] };
@@ -58,7 +60,7 @@ type Found = {
   covered_to: Date | null;
   moved_since: boolean;
   jumps: number;
-  parting: Omit<Parting, 'explanation'> | null;
+  divergence: Omit<Divergence, 'explanation'> | null;
 };
 
 const OURS = `
@@ -73,8 +75,9 @@ const OURS = `
     from moved m left join transfers t on t.id = m.transfer_id and m.kind = 'principal' group by 1
   )`;
 
-// Each difference between the two, in the statement's order. They part where the sum of these last left zero.
-const PARTING = `
+// Lists each difference in the statement's order. The divergence is the first jump in the running balance or, if there
+// is none, the last point at which the sum of the differences left zero.
+const DIVERGENCE = `
   differences as (
     select 0 as place, 'opening' as cause, ends.opening - ours.opening as amount, null as transfer_id from ends, ours
     union all
@@ -90,7 +93,7 @@ const PARTING = `
         select at, null, amount, transfer_id from moved where not exists (select from ordered where id = moved.line_id)
       ) both_sides
     ) placed where line_place is null
-  ), parting as (
+  ), divergence as (
     select * from (
       select *, sum(amount) over (order by place, cause rows unbounded preceding) - amount as before
       from differences where amount <> 0
@@ -103,7 +106,7 @@ const PROVE = `
   with ${OURS}, lines as materialized (
     select id, at, n, their_id, amount, balance, transfer_id, import_ids[cardinality(import_ids)] as import_id
     from wallet_lines where account_id = $1 and wallet = $2 and at >= $3 and at < $4 and balance is not null
-  ), ${RUNNING_BALANCE}, ${PARTING}, covered as (
+  ), ${RUNNING_BALANCE}, ${DIVERGENCE}, covered as (
     select max(upper(period)) as until from wallet_statements
     where account_id = $1 and wallet = $2 and period && tstzrange($3, $4)
   ), before as (
@@ -123,7 +126,7 @@ const PROVE = `
     (select count(*)::int from jumps) as jumps,
     (select json_build_object('cause', p.cause, 'difference', p.amount::text, 'import_id', l.import_id, 'row', l.n,
        'id', l.their_id, 'time', l.at, 'transfer_id', p.transfer_id)
-     from parting p join ordered l on l.place = least(greatest(ceil(p.place), 1), (select count(*) from lines))) as parting`;
+     from divergence p join ordered l on l.place = least(greatest(ceil(p.place), 1), (select count(*) from lines))) as divergence`;
 
 function whyUnproved(found: Found, unexplained: bigint): string | null {
   if (found.provider_closing === null) return 'No statement with a running balance has been imported for this period.';
@@ -139,7 +142,7 @@ export async function proveWallet(sql: Sql, account: string, wallet: string, fro
   const figure = (value: bigint | string) => figureOf(value, wallet);
   const moved = (name: string) => unitsOf(found.movements?.[name as Movement] ?? '0');
   const closing = unitsOf(found.opening) + sum(Object.keys(MOVEMENTS).map(moved));
-  const { provider_closing: theirs, parting } = found;
+  const { provider_closing: theirs, divergence } = found;
   const unexplained = theirs === null ? 0n : unitsOf(theirs) - closing;
   const unproved = whyUnproved(found, unexplained);
   const ties = unproved ? null : unexplained === 0n && found.jumps === 0;
@@ -155,12 +158,12 @@ export async function proveWallet(sql: Sql, account: string, wallet: string, fro
     ties,
     unproved,
     parts_at:
-      ties === false && parting
+      ties === false && divergence
         ? {
-            ...parting,
-            difference: figure(parting.difference),
-            time: iso(Date.parse(parting.time)),
-            explanation: CAUSES[parting.cause],
+            ...divergence,
+            difference: figure(divergence.difference),
+            time: iso(Date.parse(divergence.time)),
+            explanation: CAUSES[divergence.cause],
           }
         : null,
   };
@@ -175,18 +178,19 @@ const WALLETS = `
   select wallet from wallet_statements where account_id = $1 and period && tstzrange($2, $3)
   order by wallet`;
 
-/** `to` is not part of the period. */
+/** The period includes `from` and excludes `to`. */
 export async function proveFloat(database: Database, account: string, from: number, to: number): Promise<Proof> {
   const named = await database.query<{ wallet: string }>(WALLETS, [account, new Date(from), new Date(to)]);
   const wallets: WalletProof[] = [];
   for (const { wallet } of named) wallets.push(await proveWallet(database, account, wallet, from, to));
   const verdicts = wallets.map(({ ties }) => ties);
-  const canTell = verdicts.length > 0 && !verdicts.includes(null);
-  return { ties: verdicts.includes(false) ? false : canTell || null, from: iso(from), to: iso(to), wallets };
+  const isConclusive = verdicts.length > 0 && !verdicts.includes(null);
+  const ties = verdicts.includes(false) ? false : isConclusive || null;
+  return { ties, from: iso(from), to: iso(to), wallets };
 }
 
-export function partingInWords(wallet: string, parting: Parting, show = sumInWords): string {
-  const { row, import_id, id, time, difference, explanation } = parting;
+export function divergenceInWords(wallet: string, divergence: Divergence, show = sumInWords): string {
+  const { row, import_id, id, time, difference, explanation } = divergence;
   const where = `row ${row} of import ${import_id} (${[id, time].filter(Boolean).join(', ')})`;
-  return `They part by ${show(difference, wallet)} at ${where}. ${explanation}`;
+  return `The ledger and the statement diverge by ${show(difference, wallet)} at ${where}. ${explanation}`;
 }

@@ -1,4 +1,4 @@
-/** Reads each account's balances on a schedule, and keeps them. */
+/** Reads each account's balances from its provider on a schedule, and stores the readings. */
 import type { Account } from '../accounts/account.js';
 import type { Balance } from '../adapter/contract.js';
 import type { Sql } from '../db/database.js';
@@ -11,10 +11,13 @@ import { ClaimLoop, type Worker } from '../worker/claim-loop.js';
 import { currencyOf, unitsOf } from './figures.js';
 import { usualWallet } from './wallets.js';
 
-/** While a wallet is low or empty, somebody is waiting to see a top-up arrive. */
+/** The interval while a wallet is low or empty. It is short because somebody is waiting to see a top-up arrive. */
 const WHILE_LOW = 15 * SECOND;
 
-/** A quarter of the time for which payouts have been held, within bounds: a short hold ends soon after its top-up. */
+/**
+ * While payouts are held, the interval is a quarter of the hold's age, from 1 second up to `WHILE_LOW`. A new hold
+ * therefore ends soon after its top-up.
+ */
 const WHILE_HELD = `least(greatest((now() - since) / 4, interval '1 second'), ${WHILE_LOW} * interval '1 ms')`;
 
 const CLAIM = `
@@ -27,7 +30,7 @@ const CLAIM = `
     ) <= now())
   returning a.id as lane`;
 
-const KEEP = `
+const STORE_READING = `
   insert into wallet_readings as r
   select $1, $2, date_trunc('hour', $3::timestamptz, 'UTC'), $3, $4,
     coalesce((select turnover from wallet_balances where account_id = $1 and wallet = $2), 0) - coalesce(sum(amount), 0)
@@ -35,7 +38,7 @@ const KEEP = `
   on conflict (account_id, wallet, hour) do update set at = excluded.at, balance = excluded.balance, turnover = excluded.turnover
   where r.at < excluded.at`;
 
-// The smallest that waits or, with none waiting, the last that failed.
+// The amount of the smallest waiting payout or, if none waits, of the last one that failed.
 const SMALLEST_PAYOUT = `
   select coalesce(
     (select min(amount) from transfers where status = 'initiated' and type <> 'collection' and account_id = $1 and wallet = $2),
@@ -43,8 +46,11 @@ const SMALLEST_PAYOUT = `
        and created_at > now() - interval '7 days' order by created_at desc limit 1),
     1) as minor`;
 
-/** A probe is a real payout, and fails for good. None goes out while the balance shows that it would. */
-async function spareProbes({ database, gate }: Gateway, account: string, wallet: string, balance: string, at: number) {
+/**
+ * A hold for low float ends when a probe, which is a real payout, succeeds. A probe that fails is lost for good, so
+ * none is sent while the balance is too low to cover it.
+ */
+async function deferProbes({ database, gate }: Gateway, account: string, wallet: string, balance: string, at: number) {
   const { holds } = await gate.holds.of(account);
   const hold = holds.find((one) => one.cause === 'provider_float_low' && one.wallet === wallet);
   if (!hold || at < hold.since) return;
@@ -53,16 +59,16 @@ async function spareProbes({ database, gate }: Gateway, account: string, wallet:
   await gate.holds.knownEmptyFor(hold, unitsOf(balance) < needed ? 3 * WHILE_LOW : 0);
 }
 
-async function keep(gateway: Gateway, account: Account, balances: Balance[], at: number): Promise<void> {
+async function storeReadings(gateway: Gateway, account: Account, balances: Balance[], at: number): Promise<void> {
   for (const { amount, currency, wallet: name } of balances.filter((one) => isCurrency(one.currency))) {
     const wallet = name ? walletId(currency, name) : usualWallet(account, currency);
     if (!wallet) continue;
-    await gateway.database.query(KEEP, [account.id, wallet, new Date(at), amount]);
-    await spareProbes(gateway, account.id, wallet, amount, at);
+    await gateway.database.query(STORE_READING, [account.id, wallet, new Date(at), amount]);
+    await deferProbes(gateway, account.id, wallet, amount, at);
   }
 }
 
-const unkept = (sql: Sql, accounts: string[]) =>
+const balancesWithoutReading = (sql: Sql, accounts: string[]) =>
   sql.query<{ id: string; balances: Money[]; at: Date }>(
     `select id, balances, balances_at as at from accounts a
      where id = any($1) and json_array_length(balances) > 0 and balances_at > now() - interval '1 hour' and not exists (
@@ -71,13 +77,13 @@ const unkept = (sql: Sql, accounts: string[]) =>
     [accounts],
   );
 
-/** Keeps the balances that came by callback, or that an app or an operator asked for. */
+/** Stores as readings the balances that came by callback, or that an app or an operator requested. */
 export async function keepStoredBalances(gateway: Gateway): Promise<void> {
-  // Where wallets are read one by one, the stored figure may be the sum of several.
+  // If the adapter reads wallets one by one, the account's stored balance may be the sum of several, so it is not used.
   const accounts = [...gateway.setup.accounts.values()].filter(({ provider }) => !provider.wallets?.balances);
   const ids = accounts.map(({ id }) => id);
-  for (const { id, balances, at } of await unkept(gateway.database, ids)) {
-    await keep(gateway, gateway.account(id), balances, +at);
+  for (const { id, balances, at } of await balancesWithoutReading(gateway.database, ids)) {
+    await storeReadings(gateway, gateway.account(id), balances, +at);
   }
 }
 
@@ -93,13 +99,13 @@ export async function readBalances(gateway: Gateway, account: Account): Promise<
     })
     .finally(() => permit.done());
   if (!balances || balances === 'by_callback') return;
-  await keep(gateway, account, balances, at);
+  await storeReadings(gateway, account, balances, at);
   if (!provider.wallets?.balances) await storeBalances(gateway.database, account.id, balances, at);
 }
 
 export function readingWorker(gateway: Gateway): Worker {
   const startedAt = gateway.clock();
-  /** An account that nothing alerts on waits one interval, so that its first read does not crowd a start. */
+  /** An account without alerts or float levels waits one interval for its first reading, to keep start-up light. */
   const firstReadOf = (id: string) => {
     const { alerts, balance_every } = gateway.setup.config;
     const isWatched = alerts.length > 0 || Object.keys(gateway.account(id).config.float).length > 0;

@@ -1,4 +1,7 @@
-/** Adds new postings to their wallets' sums. Only this writes those, so transfers never wait for one another on them. */
+/**
+ * Adds new postings to their wallets' totals. Transfers do not update the totals themselves, because they would then
+ * queue for the same row.
+ */
 import type { Database } from '../db/database.js';
 import { lockLedger } from './ledger.js';
 import { postLines } from './post-lines.js';
@@ -30,13 +33,16 @@ function rollUpBatch(database: Database, account: string, now: number): Promise<
   return database.transaction(async (sql) => {
     if (!(await lockLedger(sql, account, { wait: false }))) return false;
     const [rolled] = await sql.query<{ count: number; feeLines: string[] }>(ROLL_UP, [account]);
-    // The provider has now stated a fee that its statement had posted already.
+    // A transfer has just posted a fee that a statement had already posted, so the statement's share must be corrected.
     if (rolled?.feeLines.length) await postLines(sql, now, account, { ids: rolled.feeLines });
     return rolled?.count === BATCH;
   });
 }
 
-/** Passes over an account whose ledger is being changed. Balances are right without it, and only slower to read. */
+/**
+ * Skips any account whose ledger is locked. That is safe: balances include postings that are not rolled up, and are
+ * only slower to read.
+ */
 export async function rollUp(database: Database, now: number): Promise<void> {
   const accounts = await database.query<{ account_id: string }>('select distinct account_id from unrolled_postings');
   for (const { account_id } of accounts) while (await rollUpBatch(database, account_id, now));

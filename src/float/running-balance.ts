@@ -1,7 +1,9 @@
 /**
- * Checks a running balance without trusting the order of its rows, which exports sort in either direction and shuffle
- * within a second. Where it adds up, every row starts at a balance that another row ends at. That leaves one start
- * over, which is the opening, and one end, which is the closing. Each further start that is left over is a jump.
+ * Checks a statement's running balance without trusting the order of its rows, since exports sort in either direction
+ * and shuffle rows within a second.
+ * Each row starts at one balance and ends at another. In a sound statement every start equals some other row's end,
+ * except for one start (the opening balance) and one end (the closing balance). Any further unmatched start is a
+ * "jump": a place where a row is missing or a figure was changed.
  */
 
 /**
@@ -17,16 +19,16 @@ export const RUNNING_BALANCE = `
     select balance - amount as value, 1 as starts, place from ordered
     union all
     select balance, -1, place from ordered
-  ), loose as materialized (
+  ), unmatched as materialized (
     select value, sign(sum(starts)) as starts, case
       when sum(starts) > 0 then min(place) filter (where starts > 0) else max(place) filter (where starts < 0) end as place,
       abs(sum(starts)) as times
     from points group by value having sum(starts) <> 0
   ), ranked as materialized (
     select value, starts, place, row_number() over (partition by starts order by place) as rank
-    from loose, generate_series(1, times)
+    from unmatched, generate_series(1, times)
   ), ends as (
-    -- With none left over, the balance has come back to where it began.
+    -- If every start is matched, the balance has come back to where it began.
     select coalesce((select value from ranked where starts > 0 order by rank limit 1), balance - amount) as opening,
       coalesce((select value from ranked where starts < 0 order by rank desc limit 1), balance - amount) as closing,
       at as opens_at

@@ -1,4 +1,4 @@
-/** How long a balance lasts at the rate that is usual for the coming hours of the week. */
+/** Forecasts how long a balance will last, from what usually leaves the wallet in each hour of the week. */
 import { sum } from '../domain/money.js';
 import { DAY, HOUR } from '../domain/time.js';
 
@@ -6,7 +6,7 @@ const WEEK = 7 * DAY;
 const HOURS_IN_A_WEEK = WEEK / HOUR;
 
 export const USUAL_OVER = 4 * WEEK;
-export const FURTHEST_FORECAST = 4 * WEEK;
+const FURTHEST_FORECAST = 4 * WEEK;
 
 /** What transfers added to the wallet in the hour that starts at `hour`. Negative where they took more out. */
 export type Turnover = { hour: number; amount: bigint };
@@ -17,8 +17,8 @@ export type Rate = (hour: number) => bigint;
 export const startOfHour = (time: number): number => time - (time % HOUR);
 
 /**
- * The mean of the same hour in earlier weeks. A wallet that is under a week old has only its mean so far, taken over a
- * day at least, so that its first busy hour is not mistaken for every hour.
+ * The rate for an hour is the mean of the same hour in earlier weeks. A wallet that is under a week old uses its
+ * overall mean instead. That mean is taken over at least a day, so that one busy first hour does not set the rate.
  */
 export function usualRate(history: Turnover[], now: number): Rate {
   const thisHour = startOfHour(now);
@@ -35,7 +35,7 @@ export function usualRate(history: Turnover[], now: number): Rate {
   return (hour) => means[slotOf(hour)] ?? 0n;
 }
 
-/** The balance now and at the end of each coming hour. It ends where the money does. */
+/** The balance now and at the end of each coming hour, until the money runs out. */
 export function forecast(available: bigint, rate: Rate, now: number): { at: number; balance: bigint }[] {
   const points = [{ at: now, balance: available }];
   for (let at = now, balance = available; balance >= 0n && at < now + FURTHEST_FORECAST; ) {

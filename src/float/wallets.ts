@@ -1,11 +1,21 @@
-/** Which of an account's wallets is meant. */
+/** An account's currencies and wallets. */
 import type { Account } from '../accounts/account.js';
 import { invalidField } from '../domain/problem.js';
 import { walletId } from '../domain/transfer/transfer.js';
 
-/** The wallet that takes collections in, and that nobody has to keep topped up. */
+/** The wallet that receives collections. Nobody has to keep it topped up. */
 export const COLLECTION_WALLET = 'collection';
 const PAYOUT_WALLET = 'payout';
+
+/** The currencies in which the account collects or pays out. Undefined if it takes any currency. */
+export function currenciesOf({ provider: { operations } }: Account): string[] | undefined {
+  const offered = [operations.collection, operations.payout].filter((operation) => operation !== undefined);
+  if (offered.some(({ currencies }) => !currencies)) return undefined;
+  return [...new Set(offered.flatMap(({ currencies = [] }) => currencies))];
+}
+
+export const takesCurrency = (account: Account, currency: string): boolean =>
+  currenciesOf(account)?.includes(currency) ?? true;
 
 export function walletsOf({ provider }: Account, currency: string): string[] {
   const names = provider.wallets?.names(currency) ?? [];

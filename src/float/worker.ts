@@ -1,5 +1,6 @@
 import type { Condition } from '../alerts/conditions.js';
-import { type Watcher, watchConditions } from '../alerts/watch.js';
+import { watchConditions } from '../alerts/watch.js';
+import type { Watcher } from '../alerts/watchers.js';
 import { HOUR, MINUTE } from '../domain/time.js';
 import type { Gateway } from '../runtime/gateway.js';
 import type { Worker } from '../worker/claim-loop.js';
@@ -25,7 +26,7 @@ const lowFloat: Watcher = async (sql, gateway, begun) => {
   });
 };
 
-/** Keeps the wallets' sums and readings up to date, and then looks at all that is alerted on. */
+/** Keeps the wallets' totals and readings up to date, and then checks every alert condition. */
 export function floatWorker(gateway: Gateway): Worker {
   return repeat(
     async () => {

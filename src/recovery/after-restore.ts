@@ -1,3 +1,4 @@
+/** After a restore from backup, anything that looks unsent may have been sent in the time that was lost. */
 import { distrust, isStranded, isWithheldByRestore } from '../domain/sending/after-restore.js';
 import { release } from '../domain/sending/withholding.js';
 import type { Transfer } from '../domain/transfer/transfer.js';
@@ -5,7 +6,9 @@ import type { Gateway } from '../runtime/gateway.js';
 import { transfersWhere } from '../store/read.js';
 import { guardsOf } from '../transfers/attempts.js';
 
-/** `unguarded` are the transfers that may have been sent, and that no guard lets us send again. */
+/**
+ * `unguarded` are the transfers that may have been sent, and cannot be resent because no duplicate guard covers them.
+ */
 export type Recovery = { accounts: string[]; open: number; unsent: number; unguarded: Transfer[] };
 
 const AT_ONCE = 500;
@@ -14,7 +17,7 @@ const AT_ONCE = 500;
 export async function prepareAfterRestore(gateway: Gateway, backupAt: number): Promise<Recovery> {
   const accounts = [...gateway.setup.accounts.keys()];
   await Promise.all(accounts.map((id) => gateway.gate.holds.pause(id, backupAt)));
-  // Any row of any batch may have been started, or tried again, in the lost time.
+  // Any row of any batch may have been started or retried after the backup was made.
   await gateway.database.query('update batches set restored_to = least(restored_to, $1), trusted_from = null', [
     new Date(backupAt),
   ]);
@@ -43,7 +46,7 @@ export async function prepareAfterRestore(gateway: Gateway, backupAt: number): P
   };
 }
 
-/** The transfers that a restore keeps from being sent. */
+/** Yields the transfers that are withheld because of a restore. */
 export async function* withheldByRestore({ database }: Gateway): AsyncGenerator<Transfer> {
   for (let after = ''; ; ) {
     const page = await transfersWhere(database, `status = 'pending' and id > $1 order by id limit ${AT_ONCE}`, [after]);
@@ -54,7 +57,7 @@ export async function* withheldByRestore({ database }: Gateway): AsyncGenerator<
   }
 }
 
-/** Lets a transfer go that only a restore withholds. False for any other. */
+/** Releases a transfer that is withheld only because of a restore. Resolves with false for any other transfer. */
 export const releaseAfterRestore = (gateway: Gateway, id: string): Promise<boolean> =>
   gateway.writer.submit({
     ids: [id],

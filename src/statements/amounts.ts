@@ -1,4 +1,4 @@
-/** Amounts as providers and spreadsheets write them. They stay text throughout. */
+/** Reads amounts as providers and spreadsheets write them. They stay text throughout, so that no digit is rounded. */
 import { DECIMAL_SEPARATORS, type DecimalSeparator } from '../adapter/statement.js';
 import { fromUnits } from '../domain/money.js';
 import type { Readings } from './convention.js';
@@ -7,7 +7,7 @@ export type WrittenAmount = {
   negative: boolean;
   /** A currency's code or sign beside the figure. */
   label: string;
-  /** Plain unsigned decimals. */
+  /** The amount as a plain unsigned decimal, for each decimal separator under which it can be read. */
   readings: Readings<DecimalSeparator, string>;
 };
 
@@ -22,7 +22,9 @@ const shape = (point: string, group: string) =>
   new RegExp(`^(\\d*|[1-9]\\d{0,2}(?:[${group}'’\\s]\\d{2,3})*[${group}'’\\s]\\d{3})(?:[${point}](\\d{1,12}))?$`);
 const SHAPES = { '.': shape('.', ','), ',': shape(',', '.') };
 
-/** `1.25000E+03` counts only if it shows every digit that the currency has. */
+/**
+ * A figure such as `1.25000E+03` is accepted only if it shows all of the currency's decimals. Otherwise it was rounded.
+ */
 function withExponent(text: string, decimals: number): WrittenAmount | undefined {
   const [, minus, first, fraction = '', exponent] = /^(-?)(\d)(?:[.,](\d{1,17}))?E\+?(\d\d?)$/i.exec(text) ?? [];
   const places = fraction.length - Number(exponent);
@@ -31,7 +33,7 @@ function withExponent(text: string, decimals: number): WrittenAmount | undefined
   return { negative: minus === '-', label: '', readings: DECIMAL_SEPARATORS.map((separator) => [separator, amount]) };
 }
 
-/** `decimals` is the currency's: where it has none, three digits after a separator are thousands. */
+/** `decimals` is the number that the currency has. If it has none, a separator before three digits marks thousands. */
 export function readAmount(text: string, decimals: number): WrittenAmount | undefined {
   if (/\dE/i.test(text) && !/\dE[A-Z]/i.test(text)) return withExponent(text, decimals);
   const [, before = '', figure, after = ''] = FIGURE.exec(text) ?? [];
@@ -46,9 +48,9 @@ export function readAmount(text: string, decimals: number): WrittenAmount | unde
     const significant = fraction.replace(/0+$/, '');
     return [[separator, `${BigInt(whole)}${significant && `.${significant}`}`]];
   });
-  const whole = readings.filter(([separator]) => !figure.includes(separator));
+  const withoutFraction = readings.filter(([separator]) => !figure.includes(separator));
   const label = (bare(before) || bare(after)).toUpperCase();
   const negative = bracketed || MINUS.test(before) || MINUS.test(after);
   if (readings.length === 0) return undefined;
-  return { negative, label, readings: decimals === 0 && whole.length > 0 ? whole : readings };
+  return { negative, label, readings: decimals === 0 && withoutFraction.length > 0 ? withoutFraction : readings };
 }

@@ -1,6 +1,7 @@
 /**
- * A break is a case, once. Its key says what it is about (a row of the provider's, or the transfer's payment), so that
- * the same break in any file has the same key, and a later row that ties can find it.
+ * Opens and closes the cases of breaks. A break is a difference between a statement and our books. A case's key is made
+ * from what the break is about, so the same break in another file opens no second case, and a later row that matches
+ * can close it.
  */
 import type { Sql } from '../db/database.js';
 import { digest } from '../domain/ids.js';
@@ -10,12 +11,15 @@ import { type Finding, findingPages, inWords } from './findings.js';
 import { BREAKS, type Break } from './reasons.js';
 
 const KIND = 'statement_break';
-/** The writer also commits the gateway's own work, which must not queue behind a whole statement. */
+/** The writer also commits live transfers, which must not queue behind a whole statement's cases. */
 const AT_ONCE = 50;
 
 type Run = { gateway: Gateway; importId: number; account: string };
 
-/** A case on a transfer has the key `TRANSFER:statement_break:VERDICT:FIGURES:ID`, with no ID for its payment as such. */
+/**
+ * A case on a transfer has the key `TRANSFER:statement_break:VERDICT:FIGURES:ID`. ID is the id of the statement's row,
+ * and is empty if there is no row or the row moved no money.
+ */
 function subjectOf(verdict: Break, { statement, reason }: Finding): string {
   const figures = digest(reason, statement?.amount ?? '', statement?.currency ?? '').slice(0, 8);
   const moved = statement?.state === 'paid' || statement?.state === 'reversed';
@@ -37,7 +41,7 @@ export async function* caseKeysOf(sql: Sql, importId: number, account: string): 
 
 export const closedBy = (importId: number): string => `Statement import ${importId} no longer shows this break.`;
 
-export async function inTurns<Item>(items: Item[], work: (item: Item) => Promise<unknown>): Promise<void> {
+export async function inChunks<Item>(items: Item[], work: (item: Item) => Promise<unknown>): Promise<void> {
   for (let start = 0; start < items.length; start += AT_ONCE) {
     await Promise.all(items.slice(start, start + AT_ONCE).map(work));
   }
@@ -55,7 +59,7 @@ async function openOnTransfers({ gateway, account }: Run, verdict: Break, findin
   ]);
   const everOpened = new Set(known.map(({ key }) => key));
   let opened = 0;
-  await inTurns(
+  await inChunks(
     wanted.filter(({ key }) => !everOpened.has(key)),
     async ({ id, subject, summary }) => {
       const added = await gateway.writer.submit({
@@ -98,7 +102,7 @@ export async function openCases(run: Run, onProgress: (breaksDone: number) => vo
   return opened;
 }
 
-// A row that has found a transfer is no longer missing, whatever else is wrong with it.
+// A row that is now linked to a transfer is no longer missing from the gateway, even if it has another break.
 const SETTLED_ON_ACCOUNT = `
   select c.key, c.transfer_id from statement_rows r join cases c on c.key = 'statement:' || $2 || ':' || r.their_id
   where r.import_id = $1 and r.transfer_id is not null and r.verdict <> 'fees' and c.closed_at is null
@@ -113,7 +117,7 @@ const SETTLED_ON_TRANSFERS = `
   group by c.key, c.transfer_id
   having split_part(c.key, ':', 3) = 'missing_in_statement' or (bool_or(r.reason = 'ties') and not bool_or(r.verdict = any($3)))`;
 
-// A refund that was unknown has its case on the payment, and its row now finds the refund itself.
+// The case for an unknown refund is on the refunded payment. It closes once the row matches a refund of that payment.
 const SETTLED_BY_REFUNDS = `
   select distinct c.key, c.transfer_id from cases c join transfers refund on refund.parent_id = c.transfer_id
   join statement_rows r on r.transfer_id = refund.id and r.import_id = $1 and r.reason = 'ties'
@@ -137,6 +141,6 @@ export async function closeCases({ gateway, importId, account }: Run): Promise<n
     ...(await database.query<Open>(SETTLED_ON_TRANSFERS, [importId, account, BREAKS])),
     ...(await database.query<Open>(SETTLED_BY_REFUNDS, [importId, account])),
   ];
-  await inTurns(settled, close);
+  await inChunks(settled, close);
   return settled.length;
 }

@@ -12,17 +12,17 @@ import { type Cell, textOf } from './tables/cell.js';
 export type Row = { n: number; cells: Cell[] };
 
 const BLANK = /^(-*|–|—|n\/a|null)$/i;
-/** How exports keep a spreadsheet from taking an id for a number. */
+/** The wrappers, `'123` and `="123"`, with which exports stop a spreadsheet from treating an id as a number. */
 const KEPT_AS_TEXT = /^'|^="|(?<=^=".*)"$/g;
 const ROUNDED = /^-?\d([.,]\d+)?E\+\d+$/i;
 const ROUNDED_ADVICE = 'that a spreadsheet has rounded. Import the file as the provider exported it.';
 const FORMATTED_ID = /^(?:\d+|\d{1,3}(?:[, ]\d{3})+)(?:[.,]0{1,2})?$|^\d{1,3}(?:\.\d{3}){2,}$/;
 const EXACT_DIGITS = 15;
-const LONGEST_ID = 255;
+export const LONGEST_ID = 255;
 const AMOUNT_COLUMNS: Column[] = ['amount', 'paid_in', 'paid_out', 'refunded', 'fee', 'balance', 'settled_amount'];
 
-const letters = (place: number): string =>
-  (place < 26 ? '' : letters(Math.floor(place / 26) - 1)) + String.fromCharCode(65 + (place % 26));
+const columnLetters = (place: number): string =>
+  (place < 26 ? '' : columnLetters(Math.floor(place / 26) - 1)) + String.fromCharCode(65 + (place % 26));
 
 function valueOf(cell: Cell | undefined): string {
   const text = textOf(cell).normalize('NFKC');
@@ -30,7 +30,7 @@ function valueOf(cell: Cell | undefined): string {
   return BLANK.test(value) ? '' : value;
 }
 
-/** An id of digits that a spreadsheet has shown as a number, such as 41,000,017 or 41000017.0. */
+/** Restores an id of digits that a spreadsheet has formatted as a number, such as 41,000,017 or 41000017.0. */
 const unformatted = (id: string): string =>
   FORMATTED_ID.test(id) ? id.replace(/[.,]0{1,2}$/, '').replace(/\D/g, '') : id;
 
@@ -70,7 +70,7 @@ export class CellReader {
     return this.texts(row, 'references').map(unformatted);
   }
 
-  /** The start of the stretch that the cell stands for, and its length. */
+  /** Returns the row's time, and as `span` its precision: a second, a minute or a day. */
   time(row: Row): { at: number; span: number } {
     return this.read(row, 'time', (text) => {
       const written = readTime(text);
@@ -102,7 +102,7 @@ export class CellReader {
     });
   }
 
-  /** Takes what a row shows of the file's conventions, and judges nothing. */
+  /** Learns what it can from a row about the file's date order and decimal separator. It never refuses the row. */
   survey(row: Row): void {
     const day = readTime(this.text(row, 'time'))?.day;
     if (typeof day === 'object') this.dateOrder.learn(day, row.n);
@@ -116,7 +116,7 @@ export class CellReader {
 
   complaint(row: Row, column: Column, problem: string): StatementError {
     const place = this.placeOf(row, column);
-    const where = `Cell ${letters(place)}${row.n} (row ${row.n}, column ${quoted(this.header.names[place] ?? '')})`;
+    const where = `Cell ${columnLetters(place)}${row.n} (row ${row.n}, column ${quoted(this.header.names[place] ?? '')})`;
     return new StatementError(`${where}: ${quoted(textOf(row.cells[place]))} ${problem}`);
   }
 

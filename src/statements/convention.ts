@@ -3,7 +3,7 @@ import { BadCell } from './errors.js';
 /** What a cell means under each convention that can read it. */
 export type Readings<Option, Value> = [Option, Value][];
 
-/** Only the rest of the file can tell what this cell means. */
+/** Thrown for an ambiguous cell, so that the reader looks through the rest of the file for a row that settles it. */
 export class Undecided extends Error {
   constructor(readonly convention: Convention<string>) {
     super('undecided');
@@ -12,7 +12,7 @@ export class Undecided extends Error {
 
 /** A way of writing that holds for a whole file, such as the order of day and month. Each cell can rule some out. */
 export class Convention<Option extends string> {
-  /** The whole file has had its say. */
+  /** True once the rest of the file has been searched for evidence. */
   surveyed = false;
   private possible: readonly Option[];
   private evidence: string;
@@ -41,7 +41,10 @@ export class Convention<Option extends string> {
     return fitting;
   }
 
-  /** `usual` decides only where nothing in the file does. */
+  /**
+   * Returns the cell's value. `usual` is the provider's usual convention, and applies only if the file gives no
+   * evidence.
+   */
   choose<Value>(readings: Readings<Option, Value>, row: number, show: (value: Value) => string, usual?: Option): Value {
     const fitting = this.learn(readings, row);
     const [first] = fitting;

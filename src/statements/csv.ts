@@ -2,7 +2,8 @@ import { pipeline, Readable } from 'node:stream';
 import { stringify } from 'csv-stringify';
 
 const NEGATIVE_NUMBER = /^-\d+(\.\d+)?$/;
-// Not only at the start: a spreadsheet that expects another separator starts a new cell after each of these.
+// A formula can also begin after a semicolon, tab or line break, where a spreadsheet in another locale starts a new
+// cell.
 const FORMULA_START = /(^|[;\t\r\n])(?=[\s"]*[=+\-@＝＋－＠])|^(?=[\t\r])/g;
 
 const asText = (value: string): string => (NEGATIVE_NUMBER.test(value) ? value : value.replace(FORMULA_START, "$1'"));
@@ -13,6 +14,6 @@ export function csvOf<Row extends object>(
   rows: Iterable<Row> | AsyncIterable<Row>,
 ): Readable {
   const csv = stringify({ columns, header: true, cast: { string: asText, boolean: String } });
-  // A failure to get the rows ends the CSV stream with it.
+  // The callback can ignore errors, because `pipeline` also passes them to whoever reads the CSV stream.
   return pipeline(Readable.from(rows), csv, () => undefined);
 }

@@ -4,15 +4,15 @@ import { DATE_ORDERS, type DateOrder } from '../adapter/statement.js';
 import { DAY, HOUR, MINUTE, SECOND } from '../domain/time.js';
 import type { Readings } from './convention.js';
 
-/** A time on a wall clock, counted as if that clock were in UTC. */
+/** A time on a wall clock, fromCount as if that clock were in UTC. */
 export type Written = {
-  /** The start of the day, or what it would be in each order where the spelling leaves that open. */
+  /** The start of the day. For a spelling such as 03/04/26, it is the start under each possible date order. */
   day: number | Readings<DateOrder, number>;
   separator?: string;
   sinceMidnight: number;
-  /** How long a stretch the text stands for: a second, a minute or a day. */
+  /** The precision of the text: a second, a minute or a day. */
   span: number;
-  /** Set where the text states one. */
+  /** The offset from UTC, if the text states one. */
   offset?: number | undefined;
 };
 
@@ -21,7 +21,7 @@ const CLOCK =
 const COMPACT = /^(20\d\d)(\d\d)(\d\d)(?:[T ]?(\d\d)(\d\d)(\d\d)(Z)?)?$/;
 const NUMERIC = /^(\d{4}|\d\d?)([-/. ]) ?(\d\d?)\2 ?(\d{4}|\d\d?)\.?$/;
 const EXCEL_DAY_OF_1970 = 25_569;
-/** A year in two digits is taken for one only if it is this recent, which tells most of them from days. */
+/** Two digits are read as a year only if that year is this recent, which tells most years apart from days. */
 const OLDEST_SHORT_YEAR = 10;
 
 const MONTHS = new Map(
@@ -72,8 +72,8 @@ function namedDay(text: string): Pick<Written, 'day' | 'separator'> | undefined 
   return day === undefined ? undefined : { day };
 }
 
-/** Unix time, or a spreadsheet's count of days that has lost its format. */
-function counted(text: string): Written | undefined {
+/** Reads Unix time, or a spreadsheet's date that has lost its format and shows as a count of days. */
+function fromCount(text: string): Written | undefined {
   const isUnix = /^1\d{9}(\d{3})?$/.test(text);
   if (!isUnix && !/^[4-6]\d{4}([.,]\d+)?$/.test(text)) return undefined;
   const seconds = isUnix
@@ -84,18 +84,18 @@ function counted(text: string): Written | undefined {
   return { day: seconds * SECOND - sinceMidnight, sinceMidnight, span, offset: isUnix ? 0 : undefined };
 }
 
-function spelledOut(text: string): string {
+function withSeparators(text: string): string {
   const [, year, month, day, hour, minute, second, zone = ''] = COMPACT.exec(text) ?? [];
   if (!year) return text.replace(/\s+/g, ' ');
   return `${year}-${month}-${day}${hour ? ` ${hour}:${minute}:${second}${zone}` : ''}`;
 }
 
 export function readTime(cell: string): Written | undefined {
-  const text = spelledOut(cell);
+  const text = withSeparators(cell);
   const [, date = text, hour = '0', minute, second, half, utc, sign, offsetHours, offsetMinutes = '0'] =
     CLOCK.exec(text) ?? [];
   const day = numericDay(date) ?? namedDay(date);
-  if (!day) return counted(text);
+  if (!day) return fromCount(text);
   const [hours, minutes, seconds] = [Number(hour), Number(minute ?? 0), Number(second ?? 0)];
   if (hours > (half ? 12 : 23) || minutes > 59 || seconds > 59) return undefined;
   const ofDay = half ? (hours % 12) + (half.toLowerCase() === 'p' ? 12 : 0) : hours;
@@ -107,7 +107,10 @@ export function readTime(cell: string): Written | undefined {
   return { day: day.day, separator: day.separator, sinceMidnight, span, offset };
 }
 
-/** From a zone's wall clock to epoch milliseconds. Asking the zone is slow, so it is done once per quarter of an hour. */
+/**
+ * Returns a converter from a zone's local time to epoch milliseconds. Looking up an offset is slow, so it is cached for
+ * each quarter of an hour.
+ */
 export function wallClockIn(name: string): (wall: number) => number {
   const zone = IANAZone.create(name);
   const offsets = new Map<number, number>();

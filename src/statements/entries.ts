@@ -1,4 +1,4 @@
-/** From a row of cells to what it says about money. */
+/** Turns a row of cells into an entry, which says what money moved. */
 import type { Column, RowState, RowType, StatementOverride } from '../adapter/statement.js';
 import { digest } from '../domain/ids.js';
 import { isCurrency } from '../domain/money.js';
@@ -28,16 +28,17 @@ export type Movement = WalletFigures & {
   phone: string | undefined;
 };
 
+/** Why a row is set aside, instead of being compared with a transfer. */
 export type Aside = 'fees' | 'withdrawals' | 'top_ups' | 'not_transfers' | 'unpaid';
 
-/** Money that moved in the wallet, and that is no transfer. */
+/** A movement in the wallet that is not a transfer, such as a fee or a top-up. */
 export type AsideMoney = Omit<WalletFigures, 'settled'> & {
   kind: RowType;
   id: string;
   refs: string[];
   /** Signed, as it changes the wallet. */
   amount: string;
-  /** A hash of the row's type. It tells two fees of one amount on one payment from a row that is listed twice. */
+  /** A hash of the row's type. It distinguishes two equal fees on one payment from one fee that is listed twice. */
   label: string;
 };
 
@@ -89,9 +90,10 @@ export class EntryReader {
     const type = types.find((found) => found && found !== 'payment') ?? 'payment';
     const aside = ASIDES[type];
     if (aside) {
-      const state = this.header.places.status ? this.stateOf(this.cells.text(row, 'status')) : 'paid';
+      const state = this.knownStateIn(row);
       if (state === 'unpaid') return { n, at, span, aside: 'unpaid' };
-      // One that was reversed moved the wallet only if another row shows it coming back, as a running balance must.
+      // A reversed row counts only if the file has a running balance. Only then is another row sure to show the money
+      // coming back.
       const moved = state === 'paid' || (state === 'reversed' && this.cells.text(row, 'balance'));
       return { n, at, span, aside, money: moved ? this.asideMoney(row, type) : undefined };
     }
@@ -99,7 +101,7 @@ export class EntryReader {
     const state = this.stateIn(row);
     const moved = state === 'paid' || state === 'reversed';
     const references = this.cells.references(row);
-    // Beside a receipt, a reference can be what a payer typed: it names no row, and must not be stored.
+    // In a file with receipts, a reference can be text that the payer typed. It must not be stored as the row's id.
     const id = this.cells.id(row, this.idColumn) || (this.idColumn === 'id' && references[0]);
     if (!id && !moved) return { n, at, span, aside: 'unpaid' };
     if (!id) throw this.cells.complaint(row, this.idColumn, 'is empty, and a paid row needs an id.');
@@ -123,8 +125,7 @@ export class EntryReader {
   }
 
   private asideMoney(row: Row, kind: RowType): AsideMoney | undefined {
-    const columns = ['amount', 'paid_in', 'paid_out'] as const;
-    if (!columns.some((column) => this.cells.text(row, column))) return undefined;
+    if (!this.hasAmount(row)) return undefined;
     const currency = this.currencyIn(row);
     const { amount, inward = kind === 'top_up' } = this.moneyIn(row, currency, false);
     const { settled = amount, ...figures } = walletFigures(this.cells, row, currency, inward);
@@ -138,22 +139,27 @@ export class EntryReader {
     };
   }
 
-  /** A row with a status, or with what could be an id, is never passed over: it is read or refused. */
+  /**
+   * Recognises totals, footnotes and repeated headers. A row that has a status or something like an id is never
+   * skipped: it is either read or refused.
+   */
   private isNote(row: Row): boolean {
     const time = this.cells.text(row, 'time');
     if (!/\d/.test(time) && this.timeNames.includes(plainName(time))) return true;
     if (this.stateOf(this.cells.text(row, 'status')) || /^\S*\d\S*$/.test(this.cells.text(row, this.idColumn))) {
       return false;
     }
-    const hasAmount = (['amount', 'paid_in', 'paid_out'] as const).some((column) => this.cells.text(row, column));
-    return !hasAmount || !readTime(time);
+    return !this.hasAmount(row) || !readTime(time);
+  }
+
+  private hasAmount(row: Row): boolean {
+    return (['amount', 'paid_in', 'paid_out'] as const).some((column) => this.cells.text(row, column));
   }
 
   /** Whether the time, amount and status stand under their headers. */
   private isInPlace(row: Row): boolean {
     const text = (column: Column) => this.cells.text(row, column);
-    const hasStatus = !this.header.places.status || this.stateOf(text('status'));
-    return Boolean(hasStatus && readTime(text('time')) && readAmount(text('amount'), Infinity));
+    return Boolean(this.knownStateIn(row) && readTime(text('time')) && readAmount(text('amount'), Infinity));
   }
 
   private checkWidth({ n, cells }: Row): void {
@@ -164,8 +170,13 @@ export class EntryReader {
     );
   }
 
+  /** A file without a status column lists only what was paid. */
+  private knownStateIn(row: Row): RowState | undefined {
+    return this.header.places.status ? this.stateOf(this.cells.text(row, 'status')) : 'paid';
+  }
+
   private stateIn(row: Row): RowState {
-    const state = this.header.places.status ? this.stateOf(this.cells.text(row, 'status')) : 'paid';
+    const state = this.knownStateIn(row);
     if (state) return state;
     const fix = "List it under statement.statuses (paid, unpaid, pending or reversed) in the account's file.";
     throw this.cells.complaint(row, 'status', `is not a known status. ${fix}`);

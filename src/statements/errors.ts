@@ -1,4 +1,4 @@
-/** The file cannot be read, or the import was asked for wrongly. The message names the cause and the fix. */
+/** The file cannot be read, or the import's options are wrong. The message names the cause and the fix. */
 export class StatementError extends Error {}
 
 /** What is wrong with one cell. The reader adds where the cell is. */

@@ -8,10 +8,10 @@ import { present } from '../domain/transfer/view.js';
 import { selectTransfers } from '../store/read.js';
 import { fromRow, type TransferRow } from '../store/rows.js';
 import { csvOf } from './csv.js';
-import { type Asked, type Bounds, readBounds } from './period.js';
+import { type Bounds, readBounds, type TypedPeriod } from './period.js';
 
-/** `from` and `to` are about when a transfer was created. */
-export type ExportFilter = Asked & {
+/** `from` and `to` apply to the time at which a transfer was created. */
+export type ExportFilter = TypedPeriod & {
   timeZone?: string | undefined;
   account?: string | undefined;
   app?: string | undefined;

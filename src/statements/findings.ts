@@ -1,4 +1,4 @@
-/** The rows behind an import's counts. */
+/** Reads an import's findings: the individual rows and transfers behind its counts. */
 import type { Sql } from '../db/database.js';
 import { formatMinor, formatMoney, money } from '../domain/money.js';
 import { REASONS, type Reason, type Verdict } from './reasons.js';
@@ -6,7 +6,7 @@ import { REASONS, type Reason, type Verdict } from './reasons.js';
 export type Finding = {
   /** Its place among the findings of its verdict, for `after`. */
   cursor: number;
-  /** As a spreadsheet counts them. Null for a transfer that has no row. */
+  /** The row's number as a spreadsheet shows it. Null for a transfer that has no row. */
   row: number | null;
   transfer_id: string | null;
   statement: { id: string; time: string; state: string; amount: string; currency: string } | null;

@@ -1,16 +1,16 @@
-/** Joins a file's period to those of its neighbours, so that no time falls between two imports. */
+/** Extends a file's period to meet the imports before and after it, so that no transfer falls between two imports. */
 import { iso, MINUTE } from '../domain/time.js';
 import type { Gateway } from '../runtime/gateway.js';
 import { closeAccountCase, openAccountCasesOnce } from '../store/account-cases.js';
-import type { Asked, Period } from './period.js';
-import { paidOn } from './refusals.js';
-import type { Workbench } from './staging.js';
+import type { Period, TypedPeriod } from './period.js';
+import { countPaid } from './refusals.js';
+import type { Workspace } from './staging.js';
 import type { Scope } from './unlisted.js';
 
-/** A stretch between two imports in which so much was paid that a whole statement must be missing. */
+/** A time between two imports in which so many transfers were paid that a whole statement must be missing. */
 export type Gap = { from: string; to: string; paid: number };
 
-/** Up to this many paid transfers between two files are each reported as missing. */
+/** Up to this many transfers between two imports are reported one by one as missing. More than that make a gap. */
 const FEW_PAID = 10;
 
 const NEIGHBOURS = `
@@ -18,16 +18,18 @@ const NEIGHBOURS = `
     min(lower(period)) filter (where upper(period) > $4) as after
   from statement_imports where account_id = $1 and scope = $2`;
 
-/** An end that was asked for stays where it is. */
-export async function joinNeighbours(bench: Workbench, asked: Asked, own: Period, scope: Scope) {
-  const values = [bench.account, JSON.stringify(scope), new Date(own.listsFrom), new Date(own.to)];
-  const [near] = await bench.sql.query<Record<'before' | 'after', Date | null>>(NEIGHBOURS, values);
+/**
+ * Returns the extended period, and the gaps that were too busy to cover. An end that the operator gave is never moved.
+ */
+export async function joinNeighbours(workspace: Workspace, asked: TypedPeriod, own: Period, scope: Scope) {
+  const values = [workspace.account, JSON.stringify(scope), new Date(own.listsFrom), new Date(own.to)];
+  const [near] = await workspace.sql.query<Record<'before' | 'after', Date | null>>(NEIGHBOURS, values);
   const period = { ...own, slack: { ...own.slack } };
   const gaps: Gap[] = [];
   const isQuiet = async (from: number, to: number) => {
     if (from >= to) return false;
-    // The transfer of the last row before it is settled a moment after that row.
-    const paid = await paidOn(bench, { from: new Date(from + MINUTE), to: new Date(to) }, scope);
+    // The first minute is skipped, because the previous file's last transfer is booked just after its row's time.
+    const paid = await countPaid(workspace, { from: new Date(from + MINUTE), to: new Date(to) }, scope);
     if (paid > FEW_PAID) gaps.push({ from: iso(from), to: iso(to), paid });
     return paid <= FEW_PAID;
   };
@@ -55,7 +57,7 @@ const GAP_CASES = `
   select key, substr(key, length($2) + 1)::tstzrange as gap from cases
   where kind = 'statement_break' and account_id = $1 and closed_at is null and starts_with(key, $2)`;
 
-// The stretches of each gap that neither this import nor another covers.
+// The parts of each gap that no import covers, counting this one.
 const LEFT = `
   with open as materialized (${GAP_CASES})
   select key, lower(rest) as "from", upper(rest) as "to" from open left join lateral unnest(
@@ -64,14 +66,17 @@ const LEFT = `
   ) rest on true
   where gap && $4::tstzrange`;
 
-/** Closes the case of each gap that an import of `range` has all but filled. Resolves with how many. */
+/**
+ * Closes the case of each gap in which, with `range` imported, few transfers are still uncovered. Resolves with how
+ * many.
+ */
 export async function closeGapCases(gateway: Gateway, account: string, scope: Scope, range: string, why: string) {
   const { database: sql, clock } = gateway;
   const scopeText = JSON.stringify(scope);
   const values = [account, keyStart(account, scopeText), scopeText, range];
   const paid = new Map<string, number>();
   for (const { key, from, to } of await sql.query<{ key: string; from: Date | null; to: Date | null }>(LEFT, values))
-    paid.set(key, (paid.get(key) ?? 0) + (from && to ? await paidOn({ sql, account }, { from, to }, scope) : 0));
+    paid.set(key, (paid.get(key) ?? 0) + (from && to ? await countPaid({ sql, account }, { from, to }, scope) : 0));
   const filled = [...paid].filter(([, count]) => count <= FEW_PAID);
   for (const [key] of filled) await closeAccountCase(sql, clock(), key, why);
   return filled.length;

@@ -12,7 +12,7 @@ export type Header = {
   names: string[];
   places: Partial<Record<Column, number[]>>;
   missing: Column[];
-  /** How many of the layout's marks it has. */
+  /** How many of the layout's `marks` it has. Those are column names that identify the provider. */
   marks: number;
   /** The place of the layout's unquoted column. */
   unquoted: number | undefined;
@@ -33,7 +33,7 @@ function placesIn(names: string[], { columns = {} }: Layout): Header['places'] {
     wanted.map((name) => names.indexOf(plainName(name))).filter((place) => place >= 0),
   ]);
   const places: Header['places'] = Object.fromEntries(found.filter(([, each]) => each.length > 0));
-  // Where every figure is followed by a currency column of the same name, the amount takes its own.
+  // Some files repeat the same currency column after every figure. The one that follows the amount is the right one.
   const [amount] = places.amount ?? [];
   if (amount === undefined || !places.currency) return places;
   const own = (place: number) => (names[place] === names[amount + 1] ? amount + 1 : place);
@@ -47,19 +47,23 @@ function missingFrom(places: Header['places'], { columns = {}, needs = [] }: Lay
   return [...required].filter((column) => !places[column]);
 }
 
-/** A column that the account's file names must be there: its absence is a slip, not a choice. */
+/**
+ * Applies the account's settings to a layout. A column that the account's file names becomes required, so that a
+ * misspelt name is reported.
+ */
 function overridden(layout: Layout, override: StatementOverride): Layout {
   const named = Object.keys(override.columns ?? {}) as Column[];
   const columns = { ...layout.columns, ...override.columns };
-  // The account's words are tried before the layout's, so the two lists stay apart.
+  // Statuses and types are not merged, because the account's own words must be tried before the layout's.
   const { statuses, types } = layout;
   return { ...layout, ...override, statuses, types, columns, needs: [...(layout.needs ?? []), ...named] };
 }
 
-const known = ({ places, marks }: Header) => new Set(Object.values(places).flat()).size + marks;
+/** How well a row fits as a header: the number of its columns and marks that the layout recognises. */
+const scoreOf = ({ places, marks }: Header) => new Set(Object.values(places).flat()).size + marks;
 const isComplete = ({ missing }: Header) => missing.length === 0;
 
-/** Every top row read as a header in every layout, with those that know the most columns first. */
+/** Tries each of the top rows as the header of each layout, and returns the results with the best fit first. */
 function candidatesIn(tables: Table[], layouts: Layout[]): Header[] {
   const asHeaders = (table: Table, cells: Cell[], row: number) => {
     const names = cells.map((cell) => textOf(cell));
@@ -74,14 +78,17 @@ function candidatesIn(tables: Table[], layouts: Layout[]): Header[] {
   };
   return tables
     .flatMap((table) => table.top.flatMap((cells, index) => asHeaders(table, cells, index + 1)))
-    .toSorted((a, b) => known(b) - known(a));
+    .toSorted((a, b) => scoreOf(b) - scoreOf(a));
 }
 
-/** Common names such as Amount prove little, so a file that can be read as ours is refused only for another's marks. */
+/**
+ * Refuses a file that fits another provider's layout better. Common column names such as Amount prove little, so a file
+ * that fits our layout is refused only if it has the other provider's marks and none of ours.
+ */
 function refuseIfForeign(own: Header | undefined, foreign: Header[]): void {
   const fitsBetter = (other: Header) => {
     if (own && isComplete(own)) return isComplete(other) && other.marks > 0 && own.marks === 0;
-    return (isComplete(other) || other.marks > 0) && known(other) > Math.max(2, own ? known(own) : 0);
+    return (isComplete(other) || other.marks > 0) && scoreOf(other) > Math.max(2, own ? scoreOf(own) : 0);
   };
   const other = foreign.find(fitsBetter);
   if (!other) return;
@@ -90,8 +97,8 @@ function refuseIfForeign(own: Header | undefined, foreign: Header[]): void {
   );
 }
 
-function complaint(closest: Header | undefined, accountFile: string): StatementError {
-  if (!closest || known(closest) < 2) {
+function noHeaderError(closest: Header | undefined, accountFile: string): StatementError {
+  if (!closest || scoreOf(closest) < 2) {
     return new StatementError(
       `No header in the first ${TOP_ROWS} rows looks like a statement of this account. Check the file and the account, or name its columns under statement.columns in ${accountFile}.`,
     );
@@ -120,7 +127,7 @@ export function findHeader(
   );
   const complete = candidates.filter(isComplete);
   const [best] = complete;
-  // A file that has the columns which the account's file names is the one that was meant.
+  // A file that has the columns named in the account's file is trusted to be the right one.
   if (!best || !override.columns) {
     refuseIfForeign(
       best ?? candidates[0],
@@ -130,7 +137,7 @@ export function findHeader(
       ),
     );
   }
-  if (!best) throw complaint(candidates[0], accountFile);
+  if (!best) throw noHeaderError(candidates[0], accountFile);
   const sheets = new Set(complete.flatMap(({ table }) => table.sheet ?? []));
   if (sheets.size > 1) {
     const names = [...sheets].map(quoted).join(', ');

@@ -1,7 +1,11 @@
-/** Matches a provider's statement against an account's transfers. It posts what no transfer did, and never changes one. */
+/**
+ * Imports a provider's statement. The rows are loaded into working tables (staging.ts), linked to transfers (link.ts)
+ * and given verdicts (judge.ts). Paid transfers without a row are found (unlisted.ts), fees and top-ups are posted
+ * (posting.ts), and each break opens a case (cases.ts). An import never changes a transfer's money.
+ */
 import { setAlert } from '../alerts/conditions.js';
 import type { Sql } from '../db/database.js';
-import type { TransferType } from '../domain/observation.js';
+import { TRANSFER_TYPES, type TransferType } from '../domain/observation.js';
 import { iso } from '../domain/time.js';
 import { proveWallet, type WalletProof } from '../float/proof.js';
 import type { Gateway } from '../runtime/gateway.js';
@@ -10,23 +14,23 @@ import { StatementError } from './errors.js';
 import { closeGapCases, type Gap, joinNeighbours, openGapCases } from './gaps.js';
 import { judge } from './judge.js';
 import { link } from './link.js';
-import { type Asked, type Bounds, type Period, periodOf, readBounds } from './period.js';
+import { type Bounds, type Period, periodOf, readBounds, type TypedPeriod } from './period.js';
 import { type BalanceBreak, type Posted, postStatement } from './posting.js';
 import { openStatement, type StatementFile } from './reader.js';
 import { BREAKS, type Ignored, VERDICTS, type Verdict } from './reasons.js';
 import { daysOf, refuseIfAllOutside, refuseIfNothingMatches, refuseIfNotListed } from './refusals.js';
-import { dropWorkbench, openWorkbench, type Staged, stage, type Workbench } from './staging.js';
+import { dropWorkspace, openWorkspace, type Staged, stage, type Workspace } from './staging.js';
 import { findUnlisted, type Scope } from './unlisted.js';
 
 export type Progress = { step: 'reading' | 'matching' | 'opening cases'; fraction: number };
 
-export type ImportRequest = Asked & {
+export type ImportRequest = TypedPeriod & {
   account: string;
-  /** A path. */
+  /** The file's path. */
   file: string;
   /** The types of transfer that this file lists, where the provider keeps them in separate wallets. */
   only?: TransferType[] | undefined;
-  /** The wallet that it is a statement of, where no transfer in it shows that. */
+  /** The wallet that the statement is for. It is needed only if none of the file's transfers shows that. */
   wallet?: string | undefined;
   onProgress?: ((progress: Progress) => void) | undefined;
 };
@@ -36,7 +40,7 @@ export type Summary = Record<Verdict, number> & {
   account: string;
   layout: string;
   time_zone: string | null;
-  /** `to` is not part of it. Null in an import of no rows that an earlier release stored. */
+  /** The period excludes `to`. It is null in an empty import that an earlier release stored. */
   period: { from: string; to: string } | null;
   rows: number;
   ties: boolean;
@@ -50,12 +54,15 @@ export type Summary = Record<Verdict, number> & {
   cases_closed: number;
 };
 
-/** A file, or the rows that were fetched for a period. Those may be none, and are of one `wallet` if that is set. */
+/**
+ * A file, or the rows that were fetched for a period. A fetched period may have no rows, and may be limited to one
+ * wallet.
+ */
 export type Source = StatementFile & { fetched?: { period: Period; wallet: string | undefined } };
 
 type Wanted = Omit<ImportRequest, 'file'>;
 
-/** `own` is the period of the rows themselves, and `period` the same joined to its neighbours. */
+/** `own` is the period that the rows span. `period` is that, extended to meet the neighbouring imports. */
 type Matched = { staged: Staged; scope: Scope; own: Period; period: Period; gaps: Gap[]; posted: Posted };
 
 function periodOfFile(request: Wanted, bounds: Bounds, { extent }: Staged, savedAt: number): Period {
@@ -67,7 +74,7 @@ function periodOfFile(request: Wanted, bounds: Bounds, { extent }: Staged, saved
 
 async function match(
   gateway: Gateway,
-  bench: Workbench,
+  workspace: Workspace,
   source: Source,
   request: Wanted,
   bounds: Bounds,
@@ -75,28 +82,34 @@ async function match(
   const { layout, hasReceipts, listsReversals, fetched } = source;
   const { onProgress, wallet, only } = request;
   const staged = await stage(
-    bench,
+    workspace,
     source.entries((fraction) => onProgress?.({ step: 'reading', fraction })),
   );
   const scope: Scope = {
-    types: (only ?? layout.covers ?? (['collection', 'payout', 'refund'] as const)).toSorted(),
+    types: (only ?? layout.covers ?? TRANSFER_TYPES).toSorted(),
     currencies: layout.one_currency ? staged.currencies : undefined,
     wallet: fetched?.wallet,
   };
   const own = fetched?.period ?? periodOfFile(request, bounds, staged, source.savedAt);
-  const { period, gaps } = fetched ? { period: own, gaps: [] } : await joinNeighbours(bench, request, own, scope);
+  const { period, gaps } = fetched ? { period: own, gaps: [] } : await joinNeighbours(workspace, request, own, scope);
 
   onProgress?.({ step: 'matching', fraction: 0 });
-  await link(bench, hasReceipts);
+  await link(workspace, hasReceipts);
   onProgress?.({ step: 'matching', fraction: 0.5 });
-  await judge(bench, { from: own.from, to: own.to, hasReceipts, listsReversals }, layout.fees_share_id ?? false);
-  await refuseIfAllOutside(bench);
+  await judge(workspace, { from: own.from, to: own.to, hasReceipts, listsReversals }, layout.fees_share_id ?? false);
+  await refuseIfAllOutside(workspace);
   // The planner has to know how many rows this import has just added.
-  await bench.sql.query('analyze (skip_locked) statement_rows');
-  await findUnlisted(bench, period, scope, gateway.clock() - gateway.setup.config.retain_payloads, Boolean(fetched));
-  if (fetched) await refuseIfNotListed(bench);
-  else await refuseIfNothingMatches(bench, daysOf(own, bounds, source.timeZone ?? 'UTC'), scope);
-  const posted = await postStatement(gateway, bench, { period: own, layout: layout.name, wallet, only });
+  await workspace.sql.query('analyze (skip_locked) statement_rows');
+  await findUnlisted(
+    workspace,
+    period,
+    scope,
+    gateway.clock() - gateway.setup.config.retain_payloads,
+    Boolean(fetched),
+  );
+  if (fetched) await refuseIfNotListed(workspace);
+  else await refuseIfNothingMatches(workspace, daysOf(own, bounds, source.timeZone ?? 'UTC'), scope);
+  const posted = await postStatement(gateway, workspace, { period: own, layout: layout.name, wallet, only });
   onProgress?.({ step: 'matching', fraction: 1 });
   return { staged, scope, own, period, gaps, posted };
 }
@@ -133,18 +146,18 @@ async function discard(sql: Sql, importId: number): Promise<void> {
   await sql.query('delete from statement_imports where id = $1', [importId]);
 }
 
-/** Files of another scope, such as those of another wallet, neither begin nor end the same condition. */
+/** Each scope has its own alert condition, so that a statement of one wallet cannot clear the alert of another. */
 function alertOn(
   gateway: Gateway,
   { account, import_id, float = [], gaps = [] }: Summary,
   scope: Scope,
   breaks: number,
 ) {
-  const unproved = float.filter(({ ties }) => ties === false).map(({ wallet }) => wallet);
+  const untied = float.filter(({ ties }) => ties === false).map(({ wallet }) => wallet);
   const faults = [
     breaks > 0 && `has ${breaks} break(s)`,
     gaps.length > 0 && 'leaves a period that no statement covers',
-    unproved.length > 0 && `does not agree with the ledger of ${unproved.join(', ')}`,
+    untied.length > 0 && `does not agree with the ledger of ${untied.join(', ')}`,
   ].filter(Boolean);
   const summary = `Statement import ${import_id} at ${account} ${faults.join(', and ') || 'ties'}.`;
   return setAlert(gateway, {
@@ -165,13 +178,13 @@ export async function importFrom(gateway: Gateway, file: Source, request: Wanted
   const { account, onProgress } = request;
   const bounds = readBounds(request, file.timeZone ?? 'UTC');
   const importId = await begin(gateway, account);
-  const { staged, scope, own, period, gaps, posted } = await openWorkbench(database, importId, account)
-    .then((bench) => match(gateway, bench, file, request, bounds))
+  const { staged, scope, own, period, gaps, posted } = await openWorkspace(database, importId, account)
+    .then((workspace) => match(gateway, workspace, file, request, bounds))
     .catch(async (error: unknown) => {
       await discard(database, importId);
       throw error;
     })
-    .finally(() => dropWorkbench(database, importId));
+    .finally(() => dropWorkspace(database, importId));
 
   const { verdicts, breaks, ignored } = await countsOf(database, importId, staged);
   const run = { gateway, importId, account };

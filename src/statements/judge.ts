@@ -1,24 +1,24 @@
-/** Puts each row beside its transfer, passes them through the rules a batch at a time, and stores the verdicts. */
+/** Joins each row to its transfer, passes the pairs through rules.ts a chunk at a time, and stores the verdicts. */
 import { quoted, StatementError } from './errors.js';
 import { EARLIEST, LATEST, OUR_MINOR, THEIR_MINOR } from './link.js';
 import { REASONS } from './reasons.js';
 import { feesAmong, type Judged, judgeRows, type Ours, type Row, roleOf, type Terms } from './rules.js';
-import type { Workbench } from './staging.js';
+import type { Workspace } from './staging.js';
 
 const AT_ONCE = 2000;
 /** The rows of one transfer are held in memory together. */
 const MOST_IN_GROUP = 10_000;
 
-/** In millionths of the minor unit, since a file can be finer than its currency. */
-const fine = (minor: string) => `round((${minor})::numeric * 1000000)`;
+/** Amounts are compared in millionths of the minor unit, because a file can have more decimals than its currency. */
+const sqlMillionths = (minor: string) => `round((${minor})::numeric * 1000000)`;
 const epochMs = (time: string) => `date_part('epoch', ${time}) * 1000`;
 
 /** `$1` is the account and `$2` the period's end. Rows with the same `key` come together, in the order of `place`. */
-const sideBySide = ({ rows, links }: Workbench, key: string, where: string) => `
+const pairsQuery = ({ rows, links }: Workspace, key: string, where: string) => `
   select (row_number() over (order by ${key}, r.n))::int as place, ${key} as key,
     r.n, r.id, r.at as their_time, r.amount as their_amount, t.id as transfer_id, ${OUR_MINOR} as our_minor,
     r.kind, r.inward, r.state, r.currency, ${epochMs('r.at')} as at, ${epochMs('r.until')} as until,
-    ${fine(THEIR_MINOR)} as amount, ${fine('r.refunded * 10::numeric ^ r.scale')} as refunded,
+    ${sqlMillionths(THEIR_MINOR)} as amount, ${sqlMillionths('r.refunded * 10::numeric ^ r.scale')} as refunded,
     link.rank, t.type, t.status, t.currency as our_currency, t.settled, t.refunded as our_refunded, t.reversed,
     ${epochMs('t.settled_at')} as settled_at, ${epochMs(EARLIEST)} as earliest, ${epochMs(LATEST)} as latest,
     t.account_id = $1 as is_here, t.receipt is not null as has_receipt, t.disputed, t.awaits_payer,
@@ -44,7 +44,7 @@ const READ = `place, key, n, kind, inward, state, currency, at, until, amount, r
   our_minor, settled, our_refunded, reversed, settled_at, earliest, latest, is_here, has_receipt, disputed, awaits_payer,
   refunded_by_end, reversed_by_end`;
 
-const finely = (minor: string | null) => BigInt(minor ?? 0) * 1_000_000n;
+const millionths = (minor: string | null) => BigInt(minor ?? 0) * 1_000_000n;
 
 function toRow(pair: Pair): Row {
   const { n, kind, inward, state, currency, at, until, type, status, rank, earliest, latest, disputed } = pair;
@@ -56,15 +56,15 @@ function toRow(pair: Pair): Row {
     latest,
     disputed,
     currency: pair.our_currency,
-    amount: finely(pair.our_minor),
-    settled: finely(pair.settled),
-    refunded: finely(pair.our_refunded),
-    reversed: finely(pair.reversed),
+    amount: millionths(pair.our_minor),
+    settled: millionths(pair.settled),
+    refunded: millionths(pair.our_refunded),
+    reversed: millionths(pair.reversed),
     settledAt: pair.settled_at,
     isHere: pair.is_here,
     hasReceipt: pair.has_receipt,
     awaitsPayer: pair.awaits_payer,
-    refundedByEnd: finely(pair.refunded_by_end),
+    refundedByEnd: millionths(pair.refunded_by_end),
     reversedByEnd: pair.reversed_by_end === true,
   };
   const refunded = pair.refunded === null ? null : BigInt(pair.refunded);
@@ -81,10 +81,10 @@ const store = (pairs: string) => `
 
 type Pass = { key: string; where: string; rule: (group: Row[]) => Judged[] };
 
-async function runPass(bench: Workbench, terms: Terms, { key, where, rule }: Pass): Promise<void> {
-  const { sql, importId, account, pairs } = bench;
+async function runPass(workspace: Workspace, terms: Terms, { key, where, rule }: Pass): Promise<void> {
+  const { sql, importId, account, pairs } = workspace;
   await sql.query(`drop table if exists ${pairs}`);
-  const create = `create unlogged table ${pairs} with (autovacuum_enabled = false) as ${sideBySide(bench, key, where)}`;
+  const create = `create unlogged table ${pairs} with (autovacuum_enabled = false) as ${pairsQuery(workspace, key, where)}`;
   await sql.query(create, [account, new Date(terms.to)]);
   await sql.query(`create index on ${pairs} (place)`);
   await sql.query(`analyze ${pairs} (place, n)`);
@@ -114,17 +114,17 @@ const tooMany = ({ key }: Pair) =>
     `Over ${MOST_IN_GROUP.toLocaleString('en')} rows are about ${quoted(key)}. Check statement.columns.id and references in the account's file.`,
   );
 
-export async function judge(bench: Workbench, terms: Terms, feesShareId: boolean): Promise<void> {
-  const { sql, rows, importId } = bench;
+export async function judge(workspace: Workspace, terms: Terms, feesShareId: boolean): Promise<void> {
+  const { sql, rows, importId } = workspace;
   if (feesShareId) {
-    await runPass(bench, terms, {
+    await runPass(workspace, terms, {
       key: 'r.id',
       where: `r.id in (select id from ${rows} group by id having count(*) > 1)`,
       rule: (group) => feesAmong(group).map((row) => ({ n: row.n, role: roleOf(row, terms), reason: 'fees' })),
     });
     await sql.query('analyze (skip_locked) statement_rows');
   }
-  await runPass(bench, terms, {
+  await runPass(workspace, terms, {
     key: 'coalesce(t.id, r.id)',
     where: `not exists (select from statement_rows fee where (fee.import_id, fee.verdict, fee.n) = (${importId}, 'fees', r.n))`,
     rule: (group) => judgeRows(group, terms),

@@ -6,8 +6,9 @@ import { type Cell, textOf } from './tables/cell.js';
 const filledWidth = (cells: Cell[]) => cells.findLastIndex((cell) => textOf(cell) !== '') + 1;
 
 /**
- * The row with its surplus cells joined into the layout's unquoted column. Empty cells at the end may be surplus, or
- * the padding that a spreadsheet adds to every row and to the header, so the join must leave the row `readable`.
+ * Returns the row with its surplus cells joined back into the layout's unquoted column. Empty cells at the end may be
+ * surplus, or may be padding that a spreadsheet added. So each possible number of surplus cells is tried, until the row
+ * is `readable`.
  */
 export function rejoined(row: Row, { names, unquoted: place }: Header, readable: (row: Row) => boolean): Row {
   if (place === undefined) return row;

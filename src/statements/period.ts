@@ -8,23 +8,28 @@ export type Bounds = { from?: number | undefined; to?: number | undefined };
 export type Period = {
   from: number;
   to: number;
-  /** Since when the file is certain to list everything. An export starts on a whole minute, and its first row later. */
+  /**
+   * The time from which the file is sure to list everything. An export starts on a whole minute, before its first row.
+   */
   listsFrom: number;
-  /** How far the provider's clock may be from ours. It matters only at an end where the file is cut at midnight. */
+  /**
+   * How far the provider's clock may differ from ours, at each end. It is zero unless the file is cut at midnight
+   * there.
+   */
   slack: { from: number; to: number };
 };
 
-export type Asked = { from?: string | undefined; to?: string | undefined };
+export type TypedPeriod = { from?: string | undefined; to?: string | undefined };
 
-/** The stretch of a file's rows: `span` is that of its most precise time. */
+/** The times of a file's first and last rows. `span` is the finest precision among its times. */
 export type Extent = { first: number; last: number; span: number };
 
 export const NO_ROW_IN_PERIOD = "No row of the file is in that period. Check from, to and the statement's time zone.";
 
 const isDay = (text: string | undefined) => /^\d{4}-\d\d-\d\d$/.test(text ?? '');
 
-/** A day counts whole, at either end. */
-export function readBounds({ from, to }: Asked, zone: string): Bounds {
+/** Reads a period's ends. A date without a time includes that whole day. */
+export function readBounds({ from, to }: TypedPeriod, zone: string): Bounds {
   if (!IANAZone.isValidZone(zone))
     throw new StatementError(`${quoted(zone)} is not a time zone such as Africa/Nairobi.`);
   const read = (name: 'from' | 'to', text: string | undefined) => {
@@ -40,14 +45,15 @@ export function readBounds({ from, to }: Asked, zone: string): Bounds {
   return bounds;
 }
 
-export function periodOf(asked: Asked, bounds: Bounds, extent: Extent, savedAt: number): Period {
+export function periodOf(asked: TypedPeriod, bounds: Bounds, extent: Extent, savedAt: number): Period {
   const from = bounds.from ?? extent.first;
   const end = bounds.to ?? extent.last + extent.span;
   if (from >= end) throw new StatementError(NO_ROW_IN_PERIOD);
   const hasBareDates = extent.span === DAY;
   const slackOf = (bound: string | undefined) => ((bound ? isDay(bound) : hasBareDates) ? MINUTE : 0);
-  // A file of bare dates that was saved during its last day cannot list the rest of that day.
-  const isCutShort = !asked.to && hasBareDates && savedAt > Math.max(from, extent.last) && savedAt < end;
+  // If a file has only dates and was saved during its last day, it cannot list the rest of that day.
+  const wasSavedOnLastDay = savedAt > Math.max(from, extent.last) && savedAt < end;
+  const isCutShort = !asked.to && hasBareDates && wasSavedOnLastDay;
   return {
     from,
     to: isCutShort ? Math.ceil(savedAt) : end,

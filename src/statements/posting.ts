@@ -4,13 +4,13 @@ import { isoDecimals } from '../domain/money.js';
 import { iso } from '../domain/time.js';
 import { openWithdrawalCases, pairBankLines } from '../float/bank-lines.js';
 import { currencyOf, figureOf, sumInWords } from '../float/figures.js';
-import { lockLedger, postOpening } from '../float/ledger.js';
+import { lockLedger, postedWallets, postOpening } from '../float/ledger.js';
 import { postLines, statementFee } from '../float/post-lines.js';
 import { RUNNING_BALANCE } from '../float/running-balance.js';
 import type { Gateway } from '../runtime/gateway.js';
 import { closeAccountCase, openAccountCasesOnce } from '../store/account-cases.js';
 import type { Period } from './period.js';
-import type { Workbench } from './staging.js';
+import type { Workspace } from './staging.js';
 import { buildLines, type WalletChoice } from './wallet-lines.js';
 
 /** The first row at which a wallet's running balance does not follow from the row before. */
@@ -23,13 +23,13 @@ export type Posted = {
   casesOpened: number;
 };
 
-type Run = { bench: Workbench; now: number; period: Period; layout: string; wallet: string };
+type Run = { workspace: Workspace; now: number; period: Period; layout: string; wallet: string };
 
 const IN_PERIOD = 'l.at >= $3 and l.at < $4';
 
-// Without a running balance a file can list several wallets, and a line then belongs to that of its transfer.
-// Another kind of export can list the same top-up or withdrawal under another id.
-const keepLines = ({ lines }: Workbench) => `
+// A file without a running balance can cover several wallets, so each line goes to its transfer's wallet. A top-up or
+// withdrawal is skipped if an export in another layout has already listed it, under a different id.
+const keepLines = ({ lines }: Workspace) => `
   insert into wallet_lines as kept (
     id, account_id, wallet, kind, at, amount, balance, their_id, transfer_id, face_amount, face_wallet, import_ids, layout, n)
   select l.id, $1, case when l.balance is null and t.currency = l.currency then t.wallet else $2 end, l.kind, l.at, l.amount,
@@ -46,7 +46,7 @@ const keepLines = ({ lines }: Workbench) => `
     entry_id = case when kept.wallet = excluded.wallet then kept.entry_id end,
     import_ids = kept.import_ids || excluded.import_ids, layout = excluded.layout, n = excluded.n`;
 
-const keepStatement = ({ lines }: Workbench) => `
+const keepStatement = ({ lines }: Workspace) => `
   with lines as materialized (
     select * from ${lines} l where currency = left($2, 3) and balance is not null and ${IN_PERIOD}
   ), ${RUNNING_BALANCE}, kept as (
@@ -54,8 +54,8 @@ const keepStatement = ({ lines }: Workbench) => `
   )
   select first.* from ends left join (select id, n, their_id, at, gap from jumps order by place limit 1) first on true`;
 
-// A statement rounds a fee that is finer than the currency, and that is no break.
-const flagFees = ({ lines }: Workbench) => `
+// Fees that differ by less than one minor unit are no break, because statements round them.
+const flagFees = ({ lines }: Workspace) => `
   insert into statement_rows (import_id, verdict, reason, n, transfer_id, their_id, their_time, their_state, their_amount,
     their_currency, our_status, our_amount, our_currency)
   select distinct on (t.id) $1::int, 'amount_mismatch', 'other_fee', l.n, t.id, l.their_id, l.at, 'fee', abs(fee.amount), fee.currency,
@@ -72,23 +72,23 @@ export const balanceBreakInWords = ({ wallet, row, id, gap }: BalanceBreak): str
 
 export const mendedBy = (importId: number): string => `The running balance adds up in statement import ${importId}.`;
 
-/** Closes the case of a jump whose row this file has, with the rows before it, and no jump. */
-async function closeMendedJumps(sql: Sql, { bench, now, wallet }: Run): Promise<void> {
+/** Closes the case of an earlier jump in the running balance, if this file covers that row and the rows before it. */
+async function closeMendedJumps(sql: Sql, { workspace, now, wallet }: Run): Promise<void> {
   const mended = await sql.query<{ key: string }>(
-    `select key from cases join ${bench.lines} l on key = 'balance:' || l.id
+    `select key from cases join ${workspace.lines} l on key = 'balance:' || l.id
      where cases.kind = 'statement_break' and account_id = $1 and closed_at is null and l.currency = $2
-       and l.at > (select min(at) from ${bench.lines})`,
-    [bench.account, currencyOf(wallet)],
+       and l.at > (select min(at) from ${workspace.lines})`,
+    [workspace.account, currencyOf(wallet)],
   );
-  for (const { key } of mended) await closeAccountCase(sql, now, key, mendedBy(bench.importId));
+  for (const { key } of mended) await closeAccountCase(sql, now, key, mendedBy(workspace.importId));
 }
 
 async function keepWallet(sql: Sql, run: Run, posted: Posted): Promise<void> {
-  const { bench, now, period, layout, wallet } = run;
-  const { account, importId } = bench;
+  const { workspace, now, period, layout, wallet } = run;
+  const { account, importId } = workspace;
   const values = [account, wallet, new Date(period.from), new Date(period.to), importId];
-  await sql.query(keepLines(bench), [...values, layout]);
-  const [jump] = await sql.query<Jump | { id: null }>(keepStatement(bench), values);
+  await sql.query(keepLines(workspace), [...values, layout]);
+  const [jump] = await sql.query<Jump | { id: null }>(keepStatement(workspace), values);
   if (!jump) return;
   posted.wallets.push(wallet);
   if (jump.id === null) return closeMendedJumps(sql, run);
@@ -99,30 +99,27 @@ async function keepWallet(sql: Sql, run: Run, posted: Posted): Promise<void> {
   ]);
 }
 
-/** All of it is stored, or none. */
+/** Posts the statement in one transaction, so that all of it is stored or none. */
 export async function postStatement(
   gateway: Gateway,
-  bench: Workbench,
+  workspace: Workspace,
   { period, layout, ...choice }: WalletChoice & { period: Period; layout: string },
 ): Promise<Posted> {
-  const { account, importId } = bench;
-  const wallets = await buildLines(bench, gateway.account(account), choice);
+  const { account, importId } = workspace;
+  const wallets = await buildLines(workspace, gateway.account(account), choice);
   const posted: Posted = { wallets: [], balanceBreaks: [], casesOpened: 0 };
   if (wallets.size === 0) return posted;
   const now = gateway.clock();
   await gateway.database.transaction(async (sql) => {
     await lockLedger(sql, account);
-    for (const wallet of wallets.values()) await keepWallet(sql, { bench, now, period, layout, wallet }, posted);
+    for (const wallet of wallets.values()) await keepWallet(sql, { workspace, now, period, layout, wallet }, posted);
     await sql.query('analyze (skip_locked) wallet_lines');
     await postLines(sql, now, account, { importId, ids: await pairBankLines(sql, now, account) });
-    const known = await sql.query<{ wallet: string }>('select wallet from wallet_balances where account_id = $1', [
-      account,
-    ]);
-    for (const wallet of new Set([...known.map((row) => row.wallet), ...posted.wallets])) {
+    for (const wallet of new Set([...(await postedWallets(sql, account)), ...posted.wallets])) {
       await postOpening(sql, now, { account, wallet, since: period.from, importId });
     }
     for (const currency of wallets.keys()) {
-      await sql.query(flagFees(bench), [importId, currency, `${10 ** isoDecimals(currency)}`]);
+      await sql.query(flagFees(workspace), [importId, currency, `${10 ** isoDecimals(currency)}`]);
     }
     posted.casesOpened += await openWithdrawalCases(sql, now, account, importId);
   });

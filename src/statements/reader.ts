@@ -1,7 +1,8 @@
-/** The one reader: a file and an account's mapping in, entries out, in flat memory for CSV. */
+/** Opens a statement file and yields its entries. A CSV file is streamed, so its size does not affect memory. */
 import type { Account } from '../accounts/account.js';
 import type { Layout } from '../adapter/statement.js';
 import { isCurrency } from '../domain/money.js';
+import { currenciesOf } from '../float/wallets.js';
 import { CellReader, type Row } from './cells.js';
 import { type Convention, Undecided } from './convention.js';
 import { type Entry, EntryReader } from './entries.js';
@@ -9,14 +10,15 @@ import { StatementError } from './errors.js';
 import { findHeader, type Header } from './header.js';
 import { TableError } from './tables/cell.js';
 import { openTables } from './tables/table.js';
+import { localZoneOf } from './time-zone.js';
 
 export type StatementFile = {
   layout: Layout;
-  /** Undefined where nothing says, and then every time must state its offset. */
+  /** Undefined if neither the layout nor the account gives one. Every time in the file must then state its offset. */
   timeZone: string | undefined;
-  /** Money that goes back has a row of its own. */
+  /** Whether a reversal has a row of its own. */
   listsReversals: boolean;
-  /** Its ids are receipts. */
+  /** Whether the rows' ids are receipts. */
   hasReceipts: boolean;
   /** When the file was last written: it cannot list anything later. */
   savedAt: number;
@@ -25,34 +27,12 @@ export type StatementFile = {
 
 const MOST_ROWS = 10_000_000;
 
-type ZonedLocale = Intl.Locale & { timeZones?: string[]; getTimeZones?(): string[] | undefined };
-
-function timeZoneOf({ country, config }: Account): string | undefined {
-  const locale: ZonedLocale | undefined = country === undefined ? undefined : new Intl.Locale(`und-${country}`);
-  // Node 20 has the property, and later releases the method.
-  const zones = locale?.getTimeZones?.() ?? locale?.timeZones ?? [];
-  if (zones.length === 1) return zones[0];
-  return config.mode === 'test' ? 'UTC' : undefined;
-}
-
-/** Where the days of an account's statements begin. */
-export function daysBeginIn(account: Account | undefined): string {
-  if (!account) return 'UTC';
-  const { statement, adapter } = account.config;
-  const shipped = adapter.statements?.find(({ foreign }) => !foreign);
-  return statement?.time_zone ?? shipped?.time_zone ?? timeZoneOf(account) ?? 'UTC';
-}
-
-/** Empty where the account does not say which it takes. */
-function currenciesOf({ provider: { operations } }: Account): string[] {
-  const offered = [operations.collection, operations.payout].filter((operation) => operation !== undefined);
-  if (offered.some(({ currencies }) => !currencies)) return [];
-  return [...new Set(offered.flatMap(({ currencies = [] }) => currencies))];
-}
-
-/** Judged by the first rows, so that the cause is named before some status that the layout does not know. */
+/**
+ * Checks the first rows before any is read. Otherwise another account's file might be refused for an unknown status,
+ * which hides the real cause.
+ */
 function refuseOtherCurrency({ table, row }: Header, cells: CellReader, account: Account): void {
-  const ours = currenciesOf(account);
+  const ours = currenciesOf(account) ?? [];
   const written = table.top.slice(row).map((below) => cells.text({ n: 0, cells: below }, 'currency').toUpperCase());
   const theirs = [...new Set(written.filter(isCurrency))];
   if (ours.length === 0 || theirs.length === 0 || theirs.some((currency) => ours.includes(currency))) return;
@@ -104,10 +84,10 @@ export async function openStatement(account: Account, path: string): Promise<Sta
   const { tables, savedAt } = await openTables(path).catch(rethrow);
   const header = findHeader(tables, shipped, override, file);
   const { layout } = header;
-  const timeZone = layout.time_zone ?? timeZoneOf(account);
+  const timeZone = layout.time_zone ?? localZoneOf(account);
   const cells = new CellReader(header, timeZone);
   refuseOtherCurrency(header, cells, account);
-  const [currency, another] = currenciesOf(account);
+  const [currency, another] = currenciesOf(account) ?? [];
   const reader = new EntryReader(header, cells, override, layout.currency ?? (another ? undefined : currency));
 
   async function* entries(onProgress?: (fraction: number) => void): AsyncGenerator<Entry> {

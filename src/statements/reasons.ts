@@ -1,12 +1,13 @@
+/** A break is a difference between a statement and our books. Each one opens a case. */
 export const BREAKS = ['missing_in_gateway', 'missing_in_statement', 'amount_mismatch', 'status_mismatch'] as const;
 export type Break = (typeof BREAKS)[number];
 
-/** `at_edge` is a paid transfer that this statement, or the one next to it, may list. */
+/** `at_edge` is a transfer without a row that was paid near an end of the period, so the next statement may list it. */
 export const TO_LOOK_AT = [...BREAKS, 'at_edge'] as const;
 export const VERDICTS = ['matched', ...TO_LOOK_AT] as const;
 export type Verdict = (typeof VERDICTS)[number];
 
-/** Rows that say nothing about our books, which shows only once they are matched. */
+/** Rows that turn out, during matching, to need no comparison with our books. */
 export type Ignored = 'fees' | 'unpaid' | 'outside_period';
 
 /** Why a row, or a transfer with no row, gets its verdict. */

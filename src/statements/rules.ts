@@ -1,4 +1,4 @@
-/** The matching rules: what a statement's rows mean, once each stands beside its transfer. No I/O. */
+/** The matching rules, which give each statement row a reason once it is linked to its transfer. They do no I/O. */
 import type { RowState } from '../adapter/statement.js';
 import { sum } from '../domain/money.js';
 import type { TransferType } from '../domain/observation.js';
@@ -6,12 +6,12 @@ import { MINUTE } from '../domain/time.js';
 import { isOpen, isUnpaid, type Status } from '../domain/transfer/status.js';
 import type { Reason } from './reasons.js';
 
-/** All sums here are in one unit, which is fine enough for any file. Times are epoch milliseconds. */
+/** Our side of a row: its transfer. Sums are in millionths of the minor unit, and times are epoch milliseconds. */
 export type Ours = {
   type: TransferType;
   status: Status;
   currency: string;
-  /** What moved or, where nothing has, what was asked for. */
+  /** The amount that moved or, if none has, the amount requested. */
   amount: bigint;
   settled: bigint;
   refunded: bigint;
@@ -20,7 +20,7 @@ export type Ours = {
   /** The provider's own time for it lies between these two. */
   earliest: number;
   latest: number;
-  /** A routed transfer has names at every account that it tried, and this is false at those that it left. */
+  /** False if the transfer was tried at this account and then moved to a fallback. */
   isHere: boolean;
   hasReceipt: boolean;
   disputed: boolean;
@@ -28,7 +28,7 @@ export type Ours = {
   /** What had been refunded, and whether any money had gone back, when the period ended. */
   refundedByEnd: bigint;
   reversedByEnd: boolean;
-  /** 1 if the row's own id found it, and more for each weaker way. */
+  /** How the row was linked: 1 by its own id, and a higher number for each weaker kind of evidence. */
   rank: number;
 };
 
@@ -57,7 +57,7 @@ export type Judged = { n: number; role: Role; reason: Reason };
 
 /** How a row stands among the others of its transfer. */
 type Standing = {
-  /** Of the rows in one role, the one that fits best is judged, and the others are weighed against it. */
+  /** True for the row that fits the transfer best among those in its role. Any other may be a second payment. */
   fitsBest: boolean;
   paidInRole: bigint;
   paidInFile: bigint;
@@ -84,7 +84,10 @@ export function roleOf(row: Row, { hasReceipts }: Terms): Role {
   return ours.reversed > 0n || hasOwnReceipt ? 'reversal' : 'payment';
 }
 
-/** Where a fee shares its payment's id: of the rows with one id, those that take out another amount than the payment. */
+/**
+ * Picks out the fees among rows that share one id, for providers that give a fee its payment's id. The likeliest
+ * payment is chosen first, and the outgoing rows of any other amount are fees.
+ */
 export function feesAmong(rows: Row[]): Row[] {
   const [payment] = rows.toSorted(
     (a, b) =>
@@ -121,7 +124,10 @@ function judgeReversal(row: Row, ours: Ours, { paidInFile, undoneInFile }: Stand
   return ours.reversed > 0n ? 'other_reversal' : 'undone_there';
 }
 
-/** A declined try is no failure while the payer can try again, or if they did so after the statement was cut. */
+/**
+ * Judges a row that moved no money. A declined try is no break while the payer can try again, or if they paid after the
+ * statement's end.
+ */
 function judgeUnmoved({ state }: Row, ours: Ours, { fitsBest }: Standing, { to, hasReceipts }: Terms): Reason {
   if (!fitsBest) return 'unpaid';
   if (ours.isHere && ours.settled > 0n) {
@@ -135,8 +141,8 @@ function judgeUnmoved({ state }: Row, ours: Ours, { fitsBest }: Standing, { to, 
   return 'ties';
 }
 
-/** For a payment that both sides have as paid, with the same amount. */
-function judgeAftermath(row: Row, ours: Ours, { undoneInFile }: Standing, { listsReversals }: Terms): Reason {
+/** Compares the refunds and reversals of a payment that both sides have as paid, with the same amount. */
+function judgeMoneyBack(row: Row, ours: Ours, { undoneInFile }: Standing, { listsReversals }: Terms): Reason {
   const { state, refunded } = row;
   if (refunded !== null) {
     if (refunded > ours.refunded + ours.reversed) return refunded === row.amount ? 'undone_there' : 'other_refunds';
@@ -156,7 +162,7 @@ function judgeMoved(row: Row, ours: Ours, standing: Standing, terms: Terms): Rea
   }
   if (isOpposite(row)) return 'other_direction';
   if (row.currency !== ours.currency || !(isOurAmount(row) || addsUp)) return 'other_amount';
-  return judgeAftermath(row, ours, standing, terms);
+  return judgeMoneyBack(row, ours, standing, terms);
 }
 
 function reasonFor(row: Row, role: Role, standing: Standing, terms: Terms): Reason {

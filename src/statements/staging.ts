@@ -1,12 +1,15 @@
-/** An import's working tables. They are its own and unlogged, so a large file costs the gateway no locks and no vacuum. */
+/**
+ * Each import has its own unlogged working tables, so a large file takes no locks on the gateway's tables and leaves
+ * nothing to vacuum.
+ */
 import { type Sql, storableJson } from '../db/database.js';
 import { isoDecimals } from '../domain/money.js';
 import { iso } from '../domain/time.js';
-import { Disguise, knownNames } from './disguise.js';
 import type { Aside, AsideMoney, Entry, Movement } from './entries.js';
 import type { Extent } from './period.js';
+import { knownNames, Pseudonyms } from './pseudonyms.js';
 
-export type Workbench = { sql: Sql; importId: number; account: string; disguise: Disguise } & ReturnType<
+export type Workspace = { sql: Sql; importId: number; account: string; pseudonyms: Pseudonyms } & ReturnType<
   typeof tablesOf
 >;
 
@@ -28,7 +31,7 @@ const tablesOf = (importId: number) => ({
   bare: `statement_work_${importId}_bare`,
 });
 
-export async function openWorkbench(sql: Sql, importId: number, account: string): Promise<Workbench> {
+export async function openWorkspace(sql: Sql, importId: number, account: string): Promise<Workspace> {
   const tables = tablesOf(importId);
   const { rows, links, asides, lines, bare } = tables;
   await sql.query(`
@@ -39,7 +42,7 @@ export async function openWorkbench(sql: Sql, importId: number, account: string)
       -- How many decimals the currency has.
       scale integer
     ) with (autovacuum_enabled = false)`);
-  // Rank is 1 for the row's own id, and more for each weaker way of finding the transfer.
+  // Rank is 1 for a link by the row's own id, and higher for each weaker kind of evidence.
   await sql.query(`create unlogged table ${links} (n integer primary key, transfer_id text collate "C", rank integer)`);
   await sql.query(`
     create unlogged table ${asides} (
@@ -51,32 +54,32 @@ export async function openWorkbench(sql: Sql, importId: number, account: string)
       id uuid, n integer, at timestamptz, their_id text, currency text, kind text, amount numeric, balance numeric,
       transfer_id text collate "C", face_amount numeric
     ) with (autovacuum_enabled = false)`);
-  // Transfers that have no receipt, each with the hashes that a row could have for its number.
+  // Transfers that have no receipt, each with the hashes that a row could have for its phone number.
   await sql.query(`create unlogged table ${bare} (transfer_id text collate "C" primary key, phone_hashes text[])`);
-  return { sql, importId, account, disguise: new Disguise(), ...tables };
+  return { sql, importId, account, pseudonyms: new Pseudonyms(), ...tables };
 }
 
-export async function dropWorkbench(sql: Sql, importId: number): Promise<void> {
+export async function dropWorkspace(sql: Sql, importId: number): Promise<void> {
   await sql.query(`drop table if exists ${Object.values(tablesOf(importId)).join(', ')}`);
 }
 
-const toRow = (disguise: Disguise, { at, span, references, phone, ...same }: Entry & Movement) => ({
+const toRow = (pseudonyms: Pseudonyms, { at, span, references, phone, ...same }: Entry & Movement) => ({
   ...same,
-  phone_hash: phone && disguise.shownPhone(phone),
-  id_hash: disguise.hash(same.id),
+  phone_hash: phone && pseudonyms.shownPhone(phone),
+  id_hash: pseudonyms.hash(same.id),
   at: iso(at),
   until: iso(at + span),
   refs: references,
   scale: isoDecimals(same.currency),
 });
 
-const toAside = (disguise: Disguise, money: AsideMoney) => ({
+const toAside = (pseudonyms: Pseudonyms, money: AsideMoney) => ({
   ...money,
-  label: disguise.hash(money.label),
-  name_hashes: [money.id, ...money.refs].map((name) => disguise.hash(name)),
+  label: pseudonyms.hash(money.label),
+  name_hashes: [money.id, ...money.refs].map((name) => pseudonyms.hash(name)),
 });
 
-async function dropDuplicates({ sql, rows }: Workbench): Promise<number> {
+async function dropDuplicates({ sql, rows }: Workspace): Promise<number> {
   const [dropped] = await sql.query<{ count: number }>(`
     with dropped as (
       delete from ${rows} where n in (
@@ -90,7 +93,7 @@ async function dropDuplicates({ sql, rows }: Workbench): Promise<number> {
 }
 
 /** Collects a table's rows, and inserts them a batch at a time. */
-function loader({ sql, account }: Workbench, table: string) {
+function loader({ sql, account }: Workspace, table: string) {
   const batch: { refs: string[] }[] = [];
   async function flush() {
     const known = await knownNames(
@@ -109,12 +112,12 @@ function loader({ sql, account }: Workbench, table: string) {
   };
 }
 
-export async function stage(bench: Workbench, entries: AsyncIterable<Entry>): Promise<Staged> {
-  const { sql, rows: table, disguise } = bench;
+export async function stage(workspace: Workspace, entries: AsyncIterable<Entry>): Promise<Staged> {
+  const { sql, rows: table, pseudonyms } = workspace;
   const asides = { fees: 0, withdrawals: 0, top_ups: 0, not_transfers: 0, unpaid: 0 };
   const extent = { first: Infinity, last: -Infinity, span: Infinity };
   const currencies = new Set<string>();
-  const [movements, otherMoney] = [loader(bench, table), loader(bench, bench.asides)];
+  const [movements, otherMoney] = [loader(workspace, table), loader(workspace, workspace.asides)];
   let rows = 0;
   for await (const entry of entries) {
     rows += 1;
@@ -123,15 +126,15 @@ export async function stage(bench: Workbench, entries: AsyncIterable<Entry>): Pr
     extent.span = Math.min(extent.span, entry.span);
     if ('aside' in entry) {
       asides[entry.aside] += 1;
-      if (entry.money) await otherMoney.add({ ...toAside(disguise, entry.money), n: entry.n, at: iso(entry.at) });
+      if (entry.money) await otherMoney.add({ ...toAside(pseudonyms, entry.money), n: entry.n, at: iso(entry.at) });
     } else {
       currencies.add(entry.currency);
-      await movements.add(toRow(disguise, entry));
+      await movements.add(toRow(pseudonyms, entry));
     }
   }
   await movements.flush();
   await otherMoney.flush();
-  const duplicates = await dropDuplicates(bench);
+  const duplicates = await dropDuplicates(workspace);
   await sql.query(`analyze ${table}`);
   return {
     rows,

@@ -1,19 +1,22 @@
-/** What moved each day. It adds up the deltas that apps were told, so a reversal counts on its own day, not the payment's. */
+/**
+ * Daily totals. They add up the events' deltas, as an app does, so a reversal counts on its own day and not on the
+ * payment's.
+ */
 import { DateTime } from 'luxon';
 import type { Sql } from '../db/database.js';
 import { formatMinor } from '../domain/money.js';
 import { figureOf } from '../float/figures.js';
 import { statementFee } from '../float/post-lines.js';
-import { type Asked, readBounds } from './period.js';
+import { readBounds, type TypedPeriod } from './period.js';
 
-export type TotalsFilter = Asked & { account?: string | undefined; timeZone?: string | undefined };
+export type TotalsFilter = TypedPeriod & { account?: string | undefined; timeZone?: string | undefined };
 
 const COUNTS = ['collections', 'payouts', 'refunds'] as const;
 const SUMS = ['collected', 'paid_out', 'refunded', 'taken_back', 'returned', 'net'] as const;
 
 /**
- * `taken_back` is collections that were reversed, and `returned` payouts and refunds that were. `fees` is the sum of
- * those that are known, or null if none is, and `fees_unknown` counts the transfers whose fee is not.
+ * `taken_back` sums reversed collections, and `returned` sums reversed payouts and refunds. `fees` sums the known fees,
+ * and is null if none is known. `fees_unknown` counts the transfers whose fee is unknown.
  */
 export type DailyTotal = Record<'day' | 'account' | 'currency' | (typeof SUMS)[number], string> &
   Record<(typeof COUNTS)[number] | 'fees_unknown', number> & { fees: string | null };

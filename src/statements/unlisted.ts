@@ -1,10 +1,19 @@
-/** Finds the paid transfers that have no row, and tells those that are missing from those that another file may list. */
+/**
+ * Finds the paid transfers that have no row. Each is either missing, or "at the edge" if a neighbouring statement may
+ * list it.
+ * The SQL fragments form one statement, with these parameters:
+ * - $1 the import, and $2 the account
+ * - $3 and $4 the period's start and end, and $5 its `listsFrom`
+ * - $6 and $11 the slack at the start and at the end
+ * - $7, $8 and $12 the scope's types, currencies and wallet, and $9 the whole scope as JSON
+ * - $10 `rememberedSince`, and $13 `isFetched`
+ */
 import type { TransferType } from '../domain/observation.js';
 import { EARLIEST, LATEST, OUR_MINOR } from './link.js';
 import type { Period } from './period.js';
-import type { Workbench } from './staging.js';
+import type { Workspace } from './staging.js';
 
-/** What a file lists in full. `currencies` and `wallet` are unset where that is all of them. */
+/** The transfers that a file is expected to list. An unset `currencies` or `wallet` means all of them. */
 export type Scope = { types: TransferType[]; currencies: string[] | undefined; wallet?: string | undefined };
 
 const MOST_ROWS_IN_ORDER = 1000;
@@ -25,14 +34,15 @@ const LISTED = `
   where r.import_id = $1 and ${IS_PAYMENT} and their_time >= $3 and their_time < $4 and t.settled_at is not null
   limit ${MOST_ROWS_IN_ORDER + 1}`;
 
-// The stretch of our own clock that the listed transfers took. It is empty unless the rows keep the order in which
-// those were sent, which a busy account's do not: there, a transfer sent before the last one can be paid after the cut.
+// When, by our clock, the listed transfers were sent and settled. A transfer inside that range should be listed too.
+// That holds only if the provider paid them in the order in which they were sent, so otherwise, as at a busy account,
+// this gives no row.
 const STRETCH = `
   select min(earliest) as first_sent, max(earliest) as last_sent, min(latest) as first_settled, max(latest) as last_settled
   from (select *, lag(their_time) over (order by earliest, their_time) as previous from listed) sent
   having count(*) <= ${MOST_ROWS_IN_ORDER} and bool_and(previous is null or previous <= their_time)`;
 
-// A file that has one of these transfers at another time goes by another clock, so its times say nothing of this one.
+// An import that gives a different time for one of these transfers uses another clock, so its times are not comparable.
 const OTHER_CLOCKS = `
   select seen.import_id from (select * from listed limit 1) sample join statement_rows seen using (transfer_id)
   where ${IS_PAYMENT} and seen.their_time <> sample.their_time`;
@@ -67,8 +77,8 @@ const AMONG_LISTED = `exists (
     and latest between first_settled - ${MINUTE} and last_settled + ${MINUTE})`;
 
 /**
- * A transfer is missing if the provider's time for it must be in a period whose statement we have seen, or if it was
- * made among those that the file lists. A row in an earlier file gives that time exactly.
+ * A transfer is missing if the provider's time for it must lie in a period that has been imported, or if it was made in
+ * between transfers that the file lists. If an earlier file has its row, that gives the provider's time exactly.
  */
 const FIND = `
   with covered as (${COVERED}), listed as (${LISTED}), stretch as (${STRETCH}), other_clocks as (${OTHER_CLOCKS}),
@@ -84,19 +94,20 @@ const FIND = `
   from judged`;
 
 /**
- * `rememberedSince` leaves out the imports whose rows retention may have removed. A fetched list has a transfer on the
- * day that it began, so one that an earlier day listed as unfinished is not missing from the day on which it was paid.
+ * Imports from before `rememberedSince` are ignored, because retention may have removed their rows.
+ * A fetched list shows a transfer on the day that it began. So with `isFetched`, a transfer that an earlier day listed
+ * as unfinished is not missing from the day on which it was paid.
  */
 export function findUnlisted(
-  bench: Workbench,
+  workspace: Workspace,
   period: Period,
   scope: Scope,
   rememberedSince: number,
   isFetched: boolean,
 ): Promise<unknown> {
-  return bench.sql.query(FIND, [
-    bench.importId,
-    bench.account,
+  return workspace.sql.query(FIND, [
+    workspace.importId,
+    workspace.account,
     new Date(period.from),
     new Date(period.to),
     new Date(period.listsFrom),

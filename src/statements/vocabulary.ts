@@ -1,3 +1,4 @@
+/** Maps the words in a statement's status and type columns to their meanings. */
 import { ROW_STATES, ROW_TYPES, type RowState, type RowType, type StatementOverride } from '../adapter/statement.js';
 
 type Words<Meaning extends string> = Partial<Record<Meaning, string[]>> | undefined;
@@ -40,7 +41,7 @@ function lookup<Meaning extends string>(meanings: readonly Meaning[], lists: Wor
 export const statusLookup = (...mappings: StatementOverride[]): Lookup<RowState> =>
   lookup(ROW_STATES, [
     ...mappings.map(({ statuses }) => statuses),
-    // The rest of such a payment stays paid.
+    // A partly refunded payment still counts as paid.
     { paid: ['partial* refund*'] },
     COMMON_STATUSES,
   ]);

@@ -1,9 +1,9 @@
-/** What a row says of the wallet, beside the transfer that it lists: the fee, the running balance and the settlement. */
+/** Reads a row's figures about the wallet: the fee, the running balance, and the amount after any conversion. */
 import type { Column } from '../adapter/statement.js';
 import { isCurrency } from '../domain/money.js';
 import type { CellReader, Row } from './cells.js';
 
-/** Signed decimals, but for `settled`. */
+/** The figures are signed decimals, except `settled`, which is unsigned. */
 export type WalletFigures = {
   /** The wallet's currency, which is the row's unless the provider converted it. */
   wallet_currency: string;

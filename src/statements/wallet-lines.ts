@@ -1,13 +1,16 @@
-/** Turns an import's rows into the lines that the ledger keeps: signed, in their wallet, and with each fee on its own. */
+/**
+ * Turns an import's rows into ledger lines. Each line has a signed amount and a wallet, and each fee gets a line of its
+ * own.
+ */
 import type { Account } from '../accounts/account.js';
 import type { TransferType } from '../domain/observation.js';
 import { Problem } from '../domain/problem.js';
 import { walletId } from '../domain/transfer/transfer.js';
 import { COLLECTION_WALLET, chooseWallet, walletsOf } from '../float/wallets.js';
 import { StatementError } from './errors.js';
-import type { Workbench } from './staging.js';
+import type { Workspace } from './staging.js';
 
-const TRANSFER_ROWS = ({ rows }: Workbench) => `
+const transferRows = ({ rows }: Workspace) => `
   select r.n, r.at, r.id as their_id, r.id_hash, r.wallet_currency as currency, r.fee, r.balance, t.id as transfer_id,
     case when s.verdict = 'fees' then 'fee' when s.is_reversal then 'reversal' else 'principal' end as kind,
     way.sign * coalesce(r.settled, r.amount) as amount,
@@ -20,7 +23,7 @@ const TRANSFER_ROWS = ({ rows }: Workbench) => `
   where r.state in ('paid', 'reversed')`;
 
 // A fee's row has the id of its payment's row, or names that among its references.
-const ASIDE_ROWS = ({ asides }: Workbench) => `
+const asideRows = ({ asides }: Workspace) => `
   select distinct on (a.id, a.at, a.kind, a.amount, a.wallet_currency, a.balance, a.label)
     a.n, a.at, a.id, null, a.wallet_currency, a.fee, a.balance, coalesce(fee_of.transfer_id, (
       select min(id) from transfers where a.kind = 'fee' and receipt = any(a.id || a.refs) and account_id = $2
@@ -33,13 +36,13 @@ const ASIDE_ROWS = ({ asides }: Workbench) => `
   ) fee_of using (n)
   order by a.id, a.at, a.kind, a.amount, a.wallet_currency, a.balance, a.label, a.n`;
 
-// A column that is empty in places, or the same all the way down, is no running balance.
-const build = (bench: Workbench) => `
-  insert into ${bench.lines}
-  with listed as materialized (${TRANSFER_ROWS(bench)}), reversed as materialized (
+// A balance column is used only if it is filled on every row and changes. Otherwise it is not a running balance.
+const build = (workspace: Workspace) => `
+  insert into ${workspace.lines}
+  with listed as materialized (${transferRows(workspace)}), reversed as materialized (
     select their_id from listed where kind = 'reversal'
   ), all_rows as materialized (
-    select * from listed union all (${ASIDE_ROWS(bench)})
+    select * from listed union all (${asideRows(workspace)})
   ), running as (
     select currency, bool_and(balance is not null) and (count(*) = 1 or min(balance) < max(balance)) as runs
     from all_rows where amount <> 0 group by currency
@@ -60,7 +63,7 @@ const build = (bench: Workbench) => `
 export type WalletChoice = { wallet?: string | undefined; only?: TransferType[] | undefined };
 
 /** Each currency of the lines, with the wallet that most of the file's transfers in it went through. */
-const CURRENCIES = ({ lines, links }: Workbench) => `
+const currenciesInLines = ({ lines, links }: Workspace) => `
   select currency, (
     select mode() within group (order by t.wallet) from ${links} link join transfers t on t.id = link.transfer_id
     where t.account_id = $1 and t.currency = listed.currency and t.wallet like '%/%'
@@ -88,14 +91,16 @@ function walletFor(
 
 /** Fills the workbench's `lines`. Resolves with the wallet of each currency that they are in. */
 export async function buildLines(
-  bench: Workbench,
+  workspace: Workspace,
   account: Account,
   choice: WalletChoice,
 ): Promise<Map<string, string>> {
-  const { sql, importId, lines, asides } = bench;
+  const { sql, importId, lines, asides } = workspace;
   await sql.query(`analyze ${asides}`);
-  await sql.query(build(bench), [importId, account.id]);
+  await sql.query(build(workspace), [importId, account.id]);
   await sql.query(`analyze ${lines}`);
-  const found = await sql.query<{ currency: string; commonest: string | null }>(CURRENCIES(bench), [account.id]);
+  const found = await sql.query<{ currency: string; commonest: string | null }>(currenciesInLines(workspace), [
+    account.id,
+  ]);
   return new Map(found.map(({ currency, commonest }) => [currency, walletFor(account, currency, commonest, choice)]));
 }

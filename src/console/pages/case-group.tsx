@@ -1,6 +1,6 @@
 import { z } from 'zod';
 import { waitingOn } from '../../cases/decision-store.js';
-import { askAboutGroup, closeGroup, countClosable, MOST_CLOSED_AT_ONCE, redeliverGroup } from '../../cases/groups.js';
+import { closeGroup, countClosable, MOST_CLOSED_AT_ONCE, queryGroup, redeliverGroup } from '../../cases/groups.js';
 import { casesIn, causeOf, type GroupSummary, openGroups } from '../../cases/queue.js';
 import { CASE_KINDS, type CaseKind } from '../../domain/transfer/case-kinds.js';
 import { read, reason, rowId } from '../forms.js';
@@ -68,7 +68,7 @@ function GroupActions({
 function groupActions(site: Site): void {
   const { gateway } = site;
   site.action('/case-groups/ask', async ({ values, by }) => {
-    const asked = await askAboutGroup(gateway, read(asSeen, values), by);
+    const asked = await queryGroup(gateway, read(asSeen, values), by);
     return `The provider is being asked about ${counted(asked, 'transfer')}. Each case closes as its answer settles it.`;
   });
   site.action('/case-groups/redeliver', async ({ values, by }) => {

@@ -1,7 +1,8 @@
 /** The Float page's forms: one operator proposes an entry, and another approves it. */
 import { z } from 'zod';
 import { approveFloat, proposeFloat, rejectFloat } from '../../cases/float-entries.js';
-import { describeEntry, ENTRY_KINDS, type Entry, existingEntry } from '../../float/entries.js';
+import { type Entry, existingEntry } from '../../float/entries.js';
+import { describeEntry, ENTRY_KINDS } from '../../float/entry-terms.js';
 import { read, rowId } from '../forms.js';
 import { ApprovalForm } from '../parts/approval.js';
 import { Ago, Time } from '../parts/bits.js';

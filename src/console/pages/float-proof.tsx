@@ -4,7 +4,7 @@ import { JOURNAL_COLUMNS, journalRows } from '../../float/journal.js';
 import { proveFloat } from '../../float/proof.js';
 import { csvOf } from '../../statements/csv.js';
 import { readBounds } from '../../statements/period.js';
-import { daysBeginIn } from '../../statements/reader.js';
+import { statementZoneOf } from '../../statements/time-zone.js';
 import { day, read } from '../forms.js';
 import { Empty } from '../parts/bits.js';
 import { Field, Filters, Select } from '../parts/form.js';
@@ -27,7 +27,7 @@ export function floatProofPage(site: Site): void {
       to = dateOf(clock()),
       from = `${to.slice(0, 8)}01`,
     } = read(query, ctx.query);
-    const timeZone = daysBeginIn(gateway.account(account));
+    const timeZone = statementZoneOf(gateway.account(account));
     return { account, from, to, timeZone, bounds: readBounds({ from, to }, timeZone) };
   }
 

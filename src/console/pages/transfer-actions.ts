@@ -1,7 +1,7 @@
 /** The forms of a transfer's page. */
 import { z } from 'zod';
 import { approve, existingDecision, propose, reject } from '../../cases/decisions.js';
-import { askProvider, cancelTransfer, redeliverEvent } from '../../cases/interventions.js';
+import { cancelTransfer, queryProvider, redeliverEvent } from '../../cases/interventions.js';
 import { ACTIONS, type Action, type Ruling } from '../../cases/rulings.js';
 import { read, reason, rowId, ticked, type Values } from '../forms.js';
 import type { Site } from '../site.js';
@@ -33,7 +33,7 @@ export function transferActions(site: Site): void {
   const { gateway } = site;
 
   site.action('/transfers/:id/ask', async ({ params, by }) => {
-    await askProvider(gateway, await existingTransfer(gateway, params.id), by);
+    await queryProvider(gateway, await existingTransfer(gateway, params.id), by);
     return 'The provider is being asked. Its answer will appear under "What happened".';
   });
 

@@ -1,5 +1,5 @@
 import { type Decision, decisionsOn } from '../../cases/decision-store.js';
-import { mayAsk, mayCancel } from '../../cases/interventions.js';
+import { mayCancel, mayQuery } from '../../cases/interventions.js';
 import { type Case, nextInGroup, openCasesOf } from '../../cases/queue.js';
 import { Problem } from '../../domain/problem.js';
 import { CASE_KINDS } from '../../domain/transfer/case-kinds.js';
@@ -40,7 +40,7 @@ const OpenCase = ({ found, transfer }: { found: Case; transfer: Transfer }) => (
 );
 
 function Actions({ gateway, transfer }: { gateway: Gateway; transfer: Transfer }) {
-  const [ask, cancel] = [mayAsk(gateway, transfer), mayCancel(gateway, transfer)];
+  const [ask, cancel] = [mayQuery(gateway, transfer), mayCancel(gateway, transfer)];
   if (!useMayAct() || !(ask || cancel)) return null;
   return (
     <Card title="Actions">

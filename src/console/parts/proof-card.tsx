@@ -1,5 +1,5 @@
 import { currencyOf, figureOf } from '../../float/figures.js';
-import { MOVEMENTS, partingInWords, type WalletProof } from '../../float/proof.js';
+import { divergenceInWords, MOVEMENTS, type WalletProof } from '../../float/proof.js';
 import { capitalised, grouped, withPlainTimes } from '../words.js';
 import { Badge, TransferLink } from './bits.js';
 
@@ -24,7 +24,7 @@ export function ProofCard({ proof }: { proof: WalletProof }) {
       </div>
       {parts_at && (
         <p>
-          {withPlainTimes(partingInWords(wallet, parts_at, groupedSum))}{' '}
+          {withPlainTimes(divergenceInWords(wallet, parts_at, groupedSum))}{' '}
           {parts_at.transfer_id && <TransferLink id={parts_at.transfer_id}>See the transfer</TransferLink>}
         </p>
       )}

@@ -1,28 +1,28 @@
-/** Fetches one day's statement, and gives it to the same import as a file. */
+/** Fetches one day's statement from the provider, and imports it in the same way as a file. */
 import { DateTime } from 'luxon';
 import type { Account } from '../../accounts/account.js';
 import type { StatementFeed } from '../../adapter/lists.js';
 import { requestQueries } from '../../domain/queries/query-schedule.js';
 import { HOUR, MINUTE } from '../../domain/time.js';
 import type { Gateway } from '../../runtime/gateway.js';
-import { inTurns } from '../cases.js';
+import { inChunks } from '../cases.js';
 import { StatementError } from '../errors.js';
 import { importFrom, type Summary } from '../import.js';
-import { daysBeginIn } from '../reader.js';
+import { statementZoneOf } from '../time-zone.js';
 import { dropUnsaved, entriesOf, type Job, save, walletsOf } from './job.js';
 import { fetchPages } from './pages.js';
 
 /** A cursor that is older than this, or that has failed this often, may have expired. */
 const STALE_AFTER = 6 * HOUR;
 const MOST_FAILURES = 3;
-/** With more breaks than this something else is wrong, and queries would not mend it. */
+/** More breaks than this point to a general fault, which querying each transfer would not fix. */
 const MOST_QUERIES = 1000;
 
 export const FROM_THE_START = { stage: 'fetch', cursor: null, pages: 0 } as const;
 
 /** The day of the account's statements that a moment lies in. */
 export function dayAround(account: Account, time: number): { from: Date; to: Date } {
-  const start = DateTime.fromMillis(time, { zone: daysBeginIn(account) }).startOf('day');
+  const start = DateTime.fromMillis(time, { zone: statementZoneOf(account) }).startOf('day');
   return { from: start.toJSDate(), to: start.plus({ days: 1 }).toJSDate() };
 }
 
@@ -36,7 +36,7 @@ export function feedOf({ id, provider, config }: Account): StatementFeed {
 async function match(gateway: Gateway, account: Account, job: Job): Promise<Summary[]> {
   const { name, covers, listsReversals = false, lagMs } = feedOf(account);
   const [from, to] = [+job.from, +job.to];
-  // What the provider may not have listed yet is at the edge, and not missing.
+  // The provider's list lags. A transfer that is too recent to be listed is reported as `at_edge`, not as missing.
   const slack = { from: MINUTE, to: Math.max(MINUTE, to + lagMs - gateway.clock()) };
   const period = { from, to, listsFrom: from, slack };
   const summaries: Summary[] = [];
@@ -44,7 +44,7 @@ async function match(gateway: Gateway, account: Account, job: Job): Promise<Summ
     const source = {
       layout: { name, covers },
       listsReversals,
-      timeZone: daysBeginIn(account),
+      timeZone: statementZoneOf(account),
       hasReceipts: false,
       savedAt: to,
       entries: () => entriesOf(gateway.database, job, wallet),
@@ -55,7 +55,10 @@ async function match(gateway: Gateway, account: Account, job: Job): Promise<Summ
   return summaries;
 }
 
-/** A statement changes no transfer, but the provider's answer to a query may. Resolves with whether any was requested. */
+/**
+ * Queues a query for each transfer with a break. A statement never changes a transfer, but the answer to a query may.
+ * Resolves with whether any query was queued.
+ */
 async function queryBreaks({ database, writer }: Gateway, summaries: Summary[]): Promise<boolean> {
   const broken = await database.query<{ id: string }>(
     `select distinct transfer_id as id from statement_rows
@@ -63,15 +66,15 @@ async function queryBreaks({ database, writer }: Gateway, summaries: Summary[]):
      limit ${MOST_QUERIES}`,
     [summaries.map(({ import_id }) => import_id)],
   );
-  await inTurns(broken, ({ id }) =>
+  await inChunks(broken, ({ id }) =>
     writer.submit({ ids: [id], decide: (draft) => requestQueries(draft, draft.edit(id)) }),
   );
   return broken.length > 0;
 }
 
 /**
- * Takes a leased job on from its checkpoint. A planned day whose breaks brought queries is matched once more, after
- * they have been answered, which closes the cases that they settled.
+ * Continues a leased job from its checkpoint. If a scheduled day's breaks led to queries, the day is matched once more
+ * after they have been answered, which closes the cases that the answers settled.
  */
 export async function fetchDay(gateway: Gateway, job: Job, stop: AbortSignal): Promise<Summary[]> {
   const { database, clock } = gateway;

@@ -1,4 +1,7 @@
-/** A report can be far larger than a reply may be, so it goes to disk, and is read from there as any file is. */
+/**
+ * Downloads a provider's report. It can be far too large for memory, so it is saved to disk and read like an uploaded
+ * file.
+ */
 import { createWriteStream } from 'node:fs';
 import { mkdtemp, rm } from 'node:fs/promises';
 import { tmpdir } from 'node:os';

@@ -15,7 +15,7 @@ export type Job = {
   pages: number;
   failures: number;
   touchedAt: Date;
-  /** Null where only a command wants it. */
+  /** When the schedule next runs the job. Null for a job that only `momogate statements fetch` requested. */
   dueAt: Date | null;
   lease: string;
 };
@@ -46,10 +46,10 @@ export async function save(database: Database, now: number, job: Job): Promise<v
 }
 
 /** Keeps the lease for as long as the work takes, and then ends it. */
-export async function holding<Result>(database: Database, { id, lease }: Job, work: () => Promise<Result>) {
+export async function withLease<Result>(database: Database, { id, lease }: Job, work: () => Promise<Result>) {
   const setEnd = (end: string) =>
     database.query(`update statement_fetches set leased_until = ${end} where id = $1 and lease = $2`, [id, lease]);
-  // A renewal that fails is made good by the next, or shows when the job is saved.
+  // A failed renewal can be ignored: either the next one succeeds, or `save` finds that the lease was lost.
   const renewal = setInterval(() => void setEnd(LEASE_END).catch(() => undefined), LEASE / 4);
   try {
     return await work();
@@ -59,7 +59,7 @@ export async function holding<Result>(database: Database, { id, lease }: Job, wo
   }
 }
 
-/** Drops what was stored of the pages after the checkpoint. */
+/** Deletes the stored pages that come after the job's checkpoint, since they will be fetched again. */
 export const dropUnsaved = (database: Database, { id, lease, pages }: Job): Promise<unknown> =>
   database.query(
     `delete from statement_pages where fetch_id = $1 and page >= $3
@@ -79,7 +79,7 @@ export async function walletsOf(database: Database, { id }: Job): Promise<string
   return (await database.query<{ wallet: string }>(text, [id])).map(({ wallet }) => wallet);
 }
 
-/** Numbered as the rows of one file would be. */
+/** Yields the stored entries, numbered as if they were the rows of one file. */
 export async function* entriesOf(database: Database, job: Job, wallet: string): AsyncGenerator<Entry> {
   let n = 0;
   for (let after = '0'; ; ) {

@@ -14,8 +14,11 @@ import { entryOf } from './rows.js';
 
 const AT_ONCE = 500;
 const MOST_PAGES = 100_000;
-const BREATHER_MS = 100;
-/** A page takes only a turn that nothing else is waiting for. After this long it queues for one, so it is never starved. */
+const RETRY_MS = 100;
+/**
+ * At first a page is fetched only when the account's rate limit has room to spare, so that transfers come first. After
+ * this long it queues like any other call, so that it is never starved.
+ */
 const YIELDS_FOR = 30 * SECOND;
 const QUEUES_FOR = 5 * SECOND;
 const GIVES_UP_AFTER = 10 * MINUTE;
@@ -44,10 +47,10 @@ async function nextPage(gateway: Gateway, account: Account, job: Job, stop: Abor
       if (!(error instanceof Throttled)) throw error;
     });
     const isStuck = page?.next !== undefined && page.next === cursor;
-    if (page && ((isStuck && !page.waitMs) || job.pages >= MOST_PAGES))
-      throw new Error("The provider's list does not end");
+    const isEndless = (isStuck && !page.waitMs) || job.pages >= MOST_PAGES;
+    if (page && isEndless) throw new Error("The provider's list does not end");
     if (page && !isStuck) return page;
-    await sleep(page?.waitMs ?? BREATHER_MS, undefined, { signal: stop });
+    await sleep(page?.waitMs ?? RETRY_MS, undefined, { signal: stop });
   }
   throw new Error('The account is paused or throttled, or the provider is still making the statement');
 }

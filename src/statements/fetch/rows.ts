@@ -1,10 +1,9 @@
-/** From a row that an adapter gives to the entry that the same row in a file would give. */
+/** Converts a row that an adapter fetched into the entry that the same row in a file would give. */
 import type { StatementRow } from '../../adapter/lists.js';
 import type { Money } from '../../domain/money.js';
 import { SECOND } from '../../domain/time.js';
+import { LONGEST_ID } from '../cells.js';
 import { ASIDES, type Entry, INWARD } from '../entries.js';
-
-const LONGEST_ID = 255;
 
 const unsigned = ({ amount }: Money) => amount.replace('-', '');
 

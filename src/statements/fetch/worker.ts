@@ -1,4 +1,7 @@
-/** Plans each account's days, and fetches each once its provider's lag has passed, on one instance. */
+/**
+ * Schedules a job for each day of each account. One instance runs it, once the provider's list for that day is
+ * complete.
+ */
 import type { Account } from '../../accounts/account.js';
 import { isFetched } from '../../accounts/lists.js';
 import { backoff, DAY, HOUR, MINUTE } from '../../domain/time.js';
@@ -6,9 +9,9 @@ import type { Gateway } from '../../runtime/gateway.js';
 import { maskNumbers } from '../../runtime/log.js';
 import { ClaimLoop, type Worker } from '../../worker/claim-loop.js';
 import { dayAround, feedOf, fetchDay } from './day.js';
-import { claimWhere, holding, type Job, save, TakenOver } from './job.js';
+import { claimWhere, type Job, save, TakenOver, withLease } from './job.js';
 
-/** How long after it was due a statement that has not come is alerted on. */
+/** An alert is raised if a statement has still not been fetched this long after it was due. */
 const GRACE = 6 * HOUR;
 
 const PLAN_DAY = `
@@ -17,7 +20,7 @@ const PLAN_DAY = `
 
 const FORGET = `delete from statement_fetches where account_id = $1 and due_at is null and touched_at < $2`;
 
-// An account's days are fetched one at a time, since each is judged beside its neighbours.
+// An account's days are fetched one at a time, because matching a day uses the imports of the days around it.
 const CLAIM = claimWhere(`account_id = $1 and due_at <= $2 and not exists (
   select from statement_fetches other where other.account_id = $1 and other.leased_until > now())`);
 
@@ -57,13 +60,13 @@ async function run(gateway: Gateway, job: Job, stop: AbortSignal): Promise<void>
 
 export function fetchWorker(gateway: Gateway): Worker {
   const stopping = new AbortController();
-  /** When each account is next looked at. */
-  const restsUntil = new Map<string, number>();
+  /** When to check each account for a due job again. */
+  const nextCheckAt = new Map<string, number>();
 
   async function claim(id: string) {
     await planDays(gateway, gateway.account(id));
     const [job] = await gateway.database.query<Job>(CLAIM, [id, new Date(gateway.clock())]);
-    if (!job) restsUntil.set(id, gateway.clock() + Math.min(MINUTE, gateway.setup.policy.maxIntervalMs));
+    if (!job) nextCheckAt.set(id, gateway.clock() + Math.min(MINUTE, gateway.setup.policy.maxIntervalMs));
     return job ? [{ lane: id, job }] : [];
   }
 
@@ -71,9 +74,9 @@ export function fetchWorker(gateway: Gateway): Worker {
     lanes: () =>
       [...gateway.setup.accounts.values()]
         .filter(isFetched)
-        .flatMap(({ id }) => ((restsUntil.get(id) ?? 0) <= gateway.clock() ? { key: id, room: 1 } : [])),
+        .flatMap(({ id }) => ((nextCheckAt.get(id) ?? 0) <= gateway.clock() ? { key: id, room: 1 } : [])),
     claim: async (lanes) => (await Promise.all(lanes.map(({ key }) => claim(key)))).flat(),
-    run: ({ job }) => holding(gateway.database, job, () => run(gateway, job, stopping.signal)),
+    run: ({ job }) => withLease(gateway.database, job, () => run(gateway, job, stopping.signal)),
     onError: (error) => gateway.report('Fetching a statement', error),
   });
   return {

@@ -1,4 +1,4 @@
-/** From the elements of a worksheet to its rows. */
+/** Turns the XML elements of a worksheet into rows. */
 import { DAY, SECOND } from '../../domain/time.js';
 import { type Cell, hiddenRows } from './cell.js';
 import { type Element, tooLarge } from './workbook-parts.js';
@@ -13,7 +13,7 @@ const MOST_CHARACTERS = 200_000_000;
 const DAYS_TO_YEAR_9999 = 2_950_000;
 const NUMBER = /^[-+]?(\d{1,40}(\.\d{0,40})?|\.\d{1,40})(e[-+]?\d\d?)?$/i;
 
-/** A cell holds 15 digits. A file may spell out its binary form, as in 1250.0999999999999. */
+/** A spreadsheet shows 15 digits, but its file may hold the binary value in full, such as 1250.0999999999999. */
 const AS_SHOWN = new Intl.NumberFormat('en', { maximumSignificantDigits: 15, useGrouping: false });
 
 const columnNumber = (address: string) =>
@@ -49,7 +49,7 @@ function checkSize(rows: number, columns: number, characters: number): void {
   if (characters > MOST_CHARACTERS) throw tooLarge('its cells hold over 200 MB of text');
 }
 
-/** A row or cell with no address follows the one before it. Empty rows are given too, except at the end. */
+/** A row or cell without an address follows the one before it. Empty rows are yielded too, except at the end. */
 export async function* sheetRows(batches: AsyncIterable<Element[]>, shared: Shared): AsyncGenerator<Cell[]> {
   let cells: Cell[] = [];
   let stored = '';

@@ -7,7 +7,10 @@ import { CsvError, type Options, parse } from 'csv-parse';
 import { type Cell, TableError } from './cell.js';
 import { openWorkbook } from './workbook.js';
 
-/** One way to read the file: a sheet, or text split at one separator. The header shows which is right. */
+/**
+ * One possible reading of the file: a sheet, or the text split at one separator. The caller picks by finding the
+ * header.
+ */
 export type Table = {
   sheet?: string;
   /** The rows among which the header must be. */
@@ -21,7 +24,7 @@ const SEPARATORS = [',', ';', '\t', '|'];
 const FIRST_BYTES = 64;
 const MAGIC = { zip: 'PK\x03\x04', gzip: '\x1f\x8b' };
 
-/** Files that are given in place of a table, by how they start. */
+/** Files that people upload by mistake, recognised by their first bytes. */
 const NOT_TABLES: [RegExp, string][] = [
   [/^\xd0\xcf.\xe0/s, 'This is an old .xls file, or a workbook with a password. Save it as plain .xlsx or CSV.'],
   [/^(\x89PNG|\xff\xd8\xff|GIF8[79]a|RIFF.{4}WEBP|\0.{3}ftyp)/s, 'This is a picture. Export the rows as CSV or .xlsx.'],

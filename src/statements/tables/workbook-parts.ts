@@ -1,4 +1,6 @@
-/** A workbook is a zip file of XML parts. This reads them as streams, within limits that a crafted file cannot pass. */
+/**
+ * A workbook is a zip file of XML parts. This streams them, with limits so that a crafted file cannot exhaust memory.
+ */
 import { SaxesParser } from 'saxes';
 import yauzl from 'yauzl';
 import { TableError } from './cell.js';
@@ -39,7 +41,7 @@ export class Parts {
     private readonly entries: Map<string, yauzl.Entry>,
   ) {}
 
-  /** The stated sizes can be trusted, because the library fails a part that outgrows its own. */
+  /** The sizes that the zip file states can be trusted, because the library fails any part that turns out larger. */
   static async open(path: string): Promise<Parts> {
     const zip = await yauzl.openPromise(path, { autoClose: false });
     try {

@@ -1,6 +1,6 @@
 /**
- * Keeps people out of an import's working tables. What has to be compared there is hashed under a key that only the
- * importing process has, so a backup that catches the tables gives nothing away.
+ * Keeps personal data out of an import's working tables. Values that must be compared there are hashed under a key that
+ * only the importing process has, so a backup that includes those tables reveals nothing.
  */
 import { randomBytes } from 'node:crypto';
 import type { Sql } from '../db/database.js';
@@ -17,14 +17,17 @@ const KNOWN_NAMES = `
       or exists (select from transfers where receipt = spelling collate "C" and account_id = $1 offset 0)
       or exists (select from transfers where provider_reference = spelling collate "C" and account_id = $1 offset 0)))`;
 
-/** Those of the references that name one of the account's transfers. Any other may be what a payer typed. */
+/**
+ * Returns the references that identify one of the account's transfers. Any other may be text that a payer typed, and
+ * must not be stored.
+ */
 export async function knownNames(sql: Sql, account: string, references: string[]): Promise<Set<string>> {
   const names = [...new Set(references)].filter((name) => name && !name.includes('\0'));
   const known = names.length > 0 ? await sql.query<{ name: string }>(KNOWN_NAMES, [account, names]) : [];
   return new Set(known.map(({ name }) => name));
 }
 
-export class Disguise {
+export class Pseudonyms {
   private readonly key = new DataKey(randomBytes(32).toString('hex'));
   /** For each way in which the file shows numbers: how many digits stand before the stars, and how many after. */
   private readonly masks = new Map<string, [start: number, end: number]>();
@@ -33,7 +36,7 @@ export class Disguise {
     return this.key.hash('statement', text).toString('base64', 0, 12);
   }
 
-  /** Of a number as the file shows it: whole, in its national spelling, or with stars for some digits. */
+  /** Hashes a phone number as the file shows it: whole, in its national spelling, or with stars for some digits. */
   shownPhone(shown: string): string {
     const parts = shown.replace(/^0+/, '').split(/\*+/);
     const [start = '', end = ''] = parts.length > 1 ? [parts[0], parts.at(-1)] : ['', parts[0]];
