@@ -87,6 +87,7 @@ const FLOWS: Flow[] = [
     can: afterwards,
     unguarded: true,
     afterLostReply: 'nothing',
+    listedOncePaid: true,
   },
   {
     name: 'payout',

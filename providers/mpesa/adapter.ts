@@ -230,11 +230,17 @@ async function askBalance(daraja: Daraja): Promise<'by_callback'> {
 }
 
 async function register(daraja: Daraja): Promise<string> {
-  if (!daraja.settings.initiator_name) {
-    throw new Error('C2B payments are checked with Transaction Status. Set initiator_name and its credential first.');
+  const { initiator_name, pull_number } = daraja.settings;
+  if (!initiator_name && !pull_number) {
+    throw new Error(
+      'C2B payments are checked with Transaction Status. Set initiator_name and its credential first, ' +
+        'or set pull_number to register the Pull API alone.',
+    );
   }
-  const urls = await registerUrls(daraja);
-  return daraja.settings.pull_number ? `${urls} ${await registerPull(daraja)}` : urls;
+  const done: string[] = [];
+  if (initiator_name) done.push(await registerUrls(daraja));
+  if (pull_number) done.push(await registerPull(daraja));
+  return done.join(' ');
 }
 
 function read({ body, suffix, own }: RawCall, settings: Settings): Reading {

@@ -56,12 +56,18 @@ const balances = (available: Mills) =>
   'Working Account|KES|0.00|0.00|0.00|0.00&' +
   `Utility Account|KES|${toMajor(available + 1_500_000n, 2)}|${toMajor(available, 2)}|1500.00|0.00`;
 
-/** `c2b` is the version of that product which the app was given. */
-export function mpesaProtocol({ c2b = 'v2' }: { c2b?: Registration['version'] } = {}): Protocol {
-  const registration: Registration = { version: c2b };
+type Options = {
+  /** The version of the C2B product that the Daraja app was given. */
+  c2b?: Registration['version'];
+  /** Plays an account that has already registered for the Pull API. */
+  pull?: boolean;
+};
+
+export function mpesaProtocol({ c2b = 'v2', pull = false }: Options = {}): Protocol {
+  const registration: Registration = { version: c2b, pull };
   const request = { amount: '1500', currency: 'KES', phone: '+254712000345' };
   return {
-    settings: SETTINGS,
+    settings: { ...SETTINGS, ...(pull && { pull_number: '0722000111' }) },
     flows: [
       {
         name: 'STK push',
@@ -69,6 +75,7 @@ export function mpesaProtocol({ c2b = 'v2' }: { c2b?: Registration['version'] } 
         can: ['late_success', 'refund'],
         amountNotReported: true,
         afterLostReply: 'callback',
+        listedOncePaid: pull,
         unguarded: true,
       },
       { name: 'B2C payout', request: { type: 'payout', ...request }, can: ['late_success', 'reverse'] },

@@ -124,6 +124,8 @@ export type Traits = {
   amountNotReported?: boolean;
   /** With the reply lost, no status call can find it: only its callback can (`callback`), or nothing (`nothing`). */
   afterLostReply?: 'callback' | 'nothing';
+  /** An exception to `afterLostReply`: once it is paid, the provider lists it under the merchant's key. */
+  listedOncePaid?: boolean;
   /** A request that may have arrived cannot safely be sent again, so one that never arrived is never settled. */
   unguarded?: boolean;
   /** No status call reports on it. */

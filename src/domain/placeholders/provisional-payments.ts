@@ -81,11 +81,16 @@ export function onIncoming(draft: Draft, observation: Observation & Incoming, re
 /** Whether this collection of ours could be the same money as the payment. */
 export function couldBeIt(rival: Transfer, payment: Transfer): boolean {
   if (!awaitsReceiptOf(rival, payment)) return false;
-  const { payer, paidAt = payment.createdAt } = payment.incoming ?? {};
+  const payer = payment.incoming?.payer;
   if (!rival.phone || (payer && !couldBe(rival.phone, payer))) return false;
-  const promptedAt = mainAttempt(rival).sends.firstAt ?? 0;
-  const near = [paidAt, payment.createdAt].some((time) => Math.abs(time - promptedAt) < PROMPT_LIFETIME);
-  return rival.status === 'pending' || (rival.facts.moved !== undefined && near);
+  return rival.status === 'pending' || wasPaidAround(rival, payment);
+}
+
+/** Whether our collection is paid, and its payer was prompted at about the time of the payment. */
+function wasPaidAround(ours: Transfer, { incoming, createdAt }: Transfer): boolean {
+  const promptedAt = mainAttempt(ours).sends.firstAt ?? 0;
+  const isNear = (time: number) => Math.abs(time - promptedAt) < PROMPT_LIFETIME;
+  return ours.facts.moved !== undefined && (isNear(incoming?.paidAt ?? createdAt) || isNear(createdAt));
 }
 
 const awaitsReceiptOf = (ours: Transfer, { amount, currency }: Transfer): boolean =>
@@ -115,9 +120,8 @@ export function claimIncoming(
   if (!incoming?.vouched || !awaitsClaim(payment)) return undefined;
   const holderId = incoming.refs.map((ref) => draft.ownerOf(account, ref)).find(Boolean);
   // By name, whatever its status or age: one that failed here can still have been paid.
-  const twin = incoming.mayBe
-    .flatMap((ref) => draft.peek(draft.ownerOf(account, ref)) ?? [])
-    .find((named) => awaitsReceiptOf(named, payment));
+  const named = incoming.mayBe.flatMap((ref) => draft.peek(draft.ownerOf(account, ref)) ?? []);
+  const twin = named.find((ours) => awaitsReceiptOf(ours, payment));
   const sameAs = holderId ?? twin?.id;
   if (sameAs) {
     giveUpTo(draft, payment, sameAs);
@@ -130,7 +134,11 @@ export function claimIncoming(
     return holderId ? undefined : { transferId: sameAs, success };
   }
 
-  const blocker = incoming.approved ? undefined : rivals.find((rival) => couldBeIt(rival, payment));
+  // A collection that it names may hold a receipt that only a forged callback gave, and so be this very money.
+  const lookAlike =
+    rivals.find((rival) => couldBeIt(rival, payment)) ??
+    named.find((ours) => ours.amount === payment.amount && wasPaidAround(ours, payment));
+  const blocker = incoming.approved ? undefined : lookAlike;
   if (blocker || !appId) {
     const age = draft.now - payment.createdAt;
     const pause = Math.min(Math.max(shortestGap(draft.policy), age / 4), draft.policy.maxIntervalMs);

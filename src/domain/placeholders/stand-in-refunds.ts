@@ -8,7 +8,7 @@ import type { Target } from '../news/report.js';
 import type { Observation } from '../observation.js';
 import { requestQueries } from '../queries/query-schedule.js';
 import { rebalance } from '../settlement/sums.js';
-import { isInFlight, isUnanswered, mayBeAtProvider, newAttempt } from '../transfer/attempt.js';
+import { isUnanswered, mayBeAtProvider, newAttempt } from '../transfer/attempt.js';
 import type { Draft } from '../transfer/draft.js';
 import { mainAttempt, newTransfer, type Transfer } from '../transfer/transfer.js';
 
@@ -33,6 +33,16 @@ function addRefund(draft: Draft, collection: Transfer, theirId: string, amount: 
 
 const targetOf = (transfer: Transfer): Target => ({ transfer, attempt: mainAttempt(transfer) });
 
+/** Operators found this refund paid, and the provider's id for it is still unknown. */
+const wasPaidOnOperatorsWord = (refund: Transfer): boolean =>
+  refund.status === 'succeeded' &&
+  refund.outcomeSource === 'operator' &&
+  mainAttempt(refund).refs.every(({ kind }) => kind === 'key' || kind === 'receipt');
+
+/** An entry that failed, or that carries another refund's key, is not the refund that operators found paid. */
+const mayBeVouchedFor = ({ kind, about }: Observation): boolean =>
+  (kind === 'pending' || kind === 'succeeded') && about.every((ref) => ref.kind !== 'key');
+
 /** The refund that news under an unknown id belongs to. Undefined while that cannot be told. */
 export function placeUnknownRefund(draft: Draft, collection: Transfer, observation: Observation): Target | undefined {
   const stated = 'amount' in observation && typeof observation.amount === 'object' ? observation.amount : undefined;
@@ -44,16 +54,11 @@ export function placeUnknownRefund(draft: Draft, collection: Transfer, observati
   const standIn = sameAmount.find(
     ({ origin, reversed }) => origin === 'stand_in' && reversed === 0n && observation.kind === 'succeeded',
   );
-  // One of ours whose reply is outstanding or lost may be this very refund.
-  const ours = sameAmount.find((refund) => refund.status === 'pending' && isUnanswered(mainAttempt(refund)));
-  if (ours) {
-    const attempt = mainAttempt(ours);
-    // A resend will tell its id, where one is allowed. Otherwise the amount is all that there is to go by.
-    if (isInFlight(attempt, draft.now) || attempt.step?.resend !== 'never') return undefined;
-    // An older refund that failed says nothing of ours, which may still have been paid.
-    if (observation.kind === 'pending' || observation.kind === 'succeeded') return targetOf(draft.edit(ours.id));
-    return undefined;
-  }
+  // An equal refund of ours that has had no answer may be this one. The amount is no proof of that, so nothing is
+  // booked until ours is settled: by an entry that carries its key, by a resend, or by operators.
+  if (sameAmount.some((refund) => refund.status === 'pending' && isUnanswered(mainAttempt(refund)))) return undefined;
+  const settledByHand = mayBeVouchedFor(observation) ? sameAmount.find(wasPaidOnOperatorsWord) : undefined;
+  if (settledByHand) return targetOf(draft.edit(settledByHand.id));
   const known = standIn ?? draft.peek(outsideRefundId(collection.id, theirId));
   const refund = known ? draft.edit(known.id) : addRefund(draft, collection, theirId, amount);
   refund.origin = 'provider';
