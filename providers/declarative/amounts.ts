@@ -10,10 +10,10 @@ import {
 } from '../../src/adapter/index.js';
 import type { AmountsSpec } from './schema.js';
 
-/** Finer than any currency, so that two amounts can be divided exactly. */
+/** This is more decimals than any currency has, so two amounts can be divided as whole numbers. */
 const FINEST = 12;
 
-/** Amounts on the provider's scale. */
+/** Writes and reads amounts in the provider's unit, such as cents. */
 export class Amounts {
   constructor(
     private readonly spec: AmountsSpec,
@@ -36,7 +36,7 @@ export class Amounts {
     return `${whole}.${fraction.padEnd(decimals, '0')}`;
   }
 
-  /** A message may leave the currency out only where there is no other that it could be. */
+  /** A message may leave the currency out only if the definition lists a single currency. */
   read(figure: string, stated: string | undefined): Money {
     const currency = stated?.toUpperCase() ?? (this.currencies.length === 1 ? this.currencies[0] : undefined);
     if (currency === undefined) throw new Error('The provider gave an amount, but nothing was found at read.currency');

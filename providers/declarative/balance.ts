@@ -8,7 +8,7 @@ import { Reader } from './reading.js';
 import type { BalanceSpec, Definition } from './schema.js';
 import { replyMessage, replyScope, type Session } from './variables.js';
 
-/** Balances come as a list, as a table by currency, or alone. */
+/** A provider may give a list of balances, a table of them by currency, or a single balance. */
 function entriesIn(item: Json | undefined): [currency: string | undefined, entry: Json][] {
   const byCurrency = Object.entries(item ?? {}).filter(([name]) => isCurrency(name));
   return byCurrency.length > 0 ? byCurrency : list(item).map((entry) => [undefined, entry]);
@@ -25,7 +25,7 @@ export class Balance {
     this.amounts = new Amounts(spec.amounts ?? definition.amounts, definition.currencies);
   }
 
-  /** A call that names a currency is made once for each. */
+  /** If the call uses `currency`, it is made once for each currency of the definition. */
   async read(session: Session): Promise<Money[]> {
     const asked = this.call.uses.includes('currency') ? this.amounts.currencies : [undefined];
     const balances: Money[] = [];

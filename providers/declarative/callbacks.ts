@@ -28,14 +28,14 @@ import { type Judgement, Signature } from './signature.js';
 import { compileText, compileTree, compileXml, type Template } from './templates.js';
 import { callbackScope, type Declared, type Message, openingScope, type Session } from './variables.js';
 
-/** The callbacks of one operation. */
+/** How the callbacks of one operation are recognised and read. */
 export type Channel = {
   operation: DefinedOperation;
   when: Condition | undefined;
   reader: Reader;
   eventId: Selector | undefined;
   perRequest: boolean;
-  /** With no status call to ask, knowing the secret URL is taken for proof. */
+  /** The provider has no status query, so a caller who knows the secret URL is believed. */
   trustsUrl: boolean;
 };
 
@@ -78,14 +78,18 @@ export class Callbacks {
       ? await this.signature.judge(call, this.asSent(call, session), session)
       : { proof: 'unsigned', why: 'the definition has no signature' };
     if (!['unsigned', 'sender'].includes(judged.proof) || !this.channels.some(trustsAccountUrl)) return judged;
-    // The account's URL serves every payment, so the call must also know our reference, which cannot be guessed.
+    // One URL serves all of the account's payments, so the caller must also know our reference, which cannot be
+    // guessed.
     const message = this.message(call, session);
     const channel = this.channelFor(call, message);
     const isTrusted = channel && trustsAccountUrl(channel) && channel.reader.facts(message).our_ref;
     return isTrusted ? { proof: 'content', why: "it came to the account's secret URL, with our reference" } : judged;
   }
 
-  /** The format is the definition's. Content-Type is not signed, so a stranger could choose how signed bytes are read. */
+  /**
+   * Parses the callback in the format that the definition names. Content-Type is ignored because it is not signed: an
+   * attacker could change it to make the signed bytes mean something else.
+   */
   private asSent(call: RawCall, { settings }: Session): Message {
     const query = parseForm(call.url.search);
     const { format } = this.spec;
@@ -121,7 +125,7 @@ export class Callbacks {
     return { observations, dedupeKey: eventId && dedupeKey(eventId, observations) };
   }
 
-  /** The callback is stored by now, so an expression that fails costs only the body of our 200. */
+  /** The callback has already been stored, so if an expression fails here, we still answer 200, with an empty body. */
   acknowledge(call: RawCall, session: Session): Json | undefined {
     const { value } = orProblem(() => this.answer?.render(this.message(call, session)));
     return value === undefined ? undefined : JSON.parse(stringify(value) ?? 'null');
@@ -157,7 +161,7 @@ function compileAnswer(
 ): Template<unknown> | undefined {
   const scope = callbackScope(declared);
   if (typeof body !== 'string') return body && compileTree(body, place, scope, 'json');
-  // Markup from the caller must not make a page of our answer.
+  // The answer can echo the caller's text. Without `<`, that text cannot turn the answer into an HTML page.
   return /^\s*</.test(body)
     ? compileXml(body, place, scope)
     : compileText(body, place, scope, (value) => value.replaceAll('<', ' '));
@@ -184,7 +188,10 @@ function compileChannel(operation: DefinedOperation, root: Place, declared: Decl
   };
 }
 
-/** The news is part of the key, so an id that is unsigned, or is really the payment's, cannot hide different news. */
+/**
+ * The key covers what the callback says as well as its event id. The id may be unsigned, or may be the same for all
+ * events of a payment, and a new status must not then be dropped as a repeat.
+ */
 const dedupeKey = (eventId: string, observations: Observation[]): string =>
   createHash('sha256')
     .update(JSON.stringify([eventId, observations]))

@@ -1,4 +1,4 @@
-/** A request with its credentials, and whether its reply is usable. */
+/** One call to the provider: sends the request with its credentials, and judges whether the reply is usable. */
 import { basic, type HttpReply, SECOND, type TokenSource } from '../../src/adapter/index.js';
 import type { Scope, Variables } from './expressions.js';
 import { Place } from './mistakes.js';
@@ -14,12 +14,12 @@ export type Call = {
   /** The variables in the URL and the body, which must be the same in a resend. */
   contentUses: string[];
   uses: string[];
-  /** Every value that it sends, those of its `auth` included. */
+  /** Every value that the call sends, including those that `auth` adds. */
   leaves: Leaf[];
   send(session: Session, variables: Variables, options: { readOnly: boolean }): Promise<HttpReply>;
   /** Fetches a link from the reply, with the same headers and credentials. */
   follow(session: Session, variables: Variables, link: string): Promise<HttpReply>;
-  /** The reply with its inner message for a body, as `send` and `follow` give it. */
+  /** Replaces the reply's body with the message that `unwrap` finds inside it. `send` and `follow` do this already. */
   opened(reply: HttpReply, session: Session): HttpReply;
   accepts(reply: HttpReply, session: Session): boolean;
 };
@@ -92,12 +92,15 @@ export function compileCall(spec: CallSpec, place: Place, given: Scope, shared: 
       return opened(await session.kit.http(linked.build(session, variables, link)), session);
     },
     accepts(reply, session) {
-      // A 200 that cannot be read is somebody's error page, whereas a 202 or 204 is often empty.
+      // A 200 whose body cannot be parsed is probably a proxy's error page. A 202 or 204 often has no body at all.
       if (isNoAnswer(reply) || (reply.json === undefined && ![202, 204].includes(reply.status))) return false;
       return accepted ? accepted.holds(replyMessage(reply, session)) === true : reply.status < 300;
     },
   };
 }
 
-/** No definition can give these a meaning, but for a 429 that it lists under `retry_later`. */
+/**
+ * These HTTP statuses say nothing about the payment, whatever a definition says. The one exception is a 429 that the
+ * definition lists under `retry_later`.
+ */
 export const isNoAnswer = ({ status }: HttpReply): boolean => status >= 500 || status === 408 || status === 429;

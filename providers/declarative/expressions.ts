@@ -6,13 +6,16 @@ import type { Place } from './mistakes.js';
 /** The names that an expression may use, with their CEL types. */
 export type Scope = Record<string, string | ObjectSchema>;
 export type Variables = Record<string, unknown> & { [WITNESS]?: (value: unknown, uses: string[]) => void };
-/** `uses` has each variable that it reads, and each field of one, as in `phone` and `phone.digits`. */
+/** `uses` lists the variables and fields that the expression reads, such as `phone` and `phone.digits`. */
 export type Expression = { source: string; uses: string[]; evaluate(variables: Variables): unknown };
 
-/** What the expression's place can take. */
+/** The kind of value that an expression must give, which depends on where it is written. */
 export type Wanted = 'text' | 'json' | 'condition';
 
-/** Among the variables, a function that is told each value that an expression gives, with what it used. */
+/**
+ * The key of an optional listener among the variables. It is called with each expression's result and the names that
+ * the expression used, so that a request can find out which of its values were made from secrets.
+ */
 export const WITNESS = Symbol('witness');
 
 const RESULTS: Record<Wanted, { types: RegExp; fix: string }> = {
@@ -83,7 +86,7 @@ function fieldsOnOffer(ast: ASTNode, scope: Scope): string {
   return groups.map(([name, type]) => `Here ${name} has: ${Object.keys(type).join(', ') || 'nothing'}.`).join(' ');
 }
 
-/** What CEL allows, but would get money or a status wrong without a word. */
+/** Finds valid CEL that would silently give a wrong amount or status. */
 function trapIn(node: ASTNode): string | undefined {
   const float =
     (node.op === 'call' && node.args[0] === 'double') || (node.op === 'value' && typeof node.args === 'number');

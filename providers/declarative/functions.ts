@@ -21,7 +21,7 @@ export class JsonNumber {
 type Bytes = Uint8Array;
 type AesMode = (typeof AES_MODES)[number];
 
-/** CEL does not take a Buffer for bytes. */
+/** The CEL library accepts a plain Uint8Array as bytes, but not a Buffer. */
 const bytes = (buffer: Buffer): Bytes => Uint8Array.from(buffer);
 
 const hmac = (hash: string, key: string | Bytes, text: string) => bytes(createHmac(hash, key).update(text).digest());
@@ -88,7 +88,10 @@ function isHash(name: string): boolean {
   }
 }
 
-/** Finds at load what would otherwise fail with the first payment. `given` has the arguments that are written out. */
+/**
+ * Checks a function's literal arguments when the definition is loaded, so that a mistake does not wait for the first
+ * payment. An argument that is not a literal is passed as undefined.
+ */
 export function argumentMistake(name: string, [first, second]: unknown[]): string | undefined {
   if (name === 'in_zone' && typeof second === 'string' && !Info.normalizeZone(second).isValid)
     return `${second} is not a time zone. Write one such as Africa/Nairobi or UTC.`;

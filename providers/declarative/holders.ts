@@ -24,7 +24,10 @@ export class Holder {
     this.notFound = compileCondition(spec.not_found, place.at('not_found'), scope);
   }
 
-  /** Only `not_found` is a no. Anything else that gives no name throws, so that a payout waits and does not fail. */
+  /**
+   * Only a `not_found` reply means that there is no such holder. Any other reply without a name throws, so that the
+   * payout waits instead of failing.
+   */
   async find(session: Session, payee: Payee): Promise<Recipient | Unfit> {
     const unfit = this.reach.unfitNetwork(payee, this.call.uses);
     if (unfit) return unfit;

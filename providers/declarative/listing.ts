@@ -48,7 +48,6 @@ export class Listing {
     };
   }
 
-  /** One entry that cannot be read must not hide the rest, so it only brings a query. */
   private observe(facts: Facts): Observation[] {
     const subject = this.statuses.subject(facts);
     if (subject.about.length === 0) return [];
@@ -56,7 +55,7 @@ export class Listing {
   }
 }
 
-/** Goes through the operations' lists one after another. */
+/** Reads the next page of the operations' lists, which are read one after another. */
 export async function sweep(
   listings: Listing[],
   session: Session,

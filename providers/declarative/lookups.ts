@@ -1,4 +1,4 @@
-/** The calls that ask what became of a transfer. */
+/** The `status` and `search` calls, which query the provider for a transfer's status. */
 import { type Attempt, type Observation, refOf } from '../../src/adapter/index.js';
 import { type Call, compileCall, isNoAnswer } from './calls.js';
 import type { Scope } from './expressions.js';
@@ -70,7 +70,8 @@ export class Lookup {
   private async find(session: Session, attempt: Attempt): Promise<Facts[]> {
     const variables = variablesFor(attempt, this.terms);
     let reply = await this.call.send(session, variables, { readOnly: true });
-    // Only the first reply can deny the payment. A link to nothing shows that they do know of it.
+    // Only the first reply can mean "not found". If it has a link, the provider knows the payment, even if the link
+    // then gives a 404.
     if (!isNoAnswer(reply) && this.notFound?.holds(replyMessage(reply, session))) return [];
     for (let followed = 0; ; followed++) {
       const message = replyMessage(reply, session);
@@ -93,9 +94,11 @@ export class Lookup {
       throw new Error("The provider's list does not say whose each payment is. Check read.our_ref");
     }
     const facts = this.reader.facts(message, item);
-    // Asked by our reference, the answer outranks an id that an unproven callback may have supplied.
+    // We queried by our own reference, so the answer is about our payment. Its id is not compared with the stored one,
+    // which may have come from an unverified callback.
     if (!facts.our_ref && this.call.uses.includes('our_ref')) return [facts];
-    // A refund that is looked up by its payment alone could be any of that payment's refunds.
+    // An answer that names no payment is accepted only if the query named one exactly. A query for a refund that names
+    // only the collection could be answered with any of that collection's refunds.
     const asked = ['their_ref', 'saved'].some((name) => this.call.uses.includes(name));
     if (isOurs(facts) ?? asked) return [facts];
     throw new Error("The provider's answer is about another payment. Check read.our_ref and read.their_ref");

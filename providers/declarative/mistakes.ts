@@ -18,7 +18,7 @@ export class Place {
     this.mistakes.push({ path: this.path, message });
   }
 
-  /** Undefined when the value has a mistake. */
+  /** Returns undefined, and reports each mistake, if the value does not fit the schema. */
   parse<Value>(schema: z.ZodType<Value>, value: unknown): Value | undefined {
     const { data, error } = schema.safeParse(value, { reportInput: true, error: explain });
     for (const issue of error?.issues ?? []) this.reportIssue(issue);
@@ -31,7 +31,7 @@ export class Place {
       for (const key of issue.keys) place.at(key).report(`Unknown key "${key}". ${issue.message}`);
       return;
     }
-    // Of a union's branches, only the one with the shape that was written has anything useful to say.
+    // A union fails once for each branch. Only the branch whose shape the author used has a helpful message.
     const meant = issue.code === 'invalid_union' ? issue.errors.filter((branch) => !branch.some(isOtherShape)) : [];
     if (meant.length !== 1) return place.report(issue.message);
     for (const inner of meant.flat()) place.reportIssue(inner);

@@ -40,12 +40,12 @@ import {
   type Terms,
 } from './variables.js';
 
-/** For a status table that shows that a success can change, in a definition that does not say for how long. */
+/** How long a success is watched if `statuses` shows that it can be undone and `watch_after_success` is not set. */
 const DEFAULT_WATCH_MS = 30 * DAY;
 
 const savedBy = (steps: { save: object }[]) => steps.flatMap((step) => Object.keys(step.save));
 
-/** The first keeps its plain name, under which transfers that are under way have stored it. */
+/** The first step has no number in its name, because stored transfers already refer to it as `prepare`. */
 const prepareName = (index: number) => (index === 0 ? 'prepare' : `prepare_${index + 1}`);
 
 export class DefinedOperation {
@@ -58,9 +58,12 @@ export class DefinedOperation {
   readonly list: Listing | undefined;
   /** The variables that its `prepare` and `create` send. */
   readonly sends: string[];
-  /** The names that it saves, and for a refund those that its collection does. */
+  /** The names of the values that this operation saves and, for a refund, of those that its collection saves. */
   readonly saves: { own: string[]; payment: string[] | undefined };
-  /** The look-up that needs nothing from the reply to `create`, and so can deny a request whose reply was lost. */
+  /**
+   * The query that needs nothing from the reply to `create`. When that reply is lost, only this query can show that the
+   * request never arrived.
+   */
   readonly byOurRef: Lookup | undefined;
   private readonly terms: Terms;
   private readonly rules: (Unfit & { must: Condition | undefined })[];
@@ -174,9 +177,10 @@ export class DefinedOperation {
   }
 
   /**
-   * Providers word "duplicate" in too many ways for a definition to list them all, and after a database restore it can
-   * answer our very first send. So a refusal stands only if the provider does not turn out to have our reference.
-   * A look-up that says "failed" agrees with the refusal, whose own words say more.
+   * Sends `create`, and confirms a refusal with a query. The refusal may really mean "duplicate": providers word that
+   * in too many ways for a definition to list, and after a database restore even our first send can be a duplicate. If
+   * the query finds the payment paid or open, the refusal is dropped. If it finds the payment failed, the refusal is
+   * kept, because it gives the better reason.
    */
   private async send(session: Session, attempt: Attempt): Promise<Reply | Refusal> {
     const result = await this.create.create(session, attempt);
@@ -198,7 +202,10 @@ export class DefinedOperation {
     return Object.keys(this.spec.create.save).filter((name) => call.uses.includes(`saved.${name}`));
   }
 
-  /** Their id may have come from an unproven callback, so a denial that can bring a resend must be of our reference. */
+  /**
+   * A "not found" can lead to a resend, so for a payout or refund it must come from a query by our own reference. The
+   * provider's id is not enough, because it may have come from an unverified callback.
+   */
   private async ask(session: Session, attempt: Attempt): Promise<Observation[] | undefined> {
     const lookup = this.lookupFor(attempt);
     const observations = await lookup?.ask(session, attempt);

@@ -1,4 +1,4 @@
-/** Whom an operation reaches, and what it needs to be told about them. */
+/** The countries, networks and banks that an operation reaches, and the request fields that it needs. */
 import {
   lookUp,
   NETWORKS,
@@ -18,7 +18,7 @@ type Row = { theirs: string; lookUp: false | undefined };
 
 const countryOf = ({ phone, country }: Payee) => phone?.country ?? country;
 
-/** Variables that are made from a field of another name. */
+/** The request field behind each variable whose name differs from that field's. */
 const FIELD_OF: Record<string, string> = { first_name: 'name', last_name: 'name', network_code: 'network' };
 
 export class Reach {

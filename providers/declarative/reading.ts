@@ -6,7 +6,10 @@ import { type ConditionSpec, FACTS, type Fact, type ReadingSpec, type UnwrapSpec
 import { compileText, isTemplate, soleExpression } from './templates.js';
 import type { Message } from './variables.js';
 
-/** What something depends on, to be held against what a signature covers. Paths start at the top of the body. */
+/**
+ * The paths and variables that something reads from a message. They are compared with what a signature covers. Paths
+ * start at the top of the body.
+ */
 export type Sources = { paths: string[]; variables: string[] };
 
 export const allSources = (parts: (Sources | undefined)[]): Sources => ({
@@ -69,7 +72,10 @@ export type Selector = Sources & { written: string; find(message: Message, item:
 
 type Surroundings = { scope: Scope; at?: string[] | undefined; encode?: (value: string, index: number) => string };
 
-/** The first of several paths and templates that gives text. A path starts at the item, or with `$.` at the body. */
+/**
+ * Compiles a list of paths and templates, of which the first that gives text is used. A path starts at the item that
+ * `at` points to, or at the top of the body if it begins with `$.`.
+ */
 export function compileSelector(choices: string[], place: Place, { scope, at, encode }: Surroundings): Selector {
   const finders = choices.map((choice): Omit<Selector, 'written'> => {
     if (isTemplate(choice)) {
@@ -101,7 +107,7 @@ export function compileSelector(choices: string[], place: Place, { scope, at, en
 
 export type Unwrap = Sources & { open(message: Message): Json | undefined };
 
-/** A message with nothing inside, such as a plain error, is read as it stands. */
+/** Finds the message inside an envelope. If there is none, as in a plain error, the outer message is used. */
 export function compileUnwrap(spec: UnwrapSpec, place: Place, scope: Scope): Unwrap | undefined {
   if (!spec) return undefined;
   const inner = compileSelector([spec.text], place.at('text'), { scope });
@@ -112,7 +118,7 @@ export function compileUnwrap(spec: UnwrapSpec, place: Place, scope: Scope): Unw
   };
 }
 
-/** The word that lets a success do without an amount. */
+/** A definition writes this in place of the amount's path if the provider never states the amount. */
 const NOT_REPORTED = 'not_reported';
 
 export type Facts = Partial<Record<Fact, string>> & { amountOptional: boolean };
@@ -159,14 +165,17 @@ export class Reader {
     };
   }
 
-  /** Empty where the definition says where it is and the message does not have it, so that no currency is guessed. */
+  /**
+   * Returns empty text if `fee_currency` has a path and the message has nothing there. The fee is then dropped, so that
+   * its currency is not guessed.
+   */
   private feeCurrency(message: Message, item: Json | undefined): string | undefined {
     const stated = this.selectors.get('fee_currency');
     return stated ? (stated.find(message, item).value ?? '') : this.besideFee.find(message, item).value;
   }
 }
 
-/** A provider that charges in another currency names it next to the fee. */
+/** The paths at which providers usually name a fee's currency, given the path of the fee. */
 const currencyPathsBeside = (path: string): string[] => [
   ...['_currency', 'Currency', '.@currency'].map((ending) => path + ending),
   ...['currency', 'currency_code', 'currencyCode'].flatMap((name) =>
@@ -174,6 +183,6 @@ const currencyPathsBeside = (path: string): string[] => [
   ),
 ];
 
-/** A page's URL may start with an expression. What is put in after that must stay inside its own part. */
+/** URL-encodes each expression's value, except at the start, where an expression may give a whole base URL. */
 export const encodeAfterStart = (value: string, index: number): string =>
   index === 0 ? value : encodeURIComponent(value);

@@ -42,7 +42,10 @@ const PROOFS: Record<Proof, string> = {
   forged: 'answered with 401',
 };
 
-/** What a request makes of the credentials is shown only if they are `madeUp`, since it can give real ones away. */
+/**
+ * Values that are derived from the credentials, such as signatures, could give real credentials away. They are
+ * therefore masked unless the credentials are `madeUp`.
+ */
 export async function rehearse(
   sample: Sample,
   { compiled, values, madeUp }: Settings & { madeUp?: boolean },
@@ -140,7 +143,7 @@ function readingSteps(reader: Reader, message: Message): Steps {
   );
 }
 
-/** Credentials in headers are left out, and the rest are masked. */
+/** Headers are left out because they carry credentials. `rehearse` masks any secret in the rest. */
 function describeRequest({ method, path, query, json, form, body }: HttpRequest): string {
   const search = Object.entries(query ?? {}).map(([name, value]) => `${name}=${value}`);
   const target = search.length > 0 ? `${path}?${search.join('&')}` : path;

@@ -22,7 +22,10 @@ export type Auth = { headers: Table; query: Table; body?: Tree; token?(session: 
 /** What every call of one definition is compiled with. */
 export type Shared = { declared: Declared; baseUrl: Definition['base_url']; tls: Definition['tls']; auth: Auth };
 
-/** The top-level values of the body, or of the query where there is no body, for what signs them. */
+/**
+ * The variables that let a signature cover the top-level fields of the body, or of the query string if there is no
+ * body.
+ */
 export const FIELDS: Scope = { fields: 'map<string, string>', field_names: 'list<string>' };
 
 /** Headers are made last, so that one of them can sign the rest. */
@@ -66,7 +69,7 @@ function fieldsOf(content: unknown): Variables {
   return { fields: Object.fromEntries(plain), field_names: plain.map(([name]) => name) };
 }
 
-/** What is made from a secret, from a person's details, or from a whole body that may have either in it. */
+/** Whether a variable holds a secret, a person's details, or a whole body that may contain either. */
 function isConfidential(name: string, declared: Declared): boolean {
   const [group = '', field] = name.split('.');
   if (group === 'settings') return field !== undefined && declared[field]?.secret !== false;
@@ -118,13 +121,13 @@ export function compileRequest(
     return { content, signing: { ...signing, raw_body: serialise(format, content) } };
   }
 
-  /** `link` takes the place of the path. */
+  /** If `link` is given, it is requested in place of the call's own path. */
   function build(session: Session, values: Variables, link?: string): HttpRequest {
     const secrets: string[] = [];
     const variables: Variables = { ...accountVariables(session), token: 'TOKEN', ...values };
     variables[WITNESS] = (value, uses) =>
       uses.some((name) => isConfidential(name, declared)) && secrets.push(...textsIn(value));
-    // An account that points the provider somewhere else takes its second host along.
+    // If the account sets its own base_url, such as a simulator's, that URL replaces the call's second host too.
     const host = session.baseUrl === baseUrl[session.kit.mode] ? spec.base_url?.[session.kit.mode] : undefined;
     const url = link ? linkWithin(host ?? session.baseUrl, link) : (host ?? '') + target.render(variables);
     const { pathname } = new URL(url.startsWith('/') ? session.baseUrl + url : url);

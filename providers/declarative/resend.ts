@@ -1,4 +1,7 @@
-/** When a request that may have arrived is sent again. A definition's own word is never enough to pay out twice. */
+/**
+ * Decides whether a request that may have arrived can be sent again. For a payout or refund, the definition's claim
+ * that the provider has a duplicate guard is not enough, since a wrong claim would pay someone twice.
+ */
 import { createHash } from 'node:crypto';
 import { MINUTE, type Mode, type Resend, type TransferType } from '../../src/adapter/index.js';
 import type { Place } from './mistakes.js';
@@ -8,10 +11,13 @@ import type { Leaf } from './templates.js';
 
 type Create = OperationSpec['create'];
 
-/** `canDeny`: there is a look-up by our reference. `guardShown`: a trial saw the provider spot a repeat. */
+/**
+ * `canDeny` is true if the provider can be queried by our reference. `guardShown` is true if `providers certify` saw
+ * the provider recognise a repeated request.
+ */
 type Evidence = { canDeny: boolean; guardShown: boolean };
 
-/** How long a real payment may take to show in a look-up, where the definition does not say. */
+/** How long a new live payment may take to appear in a query, unless the definition sets `not_before`. */
 const USUAL_LAG = MINUTE;
 
 export function resendOf(
@@ -29,10 +35,15 @@ export function resendOf(
 }
 
 const FRESH = ['now', 'nonce'];
-/** The other two are the same in a resend, but not once a restored database has forgotten the first send. */
+/**
+ * `started_at` and `expires_at` are the same in a resend, but change if a restored database has lost the first send.
+ */
 const CHANGING = [...FRESH, 'started_at', 'expires_at'];
 
-/** A signature may cover both our reference and the time, and is told from a key by the secret that it needs. */
+/**
+ * Whether a value is an idempotency key. A signature may also use our reference, but unlike a key it uses a setting
+ * too, for its secret.
+ */
 const isKey = ({ place, uses }: Leaf, isResent: boolean): boolean =>
   /idempoten/i.test(`${place.path.at(-1)}`) || (isResent && uses.includes('our_ref') && !uses.includes('settings'));
 
@@ -63,7 +74,10 @@ export function checkResend({ resend }: Create, place: Place, { call, reader }: 
 /** The record of a trial in which the provider at `host` took a repeat for the same payment. */
 export type Stamp = { operation: string; host: string };
 
-/** It is a digest of the request that was tried, so it cannot be typed from memory or outlive a change to that request. */
+/**
+ * A stamp is a digest of the request that was certified, so it cannot be guessed, and it stops matching when the
+ * request changes.
+ */
 export function stampFor(definition: Definition, { operation, host }: Stamp): string | undefined {
   const spec = operation === 'payout' || operation === 'refund' ? definition[operation] : undefined;
   if (!spec) return undefined;

@@ -59,5 +59,5 @@ export const samplesSchema = z.strictObject({
 export type AmountSample = z.output<typeof amountSample>;
 export type Sample = z.output<typeof sampleSchema>;
 
-/** `steps` tell what was done, in order. `faults` is empty for a sample that came out as it says it should. */
+/** `steps` lists what was done, in order. `faults` is empty if the sample gave the result that it expects. */
 export type SampleRun = { name: string; steps: [label: string, detail: string][]; faults: string[] };

@@ -38,7 +38,10 @@ export async function runSamples(settings: Settings, mode: Mode): Promise<Sample
   return [...(runs.length > 0 ? runs : [NO_SAMPLES]), ...runAmountSamples(settings, loaded?.amounts)];
 }
 
-/** A provider echoes whatever figure it is sent, so only a person's word for what a figure means shows a wrong scale. */
+/**
+ * A provider echoes whatever figure we send it, so its replies cannot reveal a wrong unit. These samples state what a
+ * figure is worth, and the definition must agree with them.
+ */
 function runAmountSamples({ compiled }: Settings, samples: AmountSample[] = []): SampleRun[] {
   const amounts = compiled.operations.find(({ name }) => name === 'payout')?.statuses.amounts;
   if (!amounts) return [];
@@ -106,7 +109,7 @@ function summarise(answer: Answer): Result {
   };
 }
 
-/** In the words of a status table. */
+/** Names an observation as a definition's `statuses` table would. */
 function outcomeOf(observation: Observation): string {
   if (observation.kind === 'pending' && observation.lastDecline) return 'declined';
   if (observation.parent) return 'refunded';

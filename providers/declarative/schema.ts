@@ -44,7 +44,7 @@ const balance = call.extend({
   amounts: amounts.optional(),
 });
 
-/** Our codes, each with the provider's. In a list, the two are the same. */
+/** A table from our codes to the provider's. A plain list means that the provider uses our codes. */
 const codes = <Value>(theirs: z.ZodType<Value>): z.ZodType<Record<string, Value | string>> =>
   z.union(
     [

@@ -1,4 +1,4 @@
-/** An account's `settings`: finds its definition, compiles it, and holds the other settings against it. */
+/** Parses an account's `settings`: finds its definition, compiles it, and checks the other settings against it. */
 import { readdirSync } from 'node:fs';
 import { createRequire } from 'node:module';
 import { dirname, join } from 'node:path';
@@ -28,13 +28,16 @@ export const shippedDefinitions = (): string[] =>
 export const shippedSettings = (name: string): Declared =>
   definitionSchema.parse(new YamlFile(join(SHIPPED, `${name}.yaml`)).value).settings ?? {};
 
-/** The values for `guard_shown`, of those operations that need one: they ask to be resent, and have no look-up. */
+/**
+ * The stamps that `providers certify` prints for `guard_shown`. An operation needs one only if it has `same_ref_for`
+ * and cannot be queried by our reference.
+ */
 export const stampsEarned = ({ compiled }: Settings, baseUrl: string, shown: string[]): string[] =>
   compiled.operations
     .filter(({ name, spec, byOurRef }) => shown.includes(name) && typeof spec.create.resend === 'object' && !byOurRef)
     .flatMap(({ name }) => stampFor(compiled.definition, { operation: name, host: new URL(baseUrl).hostname }) ?? []);
 
-/** A mistake in another file than the account's says where it is. */
+/** `params` gives the file and line of a mistake that is not in the account's own file. */
 type Issue = Mistake & { params?: { file: string; line: number } };
 
 export const settings = z
@@ -74,7 +77,7 @@ function load(
   return { compiled, file, values };
 }
 
-/** A key that cannot be read would otherwise show only when the first payment or callback failed. */
+/** Checks keys and certificates now, so that a bad one does not first show up as a failed payment or callback. */
 function checkKeys({ tls, callbacks: { signature } }: Definition, values: Values, place: Place): void {
   const isUnreadable = (key: string) => orProblem(() => publicKeyFrom(key)).problem;
   if (signature?.scheme === 'public_key' && values[signature.secret]?.some(isUnreadable))
@@ -112,7 +115,7 @@ function compileFile(file: string, given: Record<string, unknown>, key: string, 
   return compiled;
 }
 
-/** Only an account file has `${...}` expanded. Here it would be sent as it stands. */
+/** `${...}` is expanded only in an account's file. In a definition file it would be sent to the provider as text. */
 function refuseExpansion(value: unknown, place: Place): void {
   if (typeof value === 'string' && value.includes('${')) {
     place.report(
@@ -135,7 +138,9 @@ function undeclared({ callbacks }: Definition, given: Record<string, unknown>): 
   return Object.fromEntries(Object.keys(given).map((name) => [name, { about: name, list: isList(name) }]));
 }
 
-/** Node decodes what it can of anything else, which could leave an empty key that anyone can sign with. */
+/**
+ * Node silently skips invalid characters when it decodes. That could leave an empty key, which anyone can sign with.
+ */
 const ENCODED = { utf8: z.string(), base64: z.base64(), hex: z.hex().min(2) };
 
 const value = scalar.transform((text) => text.trim()).pipe(z.string().min(1));

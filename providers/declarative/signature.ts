@@ -1,4 +1,4 @@
-/** Judges the proof on a callback, and how much of the callback it vouches for. */
+/** Verifies a callback's signature, and works out whether it covers everything that the definition reads. */
 import { createHash, createHmac } from 'node:crypto';
 import { jwtVerify } from 'jose';
 import { parse, stringify } from 'lossless-json';
@@ -16,7 +16,7 @@ import type { LocationSpec, SignatureSpec } from './schema.js';
 import { compileText, type Piece, type TextTemplate, textOf } from './templates.js';
 import { callbackScope, type Declared, type Message, type Session, type Values } from './variables.js';
 
-/** `why` is for the person who is writing a definition. */
+/** `providers test` shows `why` to the author of the definition. */
 export type Judgement = { proof: Proof; why: string };
 
 const SIGNED_TEXT = {
@@ -40,7 +40,7 @@ const SIGN_CONTENT = ['hmac', 'public_key'];
 const isRawBody = (piece: Piece) => typeof piece !== 'string' && piece.source === 'raw_body';
 
 export class Signature {
-  /** Why it can never vouch for all that is read, if it cannot. */
+  /** The reason why this signature can never cover everything that is read, or undefined if it can. */
   readonly gap: string | undefined;
   private readonly message: TextTemplate;
 
@@ -57,7 +57,7 @@ export class Signature {
     this.checkIsText(place, read);
   }
 
-  /** The names under which the proof travels. */
+  /** The names of the header, parameter or field that carries the signature, so that its value is never stored. */
   get redact(): string[] {
     const { header, query, field: path } = this.spec;
     const [top, ...inner] = path?.split('.') ?? [];
@@ -65,7 +65,7 @@ export class Signature {
     return [header, query, path, inForm, inner.at(-1)].filter((name) => name !== undefined);
   }
 
-  /** A hash of the secret alone never changes, so it is as good as the secret. */
+  /** A hash of the secret alone is the same in every callback, so it must be hidden like the secret itself. */
   fixedProofs(values: Values): string[] {
     const { scheme, message, secret } = this.spec;
     if (scheme !== 'hash' || message !== undefined) return [];
@@ -135,7 +135,10 @@ export class Signature {
     }
   }
 
-  /** A value that other paths lead into is a table, which has no one spelling to sign. */
+  /**
+   * Refuses a signature over a value that other paths lead into. Such a value is a table, and a table can be written as
+   * text in many ways, so the signature would never match.
+   */
   private checkIsText(place: Place, { paths }: Sources): void {
     const { fields, message = '' } = this.spec;
     const named = [...message.matchAll(/(?<![\w.'"])body((?:\.\w+)*)\s*(?=[+,)]|\}\})/g)].map(([, path = '']) =>
@@ -195,7 +198,7 @@ export class Signature {
     return hash.update(bytes).digest(encoding);
   }
 
-  /** The library looks at a token's times only once its signature has matched. */
+  /** jose checks a token's times only after its signature, so an error about time means that the signature is right. */
   private judgeJwt(token: string, secret: string, currentDate: Date): Promise<boolean | 'mistimed'> {
     const algorithms = [this.spec.algorithm.replace('sha', 'HS')];
     return jwtVerify(token, Uint8Array.from(this.key(secret)), { algorithms, currentDate }).then(
@@ -209,7 +212,7 @@ export class Signature {
   }
 }
 
-/** `12` then `345` is signed just as `123` then `45` is, so one genuine callback can be made into another. */
+/** The fields `12` and `345` have the same signature as `123` and `45`, so a genuine callback could be altered. */
 const SHIFTABLE = 'characters could be moved from one signed field to the next';
 
 function signedValue({ body }: Message, path: string): string {
@@ -218,7 +221,7 @@ function signedValue({ body }: Message, path: string): string {
   return textAt(body, path) ?? '';
 }
 
-/** As JSON with no spaces, in the order and with the digits that it came with. */
+/** Writes one member of the body as JSON with no spaces, keeping its key order and its exact digits. */
 function compactMember(body: Buffer, member: string): string {
   const value = field(parse(body.toString()) as Json, member);
   if (value === undefined) throw new Error(`the body has no ${member}`);
@@ -233,7 +236,7 @@ function checkLocation({ header, query, field: path }: LocationSpec, place: Plac
 const describe = ({ header, query, field: path }: LocationSpec): string =>
   header ? `the header ${header}` : query ? `the query parameter ${query}` : `the field ${path}`;
 
-/** With a prefix there may be several, as when the provider signs with an old secret and a new one. */
+/** With a prefix there may be several values, as when the provider signs with both an old secret and a new one. */
 function valuesAt({ header, query, field: path, prefix }: LocationSpec, call: RawCall, { body }: Message): string[] {
   const whole = header
     ? call.headers[header.toLowerCase()]

@@ -1,4 +1,4 @@
-/** Refuses what is well formed, and yet would lose money. */
+/** Refuses a definition that fits the schema but could lose money. */
 import type { TransferType } from '../../src/adapter/index.js';
 import type { Place } from './mistakes.js';
 import type { Condition, Reader } from './reading.js';
@@ -14,7 +14,7 @@ type Operation = {
 };
 
 const AMBIGUOUS = /unknown|ambig|indetermin|inconclusive|uncertain|in.?doubt|no.?response|unconfirmed|inconnu/i;
-/** A payer who did not answer in time has not paid, whereas a payout that timed out may have. */
+/** A collection that timed out was not paid, but a payout that timed out may have been. */
 const TIMED_OUT = /time[d_ -]*out/i;
 const OPEN =
   /pend|process|progress|queue|submit|wait|initiat|accept|creat|review|hold|retry|attente|en.?cours|^(new|open|sent)$/i;
@@ -81,7 +81,7 @@ function checkStatuses({ name, spec, statuses }: Operation, place: Place): void 
   }
 }
 
-/** A server's error says nothing of what it did before the error. */
+/** Refuses a condition that takes HTTP 5xx or 408 as proof that nothing was paid. The provider may have paid first. */
 export function checkConditions(
   spec: StepSpec,
   place: Place,

@@ -64,7 +64,7 @@ export class Statuses {
     return lookUp(this.tables.statuses, status);
   }
 
-  /** Undefined for a status that the table does not list. Throws for a success whose amount cannot be read. */
+  /** Returns undefined if `statuses` does not list the status. Throws if a success has no readable amount. */
   observe(facts: Facts): Observation[] | undefined {
     return this.outcomesOf(facts)?.map((outcome) => {
       if (outcome === 'refunded') return this.refund(facts);
@@ -85,7 +85,7 @@ export class Statuses {
     return failure(lookUp(this.tables.failures, code) ?? otherwise, { providerCode: code, message });
   }
 
-  /** A refund that the message shows, as news of its own. Its id keeps it from being booked twice. */
+  /** Makes a separate observation of a refund that the message mentions. Its id keeps it from being booked twice. */
   private refund(facts: Facts): Observation {
     const { refund_ref: id, refund_amount: amount } = facts;
     if (!id || !amount)

@@ -42,7 +42,10 @@ export const variablesFor = (attempt: Attempt, terms: Terms): Variables => ({
   ...attemptVariables(attempt),
 });
 
-/** The transfer stays open, and the error has the provider's words if the definition says where they are. */
+/**
+ * The error for a reply that proves nothing, which leaves the transfer open. It quotes the provider's code and message
+ * if the definition reads them.
+ */
 export function unanswered(reply: HttpReply, facts: Facts, statuses: Statuses): Error {
   const said = [facts.code, facts.message].filter(Boolean).join(' ');
   return withUnlisted(noVerdict({ ...reply, json: { said } }, 'said'), reply, statuses.unlistedCode(facts));
@@ -77,7 +80,7 @@ export class Step {
     ]);
   }
 
-  /** It may be repeated, so a duplicate means that an earlier send did the work and its reply was lost. */
+  /** A `prepare` step can be resent, so "duplicate" means that an earlier send did the work and its reply was lost. */
   async prepare(session: Session, attempt: Attempt, next: string): Promise<Reply | Refusal> {
     const { message, verdict } = await this.exchange(session, attempt);
     if (typeof verdict !== 'string') return verdict;
@@ -101,7 +104,8 @@ export class Step {
     if (verdict === 'duplicate') return alreadyHad();
     const facts = this.reader.facts(message);
     const observations = this.observeAccepted(facts);
-    // A failure under no id of theirs may be about this send alone, and an earlier one may have paid.
+    // A failure that has no provider id may describe only this send, while an earlier send was paid. It is returned as
+    // a refusal, which the core believes only if there was no earlier send.
     const [first] = observations;
     if (first && 'failure' in first && !facts.their_ref) return { refused: first.failure, unlisted: first.unlisted };
     return { observations, save: this.saved(message) };
@@ -117,7 +121,7 @@ export class Step {
     if (!action && this.reader.has('page')) throw new Error("The provider's reply has no URL at read.page");
     if (listed) return listed;
     if (action || !this.reader.has('status')) return [{ ...subject, kind: 'pending', nextAction: action }];
-    // The status is unlisted, so only their id shows that they have it.
+    // The status is not in the table, so only the provider's id can show that the provider has the payment.
     return [{ ...subject, kind: facts.their_ref ? 'ask' : 'unknown' }];
   }
 
@@ -136,7 +140,8 @@ export class Step {
     const answered = !isNoAnswer(reply) && reply.json !== undefined;
     if (answered && duplicate) {
       const repeated = duplicate.holds(message);
-      // A reply that might mean "duplicate" is never taken for a refusal.
+      // If the condition cannot be evaluated, the reply might still mean "duplicate", so it is never taken as a
+      // refusal.
       if (repeated !== false) return repeated && 'duplicate';
     }
     if ((answered || reply.status === 429) && retry_later?.holds(message)) {

@@ -16,13 +16,13 @@ const PLACEHOLDER = /\{\{(.*?)\}\}(?!\})/s;
 
 export const isTemplate = (source: string): boolean => source.includes('{{');
 
-/** The expression in a value that is one placeholder and nothing else. */
+/** Returns the expression if the text is exactly one `{{ }}`, with nothing around it. */
 export function soleExpression(source: string): string | undefined {
   const [before, expression, after, ...more] = source.trim().split(PLACEHOLDER);
   return before === '' && after === '' && more.length === 0 ? expression?.trim() : undefined;
 }
 
-/** `encode` is applied to what each expression gives, with the number of pieces that come before it. */
+/** `encode` receives each expression's value and its position among the pieces of the text. */
 export function compileText(
   source: string,
   place: Place,
@@ -60,7 +60,10 @@ export function compileXml(source: string, place: Place, scope: Scope): Tree<str
   return { ...template, leaves };
 }
 
-/** A body or a table of headers. A value whose expressions come to nothing is left out, as is a table whose `$if` is false. */
+/**
+ * Compiles a body or a table of headers. A value whose expressions give empty text is left out, and so is a table whose
+ * `$if` is false.
+ */
 export function compileTree(tree: unknown, place: Place, scope: Scope, as: 'json' | 'text'): Tree {
   if (isUnquotedTemplate(tree)) place.report(QUOTE_IT);
   if (typeof tree !== 'object' || tree === null) {

@@ -1,4 +1,4 @@
-/** What expressions can see: each scope of names is followed by the function that gives them values. */
+/** The variables of expressions. Each scope declares names and types, and the function after it gives their values. */
 import { randomUUID } from 'node:crypto';
 import {
   type Attempt,
@@ -17,7 +17,7 @@ export type Declared = Record<string, SettingSpec>;
 /** An account's settings. Each is a list, since a signing secret may be several. */
 export type Values = Record<string, string[]>;
 
-/** One use of an account. `guarded` names the operations whose guard against repeats a trial has shown. */
+/** The context of one use of an account. `guarded` lists the operations that have a stamp in `guard_shown`. */
 export type Session = { kit: Kit; baseUrl: string; values: Values; settings: Variables; guarded: string[] };
 
 export function session(kit: Kit, declared: Declared, values: Values, guarded: string[] = []): Session {
@@ -59,7 +59,9 @@ export const accountVariables = ({ kit, settings }: Session): Variables => ({
   nonce: randomUUID(),
 });
 
-/** For what opens a reply or makes a token of it. It can use secret settings, since what it gives is not stored. */
+/**
+ * The scope of `unwrap` and of a log-in's `token`. It includes the secret settings, since the results are not stored.
+ */
 export const openingScope = (declared: Declared): Scope => ({ ...messageScope(declared), ...accountScope(declared) });
 
 const PAYEE = ['country', 'network', 'network_code', 'name', 'first_name', 'last_name'];
@@ -68,7 +70,7 @@ const BANK = ['code', 'name', 'account_number'];
 
 export type Payee = Pick<TransferRequest, 'phone' | 'bank' | 'country' | 'network' | 'name'>;
 
-/** The provider's own words for a payee's network and bank. */
+/** The provider's own codes for a payee's network and bank. */
 export type Codes = { network_code?: string | undefined; bank?: { code: string; name: string } | undefined };
 
 export const PAYEE_SCOPE: Scope = { ...strings(PAYEE), phone: strings(PHONE), bank: strings(BANK) };
@@ -98,7 +100,7 @@ export const requestScope = (providerFields: string[], paymentSaves?: string[]):
   ...(paymentSaves && { payment: { ...strings(PAYMENT), saved: strings(paymentSaves) } }),
 });
 
-/** What an operation knows that a request's variables depend on. */
+/** What is needed from an operation to turn a request into variables. */
 export type Terms = { amounts: Amounts; providerFields: string[]; codesOf(payee: Payee): Codes };
 
 export function requestVariables({ request, parent }: Pick<Attempt, 'request' | 'parent'>, terms: Terms): Variables {
@@ -137,10 +139,13 @@ export const attemptVariables = (attempt: Attempt): Variables => ({
   saved: attempt.saved,
 });
 
-/** A reply or a callback. It has nothing of our request, which must never pass for the provider's word. */
+/**
+ * A reply or a callback. It holds nothing from our request, so that a definition cannot mistake our own values for the
+ * provider's.
+ */
 export type Message = Variables & { body: Json | undefined; http_status?: bigint };
 
-/** What is read is stored and shown to payers, so it cannot use secret settings. */
+/** Values read from a message are stored and shown to payers, so this scope leaves out the secret settings. */
 const messageScope = (declared: Declared): Scope => ({
   body: 'dyn',
   headers: 'map<string, string>',

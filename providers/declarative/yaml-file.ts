@@ -4,7 +4,7 @@ import type { Path } from './mistakes.js';
 
 export type Problem = { line: number; message: string };
 
-/** A YAML file, read as an account file is: `00` and `1.50` stay as they were typed, and an empty key is absent. */
+/** A definition or samples file. Numbers such as `00` and `1.50` stay as typed, and a key with no value is dropped. */
 export class YamlFile {
   readonly problems: Problem[] = [];
   readonly value: unknown;
@@ -17,7 +17,8 @@ export class YamlFile {
     this.document = parseDocument(readFileSync(name, 'utf8'), options);
     for (const { pos, message } of this.document.errors) this.note(pos[0], `This is not valid YAML: ${message}.`);
     visit(this.document, {
-      // The key of an unquoted `{{ name }}` is a table. It stays, so that it can be reported.
+      // YAML reads an unquoted `{{ name }}` as a pair whose key is a table. That pair is kept, so that it is reported
+      // later.
       Pair: (_, { key, value }) =>
         isScalar(key) && (isScalar(value) ? value.value : value) === null ? visit.REMOVE : undefined,
       Scalar: (_, node) => {

@@ -4,7 +4,7 @@ import type { Session } from './session.js';
 import { failed, notTried, passed, type Verdict } from './terms.js';
 import type { Trial } from './trial.js';
 
-/** A scale is wrong by ten times at least, which a fee seldom explains. */
+/** A wrong unit changes an amount tenfold or more, which a fee seldom does. Nine leaves room for a fee on top. */
 const WRONG_SCALE = 9n;
 
 export const finely = (value: Money): bigint => toUnits(value, 12);
@@ -18,7 +18,10 @@ export async function readBalances(session: Session): Promise<Money[] | undefine
   return inbox.balances;
 }
 
-/** Starts to watch the balance. What it gives says how far that has since moved the way that the trial moves it. */
+/**
+ * Reads the balance now, and returns a function that gives its change since then. The change is positive if it is in
+ * the trial's direction: up for a collection, and down for a payout or refund.
+ */
 export async function watchBalance(session: Session, trial: Trial): Promise<() => Promise<bigint | undefined>> {
   const { amount, type } = trial.attempt().request;
   const works = session.checks.some(({ id, result }) => id === 'balance' && result === 'passed');
@@ -35,7 +38,7 @@ export async function watchBalance(session: Session, trial: Trial): Promise<() =
   };
 }
 
-/** What the provider says that it moved. */
+/** Checks the amount that the provider reports against the amount that we asked for. */
 export function statedAmount(trial: Trial): Verdict {
   const { amount } = trial.attempt().request;
   const stated = trial.heard.flatMap(({ observation }) =>
@@ -48,7 +51,10 @@ export function statedAmount(trial: Trial): Verdict {
     : notTried('The provider states no amount.');
 }
 
-/** A provider with another scale can echo our own figure, so only the balance or a person can show the scale. */
+/**
+ * Checks the change in the balance. A provider that uses another unit still echoes our figure, so only the balance or a
+ * person can reveal a wrong unit.
+ */
 export function balanceMoved(trial: Trial, moved: bigint | undefined): Verdict {
   if (moved === undefined) return notTried('There is no balance to show the scale of amounts.');
   if (moved === 0n) return notTried('The balance did not move, so it does not show the scale of amounts.');
@@ -71,7 +77,7 @@ export async function amountSeen(session: Session, amount: Money): Promise<Verdi
   for (let tries = 0; tries < 3; tries++) {
     const typed = (await session.person.ask(question))?.trim();
     if (!typed) break;
-    // "1.000" and "1,000" are each a thousand somewhere and one elsewhere.
+    // "1.000" and "1,000" mean a thousand in some countries and one in others, so neither is guessed at.
     if (/^\d{1,13}(\.\d{1,2})?$/.test(typed) || typed === describe(amount).slice(4)) {
       const seen = money(typed, amount.currency);
       return sameMoney(seen, amount)

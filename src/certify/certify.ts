@@ -29,7 +29,7 @@ export type Findings = {
   result: 'passed' | 'failed' | 'incomplete';
   real_money: boolean;
   checks: Check[];
-  /** By operation. Only `shown` says that a request is safe to send again. */
+  /** The duplicate guard of each operation. Only `shown` means that a request is safe to send again. */
   repeat_guard: Record<string, Guard>;
   unlisted_codes: string[];
   /** Every trial payment that was sent. One that is `open` may yet be paid. */
@@ -76,17 +76,17 @@ async function checkAccount(session: Session): Promise<void> {
 const hasFailed = ({ checks }: Session, ids = /./) =>
   checks.some(({ id, result }) => result === 'failed' && ids.test(id));
 
-/** Why no further payment is made. */
+/** The reason to skip this payment because of what has happened so far, if there is one. */
 function reasonToStop(session: Session, name: PaymentName): string | undefined {
   if (session.stopping.aborted) return 'The run was stopped.';
   if (hasFailed(session, /^credentials$/)) return 'The credentials were refused.';
-  // A refund only gives back what was collected, so it is held back only by doubt about the amount.
+  // A refund only returns what was collected, so only a failed check of the amount stops it.
   if (session.realMoney && hasFailed(session, name === 'refund' ? /\.(amount|balance|seen)$/ : /./))
     return 'No more real money is moved after a failed check.';
   return undefined;
 }
 
-/** Some operations have no callback, but a paid collection always has one. */
+/** Providers send no callback for some operations, so a missing callback is a failure only after a paid collection. */
 async function checkCallbacksArrive(
   { checks, station, account, stopping }: Session,
   { trials }: Payments,
@@ -153,7 +153,8 @@ async function conduct(session: Session): Promise<Findings> {
     if (reason) session.note(name, notTried(reason));
     else await payments.make(name);
   }
-  // A provider often sends several callbacks for one payment, and one that is left over would become a case.
+  // A provider often sends several callbacks for one payment. Wait for the late ones, or the gateway would open cases
+  // for them.
   await session.waitFor(() => false, Math.min(session.terms.callbackWaitMs, LINGER));
   if (session.wants('callbacks')) session.note('callbacks', await checkCallbacksArrive(session, payments));
   if (payments.trials.length > 0) session.note('codes', checkCodes(session));

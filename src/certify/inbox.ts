@@ -5,7 +5,10 @@ import type { Money } from '../domain/money.js';
 import type { Observation, OperationName, Ref } from '../domain/observation.js';
 import type { Setup } from '../runtime/setup.js';
 
-/** `unchecked`: the proof was not kept. `wrong_source`: it came from outside `allowed_sources`. */
+/**
+ * `unchecked` means that the signature was not stored, so it cannot be verified. `wrong_source` means that the callback
+ * came from outside `allowed_sources`.
+ */
 export type Judgement = Proof | 'unchecked' | 'wrong_source';
 
 export const isTurnedAway = (proof: Judgement): boolean => ['forged', 'mistimed', 'wrong_source'].includes(proof);
@@ -45,10 +48,12 @@ export class Inbox {
   account!: Account;
   setup!: Setup;
   readonly addressees: Addressee[] = [];
-  /** The latest that came by callback. */
+  /** The latest balances that arrived by callback. */
   balances: Money[] | undefined;
   fetch: () => Promise<Arrival[]> = async () => [];
-  /** A callback can come before the reply that gives the id in it, so it is tried again. */
+  /**
+   * Callbacks that matched no trial. They are tried again, because one can arrive before the reply that gives its id.
+   */
   private unclaimed: Arrival[] = [];
 
   open(account: Account, setup: Setup): void {
@@ -56,13 +61,13 @@ export class Inbox {
     this.setup = setup;
   }
 
-  /** Collects what has been stored elsewhere, and delivers what can now be placed. */
+  /** Fetches the callbacks that a running gateway has stored, and delivers each one that now matches a trial. */
   async sort(): Promise<void> {
     const fetched = await this.fetch();
     for (const arrival of [...this.unclaimed.splice(0), ...fetched]) await this.take(arrival);
   }
 
-  /** Whether the callback is the run's own. */
+  /** Delivers the callback if it belongs to this run, and returns whether it does. */
   async take(arrival: Arrival): Promise<boolean> {
     const owner = this.addressees.find(({ id }) => id === arrival.own?.transferId);
     if (arrival.own && !owner) return false;

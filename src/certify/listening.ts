@@ -8,7 +8,10 @@ import type { Inbox } from './inbox.js';
 const BODY_LIMIT = 256 * 1024;
 const CALLBACK_PATH = /(\/(?:callbacks|cb)\/([^/]+)(?:\/([^/]*))?)$/;
 
-/** Takes the trial payments' callbacks. Anything else gets 503, so that its sender tries again once a gateway is back. */
+/**
+ * Listens for the trial payments' callbacks. Any other call gets 503, so that its sender tries again when the gateway
+ * is running.
+ */
 export function listenForCallbacks(inbox: Inbox, address: { host: string; port: number }): Promise<Listener> {
   const app = new Koa();
   app.silent = true;

@@ -1,6 +1,7 @@
 /**
- * No list of fields could say where every provider puts a name. So every word of a payload is replaced by a made-up
- * one, except for statuses, codes, amounts and recent times, and the few words without which the adapter would read it differently.
+ * Masks personal data in a transcript. Providers put names in too many places to list, so every word is replaced by a
+ * made-up one. The exceptions are statuses, codes, amounts, recent times, and any word that the adapter needs in order
+ * to read the payload the same way.
  */
 import { createHash, randomBytes } from 'node:crypto';
 import type { Json } from '../adapter/json.js';
@@ -12,7 +13,7 @@ const CODE_FIELD =
 const CODE = /^([A-Z0-9_.-]{1,40}|[a-z0-9_.-]{1,40})$/;
 const TIME = /^\d{4}-\d\d-\d\dT[\d:.+Z-]{8,20}$/;
 
-/** The same tree, with each text changed. `field` is the name under which it stands. */
+/** Copies the tree, changing each text in it. `field` is the name of the field that holds the text. */
 export function mapTexts(json: Json, change: (text: string, field: string) => string, field = ''): Json {
   if (typeof json === 'string') return change(json, field);
   if (typeof json !== 'object' || json === null) return json;
@@ -20,12 +21,12 @@ export function mapTexts(json: Json, change: (text: string, field: string) => st
   return Object.fromEntries(Object.entries(json).map(([name, value]) => [name, mapTexts(value, change, name)]));
 }
 
-/** An older time could be a date of birth. */
+/** Codes and recent times are not masked. An older time is masked, since it could be a date of birth. */
 const isPlain = (text: string, field: string) =>
   (CODE_FIELD.test(field) && CODE.test(text)) || (TIME.test(text) && Date.parse(text) > Date.now() - DAY);
 
 export class Mask {
-  /** Never written down, so a made-up word cannot be traced back. */
+  /** The salt is never saved, so a made-up word cannot be traced back to the real one. */
   private readonly salt = randomBytes(32);
 
   /** The same word always gets the same stand-in, so that ids still match. It keeps its length, digits and capitals. */
@@ -38,7 +39,7 @@ export class Mask {
     }).join('');
   }
 
-  /** Masks all of `json` that can be masked while `readsTheSame` holds. */
+  /** Masks as many words as it can while `readsTheSame` stays true. It halves the list to find those that must stay. */
   async most(json: Json, readsTheSame: (masked: Json) => Promise<boolean>): Promise<Json> {
     const hidden = new Set<string>();
     const masked = () =>

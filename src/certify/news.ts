@@ -1,4 +1,4 @@
-/** How a trial payment ended, and whether each channel told of it. */
+/** Checks how a trial payment ended, and whether its callback and its status query reported that. */
 import type { Failure } from '../domain/failure.js';
 import { isTurnedAway } from './inbox.js';
 import type { Session } from './session.js';
@@ -17,7 +17,7 @@ export const inWords = ({ code, certainty, providerCode, message }: Failure): st
 const statusOf = ({ observation }: Heard) =>
   `${observation.kind.replace('_', ' ')}${observation.providerStatus ? ` (${observation.providerStatus})` : ''}`;
 
-/** Why it was refused or ended unpaid. */
+/** The reason why the trial was refused or ended unpaid, if it was. */
 export function failureOf(trial: Trial): Failure | undefined {
   const end = trial.latest(UNPAID);
   return trial.refusal ?? (end && 'failure' in end ? end.failure : undefined);

@@ -14,20 +14,22 @@ import { Trial } from './trial.js';
 
 const FLAGS: Partial<Record<string, string>> = { payment_token: '--payment-token', type: '' };
 
-/** These speak of our request or of the provider, and not of the payer. */
+/**
+ * These failures are caused by our request or by the provider, so they do not show how a payer's decline is reported.
+ */
 const NO_DECLINE: FailureCode[] = ['configuration_error', 'invalid_request', 'provider_unavailable', 'provider_error'];
 
 const lastDeclineOf = (news: Observation | undefined) => (news?.kind === 'pending' ? news.lastDecline : undefined);
 
 export class Payments {
   readonly trials: Trial[] = [];
-  /** The paid collection, as it stood before its repeat. */
+  /** The paid collection, saved before the repeat check, which could add the ids of a second payment to it. */
   private collected: Attempt | undefined;
   private usesPage = false;
 
   constructor(private readonly session: Session) {}
 
-  /** Why a payment will not be made, as far as that is known before any is. */
+  /** The reason why this payment cannot be tried, if one is known before anything is sent. */
   obstacle(name: PaymentName): string | undefined {
     const { account, terms } = this.session;
     const { operations } = account.provider;
@@ -83,7 +85,7 @@ export class Payments {
       return { field: 'currency', unfit: `A ${type} must be in ${currencies.join(', ')}.` };
     const trial = Trial.plan(session, name, type, request);
     if (name !== 'cancel' || holds || 'unfit' in trial) return trial;
-    // A payment that cannot be cancelled is better not started.
+    // Plan the cancel first, so that we never start a payment that we cannot cancel.
     const cancel = Trial.plan(session, name, 'cancel', request, trial.attempt());
     return 'unfit' in cancel ? cancel : trial;
   }

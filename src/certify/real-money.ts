@@ -1,4 +1,4 @@
-/** What stands between a run and real money. */
+/** The safeguards for a run that moves real money. */
 import type { AccountConfig } from '../config/load.js';
 import { describe, type Money, money, sameMoney, toUnits } from '../domain/money.js';
 import { CannotCertify, type PaymentName, type Person, type Terms } from './terms.js';
@@ -25,7 +25,7 @@ const MOVES: Record<PaymentName, string> = {
   cancel: 'start a payment of it and cancel that',
 };
 
-/** `mode: test` is not believed of an account whose `base_url` is the provider's live host. */
+/** An account in test mode still moves real money if its `base_url` is the provider's live host. */
 export function movesRealMoney({ mode, adapter, settings, base_url }: AccountConfig): boolean {
   const usualUrl = (wanted: 'test' | 'live') => {
     try {

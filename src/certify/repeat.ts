@@ -7,7 +7,7 @@ import { type Heard, pageIn, type Trial } from './trial.js';
 
 type Evidence = { guard: Guard; why: string; harmless?: boolean };
 
-/** The ids that tell one payment from another, each as its kind and value. */
+/** The ids that distinguish one payment from another. */
 function idsIn(heard: Heard[]): [kind: string, value: string][] {
   const of = (observation: Observation) => [
     ['reference', observation.providerReference],
@@ -33,7 +33,7 @@ function weigh(trial: Trial, first: Heard[], later: Heard[], paidAgain: boolean 
     return { guard: 'absent', why: 'it made a second page', harmless: true };
   if (second) return { guard: 'absent', why: `it took the repeat for a new payment, ${second[1]}` };
   if (trial.duplicate) return { guard: 'shown', why: 'the provider knew the key' };
-  // An id that our request gave could be an echo.
+  // Ignore ids that were in our own request, since the provider may only be echoing them.
   const ours = JSON.stringify(trial.send?.attempt);
   const known = idsIn(first).flatMap(([, value]) =>
     ours.includes(value) || value.includes(trial.attempt().key) ? [] : value,
@@ -58,7 +58,7 @@ function verdictOn({ guard, why, harmless }: Evidence, reliedOn: boolean): Verdi
     : passed(`No guard against repeats: ${reason}. The gateway never resends this request.`);
 }
 
-/** `balanceShows`: the first payment was seen to move the balance. */
+/** `balanceShows` is true if the first payment visibly moved the balance, so that a second one would too. */
 export async function checkRepeat(session: Session, trial: Trial, balanceShows: boolean): Promise<Verdict> {
   const { send, heard } = trial;
   const untried = (why: string): Verdict => ({ ...notTried(why), guard: 'not_shown' });
@@ -71,7 +71,8 @@ export async function checkRepeat(session: Session, trial: Trial, balanceShows: 
   const first = [...heard];
   const later = () => heard.slice(first.length);
   await trial.repeat(send);
-  // A provider that says "duplicate" is queried once. Otherwise a second payment gets time to show.
+  // After "duplicate" or a refusal, one query is enough. Otherwise keep querying, to give a second payment time to
+  // appear.
   if (trial.duplicate || trial.refusal) await trial.query();
   else await trial.follow(() => secondPayment(first, later()) !== undefined, session.terms.callbackWaitMs);
   const further = await moved?.();

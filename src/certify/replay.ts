@@ -38,7 +38,7 @@ export type Player = { adapter: Adapter; settings: unknown; mode: Mode };
 
 const NOWHERE = 'https://replay.invalid';
 
-/** Wording can hold a person's name, so only a code is quoted. */
+/** Free text can contain a person's name, so the value is quoted only if it looks like a code. */
 const quoted = (unlisted: string | undefined) =>
   unlisted && (/^[\w.:/-]{1,60}$/.test(unlisted) ? `unlisted ${unlisted}` : 'unlisted wording');
 
@@ -120,7 +120,7 @@ async function play(provider: Provider, entry: Entry): Promise<string[]> {
   return meaningsOf(await (entry.use === 'query' ? operation?.query?.(attempt) : step?.run(attempt, '000000')));
 }
 
-/** What the adapter makes of the entry, a line for each finding. It holds no id, name or number of a person. */
+/** Describes how the adapter reads the entry, one line for each observation. The lines hold no personal data. */
 export function replay({ adapter, settings, mode }: Player, entry: Entry): Promise<string[]> {
   return play(adapter.open(settings, kitFor(entry, mode)), entry).catch(() => ['no verdict']);
 }

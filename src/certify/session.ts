@@ -35,19 +35,21 @@ export class Session {
     this.person.say(`${verdict.result.replace('_', ' ').padEnd(10)} ${id}: ${verdict.detail}`);
   }
 
-  /** Gives the news as the account's `codes` have it, and notes each code that has no meaning there. */
+  /** Returns the news, and records each code in it that the account's `codes` give no meaning. */
   understand<News>({ news, met }: Read<News>): News {
     const { account } = this;
     for (const { code } of met) if (!account.meaningOf(code)) this.unlisted.add(account.redactor.text(code));
     return news;
   }
 
-  /** The provider, for one use that goes into the transcript. */
+  /** Opens the provider for one call, which is recorded for the transcript. */
   open(during: string, use: Use): Provider {
     return this.tape.record(during, use, () => this.account.open().provider);
   }
 
-  /** Reads callbacks, and does `meanwhile`, until `isDone`. False if the time passes or the run is stopped first. */
+  /**
+   * Reads callbacks and calls `meanwhile` until `isDone`. Returns false if time runs out or the run is stopped first.
+   */
   async waitFor(isDone: () => boolean, limitMs: number, meanwhile?: () => Promise<void>): Promise<boolean> {
     const deadline = Date.now() + limitMs;
     for (;;) {

@@ -1,4 +1,4 @@
-/** Where a run stands: its account, and its ways of hearing callbacks, whether or not a gateway is running. */
+/** Opens the account for a run, and chooses how to receive callbacks, which depends on whether a gateway is running. */
 import { randomBytes } from 'node:crypto';
 import type { Account } from '../accounts/account.js';
 import type { CallbackUrls } from '../accounts/callback-urls.js';
@@ -20,11 +20,11 @@ export type Station = {
   account: Account;
   urls: CallbackUrls;
   inbox: Inbox;
-  /** False where calls to the account's own URL go to a gateway whose database cannot be read. */
+  /** False if callbacks to the account's URL go to a running gateway whose database this run cannot read. */
   hearsAccountUrl: boolean;
   /** What a gateway that runs on this machine has counted since the run began. */
   tally?: (() => Promise<Tally | undefined>) | undefined;
-  /** How callbacks are heard, for the user. */
+  /** A sentence that tells the user how callbacks are received. */
   summary: string;
   close(): Promise<void>;
 };
@@ -72,7 +72,9 @@ export async function openStation(config: Config, id: string, log: Logger): Prom
   }
 }
 
-/** A running gateway has the embedded database to itself, so the run does without one, on a port of its own. */
+/**
+ * A running gateway has locked the embedded database, so this run uses no database and listens on a port of its own.
+ */
 async function besideEmbedded(config: Config, id: string, inbox: Inbox): Promise<Station> {
   if (!isLoopback(config.public_url)) {
     throw new CannotCertify(

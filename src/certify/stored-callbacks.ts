@@ -8,18 +8,19 @@ import type { Arrival } from './inbox.js';
 
 type Row = { id: string; proof: Proof; call: StoredCall };
 
-/** Gives, at each call, the callbacks that a running gateway has since stored and found no transfer for. */
+/** Returns a function that fetches the new callbacks which a running gateway has stored but matched to no transfer. */
 export function storedCallbacks(gateway: Gateway, accountId: string): () => Promise<Arrival[]> {
   const { database, setup } = gateway;
   const since = new Date(gateway.clock());
   const seen: string[] = [];
-  // Money may be on its way, so the run goes on by its queries.
+  // A payment may be in progress, so a database error does not end the run. It carries on with status queries.
   const report = (error: unknown): Row[] => {
     gateway.report('Reading stored callbacks', error);
     return [];
   };
 
-  // The gateway does not verify a call to the URL of a transfer that it lacks, and keeps too little to do so now.
+  // The gateway does not verify a callback to the URL of an unknown transfer, and does not store its headers. A
+  // signature that fails now may therefore have been right, so it counts as unchecked.
   const verifyLate = async (call: RawCall) =>
     (await gateway.account(accountId).provider.verify(call)) === 'forged' ? 'unchecked' : 'unsigned';
 
@@ -27,7 +28,7 @@ export function storedCallbacks(gateway: Gateway, accountId: string): () => Prom
     call: fromStored(setup.urls.publicUrl, call, undefined),
     own: call.own,
     judge: call.own ? verifyLate : async () => proof,
-    // Left there, it would become a case for an operator.
+    // If the row stayed, the gateway would open a case for it.
     discard: () => database.query(`delete from callbacks where id = $1 and outcome = 'unmatched'`, [id]).catch(report),
   });
 

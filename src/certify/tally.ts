@@ -22,8 +22,8 @@ async function readTally({ admin }: Config, id: string): Promise<Tally | undefin
 }
 
 /**
- * Follows a running gateway's metrics from now on. They are the only trace of a callback that it refused, and of one
- * that it stored in the embedded database.
+ * Returns a function that counts a running gateway's callbacks from now on. Its metrics are the only way to see a
+ * callback that it refused, or one that it stored in the embedded database.
  */
 export async function followTally(config: Config, id: string): Promise<() => Promise<Tally | undefined>> {
   const before = await readTally(config, id);

@@ -20,7 +20,7 @@ export class Tape {
   readonly recordings: Recording[] = [];
   private current: Recording | undefined;
 
-  /** The adapter, with a kit that is recorded whenever it is opened inside `record`. */
+  /** Wraps the adapter, so that its kit is recorded whenever it is opened inside `record`. */
   tap(adapter: Adapter): Adapter {
     return { ...adapter, open: (settings, kit) => adapter.open(settings, recorded(kit, this.current)) };
   }

@@ -1,4 +1,4 @@
-/** What a run is asked to do, who helps it, and what it finds. */
+/** The inputs and results of a `providers certify` run. */
 import type { Proof } from '../adapter/contract.js';
 import type { Money } from '../domain/money.js';
 import type { Phone } from '../domain/phone.js';
@@ -42,7 +42,7 @@ export type Guard = 'shown' | 'absent' | 'not_shown';
 
 export type Verdict = { result: Result; detail: string; guard?: Guard; proof?: Proof };
 
-/** `id` is a part of the run, or a payment and one thing about it, such as `payout.repeat`. */
+/** `id` names a part of the run, such as `balance`, or one check of a payment, such as `payout.repeat`. */
 export type Check = Verdict & { id: string };
 
 export const passed = (detail: string): Verdict => ({ result: 'passed', detail });

@@ -1,4 +1,7 @@
-/** The record of a run that a user can send in: what the provider said and how it was read, and nothing of theirs. */
+/**
+ * Makes the transcript of a run: what the provider said and how the adapter read it. Secrets and personal data are
+ * removed, so that the user can share it.
+ */
 import { stringify } from 'lossless-json';
 import qs from 'qs';
 import type { Attempt, RawCall } from '../adapter/contract.js';
@@ -17,7 +20,7 @@ export type Transcript = {
   mode: Mode;
   /** True where the provider was on this machine. */
   simulated: boolean;
-  /** Only those that say how to read the provider. */
+  /** Only the settings that affect how the provider's messages are read. Credentials are left out. */
   settings: Record<string, unknown>;
   checks: Omit<Check, 'detail'>[];
   entries: (Entry & { read: string[] })[];
@@ -96,7 +99,7 @@ function withPayloads(entry: Entry, json: Json): Entry {
   };
 }
 
-/** Takes out what is known to be secret or personal, even where the adapter's reading depends on it. */
+/** Removes values that are known to be secret or personal, even if the adapter then reads the payload differently. */
 function scrubber({ account, terms, codes }: Session, mask: Mask): (json: Json) => Json {
   const parties = [terms.party, terms.declining ?? {}];
   const { sender, recipient } = terms.party;
@@ -109,7 +112,7 @@ function scrubber({ account, terms, codes }: Session, mask: Mask): (json: Json) 
     ...details,
     ...parties.flatMap(({ name, email, payment_token }) => [name, email, payment_token]),
   ];
-  // The first digits name the network, which can decide how a payment is sent.
+  // The first two digits are kept, because they identify the network, which can decide how a payment is sent.
   const numbers = parties.flatMap(({ phone }) => phone?.significant.slice(2) ?? []);
   const scrub = (text: string) => {
     let clean = account.redactor.text(text);
@@ -140,7 +143,7 @@ export async function transcribe(session: Session): Promise<Transcript> {
     const payloads = scrub(payloadsOf(entry));
     const readingOf = (json: Json) => replay(player, withPayloads(entry, json));
     const read = await readingOf(payloads);
-    // A query that is polled gives the same answer many times.
+    // Polling gives the same answer many times, and only the first is kept.
     const likeness = JSON.stringify([entry.during, entry.use, entry.step, entry.exchanges.map(statusOf), read]);
     if (kept.has(likeness)) continue;
     kept.add(likeness);

@@ -28,15 +28,15 @@ const LONGEST_PAUSE = 15 * SECOND;
 export class Trial implements Addressee {
   readonly id = `tr_${randomBytes(12).toString('hex')}`;
   readonly heard: Heard[] = [];
-  /** Of the callbacks that did not answer a query. */
+  /** The result of verifying each callback, except those that answer a query. */
   readonly proofs: Judgement[] = [];
   unreadable = 0;
   refusal: Failure | undefined;
-  /** The last call that gave no verdict. */
+  /** The error of the last call that threw. */
   trouble: string | undefined;
   send: Send | undefined;
   duplicate = false;
-  /** While true, the payer is told nothing. */
+  /** While this is true, the user is not shown pages or instructions for paying. */
   quiet = false;
   private current: Attempt;
   private next: Next | undefined;
@@ -107,7 +107,7 @@ export class Trial implements Addressee {
     }
   }
 
-  /** Goes on, querying now and then, until `isDone` or the time is up. */
+  /** Runs the remaining steps and polls the provider, until `isDone` or the time is up. */
   async follow(isDone = () => this.isOver, limitMs = this.session.terms.waitMs): Promise<boolean> {
     const { pollMs } = this.session.terms;
     await this.advance();
@@ -208,7 +208,8 @@ export class Trial implements Addressee {
       if (observation.parent && !this.isAbout(observation)) continue;
       this.heard.push({ source, believed, observation });
       if (observation.kind === 'pending' && believed && observation.nextAction) this.tell(observation.nextAction);
-      // An unproven callback can be the only source of a receipt, which the gateway keeps once a query bears it out.
+      // An unverified callback may be the only source of a receipt, so ids are kept even if the news is not believed.
+      // The gateway does the same once a query confirms the payment.
       const { refs, receipt } = this.current;
       this.current = {
         ...this.current,

@@ -11,7 +11,7 @@ type Row = { provider: string; code: string; count: number; waiting: number; fir
 export type UnlistedCode = Row & {
   meaning: Meaning | null;
   seen_in: (Seen & { explanation: string })[];
-  /** The line for `codes`. Null where it has a meaning, or none would apply. */
+  /** The line to paste under `codes`. It is null if the code already has a meaning, or if no meaning would apply. */
   yaml: string | null;
 };
 
@@ -23,7 +23,7 @@ const LIST = `
   from unlisted_codes u where $1::text is null or account_id = $1
   group by account_id, code order by account_id, waiting desc, count desc, code`;
 
-/** Whichever is pasted as it stands, the app is not told that it may pay again. */
+/** Neither suggestion has `confirmed: true`, so a line pasted unchanged never tells the app that it may pay again. */
 function lineFor(code: string, places: Place[]): string | null {
   if (code.startsWith('(') || !places.some(takesMeaning)) return null;
   const choices = ['pending', '{ failure: declined_by_provider }'];

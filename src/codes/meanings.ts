@@ -6,12 +6,12 @@ import { type Failure, failure } from '../domain/failure.js';
 import type { Observation } from '../domain/observation.js';
 import { type Place, takesMeaning } from './places.js';
 
-/** An unlisted code as it was met. `waits` is false where it leaves no transfer waiting for a meaning. */
+/** One sighting of an unlisted code. `waits` is true if a transfer stays open until the code is given a meaning. */
 export type Met = { code: string; place: Place; isError: boolean; waits: boolean };
 
 export type Read<News> = { news: News; met: Met[] };
 
-/** Where the news came from. An unlisted status in it is counted under the same name. */
+/** Where the news came from. An unlisted status is counted under the place of the same name. */
 export type Origin = Extract<Place, 'query' | 'query_error' | 'callback' | 'unproven_callback' | 'reply' | 'resend'>;
 
 function failureMeant(meaning: Exclude<Meaning, 'pending'>, providerCode: string, message?: string): Failure {
@@ -19,7 +19,7 @@ function failureMeant(meaning: Exclude<Meaning, 'pending'>, providerCode: string
   return failure(meaning.failure, { certainty, providerCode, message });
 }
 
-/** News of how a payment stands that is not a success: all that a meaning can change. */
+/** The kinds of observation that a meaning can change. A success is never among them. */
 type Unsettled = Extract<
   Observation,
   { kind: 'unknown' | 'ask' | 'not_found' | 'pending' | 'failed' | 'expired' | 'cancelled' }
@@ -42,13 +42,13 @@ function placeOf(observation: Observation, origin: Origin): Place {
   return origin === 'query' ? 'query_error' : origin === 'reply' ? 'send_error' : origin;
 }
 
-/** A failed query says nothing of the payment, and the answer to one send says nothing of another. */
+/** The answer to a resend cannot fail a transfer by itself, because an earlier send may have been paid. */
 function applies(meaning: Meaning, place: Place): boolean {
   if (place === 'resend') return meaning === 'pending';
   return takesMeaning(place);
 }
 
-/** `meaningOf` is the account's, unless the caller rules some meanings out. */
+/** A caller can pass its own `meaningOf` to rule out some of the account's meanings. */
 export function readObservations(
   account: Account,
   observations: Observation[],
@@ -70,15 +70,18 @@ export function readObservations(
 }
 
 type Send = {
-  /** The provider can have nothing under the key but this send. */
+  /** This is the only send that can have reached the provider under this key. */
   isOnly: boolean;
-  /** It could move money. */
+  /** The send could move money, unlike a step that only prepares. */
   binding: boolean;
   /** The step went on to another call, such as a query about what it had sent. */
   followedUp: boolean;
 };
 
-/** Only a confirmed failure is a refusal, since a refusal lets another account of the route pay. */
+/**
+ * Applies the meanings to the answer to a send. Only a confirmed failure becomes a refusal, because after a refusal
+ * another account on the route may pay.
+ */
 export function readSendAnswer(account: Account, answer: Reply | Refusal, send: Send): Read<Reply | Refusal> {
   const meaningOf = (code: string) => {
     const meaning = account.meaningOf(code);

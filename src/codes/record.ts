@@ -19,14 +19,14 @@ export function countCodes(gateway: Gateway, account: Account, met: Met[], bodie
   }
 }
 
-/** For a reply or callback that the adapter threw on. */
+/** Counts a reply or callback that the adapter could not read. */
 export function countUnreadable(gateway: Gateway, account: Account, place: Place, body: Body, transferId?: string) {
   const code = body.status === undefined ? '(unreadable)' : `(HTTP ${body.status})`;
   const sample = account.redactor.text(sampleOf(body));
   gateway.signals.emit('unlisted', { account: account.id, code, place, sample, transferId });
 }
 
-/** A call that got no reply, or was told to slow down, left nothing unread. */
+/** Counts the reply that made an adapter throw. A call that got no reply or was throttled has nothing to count. */
 export function countThrown(
   gateway: Gateway,
   account: Account,
@@ -40,11 +40,14 @@ export function countThrown(
     countUnreadable(gateway, account, place, last, transferId);
 }
 
-/** It never throws: without the note a transfer only waits for its next query, or for a person. */
+/**
+ * Notes that a transfer is waiting on a code. It never throws, because a lost note only delays the transfer until its
+ * next query or an operator's decision.
+ */
 export async function noteWaiting(gateway: Gateway, account: Account, met: Met[], waiter: Waiter): Promise<void> {
   const found = met.find(({ code, waits }) => waits && keepable(code, account.redactor));
   if (!found) return;
-  // Whether a meaning covers every send is judged afterwards, when all their answers are in.
+  // A send is noted without a meaning, so that the worker judges it later, once every send has been answered.
   const meaning = waiter.channel === 'send' ? undefined : account.meaningOf(found.code);
   await noteWait(gateway.database, account.id, waiter, found, meaning).catch((error: unknown) =>
     gateway.report('Noting an unlisted code', error),

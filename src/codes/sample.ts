@@ -1,4 +1,7 @@
-/** What may be kept of a provider's words for good. Only what is known to be harmless gets through. */
+/**
+ * Decides what to store of an unlisted code and its message. These are never erased, so only text that cannot be
+ * personal data is kept.
+ */
 import type { Redactor } from '../accounts/redactor.js';
 
 const HIDDEN = '…';
@@ -8,11 +11,14 @@ const MOST_FIELDS = 40;
 
 /** Up to four words with no e-mail address in them. */
 const CODE = /^(?=.{1,64}$)[\p{L}\d_.:/-]+( [\p{L}\d_.:/-]+){0,3}$/u;
-/** Seven digits or more, however they are spaced. Those that follow a letter, as in DP00800001001, are a code's. */
+/**
+ * Seven or more digits may be a phone or account number. Digits after a letter, as in DP00800001001, are part of a
+ * code.
+ */
 const LONG_NUMBER = /(?<![\p{L}\d])\d([ -]?\d){6}/u;
 const FIELD_NAME = /^[A-Za-z_][A-Za-z_-]{0,39}\d?$/;
 
-/** The code, unless it reads like a message, which may name a person. */
+/** Returns the code, or undefined if it looks like free text, which may name a person. */
 export const keepable = (code: string, redactor: Redactor): string | undefined =>
   CODE.test(code) && !LONG_NUMBER.test(code) && redactor.text(code) === code ? code : undefined;
 
@@ -27,7 +33,7 @@ function shapeOf(value: unknown, code: string | undefined, depth: number): unkno
   );
 }
 
-/** The body's field names, and where the code stands in it. Any other value could be a name, so all are hidden. */
+/** Shows the body's field names and where the code is. Every other value is hidden, since it could be a name. */
 export function sampleOf({ status, received = '' }: { status?: number; received?: string }, code?: string): string {
   const head = status === undefined ? '' : `HTTP ${status} `;
   try {

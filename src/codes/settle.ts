@@ -24,7 +24,8 @@ type Progress = 'done' | 'reread' | { wait: Wait; pauseMs: number };
 function recallReply(draft: Draft, account: Account, wait: Wait, index: number, meaning: Meaning): void {
   const attempt = attemptAt(draft.edit(wait.transfer_id), index);
   if (!attempt.sends.exposed.some((mark) => wait.marks.includes(mark))) return;
-  // A send that got no answer, or another one, may have been paid. So may one that the provider has since shown.
+  // A failure applies only if every send got this code, since a send with another answer, or none, may have been paid.
+  // If the code was an error, the provider must also not have reported the payment since.
   const speaksForAll = attempt.sends.exposed.every((mark) => wait.marks.includes(mark));
   if (meaning !== 'pending' && !(speaksForAll && (isUnanswered(attempt) || !wait.is_error))) return;
   const observations = [withMeaning({ about: [], kind: 'unknown' }, wait.code, meaning)];

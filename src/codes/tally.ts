@@ -8,7 +8,7 @@ import { dropEndedWaits } from './waits.js';
 type Sighting = Signals['unlisted'][0];
 type Count = Sighting & { count: number; first: string; last: string };
 
-/** For each account. Past it, the rarest are counted together. */
+/** The most codes that are kept for one account. Beyond this, the rarest are counted together. */
 export const MOST_CODES = 200;
 const OTHERS = { code: '(others)', place: 'various', sample: '', transferId: undefined };
 const TIDY_EVERY = 10 * MINUTE;
@@ -78,7 +78,8 @@ export function tallyWorker(gateway: Gateway): Worker {
   gateway.signals.on('unlisted', (seen) => tally.add({ ...seen, count: 1, first: iso(clock()), last: iso(clock()) }));
   const onError = (error: unknown) => gateway.report('Counting unlisted codes', error);
   const loop = new ClaimLoop({
-    // With room to spare, the loop waits for its next round and does not claim again at once.
+    // The lane has room for two jobs and claims only one. A lane that was filled would be claimed again at once,
+    // whereas this one waits for the loop's next round.
     lanes: () => (tally.isEmpty && clock() < tidyAt ? [] : [{ key: 'tally', room: 2 }]),
     claim: async (lanes) => lanes.filter(({ room }) => room === 2).map(({ key }) => ({ lane: key })),
     async run() {

@@ -1,4 +1,7 @@
-/** The `unlisted_waits` table: a row for each open transfer and channel, so that no row is shared between sends. */
+/**
+ * The `unlisted_waits` table records which open transfers wait on which code. Each transfer and channel has its own
+ * row, so that concurrent sends never wait for the same row.
+ */
 import type { Account } from '../accounts/account.js';
 import type { Meaning } from '../config/codes.js';
 import type { Sql } from '../db/database.js';
@@ -26,7 +29,7 @@ export type Wait = {
 export const isStillOpen = (id: string): string =>
   `exists (select from transfers t where t.id = ${id} and t.status in ('initiated', 'pending', 'authorised'))`;
 
-/** SQL for the code that a transfer waits on. One that a meaning can settle comes before an error. */
+/** SQL for the code that a transfer waits on. If there are several, a status is preferred to an error. */
 export const codeAwaitedBy = (id: string): string =>
   `(select code from unlisted_waits w where w.transfer_id = ${id} order by is_error, channel limit 1)`;
 
@@ -62,7 +65,7 @@ const CLAIM = `
     order by due_at limit $5 for update of w skip locked
   ) returning account_id as lane, *`;
 
-/** Leases the waits whose code now has another meaning than the one that it was read with. */
+/** Leases the waits whose code has been given a new meaning since they were last handled. */
 export function claimWaits(sql: Sql, account: Account, room: number, now: number, leaseMs: number): Promise<Wait[]> {
   const meanings = Object.entries(account.config.codes).map(([code, meaning]) => [code, JSON.stringify(meaning)]);
   const byCode = JSON.stringify(Object.fromEntries(meanings));
@@ -76,7 +79,7 @@ export async function putOffWait(sql: Sql, wait: Wait, dueAt: number): Promise<v
   );
 }
 
-/** Leaves the row due if another code, callback or send has been noted since it was claimed. */
+/** Marks the wait as handled. If another code, callback or send was noted since the claim, the row stays due. */
 export async function endWait(sql: Sql, wait: Wait, meaning: Meaning, dueAt: number): Promise<void> {
   await sql.query(
     `update unlisted_waits set meaning = $3, requested_at = null, queried = false, due_at = $4

@@ -37,7 +37,9 @@ function stateOf({ id, adapter, standsIn, simulator }: SimulatedAccount): Simula
   };
 }
 
-/** What a simulator is built from. Its flows carry its market. */
+/**
+ * If this text changes, the account needs a new simulator. The flows are included since they name country and currency.
+ */
 const marketOf = ({ adapter, protocol }: PlannedAccount) =>
   JSON.stringify([adapter, protocol.settings, protocol.flows]);
 
@@ -102,11 +104,11 @@ export class SimulatedAccounts {
     simulator.setBalance(currencyOf(currency), balance);
   }
 
-  /** A simulator lists each request and callback for tests to read, which a long run has no room for. */
+  /** A simulator records every request and callback for tests. In a long run they would fill the memory. */
   forgetTraffic(): void {
     for (const { simulator } of this.all) {
       const { deliveries } = simulator.courier;
-      // The playground shows these, and the gateway stores none that it turns away.
+      // Forged callbacks are kept, because the playground shows them and the gateway does not store what it refuses.
       const forgeries = deliveries.filter(({ parcel }) => parcel.forged).slice(-100);
       deliveries.splice(0, Infinity, ...forgeries);
       simulator.requests.length = 0;

@@ -1,4 +1,4 @@
-/** What keeps simulated money and real money apart. */
+/** Keeps the sandbox away from real providers and from live databases. */
 import { createTransport, NotConnected, type Outgoing, type Transport } from '../accounts/transport.js';
 import { type Config, ConfigError } from '../config/load.js';
 import type { Sql } from '../db/database.js';
@@ -8,7 +8,7 @@ import { openDatabase } from '../runtime/gateway.js';
 /** The simulators' origins, and the whole URLs of the webhooks. */
 export type Reachable = { origins: string[]; urls: string[] };
 
-/** A transport that connects to nothing else, whatever URL an adapter or a setting comes up with. */
+/** A transport that connects only to what is `reachable`, whatever URL an adapter or a setting gives it. */
 export function fencedTransport(reachable: () => Reachable): Transport {
   const transport = createTransport();
   const send = async (request: Outgoing, timeoutMs: number) => {
@@ -20,7 +20,10 @@ export function fencedTransport(reachable: () => Reachable): Transport {
   return Object.assign(send, { close: () => transport.close() });
 }
 
-/** A live gateway that joined later would have its transfers settled by simulators. The code is "not permitted". */
+/**
+ * Stops a live gateway from using this database later, when simulators could settle its real transfers. 42501 is
+ * PostgreSQL's code for "insufficient privilege".
+ */
 const BAR_LIVE_ACCOUNTS = `
   create or replace function refuse_live_account() returns trigger language plpgsql as $$ begin
     raise 'a sandbox has used it, so live account % needs another', new.id using errcode = '42501';
@@ -33,12 +36,12 @@ const exists = async (sql: Sql, table: string): Promise<boolean> =>
   (await sql.query('select where to_regclass($1) is not null', [table])).length > 0;
 
 async function hasLive(sql: Sql, kind: 'transfers' | 'accounts'): Promise<boolean> {
-  // An upgrade that was cut short has the transfers under another name.
+  // During an unfinished upgrade, the rows are in a table named `old_...`.
   const table = (await exists(sql, `old_${kind}`)) ? `old_${kind}` : kind;
   return (await exists(sql, table)) && (await sql.query(`select from ${table} where mode = 'live' limit 1`)).length > 0;
 }
 
-/** Refuses a database that has been live, leaving it untouched, and keeps any other from going live. */
+/** Refuses a database that has live data, without changing it. Any other is marked so that it can never go live. */
 export async function claimDatabase(config: Config, file: string): Promise<void> {
   const database = await openDatabase(config);
   try {

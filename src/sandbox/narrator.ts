@@ -9,7 +9,7 @@ export const paint = (style: Style, text: string) => (process.stdout.isTTY ? sty
 
 export const say: Say = (transferId, who, line) => {
   const lead = `${new Date().toISOString().slice(11, 19)} ${(transferId ?? '').slice(0, 11).padEnd(11)}`;
-  // A provider's words must not be able to steer the terminal.
+  // Control characters are removed, so that a provider's text cannot send commands to the terminal.
   const plain = line.replace(/\p{Cc}/gu, ' ');
   console.log(`${paint('dim', lead)} ${who.padEnd(8)} ${who === 'app' ? paint('green', plain) : plain}`);
 };
@@ -23,7 +23,7 @@ const CALLBACK_IN_WORDS: Record<string, string> = {
   not_found: 'unknown URL, turned away',
 };
 
-/** The sandbox's own app, at `ownWebhookUrl`, speaks for itself. */
+/** Prints the gateway's activity. Webhooks to `ownWebhookUrl` are left out, since the sandbox's own app prints them. */
 export function narrate(gateway: Gateway, ownWebhookUrl: string): void {
   const { signals } = gateway;
   const otherWebhookOf = (app: string) => {

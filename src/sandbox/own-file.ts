@@ -6,7 +6,10 @@ import { ConfigError } from '../config/load.js';
 import { type Mistake, YamlFile } from '../config/yaml-file.js';
 import { withoutInvisible } from '../domain/pasted.js';
 
-/** One of the user's own configuration files. A variable that is not set is no mistake until the sandbox needs it. */
+/**
+ * One of the user's own configuration files. An unset environment variable is reported only if the sandbox needs its
+ * value, so the user does not have to supply real credentials.
+ */
 export class OwnFile {
   private readonly unset: Mistake[] = [];
   private readonly yaml: YamlFile;
@@ -16,16 +19,17 @@ export class OwnFile {
     if (this.yaml.value === undefined) throw new ConfigError(this.unset);
   }
 
-  /** Checks the whole file or, with `at`, the `value` that stands there. An unset variable reads as empty text. */
+  /** Checks the whole file, or only `value`, which is at the path `at`. An unset variable reads as empty text. */
   parse<Output>(schema: ZodType<Output>, at: string[] = [], value = this.yaml.value): Output {
     const before = this.unset.length;
     const parsed = this.yaml.parse(schema, value, at);
     if (parsed !== undefined) return parsed;
-    // No complaint is made of a line that has an unset variable.
+    // YamlFile adds no second mistake for a line with an unset variable. If it added none, the unset variables are the
+    // cause.
     throw new ConfigError(this.unset.length > before ? this.unset.slice(before) : this.unset);
   }
 
-  /** The file with each `${...}` left in, so that a copy of it holds no secret that it does not hold itself. */
+  /** The file's content with each `${...}` unexpanded, so that the sandbox's copy does not reveal those secrets. */
   asWritten(): Record<string, unknown> {
     const document = parseDocument(withoutInvisible(readFileSync(this.file, 'utf8')), {
       merge: true,
@@ -41,7 +45,7 @@ export class OwnFile {
     return document.toJS();
   }
 
-  /** Where a mistake in the sandbox's copy stands in this file. */
+  /** Finds the line of this file that caused a mistake in the sandbox's copy of it. */
   trace({ key = '', message }: Mistake): Mistake[] {
     const unset = this.unset.filter((one) => one.key === key);
     if (unset.length > 0) return unset;

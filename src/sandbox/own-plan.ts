@@ -16,7 +16,7 @@ export type Providers = {
   simulationOf: (adapter: string, settings: Record<string, unknown>) => Simulation | undefined;
 };
 
-/** It is valid as text, as hex and as base64. */
+/** Fills in for a missing credential. It is valid as text, as hex and as base64. */
 const ANY_SECRET = '00000000';
 
 const appsOf = z.looseObject({
@@ -27,7 +27,7 @@ type WrittenApp = z.output<typeof appsOf>['apps'][number];
 export const ownAddress = (directory: string) =>
   new OwnFile(join(directory, 'gateway.yaml')).parse(gatewayFile.pick({ host: true, port: true, admin: true }).strip());
 
-/** What the account can carry, which an adapter says without a call. */
+/** Opens the account only to learn its operations and currencies, for which an adapter needs no network. */
 function offerOf(adapter: Adapter, file: OwnFile, given: Record<string, unknown>): Provider {
   const filled = (value: unknown): unknown => {
     if (Array.isArray(value)) return value.map(filled);
@@ -44,7 +44,7 @@ function planAccount(file: OwnFile, { adapters, simulationOf }: Providers): Plan
   const names = adapters.map(({ name }) => name) as [string, ...string[]];
   const own = file.parse(z.object({ adapter: word(names), settings: accountFile.shape.settings }));
   const simulation = simulationOf(own.adapter, own.settings);
-  // Callbacks come from this machine, and not from the provider's addresses.
+  // `allowed_sources` is dropped, because simulated callbacks come from this machine and not from the provider.
   const kept = { ...file.asWritten(), allowed_sources: undefined };
   const account = { id: parse(file.file).name, adapter: own.adapter };
   if (simulation?.protocol) {
@@ -57,7 +57,7 @@ function planAccount(file: OwnFile, { adapters, simulationOf }: Providers): Plan
   return { ...account, standsIn: true, protocol, file: { ...kept, adapter: 'declarative', settings } };
 }
 
-/** A webhook on another machine may be the live app's, which would book simulated money as real. */
+/** A webhook on another machine is replaced, since it may be the live app, which would book simulated money as real. */
 function webhookFor({ webhook }: WrittenApp, url: string | undefined, surroundings: Surroundings): object | undefined {
   if (surroundings.forwardTo) return { ...(webhook ?? sandboxWebhook(surroundings)), url: surroundings.forwardTo };
   if (url === undefined) return undefined;
@@ -73,7 +73,7 @@ function accountFilesIn(directory: string): OwnFile[] {
   return names.toSorted().map((name) => new OwnFile(join(folder, name)));
 }
 
-/** With `embedded`, the user's `database_url` is passed over. */
+/** With `embedded`, the user's `database_url` is ignored. */
 export function ownPlan(directory: string, embedded: boolean, providers: Providers, surroundings: Surroundings): Plan {
   const main = new OwnFile(join(directory, 'gateway.yaml'));
   const files = accountFilesIn(directory);
@@ -85,13 +85,13 @@ export function ownPlan(directory: string, embedded: boolean, providers: Provide
     webhook: webhookFor(app, urls[index], surroundings),
   }));
   if (apps.every(({ id }) => id !== SANDBOX_APP)) apps.push(sandboxApp(accounts, surroundings));
-  // The user's keys go with the user's database.
+  // The user's `data_keys` belong to the user's database, so the embedded one gets the sandbox's own key.
   const ownDatabase = { database_url: undefined, data_keys: [surroundings.identity.dataKey] };
   return {
     gateway: {
       ...written,
       apps,
-      // Simulated money must wake nobody.
+      // Alerts are dropped, so that nobody is paged about simulated money.
       alerts: undefined,
       callback_secrets: undefined,
       sso: undefined,

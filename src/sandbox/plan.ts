@@ -12,25 +12,25 @@ export const SANDBOX_APP = 'sandbox';
 
 export type PlannedAccount = {
   id: string;
-  /** The adapter that the user named. A stand-in's file has another. */
+  /** The adapter that the user named. With a stand-in, the written file names `declarative` instead. */
   adapter: string;
   standsIn: boolean;
   protocol: Protocol;
-  /** The account's file, but for `mode` and `base_url`. */
+  /** The content of the account's file, without `mode` and `base_url`. */
   file: object;
 };
 
 export type Plan = {
-  /** gateway.yaml, but for its addresses and `data_dir`. */
+  /** The content of gateway.yaml, without its addresses and `data_dir`. */
   gateway: object;
   accounts: PlannedAccount[];
-  /** Finds a mistake of the written files in the files that they were made from. */
+  /** Given a mistake in a file that the sandbox wrote, finds its cause in the user's own files. */
   trace?(mistake: Mistake): Mistake[];
 };
 
 export type Address = { host: string; port: number; admin: { host: string; port: number } };
 
-/** `ownWebhookUrl` is that of the sandbox's own app. */
+/** `ownWebhookUrl` is the webhook URL of the sandbox's own app. */
 export type Surroundings = { identity: Identity; ownWebhookUrl: string; forwardTo: string | undefined };
 
 export const sandboxWebhook = ({ identity, ownWebhookUrl, forwardTo }: Surroundings) => ({
@@ -77,7 +77,7 @@ function publicUrl({ host, port }: Address): string {
   return `http://${reachable.includes(':') ? `[${reachable}]` : reachable}:${port}`;
 }
 
-/** Ordinary configuration files, which the other commands can use, and which double as a worked example. */
+/** Writes the plan as ordinary configuration files, so that the other commands can use them and users can read them. */
 export function writePlan(directory: string, plan: Plan, address: Address, urlOf: (id: string) => string): void {
   const write = (file: string, content: object) =>
     writeFileSync(join(directory, file), `# Written afresh at each start of the sandbox.\n${stringify(content)}`, {

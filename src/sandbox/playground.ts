@@ -46,7 +46,9 @@ function goesAsNamed(flow: Flow, behaviour: Behaviour, { simulator }: SimulatedA
 
 export class SandboxPlayground implements Playground {
   readonly scenarios = Object.entries(SCENARIOS).map(([name, { summary }]) => ({ name, summary }));
-  /** By amount, which each played transfer has to itself. */
+  /**
+   * The behaviour of each played transfer, by amount. Each has a random amount, by which the simulator recognises it.
+   */
   private readonly behaviours = new Map<bigint, Behaviour>();
 
   constructor(
@@ -66,7 +68,7 @@ export class SandboxPlayground implements Playground {
     );
   }
 
-  /** Without an account it takes the usual one, and without a flow's name the account's payout or first flow. */
+  /** Starts a transfer. The default flow is the account's payout, or its first flow if it has no payout. */
   async play(accountId: string | undefined, flowName: string | undefined, scenario: string | undefined) {
     const gateway = this.gateway();
     const { all } = this.accounts;
@@ -114,7 +116,10 @@ export class SandboxPlayground implements Playground {
       .map(({ status }) => status);
   }
 
-  /** `done` once the provider has no more to say, and the gateway agrees with it or has asked for a person. */
+  /**
+   * `done` is true once the simulator has no more callbacks to send, and the gateway agrees with it or has opened a
+   * case.
+   */
   async standing(transferId: string) {
     const { database } = this.gateway();
     const transfer = await readTransfer(database, transferId);
@@ -145,7 +150,7 @@ export class SandboxPlayground implements Playground {
     return names.map((name) => simulator.byKey(name) ?? simulator.byId(name)).find(Boolean);
   }
 
-  /** Does the payer's part once the app has been told of it. */
+  /** Acts as the payer: enters the one-time code or pays on the page, once the transfer asks for it. */
   private async actAsPayer({ simulator }: SimulatedAccount, flow: Flow, id: string): Promise<void> {
     for (let looks = 0; flow.request.type === 'collection' && looks < PAYER_PATIENCE; looks++) {
       await sleep(PAYER_PACE_MS, undefined, { ref: false });

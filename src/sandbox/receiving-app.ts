@@ -1,4 +1,4 @@
-/** The sandbox's own small app. It books events as any app should, and takes the orders of `trigger` and `simulate`. */
+/** The sandbox's own small app. It books events as any app should, and serves the `trigger` and `simulate` commands. */
 import { text } from 'node:stream/consumers';
 import { Router } from '@koa/router';
 import Koa from 'koa';

@@ -35,13 +35,13 @@ export type Sandbox = {
 const SAVE_EVERY_MS = 1000;
 const LOOPBACK = '127.0.0.1';
 
-/** Does for each account what an operator does in the provider's dashboard. */
+/** Gives each simulator its callback URL, as an operator would in the provider's dashboard. */
 async function connect({ gateway }: Service, accounts: SimulatedAccounts): Promise<void> {
   for (const { id, simulator } of accounts.all) {
     const account = gateway.setup.accounts.get(id);
     if (!account || simulator.callbackUrl) continue;
     simulator.callbackUrl = account.callbackUrl;
-    // An account that is not set up for incoming payments refuses, and can still start its own.
+    // Registering fails if the account is not set up for unsolicited payments. The account can still start transfers.
     await account
       .open()
       .provider.register?.()
@@ -49,7 +49,7 @@ async function connect({ gateway }: Service, accounts: SimulatedAccounts): Promi
   }
 }
 
-/** The port itself if it is free, or else any that is. */
+/** Returns `port` if it is free, and otherwise any free port. */
 async function freePort(host: string, port: number): Promise<number> {
   const probe = await listen(new Koa(), { host, port }).catch(() => listen(new Koa(), { host, port: 0 }));
   await probe.close(0);
@@ -65,7 +65,7 @@ async function addressFor(options: SandboxOptions): Promise<Address> {
   return { host: own.host, port, admin: { host, port: await freePort(host, port + 1) } };
 }
 
-/** The user's own accounts have their own database and records, as they may share an id with one of the demo's. */
+/** The user's own configuration gets a separate folder, because its account ids may clash with the demo's. */
 function workFolder({ data, config }: SandboxOptions): string {
   const folder = resolve(data, config ? 'staging' : '');
   if (config && resolve(config) === join(folder, 'config')) {
@@ -123,7 +123,7 @@ export async function startSandbox(
     accounts.forgetTraffic();
   }, SAVE_EVERY_MS);
   await connect(service, accounts);
-  // The user's own database may have operators of its own.
+  // The names get a prefix, so that they do not replace operators who are already in the user's database.
   const operators = Object.entries(identity.operators).map(([name, password]) => ({
     name: own ? `sandbox-${name}` : name,
     password,

@@ -1,4 +1,4 @@
-/** The gateway's side of the stand-in: a YAML provider that offers what the user's own account does. */
+/** The stand-in's definition: a YAML provider that offers the same operations as the user's own account. */
 import type { Operation, Provider } from '../adapter/contract.js';
 
 export const STAND_IN_SECRETS = { api_key: 'stand-in-api-key', webhook_secret: 'stand-in-webhook-secret' };
@@ -13,7 +13,9 @@ export const offeredBy = ({ operations }: Provider) =>
     return operation ? [{ kind, operation }] : [];
   });
 
-/** The networks, banks and further fields of the user's own account, so that the same requests are taken. */
+/**
+ * Copies the networks, banks and provider fields of the user's account, so that the stand-in accepts the same requests.
+ */
 function reach({ networks, banks = [], providerFields = {} }: Operation): object {
   const byCountry: Record<string, Record<string, object>> = {};
   for (const { country, code, name } of banks) (byCountry[country] ??= {})[code] = { code, name };
@@ -31,7 +33,7 @@ function reach({ networks, banks = [], providerFields = {} }: Operation): object
 function section(kind: string, operation: Operation): object {
   const { needs, banks = [] } = operation;
   const bank = banks.length > 0 && { bank: '{{ bank.code }}', account: '{{ bank.account_number }}' };
-  // A reply without the page that the definition reads counts as no answer.
+  // `page` is read only where the stand-in sends one, because a reply that lacks an expected page is an error.
   const hasPage = kind === 'collection' && !needs?.includes('phone');
   const read = { ...READ, receipt: 'receipt', code: 'code', ...(hasPage && { page: 'page' }) };
   const rest =

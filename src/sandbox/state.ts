@@ -28,7 +28,7 @@ export type Records = {
 const identityFile = (folder: string) => join(folder, 'sandbox.json');
 const recordsFile = (folder: string) => join(folder, 'records.bin');
 
-/** A run that is killed half-way through leaves the old file whole. */
+/** Writes a new file and renames it, so that a crash during the write leaves the old file intact. */
 function replace(file: string, content: string | Buffer): void {
   writeFileSync(`${file}.new`, content, { mode: 0o600 });
   renameSync(`${file}.new`, file);
@@ -37,7 +37,7 @@ function replace(file: string, content: string | Buffer): void {
 export const readIdentity = (folder: string): Identity | undefined =>
   existsSync(identityFile(folder)) ? JSON.parse(readFileSync(identityFile(folder), 'utf8')) : undefined;
 
-/** It is saved at once, as nothing may be sealed under a key that a failed start would lose. */
+/** A new identity is saved at once. Otherwise a failed start could seal data under a key that is then lost. */
 export function identityIn(folder: string): Identity {
   mkdirSync(folder, { recursive: true });
   const saved = readIdentity(folder);
