@@ -2,9 +2,10 @@
 import { type Json, list, type Money, noVerdict, signed, totalsByCurrency } from '../../src/adapter/index.js';
 import { isCurrency } from '../../src/domain/money.js';
 import { Amounts } from './amounts.js';
-import { type Call, compileCall, type Shared } from './calls.js';
+import { type Call, compileCall } from './calls.js';
 import type { Place } from './mistakes.js';
 import { Reader } from './reading.js';
+import type { Shared } from './requests.js';
 import type { BalanceSpec, Definition } from './schema.js';
 import { replyMessage, replyScope, type Session } from './variables.js';
 

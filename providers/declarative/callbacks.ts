@@ -4,42 +4,24 @@ import { stringify } from 'lossless-json';
 import {
   type Json,
   type Observation,
+  type Proof,
   type Provider,
   parseBody,
   parseForm,
   type RawCall,
   type Reading,
 } from '../../src/adapter/index.js';
-import type { Place } from './mistakes.js';
+import { type Channel, checkChannel, compileChannel, trustsAccountUrl } from './channels.js';
+import { orProblem, type Place } from './mistakes.js';
 import type { DefinedOperation } from './operation.js';
-import {
-  allSources,
-  type Condition,
-  compileCondition,
-  compileSelector,
-  compileUnwrap,
-  orProblem,
-  Reader,
-  type Selector,
-  type Unwrap,
-} from './reading.js';
 import type { Definition } from './schema.js';
+import { allSources, compileUnwrap, type Unwrap } from './selectors.js';
 import { type Judgement, Signature } from './signature.js';
 import { compileText, compileTree, compileXml, type Template } from './templates.js';
 import { callbackScope, type Declared, type Message, openingScope, type Session } from './variables.js';
 
-/** How the callbacks of one operation are recognised and read. */
-export type Channel = {
-  operation: DefinedOperation;
-  when: Condition | undefined;
-  reader: Reader;
-  eventId: Selector | undefined;
-  perRequest: boolean;
-  /** The provider has no status query, so a caller who knows the secret URL is believed. */
-  trustsUrl: boolean;
-};
-
-const trustsAccountUrl = ({ trustsUrl, perRequest }: Channel) => trustsUrl && !perRequest;
+/** The callback is not refused, but nothing vouches for what it says. */
+export const isOnlyCue = (proof: Proof): boolean => proof === 'unsigned' || proof === 'sender';
 
 /** Some providers test a URL by calling it with nothing. */
 const isProbe = ({ body, url }: RawCall) => body.length === 0 && url.search === '';
@@ -64,7 +46,7 @@ export class Callbacks {
     const read = allSources([this.unwrap, ...this.channels.flatMap(({ when, reader }) => [when, reader.sources])]);
     this.signature = spec.signature && new Signature(spec.signature, root.at('callbacks', 'signature'), declared, read);
     this.answer = compileAnswer(spec.acknowledge, root.at('callbacks', 'acknowledge'), declared);
-    for (const operation of operations) this.check(operation, root.at(operation.name));
+    for (const operation of operations) checkChannel(operation, root.at(operation.name), this.channels, this.signature);
   }
 
   get url(): Provider['callbacks'] {
@@ -77,7 +59,7 @@ export class Callbacks {
     const judged: Judgement = this.signature
       ? await this.signature.judge(call, this.asSent(call, session), session)
       : { proof: 'unsigned', why: 'the definition has no signature' };
-    if (!['unsigned', 'sender'].includes(judged.proof) || !this.channels.some(trustsAccountUrl)) return judged;
+    if (!isOnlyCue(judged.proof) || !this.channels.some(trustsAccountUrl)) return judged;
     // One URL serves all of the account's payments, so the caller must also know our reference, which cannot be
     // guessed.
     const message = this.message(call, session);
@@ -117,10 +99,9 @@ export class Callbacks {
 
     const { statuses } = channel.operation;
     const facts = channel.reader.facts(message);
-    const subject = statuses.subject(facts);
-    if (subject.about.length === 0 && !call.own)
+    if (statuses.subject(facts).about.length === 0 && !call.own)
       throw new Error('The callback has nothing at read.our_ref or read.their_ref');
-    const observations = orProblem(() => statuses.observe(facts)).value ?? [{ ...subject, kind: 'ask' }];
+    const observations = statuses.observeOrCue(facts);
     const eventId = channel.eventId?.find(message, message.body).value;
     return { observations, dedupeKey: eventId && dedupeKey(eventId, observations) };
   }
@@ -129,28 +110,6 @@ export class Callbacks {
   acknowledge(call: RawCall, session: Session): Json | undefined {
     const { value } = orProblem(() => this.answer?.render(this.message(call, session)));
     return value === undefined ? undefined : JSON.parse(stringify(value) ?? 'null');
-  }
-
-  private check(operation: DefinedOperation, place: Place): void {
-    const channel = this.channels.find((one) => one.operation === operation);
-    if (channel && !channel.when && !channel.perRequest && this.channels.length > 1) {
-      place.at('callback').report(`Add when, to tell the callbacks of a ${operation.name} from the others.`);
-    }
-    const canAsk = operation.status ?? operation.search;
-    const trust = place.at('callback', 'trust_url');
-    if (channel?.trustsUrl && canAsk) trust.report('Remove this. The status call is the better proof.');
-    if (channel && trustsAccountUrl(channel) && !channel.reader.has('our_ref'))
-      trust.report('Send {{ callback_url }} in the request. If they take no URL there, add our_ref to read.');
-    if (canAsk) return;
-    const unproven = this.signature ? this.signature.gap : 'nothing is signed';
-    const gap = channel?.trustsUrl ? undefined : unproven;
-    if (channel?.reader.has('status') && gap) {
-      place.report(
-        `Add a status call. A callback cannot settle a transfer by itself, since ${gap}. If the provider has none, see trust_url in the guide.`,
-      );
-    } else if (!channel?.reader.has('status') && !operation.create.reader.has('status')) {
-      place.report('Add a status call. Nothing here can learn the outcome.');
-    }
   }
 }
 
@@ -165,27 +124,6 @@ function compileAnswer(
   return /^\s*</.test(body)
     ? compileXml(body, place, scope)
     : compileText(body, place, scope, (value) => value.replaceAll('<', ' '));
-}
-
-function compileChannel(operation: DefinedOperation, root: Place, declared: Declared): Channel | undefined {
-  const { callback } = operation.spec;
-  if (!callback) return undefined;
-  const place = root.at(operation.name, 'callback');
-  const scope = callbackScope(declared);
-  const reader = new Reader(callback, place, scope);
-  const perRequest = operation.sends.includes('callback_url');
-  operation.statuses.checkReader(reader, place);
-  if (!perRequest && !reader.has('our_ref') && !reader.has('their_ref')) {
-    place.at('read').report('Add our_ref or their_ref, to say which transfer a callback is about.');
-  }
-  return {
-    operation,
-    reader,
-    perRequest,
-    trustsUrl: callback.trust_url === true,
-    when: compileCondition(callback.when, place.at('when'), scope),
-    eventId: callback.event_id && compileSelector(callback.event_id, place.at('event_id'), { scope }),
-  };
 }
 
 /**

@@ -1,14 +1,13 @@
 /** One call to the provider: sends the request with its credentials, and judges whether the reply is usable. */
 import { basic, type HttpReply, SECOND, type TokenSource } from '../../src/adapter/index.js';
+import { compileCondition } from './conditions.js';
 import type { Scope, Variables } from './expressions.js';
 import { Place } from './mistakes.js';
-import { compileCondition, compileSelector, compileUnwrap, textAt } from './reading.js';
 import { type Auth, compileRequest, compileTable, FIELDS, type Shared, SIGNING } from './requests.js';
 import type { AuthSpec, CallSpec } from './schema.js';
+import { compileSelector, compileUnwrap, textAt } from './selectors.js';
 import { compileTree, type Leaf } from './templates.js';
 import { accountScope, accountVariables, openingScope, replyMessage, replyScope, type Session } from './variables.js';
-
-export type { Shared };
 
 export type Call = {
   /** The variables in the URL and the body, which must be the same in a resend. */
@@ -93,7 +92,8 @@ export function compileCall(spec: CallSpec, place: Place, given: Scope, shared: 
     },
     accepts(reply, session) {
       // A 200 whose body cannot be parsed is probably a proxy's error page. A 202 or 204 often has no body at all.
-      if (isNoAnswer(reply) || (reply.json === undefined && ![202, 204].includes(reply.status))) return false;
+      const isUnreadable = reply.json === undefined && ![202, 204].includes(reply.status);
+      if (isNoAnswer(reply) || isUnreadable) return false;
       return accepted ? accepted.holds(replyMessage(reply, session)) === true : reply.status < 300;
     },
   };
@@ -104,3 +104,6 @@ export function compileCall(spec: CallSpec, place: Place, given: Scope, shared: 
  * definition lists under `retry_later`.
  */
 export const isNoAnswer = ({ status }: HttpReply): boolean => status >= 500 || status === 408 || status === 429;
+
+/** Only such a reply can prove that a request was refused, or that a holder does not exist. */
+export const isReadableAnswer = (reply: HttpReply): boolean => !isNoAnswer(reply) && reply.json !== undefined;

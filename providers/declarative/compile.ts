@@ -42,9 +42,8 @@ export class Compiled {
       if (!Object.hasOwn(declared, name))
         place.at('tls', key).report('Write the name of a setting here, and not its value.');
     }
-    if (!definition.collection && (definition.refund || !definition.payout)) {
-      place.report(definition.refund ? 'A refund returns a collection. Add collection.' : 'Add collection or payout.');
-    }
+    if (definition.refund && !definition.collection) place.report('A refund returns a collection. Add collection.');
+    if (this.operations.length === 0) place.report('Add collection or payout.');
   }
 
   open(session: Session): Provider {

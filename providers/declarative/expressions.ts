@@ -10,7 +10,7 @@ export type Variables = Record<string, unknown> & { [WITNESS]?: (value: unknown,
 export type Expression = { source: string; uses: string[]; evaluate(variables: Variables): unknown };
 
 /** The kind of value that an expression must give, which depends on where it is written. */
-export type Wanted = 'text' | 'json' | 'condition';
+type Wanted = 'text' | 'json' | 'condition';
 
 /**
  * The key of an optional listener among the variables. It is called with each expression's result and the names that

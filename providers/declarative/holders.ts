@@ -1,10 +1,12 @@
 /** The call that asks who holds a wallet or a bank account. */
 import { noVerdict, type Recipient, type Unfit } from '../../src/adapter/index.js';
-import { type Call, compileCall, isNoAnswer, type Shared } from './calls.js';
+import { type Call, compileCall, isReadableAnswer } from './calls.js';
+import { type Condition, compileCondition } from './conditions.js';
 import type { Place } from './mistakes.js';
 import type { Reach } from './reach.js';
-import { type Condition, compileCondition, compileSelector, type Selector } from './reading.js';
+import type { Shared } from './requests.js';
 import type { HolderSpec } from './schema.js';
+import { compileSelector, type Selector } from './selectors.js';
 import { PAYEE_SCOPE, type Payee, payeeVariables, replyMessage, replyScope, type Session } from './variables.js';
 
 export class Holder {
@@ -33,8 +35,7 @@ export class Holder {
     if (unfit) return unfit;
     const reply = await this.call.send(session, payeeVariables(payee, this.reach.codesOf(payee)), { readOnly: true });
     const message = replyMessage(reply, session);
-    if (!isNoAnswer(reply) && reply.json !== undefined && this.notFound?.holds(message))
-      return { active: false, name: null };
+    if (isReadableAnswer(reply) && this.notFound?.holds(message)) return { active: false, name: null };
     if (!this.call.accepts(reply, session)) throw noVerdict(reply);
     const name = this.name.find(message, message.body).value;
     if (!name) throw new Error(`The provider's reply has nothing at ${this.name.written}`);

@@ -1,9 +1,10 @@
 /** The call that lists an operation's payments of a period, a page at a time. */
-import { list, type Observation, type SweepPage } from '../../src/adapter/index.js';
+import { list, type SweepPage } from '../../src/adapter/index.js';
 import { type Call, compileCall } from './calls.js';
 import type { Place } from './mistakes.js';
-import { compileSelector, type Facts, orProblem, Reader, type Selector } from './reading.js';
+import { Reader } from './reading.js';
 import type { ListSpec } from './schema.js';
+import { compileSelector, type Selector } from './selectors.js';
 import type { Statuses } from './statuses.js';
 import { type OperationContext, unanswered } from './steps.js';
 import { replyMessage, replyScope, type Session, TIME, time } from './variables.js';
@@ -30,7 +31,7 @@ export class Listing {
     this.statuses.checkReader(this.reader, place);
     if (!this.call.uses.includes('from')) place.report('This call names no period. Put {{ from.iso }} in it.');
     if (this.call.uses.includes('cursor') && !spec.next) place.report('Add next: the path of the cursor in the reply.');
-    if (!this.reader.has('status') || !(this.reader.has('our_ref') || this.reader.has('their_ref')))
+    if (!this.reader.has('status') || !this.reader.namesTransfer)
       place.at('read').report('Add status, and our_ref or their_ref.');
   }
 
@@ -39,19 +40,14 @@ export class Listing {
     const reply = await this.call.send(session, variables, { readOnly: true });
     const message = replyMessage(reply, session);
     if (!this.call.accepts(reply, session)) throw unanswered(reply, this.reader.facts(message), this.statuses);
-    const entries = list(this.reader.item(message));
-    const theirs = this.next?.find(message, message.body).value;
-    const goesOn = this.next ? theirs !== undefined : this.call.uses.includes('page') && entries.length > 0;
+    const entries = list(this.reader.item(message)).map((entry) => this.reader.facts(message, entry));
+    const identified = entries.filter((facts) => this.statuses.subject(facts).about.length > 0);
+    const nextCursor = this.next?.find(message, message.body).value;
+    const hasMore = this.next ? nextCursor !== undefined : this.call.uses.includes('page') && entries.length > 0;
     return {
-      observations: entries.flatMap((entry) => this.observe(this.reader.facts(message, entry))),
-      next: goesOn ? { page: page + 1, cursor: theirs ?? '' } : undefined,
+      observations: identified.flatMap((facts) => this.statuses.observeOrCue(facts)),
+      next: hasMore ? { page: page + 1, cursor: nextCursor ?? '' } : undefined,
     };
-  }
-
-  private observe(facts: Facts): Observation[] {
-    const subject = this.statuses.subject(facts);
-    if (subject.about.length === 0) return [];
-    return orProblem(() => this.statuses.observe(facts)).value ?? [{ ...subject, kind: 'ask' }];
   }
 }
 

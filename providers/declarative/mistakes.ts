@@ -71,3 +71,14 @@ function explain(issue: z.core.$ZodRawIssue): string | undefined {
       return undefined;
   }
 }
+
+/** A value, or the reason why there is none. */
+export type Found<Value = string> = { value?: Value | undefined; problem?: string };
+
+export function orProblem<Value>(work: () => Value | undefined): Found<Value> {
+  try {
+    return { value: work() };
+  } catch (error) {
+    return { problem: (error as Error).message };
+  }
+}

@@ -19,15 +19,15 @@ import {
   uuidFrom,
 } from '../../src/adapter/index.js';
 import { Amounts } from './amounts.js';
-import type { Shared } from './calls.js';
+import { type Condition, compileCondition } from './conditions.js';
 import { Listing } from './listing.js';
-import { Lookup } from './lookups.js';
 import type { Place } from './mistakes.js';
+import { Query } from './queries.js';
 import { Reach } from './reach.js';
-import { type Condition, compileCondition } from './reading.js';
+import type { Shared } from './requests.js';
 import { checkResend, resendOf } from './resend.js';
+import { checkOperation } from './safety-checks.js';
 import { type Definition, type OperationSpec, ROLES } from './schema.js';
-import { checkOperation } from './slips.js';
 import { Statuses } from './statuses.js';
 import { Step } from './steps.js';
 import {
@@ -53,8 +53,8 @@ export class DefinedOperation {
   readonly reach: Reach;
   readonly prepare: Step[];
   readonly create: Step;
-  readonly status: Lookup | undefined;
-  readonly search: Lookup | undefined;
+  readonly status: Query | undefined;
+  readonly search: Query | undefined;
   readonly list: Listing | undefined;
   /** The variables that its `prepare` and `create` send. */
   readonly sends: string[];
@@ -64,7 +64,7 @@ export class DefinedOperation {
    * The query that needs nothing from the reply to `create`. When that reply is lost, only this query can show that the
    * request never arrived.
    */
-  readonly byOurRef: Lookup | undefined;
+  readonly byOurRef: Query | undefined;
   private readonly terms: Terms;
   private readonly rules: (Unfit & { must: Condition | undefined })[];
 
@@ -87,16 +87,16 @@ export class DefinedOperation {
     this.saves = { own: savedBy([...spec.prepare, spec.create]), payment };
     const request = requestScope(providerFields, payment);
     const after = (steps: { save: object }[]) => ({ ...request, ...attemptScope(savedBy(steps)) });
-    const lookup = (key: 'status' | 'search') =>
-      spec[key] && new Lookup(spec[key], place.at(key), after([...spec.prepare, spec.create]), context);
+    const query = (key: 'status' | 'search') =>
+      spec[key] && new Query(spec[key], place.at(key), after([...spec.prepare, spec.create]), context);
 
     this.prepare = spec.prepare.map((step, index, all) => {
       const at = all.length > 1 ? place.at('prepare', index) : place.at('prepare');
       return new Step(step, at, after(all.slice(0, index)), context);
     });
     this.create = new Step(spec.create, place.at('create'), after(spec.prepare), context);
-    this.status = lookup('status');
-    this.search = lookup('search');
+    this.status = query('status');
+    this.search = query('search');
     this.list = spec.list && new Listing(spec.list, place.at('list'), context);
     this.sends = [...this.prepare, this.create].flatMap(({ call }) => call.uses);
     this.byOurRef = [this.status, this.search].find(
@@ -109,7 +109,7 @@ export class DefinedOperation {
     }));
     checkOperation(this, place);
     checkResend(spec.create, place.at('create', 'resend'), this.create);
-    this.checkLookups(place);
+    this.checkQueries(place);
   }
 
   open(session: Session): Operation {
@@ -142,15 +142,10 @@ export class DefinedOperation {
     };
   }
 
-  private checkLookups(place: Place): void {
-    const { spec, create } = this;
+  private checkQueries(place: Place): void {
     if (this.search?.needsTheirRef) place.at('search').report('search runs while their_ref is unknown. Use our_ref.');
-    if (
-      this.status?.needsTheirRef &&
-      !this.search &&
-      !create.reader.has('their_ref') &&
-      !spec.callback?.read.their_ref
-    ) {
+    const learnsTheirRef = this.create.reader.has('their_ref') || this.spec.callback?.read.their_ref;
+    if (this.status?.needsTheirRef && !this.search && !learnsTheirRef) {
       place
         .at('create', 'read')
         .report('The status call uses their_ref. Add their_ref here: the path of their id in the reply.');
@@ -185,20 +180,20 @@ export class DefinedOperation {
   private async send(session: Session, attempt: Attempt): Promise<Reply | Refusal> {
     const result = await this.create.create(session, attempt);
     if (!('refused' in result) || result.passing || result.refused.code === 'configuration_error') return result;
-    const knowing = this.lookupFor(attempt)?.knows(session, attempt);
-    return (await knowing?.catch(() => false)) ? alreadyHad() : result;
+    const query = this.queryFor(attempt);
+    const isKnown = await query?.knows(session, attempt).catch(() => false);
+    return isKnown ? alreadyHad() : result;
   }
 
-  private lookupFor(attempt: Attempt): Lookup | undefined {
-    const { status } = this;
-    const usable =
-      status &&
-      (!status.needsTheirRef || refOf(attempt, this.name)) &&
-      this.savesNeededBy(status).every((name) => attempt.saved[name] !== undefined);
-    return usable ? status : this.search;
+  private queryFor(attempt: Attempt): Query | undefined {
+    const { status, search } = this;
+    if (!status) return search;
+    const lacksTheirRef = status.needsTheirRef && !refOf(attempt, this.name);
+    const lacksSaved = this.savesNeededBy(status).some((name) => attempt.saved[name] === undefined);
+    return lacksTheirRef || lacksSaved ? search : status;
   }
 
-  private savesNeededBy({ call }: Lookup): string[] {
+  private savesNeededBy({ call }: Query): string[] {
     return Object.keys(this.spec.create.save).filter((name) => call.uses.includes(`saved.${name}`));
   }
 
@@ -206,15 +201,16 @@ export class DefinedOperation {
    * A "not found" can lead to a resend, so for a payout or refund it must come from a query by our own reference. The
    * provider's id is not enough, because it may have come from an unverified callback.
    */
-  private async ask(session: Session, attempt: Attempt): Promise<Observation[] | undefined> {
-    const lookup = this.lookupFor(attempt);
-    const observations = await lookup?.ask(session, attempt);
+  private async fetchStatus(session: Session, attempt: Attempt): Promise<Observation[] | undefined> {
+    const query = this.queryFor(attempt);
+    const observations = await query?.run(session, attempt);
     const isDenied = this.name !== 'collection' && observations?.[0]?.kind === 'not_found';
-    return isDenied && this.byOurRef && lookup !== this.byOurRef ? this.byOurRef.ask(session, attempt) : observations;
+    if (!isDenied || !this.byOurRef || query === this.byOurRef) return observations;
+    return this.byOurRef.run(session, attempt);
   }
 
   private async query(session: Session, attempt: Attempt): Promise<Reply> {
-    const observations = await this.ask(session, attempt);
+    const observations = await this.fetchStatus(session, attempt);
     if (!observations) return { observations: [{ about: [], kind: 'unknown' }] };
     const giveUpAt = attempt.request.expiresAt.getTime() + (this.spec.give_up_after ?? Number.POSITIVE_INFINITY);
     const unpaid = observations.every(({ kind }) => kind === 'pending' || kind === 'not_found');

@@ -10,8 +10,8 @@ import {
 } from '../../src/adapter/index.js';
 import { type Bank, findBank } from '../../src/domain/banks.js';
 import type { Place } from './mistakes.js';
+import { sendsPhone } from './safety-checks.js';
 import { type OperationSpec, REQUEST_FIELDS } from './schema.js';
-import { sendsPhone } from './slips.js';
 import type { Codes, Payee } from './variables.js';
 
 type Row = { theirs: string; lookUp: false | undefined };
@@ -67,7 +67,8 @@ export class Reach {
       return field && !request[role]?.[field];
     });
     if (missing) return { field: missing, unfit: `This provider needs ${missing}. Add it.` };
-    if (type === 'payout' && !phone && !bank && !merchant && !this.spec.insist.recipient)
+    const namesPayee = phone ?? bank ?? merchant;
+    if (type === 'payout' && !namesPayee && !this.spec.insist.recipient)
       return { field: sendsPhone(sends) ? 'phone' : 'bank', unfit: 'Say whom to pay.' };
     return this.unfitCountry(request, amount.currency) ?? this.unfitNetwork(request, sends);
   }

@@ -18,10 +18,12 @@ import {
   refs,
 } from '../../src/adapter/index.js';
 import { readPhone } from '../../src/domain/phone.js';
+import { isOnlyCue } from './callbacks.js';
 import type { Call } from './calls.js';
 import type { Compiled } from './compile.js';
+import { orProblem } from './mistakes.js';
 import type { DefinedOperation } from './operation.js';
-import { orProblem, type Reader } from './reading.js';
+import type { Reader } from './reading.js';
 import type { Sample, SampleRun } from './sample-schema.js';
 import type { Settings } from './settings.js';
 import { type Message, replyMessage, type Session, session } from './variables.js';
@@ -91,10 +93,10 @@ async function playCallback(call: RawCall, { callbacks }: Compiled, use: Session
   const { proof, why } = await callbacks.judge(call, use);
   const message = callbacks.message(call, use);
   const channel = callbacks.channelFor(call, message);
-  const isAnswer = channel?.trustsUrl && channel.perRequest && ['unsigned', 'sender'].includes(proof);
+  const trustsOwnUrl = channel?.trustsUrl && channel.perRequest && isOnlyCue(proof);
   steps.push(
     ['verify', why],
-    ['proof', `${proof}: ${isAnswer ? "believed only at the request's own URL" : PROOFS[proof]}`],
+    ['proof', `${proof}: ${trustsOwnUrl ? "believed only at the request's own URL" : PROOFS[proof]}`],
   );
   if (proof === 'forged' || proof === 'mistimed') return { proof, answer: 'rejected' } as const;
   steps.push(['match', channel ? `${channel.operation.name}.callback` : 'no callback section takes it']);
@@ -122,10 +124,10 @@ function partFor(sample: Sample, { operations, balance }: Compiled, use: Session
     const attempt = sampleAttempt(sample, operation, use);
     const { create } = operation;
     const prepare = is === 'prepare' && operation.prepare[sample.step - 1];
-    const lookup = (is === 'status' || is === 'search') && operation[is];
+    const query = (is === 'status' || is === 'search') && operation[is];
     if (is === 'create') return playing(create, () => create.create(use, attempt));
     if (prepare) return playing(prepare, () => prepare.prepare(use, attempt, 'create'));
-    if (lookup) return playing(lookup, async () => ({ observations: await lookup.ask(use, attempt) }));
+    if (query) return playing(query, async () => ({ observations: await query.run(use, attempt) }));
   }
   throw new Error(`The sample "${name}" is a reply to ${is === 'balance' ? is : `${of}.${is}`}, which is not defined.`);
 }

@@ -2,11 +2,11 @@
 import { existsSync } from 'node:fs';
 import type { Mode, Observation } from '../../src/adapter/index.js';
 import { describe, money, sameMoney } from '../../src/domain/money.js';
-import { Place } from './mistakes.js';
-import { orProblem } from './reading.js';
+import { orProblem, Place } from './mistakes.js';
 import { type Answer, rehearse } from './rehearsal.js';
 import { type AmountSample, EXPECTED, type Result, type SampleRun, samplesSchema } from './sample-schema.js';
-import { readValues, type Settings } from './settings.js';
+import type { Settings } from './settings.js';
+import { readValues } from './setting-values.js';
 import { YamlFile } from './yaml-file.js';
 
 const NO_SAMPLES: SampleRun = {

@@ -1,7 +1,7 @@
 /** The shape of a definition. What it means, and what its parts must agree on, is checked as it is compiled. */
 import { z } from 'zod';
 import { FAILURE_CODES, type FailureCode } from '../../src/domain/failure.js';
-import { auth, call, create, holder, list, lookup, prepare, reading, unwrap } from './schema/calls.js';
+import { auth, call, create, holder, list, prepare, reading, statusQuery, unwrap } from './schema/calls.js';
 import {
   baseUrl,
   byCountry,
@@ -127,8 +127,8 @@ const operation = z.strictObject({
     .default([])
     .describe('Calls before create that cannot move money, such as a quotation.'),
   create,
-  status: lookup.optional(),
-  search: lookup.optional().describe('Used in place of status while their_ref is not known.'),
+  status: statusQuery.optional(),
+  search: statusQuery.optional().describe('Used in place of status while their_ref is not known.'),
   list: list.optional().describe('Lists the payments of a period, to find those whose callbacks were lost.'),
   callback: reading
     .extend({

@@ -10,9 +10,10 @@ import {
   type RawCall,
   sameSecret,
 } from '../../src/adapter/index.js';
-import type { Place } from './mistakes.js';
-import { orProblem, type Sources, textAt } from './reading.js';
+import { orProblem, type Place } from './mistakes.js';
 import type { LocationSpec, SignatureSpec } from './schema.js';
+import { type Sources, textAt } from './selectors.js';
+import { checkSignature, DEFAULT_MESSAGES, SIGN_CONTENT } from './signature-checks.js';
 import { compileText, type Piece, type TextTemplate, textOf } from './templates.js';
 import { callbackScope, type Declared, type Message, type Session, type Values } from './variables.js';
 
@@ -27,15 +28,7 @@ const SIGNED_TEXT = {
   url: 'string',
   path: 'string',
 };
-const DEFAULT_MESSAGES: Record<string, string> = {
-  hmac: '{{ raw_body }}',
-  public_key: '{{ raw_body }}',
-  hash: '{{ secret }}',
-};
 const MAX_OFFERED = 10;
-
-/** The schemes that sign what was said. The others show only who called. */
-const SIGN_CONTENT = ['hmac', 'public_key'];
 
 const isRawBody = (piece: Piece) => typeof piece !== 'string' && piece.source === 'raw_body';
 
@@ -53,8 +46,7 @@ export class Signature {
     const source = spec.message ?? (spec.fields || spec.member ? '' : (DEFAULT_MESSAGES[spec.scheme] ?? ''));
     this.message = compileText(source, place.at('message'), { ...callbackScope(declared), ...SIGNED_TEXT });
     this.gap = this.findGap(read);
-    this.check(place, declared);
-    this.checkIsText(place, read);
+    checkSignature(spec, place, { declared, read, messageUses: this.message.uses });
   }
 
   /** The names of the header, parameter or field that carries the signature, so that its value is never stored. */
@@ -103,53 +95,6 @@ export class Signature {
     return forged(`${describe(spec)} does not match ${spec.secret} (${spec.scheme})`);
   }
 
-  private check(place: Place, declared: Declared): void {
-    const { spec, message } = this;
-    checkLocation(spec, place);
-    if (spec.timestamp) checkLocation(spec.timestamp, place.at('timestamp'));
-    if (
-      !Object.hasOwn(declared, spec.secret) ||
-      (declared[spec.secret]?.secret === false && spec.scheme !== 'public_key')
-    ) {
-      place.at('secret').report('Write the name of a secret setting here, such as webhook_secret, and not its value.');
-    }
-    if (declared[spec.secret]?.default !== undefined) {
-      place.at('secret').report('A signing secret cannot have a default. Remove it from the setting.');
-    }
-    const [key, rival] = (['fields', 'member', 'message'] as const).filter((one) => spec[one]);
-    if (key && key !== 'message' && (rival || !SIGN_CONTENT.includes(spec.scheme))) {
-      place
-        .at(key)
-        .report(`${key} goes with scheme: hmac or public_key, in place of ${rival ?? 'message'}. Remove one of them.`);
-    }
-    if (spec.message && !DEFAULT_MESSAGES[spec.scheme])
-      place.at('message').report(`Remove this: ${spec.scheme} has no message.`);
-    if (spec.scheme === 'hash' && !message.uses.includes('secret')) {
-      place.at('message').report('Anyone can make a hash that has no secret in it. Add {{ secret }}.');
-    }
-    if (spec.scheme === 'jwt' && ['md5', 'sha1'].includes(spec.algorithm)) {
-      place.at('algorithm').report('A JWT is signed with sha256, sha384 or sha512.');
-    }
-    if (spec.field && message.uses.includes('raw_body')) {
-      place.at('field').report('A signature in the body cannot be over the whole body. Add fields or message.');
-    }
-  }
-
-  /**
-   * Refuses a signature over a value that other paths lead into. Such a value is a table, and a table can be written as
-   * text in many ways, so the signature would never match.
-   */
-  private checkIsText(place: Place, { paths }: Sources): void {
-    const { fields, message = '' } = this.spec;
-    const named = [...message.matchAll(/(?<![\w.'"])body((?:\.\w+)*)\s*(?=[+,)]|\}\})/g)].map(([, path = '']) =>
-      path.slice(1),
-    );
-    const table = (fields ?? named).find((one) => one === '' || paths.some((path) => path.startsWith(`${one}.`)));
-    if (table === undefined) return;
-    const fix = table ? `For a signature over that part of the JSON, write member: ${table}.` : 'Write {{ raw_body }}.';
-    place.at(fields ? 'fields' : 'message').report(`${table || 'body'} is a table, and not text. ${fix}`);
-  }
-
   private findGap({ paths, variables }: Sources): string | undefined {
     const { scheme, fields, member, separator } = this.spec;
     if (!SIGN_CONTENT.includes(scheme)) return 'it says who called and not what they said';
@@ -167,10 +112,10 @@ export class Signature {
   private gapIn(call: RawCall, message: Message): string | undefined {
     const { fields, separator } = this.spec;
     if (!fields) return call.method === 'GET' ? 'a GET has no body to sign' : undefined;
-    const blurred = fields.some((path) =>
+    const containsSeparator = fields.some((path) =>
       separator.split('').some((mark) => textAt(message.body, path)?.includes(mark)),
     );
-    return blurred ? SHIFTABLE : undefined;
+    return containsSeparator ? SHIFTABLE : undefined;
   }
 
   private signed(secret: string, call: RawCall, message: Message): Buffer {
@@ -228,22 +173,22 @@ function compactMember(body: Buffer, member: string): string {
   return stringify(value) ?? '';
 }
 
-function checkLocation({ header, query, field: path }: LocationSpec, place: Place): void {
-  if ([header, query, path].filter(Boolean).length !== 1)
-    place.report('Say where it is, with one of header, query and field.');
+function describe({ header, query, field: path }: LocationSpec): string {
+  if (header) return `the header ${header}`;
+  return query ? `the query parameter ${query}` : `the field ${path}`;
 }
 
-const describe = ({ header, query, field: path }: LocationSpec): string =>
-  header ? `the header ${header}` : query ? `the query parameter ${query}` : `the field ${path}`;
+function textIn({ header, query, field: path = '' }: LocationSpec, call: RawCall, { body }: Message) {
+  if (header) return call.headers[header.toLowerCase()];
+  return query ? call.url.searchParams.get(query) : textAt(body, path);
+}
 
 /** With a prefix there may be several values, as when the provider signs with both an old secret and a new one. */
-function valuesAt({ header, query, field: path, prefix }: LocationSpec, call: RawCall, { body }: Message): string[] {
-  const whole = header
-    ? call.headers[header.toLowerCase()]
-    : query
-      ? call.url.searchParams.get(query)
-      : textAt(body, path ?? '');
-  if (!whole || !prefix) return whole ? [whole] : [];
+function valuesAt(location: LocationSpec, call: RawCall, message: Message): string[] {
+  const { prefix } = location;
+  const whole = textIn(location, call, message);
+  if (!whole) return [];
+  if (!prefix) return [whole];
   const afterPrefixes = whole.split(prefix, MAX_OFFERED + 1).slice(1);
   return afterPrefixes.flatMap((rest) => /^[^\s,;]+/.exec(rest) ?? []);
 }

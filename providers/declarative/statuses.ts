@@ -15,8 +15,8 @@ import {
   unlistedIn,
 } from '../../src/adapter/index.js';
 import type { Amounts } from './amounts.js';
-import type { Place } from './mistakes.js';
-import { type Facts, orProblem, type Reader } from './reading.js';
+import { orProblem, type Place } from './mistakes.js';
+import type { Facts, Reader } from './reading.js';
 import type { OperationSpec, Outcome } from './schema.js';
 
 const MODES: Record<string, Mode> = { test: 'test', sandbox: 'test', live: 'live', production: 'live' };
@@ -36,10 +36,12 @@ export class Statuses {
 
   /** A message whose status can mean success must say where its amount is, or that it has none. */
   checkReader(reader: Reader, place: Place): void {
-    if (reader.has('status') && this.lists('refunded') && !(reader.has('refund_ref') && reader.has('refund_amount'))) {
+    if (!reader.has('status')) return;
+    const readsRefund = reader.has('refund_ref') && reader.has('refund_amount');
+    if (this.lists('refunded') && !readsRefund) {
       place.at('read').report('The outcome refunded needs refund_ref and refund_amount. Add their paths.');
     }
-    if (!reader.has('status') || !this.lists('succeeded', 'authorised')) return;
+    if (!this.lists('succeeded', 'authorised')) return;
     const amount = reader.selectors.get('amount');
     if (!amount) {
       place.at('read').report('Add amount: its path, or not_reported if this message never states the amount.');
@@ -75,6 +77,11 @@ export class Statuses {
         unlisted: 'failure' in finding ? this.unlistedCode(facts) : undefined,
       };
     });
+  }
+
+  /** For callbacks and lists: a status that is unlisted or cannot be read leads to a query, and not to an error. */
+  observeOrCue(facts: Facts): Observation[] {
+    return orProblem(() => this.observe(facts)).value ?? [{ ...this.subject(facts), kind: 'ask' }];
   }
 
   unlistedCode({ code }: Facts): string | undefined {
@@ -129,13 +136,11 @@ export class Statuses {
     if (amount === undefined && !amountOptional) {
       throw new Error('The provider reports a success, but nothing was found at read.amount');
     }
+    const feeIsKnown = fee !== undefined && fee_currency !== '';
     return {
       kind,
       amount: amount === undefined ? 'not_reported' : this.amounts.read(amount, currency),
-      fee:
-        fee === undefined || fee_currency === ''
-          ? undefined
-          : orProblem(() => this.amounts.read(fee, fee_currency)).value,
+      fee: feeIsKnown ? orProblem(() => this.amounts.read(fee, fee_currency)).value : undefined,
       receipt,
       payer,
       paidTo: this.operation === 'payout' ? facts.paid_to : undefined,

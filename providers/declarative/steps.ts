@@ -10,20 +10,15 @@ import {
   type Saved,
   withUnlisted,
 } from '../../src/adapter/index.js';
-import { type Call, compileCall, isNoAnswer, type Shared } from './calls.js';
+import { type Call, compileCall, isReadableAnswer } from './calls.js';
+import { type Condition, compileCondition } from './conditions.js';
 import type { Scope, Variables } from './expressions.js';
-import type { Place } from './mistakes.js';
-import {
-  type Condition,
-  compileCondition,
-  compileSelector,
-  type Facts,
-  orProblem,
-  Reader,
-  type Selector,
-} from './reading.js';
+import { orProblem, type Place } from './mistakes.js';
+import { type Facts, Reader } from './reading.js';
+import type { Shared } from './requests.js';
+import { checkConditions } from './safety-checks.js';
 import type { StepSpec } from './schema.js';
-import { checkConditions } from './slips.js';
+import { compileSelector, type Selector } from './selectors.js';
 import { nextAction, type Statuses } from './statuses.js';
 import {
   attemptVariables,
@@ -137,7 +132,7 @@ export class Step {
     const { duplicate, retry_later, refused } = this.conditions;
     const facts = this.reader.facts(message);
     const failure = this.statuses.failure.bind(this.statuses, facts);
-    const answered = !isNoAnswer(reply) && reply.json !== undefined;
+    const answered = isReadableAnswer(reply);
     if (answered && duplicate) {
       const repeated = duplicate.holds(message);
       // If the condition cannot be evaluated, the reply might still mean "duplicate", so it is never taken as a

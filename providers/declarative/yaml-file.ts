@@ -2,7 +2,7 @@ import { readFileSync } from 'node:fs';
 import { type Document, isMap, isNode, isScalar, isSeq, LineCounter, parseDocument, visit } from 'yaml';
 import type { Path } from './mistakes.js';
 
-export type Problem = { line: number; message: string };
+type Problem = { line: number; message: string };
 
 /** A definition or samples file. Numbers such as `00` and `1.50` stay as typed, and a key with no value is dropped. */
 export class YamlFile {

@@ -7,7 +7,8 @@ import type { Trial } from './trial.js';
 /** A wrong unit changes an amount tenfold or more, which a fee seldom does. Nine leaves room for a fee on top. */
 const WRONG_SCALE = 9n;
 
-export const finely = (value: Money): bigint => toUnits(value, 12);
+/** The amount in units finer than any currency's, so that amounts can be compared as whole numbers. */
+export const exactUnits = (value: Money): bigint => toUnits(value, 12);
 
 export async function readBalances(session: Session): Promise<Money[] | undefined> {
   const { inbox } = session.station;
@@ -28,7 +29,7 @@ export async function watchBalance(session: Session, trial: Trial): Promise<() =
   const read = async () => {
     const balances = works ? await readBalances(session).catch(() => undefined) : undefined;
     const wallets = balances?.filter(({ currency }) => currency === amount.currency);
-    return wallets?.length ? wallets.reduce((total, each) => total + finely(each), 0n) : undefined;
+    return wallets?.length ? wallets.reduce((total, each) => total + exactUnits(each), 0n) : undefined;
   };
   const before = await read();
   return async () => {
@@ -60,14 +61,16 @@ export function balanceMoved(trial: Trial, moved: bigint | undefined): Verdict {
   if (moved === 0n) return notTried('The balance did not move, so it does not show the scale of amounts.');
   const { amount, type } = trial.attempt().request;
   const fee = trial.heard.map(({ observation }) => observation.kind === 'succeeded' && observation.fee).find(Boolean);
-  const meant = finely(amount);
-  const charged = fee && fee.currency === amount.currency ? finely(fee) : 0n;
+  const meant = exactUnits(amount);
+  const charged = fee && fee.currency === amount.currency ? exactUnits(fee) : 0n;
   const figure = describe(signed(`${moved}`, (units) => fromUnits(units, amount.currency, 12)));
   const said = `${describe(amount)} moved the balance by ${figure}`;
-  if (charged > 0n && moved === (type === 'collection' ? meant - charged : meant + charged))
-    return passed(`${said}, with its fee.`);
-  if (moved * 2n > meant && moved < meant * 2n) return passed(`${said}.`);
-  if (moved > 0n && (moved >= meant * WRONG_SCALE || moved * WRONG_SCALE <= meant))
+  const withFee = type === 'collection' ? meant - charged : meant + charged;
+  if (charged > 0n && moved === withFee) return passed(`${said}, with its fee.`);
+  const isWithinDouble = moved * 2n > meant && moved < meant * 2n;
+  if (isWithinDouble) return passed(`${said}.`);
+  const isFarOff = moved >= meant * WRONG_SCALE || moved * WRONG_SCALE <= meant;
+  if (moved > 0n && isFarOff)
     return failed(`${said}: the provider has another amount scale, unless a large fee or other payments explain it.`);
   return notTried(`${said}, which fees or other payments could explain.`);
 }

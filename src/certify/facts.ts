@@ -38,14 +38,20 @@ function bearing(condition: string, checks: Check[]): Fact['result'] {
   return (guard ? check.guard === guard : check.result === 'passed') ? 'held' : 'failed';
 }
 
+/** `only` is `confirms` or `refutes` where the checks can settle the fact in one direction alone. */
+function resultOf(found: Fact['result'][], only: string | undefined): Fact['result'] {
+  if (found.includes('failed')) return only === 'confirms' ? 'not_tried' : 'failed';
+  const allHeld = found.length > 0 && found.every((each) => each === 'held');
+  return allHeld && only !== 'refutes' ? 'held' : 'not_tried';
+}
+
 export function judgeFacts(readme: string, provider: string, currency: string, checks: Check[]): Fact[] {
   return rowsIn(readme, provider).map((cells) => {
     const [, only, onlyIn = currency, named] = TAG.exec(cells.join(' ')) ?? [];
     const [fact = '', reading = ''] = cells.map((cell) => cell.replace(TAG, ''));
     const conditions = named?.split(' ') ?? [];
     const found = onlyIn === currency ? conditions.map((condition) => bearing(condition, checks)) : [];
-    const holds = only !== 'refutes' && found.length > 0 && found.every((each) => each === 'held');
-    const result = only !== 'confirms' && found.includes('failed') ? 'failed' : holds ? 'held' : 'not_tried';
+    const result = resultOf(found, only);
     return { fact, reading, result, checks: conditions.map((condition) => condition.replace(/=.*/, '')) };
   });
 }

@@ -23,7 +23,8 @@ export function listenForCallbacks(inbox: Inbox, address: { host: string; port: 
     if (!name) return;
     const own = setup.urls.attemptNamedBy(name);
     const secretUrl = own !== undefined || setup.accountNamedBy(name) === account;
-    if (!secretUrl && (name !== account.id || account.provider.callbacks !== 'signed')) return;
+    const signedUrl = name === account.id && account.provider.callbacks === 'signed';
+    if (!secretUrl && !signedUrl) return;
 
     const call: RawCall = {
       method: ctx.method,

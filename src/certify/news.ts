@@ -37,8 +37,8 @@ export function outcomeOf(session: Session, trial: Trial, wanted: Kind): Verdict
 
 export async function checkCallback(session: Session, trial: Trial): Promise<Verdict> {
   if (!session.wants('callbacks')) return notTried('Left out.');
-  const unseen = !session.station.hearsAccountUrl && session.account.provider.callbacks === 'signed';
-  if (unseen) return notTried('It goes to the running gateway, where it is only counted.');
+  const goesToGateway = !session.station.hearsAccountUrl && session.account.provider.callbacks === 'signed';
+  if (goesToGateway) return notTried('It goes to the running gateway, where it is only counted.');
   const said = () => trial.heard.filter(({ source }) => source === 'callback');
   const isRefused = () => trial.proofs.some(isTurnedAway);
   const tellsOutcome = () => said().some(({ observation }) => observation.kind !== 'pending');

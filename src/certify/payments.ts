@@ -36,7 +36,8 @@ export class Payments {
     const { incoming_app } = account.config;
     if (!this.session.wants(name)) return 'Left out.';
     if (name === 'refund' && this.obstacle('collection')) return 'There is no collection to refund.';
-    if (name !== 'payout' && incoming_app && operations.incoming && !terms.despiteIncoming) {
+    const mayCreditApp = name !== 'payout' && incoming_app && operations.incoming;
+    if (mayCreditApp && !terms.despiteIncoming) {
       return `The provider could report a trial collection as a payment that nobody started, and app ${incoming_app} would be credited. Run this before you set incoming_app, or add --despite-incoming.`;
     }
     const planned = name === 'refund' ? undefined : this.planFirst(name);

@@ -1,6 +1,7 @@
 /** The safeguards for a run that moves real money. */
 import type { AccountConfig } from '../config/load.js';
-import { describe, type Money, money, sameMoney, toUnits } from '../domain/money.js';
+import { describe, type Money, money, sameMoney } from '../domain/money.js';
+import { exactUnits } from './amounts.js';
 import { CannotCertify, type PaymentName, type Person, type Terms } from './terms.js';
 
 /** The most that a real trial payment may be, in major units: very roughly ten to twenty US dollars. */
@@ -40,7 +41,7 @@ export function movesRealMoney({ mode, adapter, settings, base_url }: AccountCon
 function refuseLarge(amount: Money): void {
   const { currency } = amount;
   const ceiling = money(CEILINGS.find(([, codes]) => codes.includes(currency))?.[0] ?? USUAL_CEILING, currency);
-  if (toUnits(amount, 12) > toUnits(ceiling, 12))
+  if (exactUnits(amount) > exactUnits(ceiling))
     throw new CannotCertify(`This account moves real money, so --amount may be ${describe(ceiling)} at most.`);
 }
 

@@ -1,6 +1,6 @@
 /** Sends a paid request again under its key, to see whether the provider guards against repeats. */
 import type { Observation } from '../domain/observation.js';
-import { finely, watchBalance } from './amounts.js';
+import { exactUnits, watchBalance } from './amounts.js';
 import type { Session } from './session.js';
 import { failed, type Guard, notTried, passed, type Verdict } from './terms.js';
 import { type Heard, pageIn, type Trial } from './trial.js';
@@ -76,7 +76,7 @@ export async function checkRepeat(session: Session, trial: Trial, balanceShows: 
   if (trial.duplicate || trial.refusal) await trial.query();
   else await trial.follow(() => secondPayment(first, later()) !== undefined, session.terms.callbackWaitMs);
   const further = await moved?.();
-  const paidAgain = further === undefined ? undefined : further * 2n > finely(send.attempt.request.amount);
+  const paidAgain = further === undefined ? undefined : further * 2n > exactUnits(send.attempt.request.amount);
 
   const evidence = weigh(trial, first, later(), paidAgain);
   trial.refusal = undefined;

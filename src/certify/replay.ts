@@ -79,15 +79,19 @@ function attemptIn(json: Json | undefined): Attempt {
   };
 }
 
+function bodyOf({ json, form, text = '' }: Partial<Call>): string {
+  if (json !== undefined) return JSON.stringify(json);
+  return form === undefined ? (text as string) : qs.stringify(form);
+}
+
 function callIn({ call, attempt, operation, answers }: Entry): RawCall {
-  const { method = 'POST', suffix = '', query, type, json, form, text = '' } = call ?? {};
-  const body = json === undefined ? (form === undefined ? (text as string) : qs.stringify(form)) : JSON.stringify(json);
+  const { method = 'POST', suffix = '', query, type } = call ?? {};
   return {
     method,
     suffix,
     url: new URL(`${NOWHERE}/?${qs.stringify(query)}`),
     headers: { 'content-type': type },
-    body: Buffer.from(body),
+    body: Buffer.from(bodyOf(call ?? {})),
     own: operation && answers && { attempt: attemptIn(attempt), operation, answers },
   };
 }

@@ -30,6 +30,11 @@ export class Session {
     return !this.terms.skip.includes(part);
   }
 
+  /** Whether a check has failed whose id matches `ids`. */
+  hasFailed(ids = /./): boolean {
+    return this.checks.some(({ id, result }) => result === 'failed' && ids.test(id));
+  }
+
   note(id: string, verdict: Verdict): void {
     this.checks.push({ id, ...verdict });
     this.person.say(`${verdict.result.replace('_', ' ').padEnd(10)} ${id}: ${verdict.detail}`);

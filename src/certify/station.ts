@@ -29,9 +29,9 @@ export type Station = {
   close(): Promise<void>;
 };
 
-const isTaken = (error: unknown) => (error as NodeJS.ErrnoException).syscall === 'listen';
+const isPortTaken = (error: unknown) => (error as NodeJS.ErrnoException).syscall === 'listen';
 
-function stand(setup: Setup, id: string, inbox: Inbox) {
+function accountIn(setup: Setup, id: string, inbox: Inbox) {
   const account = setup.accounts.get(id);
   if (!account) throw new CannotCertify(`There is no account "${id}".`);
   inbox.open(account, setup);
@@ -46,15 +46,15 @@ export async function openStation(config: Config, id: string, log: Logger): Prom
   });
   if (!gateway) return besideEmbedded(config, id, inbox);
   try {
-    const standing = stand(gateway.setup, id, inbox);
+    const opened = accountIn(gateway.setup, id, inbox);
     // The database is read even where the port is free, since a gateway may be running on another machine.
     inbox.fetch = storedCallbacks(gateway, id);
     const listener = await listenForCallbacks(inbox, config).catch((error: unknown) => {
-      if (isTaken(error)) return undefined;
+      if (isPortTaken(error)) return undefined;
       throw error;
     });
     return {
-      ...standing,
+      ...opened,
       hearsAccountUrl: true,
       tally: listener ? undefined : await followTally(config, id),
       summary: listener
@@ -90,7 +90,7 @@ async function besideEmbedded(config: Config, id: string, inbox: Inbox): Promise
     const installation = { callbackSecret: randomBytes(32).toString('hex'), keyNamespace: '' };
     const setup = new Setup({ ...config, public_url: listener.url }, plumbing, installation);
     const summary = "A running gateway has the embedded database, so callbacks to the account's URL are only counted.";
-    return { ...stand(setup, id, inbox), hearsAccountUrl: false, tally, summary, close };
+    return { ...accountIn(setup, id, inbox), hearsAccountUrl: false, tally, summary, close };
   } catch (error) {
     await close();
     throw error;

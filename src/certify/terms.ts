@@ -35,7 +35,7 @@ export type Person = {
   ask(question: string): Promise<string | undefined>;
 };
 
-export type Result = 'passed' | 'failed' | 'not_tried';
+type Result = 'passed' | 'failed' | 'not_tried';
 
 /** `shown`: the provider took a repeat for the same payment. `absent`: it made a second one. */
 export type Guard = 'shown' | 'absent' | 'not_shown';

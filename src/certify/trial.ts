@@ -13,7 +13,7 @@ import type { Session } from './session.js';
 export type Heard = { source: 'reply' | 'query' | 'callback'; believed: boolean; observation: Observation };
 
 /** The request that could move money, as it was first sent. */
-export type Send = { step: string; attempt: Attempt; input: string | undefined };
+type Send = { step: string; attempt: Attempt; input: string | undefined };
 
 export type Kind = Observation['kind'];
 export const UNPAID: Kind[] = ['failed', 'expired', 'cancelled'];
@@ -149,7 +149,8 @@ export class Trial implements Addressee {
   }
 
   isAbout({ about, parent, operation = this.operation, kind }: Observation): boolean {
-    if (kind === 'incoming' || operation !== this.operation || (parent && !this.current.parent)) return false;
+    const isAboutChild = parent && !this.current.parent;
+    if (kind === 'incoming' || operation !== this.operation || isAboutChild) return false;
     return overlap(about, this.current.refs);
   }
 
@@ -159,7 +160,8 @@ export class Trial implements Addressee {
     if (!answersQuery) this.proofs.push(proof);
     if (!observations) this.unreadable += 1;
     if (!observations || isTurnedAway(proof)) return;
-    const believed = proof === 'content' || (call.own !== undefined && this.spec.answersByCallback === true);
+    const urlIsProof = call.own !== undefined && this.spec.answersByCallback === true;
+    const believed = proof === 'content' || urlIsProof;
     const source = answersQuery ? 'query' : 'callback';
     const read = readObservations(this.session.account, observations, believed ? source : 'unproven_callback');
     this.hear(source, believed, this.session.understand(read));

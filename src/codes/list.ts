@@ -1,7 +1,7 @@
 /** The unlisted codes that have been met, for the command, the console and the metrics. */
 import type { Meaning } from '../config/codes.js';
 import type { Gateway } from '../runtime/gateway.js';
-import { PLACES, type Place, takesMeaning } from './places.js';
+import { isPaymentStatus, PLACES, type Place, takesMeaning } from './places.js';
 import { isStillOpen } from './waits.js';
 
 type Seen = { place: Place; count: number; sample: string; transfer_id: string | null };
@@ -27,7 +27,7 @@ const LIST = `
 function lineFor(code: string, places: Place[]): string | null {
   if (code.startsWith('(') || !places.some(takesMeaning)) return null;
   const choices = ['pending', '{ failure: declined_by_provider }'];
-  const isStatus = places.some((place) => ['query', 'callback', 'reply'].includes(place));
+  const isStatus = places.some(isPaymentStatus);
   return `${JSON.stringify(code)}: ${(isStatus ? choices : choices.toReversed()).join('   # or ')}`;
 }
 

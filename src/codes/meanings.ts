@@ -4,7 +4,7 @@ import type { Refusal, Reply } from '../adapter/contract.js';
 import type { Meaning } from '../config/codes.js';
 import { type Failure, failure } from '../domain/failure.js';
 import type { Observation } from '../domain/observation.js';
-import { type Place, takesMeaning } from './places.js';
+import { isPaymentStatus, type Place, takesMeaning } from './places.js';
 
 /** One sighting of an unlisted code. `waits` is true if a transfer stays open until the code is given a meaning. */
 export type Met = { code: string; place: Place; isError: boolean; waits: boolean };
@@ -36,10 +36,11 @@ export function withMeaning(observation: Unsettled, code: string, meaning: Meani
 }
 
 function placeOf(observation: Observation, origin: Origin): Place {
-  if ('failure' in observation) return ['query', 'callback', 'reply'].includes(origin) ? 'failure_reason' : origin;
+  if ('failure' in observation) return isPaymentStatus(origin) ? 'failure_reason' : origin;
   if (!isUnsettled(observation)) return 'notice';
   if (!observation.unlistedIsError) return origin;
-  return origin === 'query' ? 'query_error' : origin === 'reply' ? 'send_error' : origin;
+  if (origin === 'query') return 'query_error';
+  return origin === 'reply' ? 'send_error' : origin;
 }
 
 /** The answer to a resend cannot fail a transfer by itself, because an earlier send may have been paid. */
@@ -93,7 +94,8 @@ export function readSendAnswer(account: Account, answer: Reply | Refusal, send: 
     ? [{ about: [], kind: 'unknown', unlisted: answer.unlisted, unlistedIsError: true }]
     : answer.observations;
   const queryFailed = !isRefusal && send.followedUp && observations.some(({ unlistedIsError }) => unlistedIsError);
-  const origin = queryFailed ? 'query_error' : send.isOnly ? 'reply' : 'resend';
+  const sendOrigin = send.isOnly ? 'reply' : 'resend';
+  const origin = queryFailed ? 'query_error' : sendOrigin;
   const { news, met } = readObservations(account, observations, origin, meaningOf);
   const [first] = news;
   if (first?.kind === 'failed' && first.unlistedIsError && first.failure.certainty === 'confirmed') {

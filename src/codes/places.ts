@@ -17,5 +17,8 @@ export const PLACES = {
 
 export type Place = keyof typeof PLACES;
 
+/** In these places a code is the state of the payment, and not the error of a call. */
+export const isPaymentStatus = (place: Place): boolean => ['query', 'callback', 'reply'].includes(place);
+
 export const takesMeaning = (place: Place): boolean =>
-  ['query', 'callback', 'reply', 'send_error', 'failure_reason', 'resend'].includes(place);
+  isPaymentStatus(place) || ['send_error', 'failure_reason', 'resend'].includes(place);

@@ -26,8 +26,10 @@ function recallReply(draft: Draft, account: Account, wait: Wait, index: number, 
   if (!attempt.sends.exposed.some((mark) => wait.marks.includes(mark))) return;
   // A failure applies only if every send got this code, since a send with another answer, or none, may have been paid.
   // If the code was an error, the provider must also not have reported the payment since.
-  const speaksForAll = attempt.sends.exposed.every((mark) => wait.marks.includes(mark));
-  if (meaning !== 'pending' && !(speaksForAll && (isUnanswered(attempt) || !wait.is_error))) return;
+  const allGotCode = attempt.sends.exposed.every((mark) => wait.marks.includes(mark));
+  const errorIsOutdated = wait.is_error && !isUnanswered(attempt);
+  const mayFail = allGotCode && !errorIsOutdated;
+  if (meaning !== 'pending' && !mayFail) return;
   const observations = [withMeaning({ about: [], kind: 'unknown' }, wait.code, meaning)];
   const own = { transferId: wait.transfer_id, attempt: index };
   decide(draft, { source: 'reply', account: account.facts, observations, own });
@@ -45,7 +47,8 @@ function advance(draft: Draft, account: Account, wait: Wait, meaning: Meaning): 
     requestQueries(draft, edited, attemptAt(edited, index));
     return wait.channel === 'query' ? 'done' : { wait: { ...wait, requested_at: new Date(draft.now) }, pauseMs };
   }
-  if ((attempt.queries.lastAt ?? 0) < +wait.requested_at || isInFlight(attempt, draft.now)) return { wait, pauseMs };
+  const awaitsQuery = (attempt.queries.lastAt ?? 0) < wait.requested_at.getTime();
+  if (awaitsQuery || isInFlight(attempt, draft.now)) return { wait, pauseMs };
   if (!wait.queried && account.provider.operations[attempt.operation]?.answersByCallback)
     return { wait: { ...wait, queried: true }, pauseMs: draft.policy.firstAfterMs };
   if (wait.channel === 'callback') return 'reread';

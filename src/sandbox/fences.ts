@@ -6,7 +6,7 @@ import { migrate } from '../db/migrate.js';
 import { openDatabase } from '../runtime/gateway.js';
 
 /** The simulators' origins, and the whole URLs of the webhooks. */
-export type Reachable = { origins: string[]; urls: string[] };
+type Reachable = { origins: string[]; urls: string[] };
 
 /** A transport that connects only to what is `reachable`, whatever URL an adapter or a setting gives it. */
 export function fencedTransport(reachable: () => Reachable): Transport {

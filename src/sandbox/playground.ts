@@ -21,7 +21,7 @@ import { choose, type SimulatedAccount, type SimulatedAccounts } from './account
 import { SANDBOX_APP } from './plan.js';
 
 const USUAL_ACCOUNT = 'mtn-cm';
-const PAYER_PATIENCE = 60;
+const PAYER_POLLS = 60;
 const PAYER_PACE_MS = 500;
 
 /** A simulator plays only what its provider can really do. */
@@ -35,7 +35,8 @@ function isPossible(flow: Flow, { outcome }: Behaviour): boolean {
 /** Leaves out a scenario that can be started, but would not go as its summary says. */
 function goesAsNamed(flow: Flow, behaviour: Behaviour, { simulator }: SimulatedAccount): boolean {
   const { outcome, reply, copies, delayCallbacksMs, forge } = behaviour;
-  if (flow.silent && (copies || delayCallbacksMs || forge || reply === 'late')) return false;
+  const needsCallbacks = copies || delayCallbacksMs || forge || reply === 'late';
+  if (flow.silent && needsCallbacks) return false;
   const isPage = /page|checkout/.test(flow.name);
   // Nobody can pay on a page before a reply has brought its address.
   if (isPage && reply) return false;
@@ -96,7 +97,7 @@ export class SandboxPlayground implements Playground {
     const { transfer } = await startTransfer(gateway, request, { app, idempotencyKey: reference, later: true });
     void this.actAsPayer(account, flow, transfer.id)
       .catch((error) => gateway.report('Playing the payer', error))
-      .finally(() => setTimeout(() => this.behaviours.delete(amount), PAYER_PATIENCE * PAYER_PACE_MS).unref());
+      .finally(() => setTimeout(() => this.behaviours.delete(amount), PAYER_POLLS * PAYER_PACE_MS).unref());
     return transfer.id;
   }
 
@@ -126,7 +127,9 @@ export class SandboxPlayground implements Playground {
     if (!transfer) return undefined;
     const payment = await this.paymentOf(transferId);
     const busy = this.accounts.all.some(({ id, simulator }) => id === transfer.account && simulator.courier.isBusy);
-    const agreed = !isOpen(transfer.status) && transfer.settled > 0n === (payment !== undefined && moved(payment) > 0n);
+    const gatewaySaysPaid = transfer.settled > 0n;
+    const providerSaysPaid = payment !== undefined && moved(payment) > 0n;
+    const agreed = !isOpen(transfer.status) && gatewaySaysPaid === providerSaysPaid;
     return {
       done: !busy && (agreed || transfer.openCases.length > 0),
       transfer: present(transfer),
@@ -152,7 +155,8 @@ export class SandboxPlayground implements Playground {
 
   /** Acts as the payer: enters the one-time code or pays on the page, once the transfer asks for it. */
   private async actAsPayer({ simulator }: SimulatedAccount, flow: Flow, id: string): Promise<void> {
-    for (let looks = 0; flow.request.type === 'collection' && looks < PAYER_PATIENCE; looks++) {
+    if (flow.request.type !== 'collection') return;
+    for (let polls = 0; polls < PAYER_POLLS; polls++) {
       await sleep(PAYER_PACE_MS, undefined, { ref: false });
       const transfer = await readTransfer(this.gateway().database, id);
       if (!transfer || !isOpen(transfer.status)) return;

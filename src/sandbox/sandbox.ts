@@ -26,7 +26,7 @@ export type SandboxOptions = {
   embedded?: boolean | undefined;
 };
 
-export type Sandbox = {
+type Sandbox = {
   /** Reads the user's configuration again. It throws, and the old one stays in force, if the new one is refused. */
   reload(): Promise<void>;
   stop(): Promise<void>;

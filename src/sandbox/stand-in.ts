@@ -84,11 +84,11 @@ export function standInFor(provider: Provider): Protocol {
     ),
     retriesCallbacks: true,
     serve(router, world) {
-      const admit = (ctx: Exchange, next: () => Promise<unknown>) =>
+      const checkKey = (ctx: Exchange, next: () => Promise<unknown>) =>
         ctx.get('authorization') === `Bearer ${STAND_IN_SECRETS.api_key}` ? next() : answer(ctx, 401, {});
       for (const { kind, operation } of offered) {
-        router.post(`/${kind}s`, admit, (ctx) => create(ctx, world, kind, operation));
-        router.get(`/${kind}s/:reference`, admit, (ctx) => {
+        router.post(`/${kind}s`, checkKey, (ctx) => create(ctx, world, kind, operation));
+        router.get(`/${kind}s/:reference`, checkKey, (ctx) => {
           const payment = world.byKey(ctx.params.reference ?? '');
           answer(ctx, payment ? 200 : 404, payment ? render(payment, world) : {});
         });

@@ -110,7 +110,7 @@ export const create = step.extend({
   resend: resend.default('never').describe('Whether a request that may have arrived can be sent again.'),
 });
 
-export const lookup = call.extend({
+export const statusQuery = call.extend({
   ...reading.shape,
   not_found: condition.optional(),
   follow: selector
@@ -136,7 +136,7 @@ export type BodySpec = z.output<typeof body>;
 export type UnwrapSpec = z.output<typeof unwrap>;
 export type ListSpec = z.output<typeof list>;
 export type HolderSpec = z.output<typeof holder>;
-export type LookupSpec = z.output<typeof lookup>;
+export type QuerySpec = z.output<typeof statusQuery>;
 export type AuthSpec = z.output<typeof auth>;
 export type ReadingSpec = z.output<typeof reading>;
 export type ConditionSpec = z.output<typeof condition>;

@@ -12,10 +12,14 @@ export const whole = matching(/^\d{1,3}$/, 'Write a whole number below 1000.').t
 export const decimal = matching(/^\d{1,18}(\.\d{1,6})?$/, 'Write an amount in major units, such as 100 or 0.50.');
 export const text = z.string().min(1);
 const name = z.string().regex(/^[a-z]\w*$/i);
-export const named = <Value extends z.ZodType>(value: Value) =>
-  z.record(name, value, {
-    error: ({ code }) => (code === 'invalid_key' ? 'Use only letters, digits and _ in this name.' : undefined),
-  });
+
+/** A table whose keys must fit `key`. `fix` is the message for one that does not. */
+const tableBy =
+  (key: z.ZodString, fix: string) =>
+  <Value extends z.ZodType>(value: Value) =>
+    z.record(key, value, { error: ({ code }) => (code === 'invalid_key' ? fix : undefined) });
+
+export const named = tableBy(name, 'Use only letters, digits and _ in this name.');
 
 export const oneOrMore = <Item>(item: z.ZodType<Item>, fix: string) =>
   z.union([item.transform((one) => [one]), z.array(item).min(1)], fix);
@@ -51,8 +55,4 @@ export const templates = z.record(z.string(), z.unknown());
 export const format = z.enum(['json', 'xml', 'form']);
 export const country = z.string().refine(isCountry, 'Write an upper-case ISO country code, such as CM.');
 export const currency = z.string().refine(isCurrency, 'Write an upper-case ISO 4217 code, such as XOF.');
-export const byCountry = <Value extends z.ZodType>(value: Value) =>
-  z.record(country, value, {
-    error: ({ code }) =>
-      code === 'invalid_key' ? 'Write an upper-case ISO country code here, such as KE.' : undefined,
-  });
+export const byCountry = tableBy(country, 'Write an upper-case ISO country code here, such as KE.');

@@ -1,25 +1,19 @@
 /** The `status` and `search` calls, which query the provider for a transfer's status. */
 import { type Attempt, type Observation, refOf } from '../../src/adapter/index.js';
 import { type Call, compileCall, isNoAnswer } from './calls.js';
+import { type Condition, compileCondition } from './conditions.js';
 import type { Scope } from './expressions.js';
 import type { Place } from './mistakes.js';
-import {
-  type Condition,
-  compileCondition,
-  compileSelector,
-  encodeAfterStart,
-  type Facts,
-  Reader,
-  type Selector,
-} from './reading.js';
-import type { LookupSpec } from './schema.js';
+import { type Facts, Reader } from './reading.js';
+import type { QuerySpec } from './schema.js';
+import { compileSelector, encodeAfterStart, type Selector } from './selectors.js';
 import { isUnpaid, type Statuses } from './statuses.js';
 import { type OperationContext, unanswered, variablesFor } from './steps.js';
 import { type Message, replyMessage, replyScope, type Session, type Terms } from './variables.js';
 
 const MOST_LINKS = 3;
 
-export class Lookup {
+export class Query {
   readonly call: Call;
   readonly reader: Reader;
   readonly needsTheirRef: boolean;
@@ -28,7 +22,7 @@ export class Lookup {
   private readonly link: Selector | undefined;
   private readonly notFound: Condition | undefined;
 
-  constructor(spec: LookupSpec, place: Place, scope: Scope, context: OperationContext) {
+  constructor(spec: QuerySpec, place: Place, scope: Scope, context: OperationContext) {
     const replies = replyScope(context.declared);
     this.statuses = context.statuses;
     this.terms = context.terms;
@@ -52,7 +46,7 @@ export class Lookup {
     );
   }
 
-  async ask(session: Session, attempt: Attempt): Promise<Observation[]> {
+  async run(session: Session, attempt: Attempt): Promise<Observation[]> {
     const [facts, ...others] = await this.find(session, attempt);
     if (!facts) return [{ about: [], kind: 'not_found' }];
     if (others.length > 0) {
@@ -83,11 +77,16 @@ export class Lookup {
     }
   }
 
+  /** Undefined if the entry has no reference that can be compared with the attempt's. */
+  private isAbout(attempt: Attempt, { our_ref, their_ref }: Facts): boolean | undefined {
+    if (our_ref) return our_ref === attempt.key;
+    const stored = refOf(attempt, this.statuses.operation);
+    return their_ref && stored ? their_ref === stored : undefined;
+  }
+
   private answersAbout(attempt: Attempt, message: Message): Facts[] {
     const item = this.reader.item(message);
-    const theirRef = refOf(attempt, this.statuses.operation);
-    const isOurs = ({ our_ref, their_ref }: Facts) =>
-      our_ref ? our_ref === attempt.key : their_ref && theirRef ? their_ref === theirRef : undefined;
+    const isOurs = (facts: Facts) => this.isAbout(attempt, facts);
     if (Array.isArray(item)) {
       const all = item.map((one) => this.reader.facts(message, one));
       if (all.length === 0 || all.some((facts) => isOurs(facts) !== undefined)) return all.filter(isOurs);
@@ -99,8 +98,8 @@ export class Lookup {
     if (!facts.our_ref && this.call.uses.includes('our_ref')) return [facts];
     // An answer that names no payment is accepted only if the query named one exactly. A query for a refund that names
     // only the collection could be answered with any of that collection's refunds.
-    const asked = ['their_ref', 'saved'].some((name) => this.call.uses.includes(name));
-    if (isOurs(facts) ?? asked) return [facts];
+    const queriedExactly = ['their_ref', 'saved'].some((name) => this.call.uses.includes(name));
+    if (isOurs(facts) ?? queriedExactly) return [facts];
     throw new Error("The provider's answer is about another payment. Check read.our_ref and read.their_ref");
   }
 }

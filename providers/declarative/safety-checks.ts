@@ -1,7 +1,8 @@
 /** Refuses a definition that fits the schema but could lose money. */
 import type { TransferType } from '../../src/adapter/index.js';
+import type { Condition } from './conditions.js';
 import type { Place } from './mistakes.js';
-import type { Condition, Reader } from './reading.js';
+import type { Reader } from './reading.js';
 import type { OperationSpec, StepSpec } from './schema.js';
 import { isUnpaid, type Statuses } from './statuses.js';
 
@@ -44,10 +45,12 @@ export function checkOperation(operation: Operation, place: Place): void {
   const namesPayee = sendsPhone(sends) || sends.includes('bank.account_number') || sends.includes('merchant.number');
   const sendsBank =
     sends.includes('bank.account_number') && (sends.includes('bank.code') || sends.includes('bank.name'));
-  if (spec.banks ? !sendsBank : sends.includes('bank')) {
+  const banksDisagree = spec.banks ? !sendsBank : sends.includes('bank');
+  if (banksDisagree) {
     at.report('To pay bank accounts, list them under banks, and send {{ bank.code }} and {{ bank.account_number }}.');
   }
-  if (spec.banks && !spec.countries && !spec.insist.countries && statuses.amounts.currencies.length > 1)
+  const takesAnyCurrency = !spec.countries && statuses.amounts.currencies.length > 1;
+  if (spec.banks && takesAnyCurrency && !spec.insist.countries)
     place.report('Add countries, such as { NG: NGN }, so that a bank is paid only in its own currency.');
   if (name === 'payout' && !namesPayee && !spec.insist.recipient) {
     at.report(
