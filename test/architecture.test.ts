@@ -54,6 +54,30 @@ test('a folder imports only from the layers above it, and the client from none',
   expect(crossing('src').filter((one) => one.target.startsWith('src/') && !upward(one))).toEqual([]);
 });
 
+/** Each circle, as the files on it in the order in which they import one another. */
+function circlesIn(imports) {
+  const moduleOf = (path) => path.replace(/\.(js|tsx?)$/, '');
+  const graph = new Map();
+  for (const { file, target } of imports)
+    graph.set(moduleOf(file), [...(graph.get(moduleOf(file)) ?? []), moduleOf(target)]);
+  const visited = new Set();
+  const follow = (module, trail) => {
+    if (trail.includes(module)) return [[...trail.slice(trail.indexOf(module)), module].join(' -> ')];
+    if (visited.has(module)) return [];
+    visited.add(module);
+    return (graph.get(module) ?? []).flatMap((next) => follow(next, [...trail, module]));
+  };
+  return [...graph.keys()].flatMap((module) => follow(module, []));
+}
+
+test('no files import one another in a circle, even for types alone', () => {
+  const imports = [...importsIn('src'), ...importsIn('providers')].filter(isOurs);
+  expect(circlesIn(imports)).toEqual([]);
+
+  const planted = { file: 'src/domain/money.ts', target: 'src/adapter/contract.js' };
+  expect(circlesIn([...imports, planted])).toContainEqual(expect.stringContaining('src/domain/money'));
+});
+
 test('only the CLI imports the providers', () => {
   expect(
     crossing('src').filter(({ file, target }) => target.startsWith('providers/') && !file.startsWith('src/cli/')),

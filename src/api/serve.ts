@@ -2,7 +2,7 @@ import type { Router, RouterContext } from '@koa/router';
 import type { z } from 'zod';
 import type { Gateway } from '../runtime/gateway.js';
 import { type ApiState, authenticate } from './authentication.js';
-import type { Endpoint } from './contract/endpoints.js';
+import type { Endpoint } from './contract/endpoint.js';
 
 export type Call = RouterContext<ApiState>;
 

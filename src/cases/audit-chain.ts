@@ -6,7 +6,7 @@
 import { createHash } from 'node:crypto';
 import { type Sql, storableText } from '../db/database.js';
 import { CannotOpen, type Keyring, keyIdOf, NO_KEY } from '../db/keyring.js';
-import type { AuditEntry, AuditRow } from './audit.js';
+import type { AuditEntry, AuditRow } from './audit-entry.js';
 import { keepReason, REASON, REASON_FOLLOWS } from './audit-reasons.js';
 
 export const AUDIT_COLUMNS = `id, at, actor, action, transfer_id as "transferId", summary, hash, ${REASON} as reason`;

@@ -7,7 +7,7 @@ import type { Sql } from '../db/database.js';
 import { CannotOpen, type Keyring, NO_KEY } from '../db/keyring.js';
 import { seal, unseal } from '../store/sealed.js';
 import { AUDIT_REASON } from '../store/sealed-columns.js';
-import type { AuditRow } from './audit.js';
+import type { AuditRow } from './audit-entry.js';
 
 /** Ends the summary of an entry that has a reason. */
 export const REASON_FOLLOWS = ': [reason]';

@@ -1,14 +1,16 @@
 /** The mistakes in routes that only the accounts' adapters can show. */
-import type { Operation } from '../adapter/contract.js';
+import type { Adapter, Operation } from '../adapter/contract.js';
 import { reachIn, takes } from '../adapter/reach.js';
 import { NETWORKS, networkCode } from '../domain/networks.js';
-import type { AccountConfig } from './load.js';
-import type { Route } from './schema.js';
+import type { AccountFile, Route } from './schema.js';
 import type { YamlFile } from './yaml-file.js';
+
+/** What the check of a route needs to know of an account. */
+type RoutedAccount = Pick<AccountFile, 'mode'> & { id: string; adapter: Adapter; settings: unknown; base_url: string };
 
 type Complain = (path: PropertyKey[], message: string) => void;
 
-function operationsOf({ adapter, settings, mode, base_url }: AccountConfig, { type }: Route): Operation[] {
+function operationsOf({ adapter, settings, mode, base_url }: RoutedAccount, { type }: Route): Operation[] {
   const refuse = () => Promise.reject(new Error('A configuration is checked without calls'));
   const kit = { mode, baseUrl: base_url, callbackUrl: '', http: refuse, cached: refuse, now: () => new Date() };
   const { operations } = adapter.open(settings, kit);
@@ -24,7 +26,7 @@ const declares = (operation: Operation, name: string, countries: string[] | unde
 const mayCarry = (operation: Operation, name: string, countries: string[] | undefined): boolean =>
   operation.networks ? declares(operation, name, countries) : takes(operation, 'network') || takes(operation, 'phone');
 
-function checkNetworks(route: Route, accounts: AccountConfig[], complain: Complain): void {
+function checkNetworks(route: Route, accounts: RoutedAccount[], complain: Complain): void {
   const { network: names = [], country: countries } = route;
   const offers = accounts.map((account) => ({ id: account.id, operations: operationsOf(account, route) }));
   const all = offers.flatMap(({ operations }) => operations);
@@ -52,7 +54,7 @@ function checkNetworks(route: Route, accounts: AccountConfig[], complain: Compla
     complain(['network'], `no account of this route can carry ${stranded}${where}. Add one, or take it out.`);
 }
 
-export function checkRoutes(yaml: YamlFile, routes: Route[], accounts: AccountConfig[]): void {
+export function checkRoutes(yaml: YamlFile, routes: Route[], accounts: RoutedAccount[]): void {
   for (const [index, route] of routes.entries()) {
     const complain: Complain = (path, message) => yaml.complain(['routes', index, ...path], message);
     const ids = new Set([route.provider, ...route.fallbacks]);

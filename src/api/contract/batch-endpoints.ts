@@ -3,7 +3,7 @@ import { z } from 'zod';
 import { LARGEST_FILE_MB, MOST_ROWS } from '../../batches/batch.js';
 import { uploadOptions } from '../../batches/upload.js';
 import * as schemas from './batch-schemas.js';
-import type { Endpoint } from './endpoints.js';
+import type { Endpoint } from './endpoint.js';
 
 const tag = 'Batches';
 

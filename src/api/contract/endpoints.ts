@@ -1,29 +1,10 @@
 /** The calls that an app makes. The router serves them from this table, and the OpenAPI document describes them from it. */
-import type { z } from 'zod';
 import type { ProblemCode } from '../../domain/problem.js';
 import { BATCH_ENDPOINTS } from './batch-endpoints.js';
 import * as bodies from './bodies.js';
+import type { Endpoint } from './endpoint.js';
 import { countryQuery, eventsQuery, recipientQuery, transferQuery, transfersQuery } from './queries.js';
 import * as replies from './replies.js';
-
-export type Endpoint = {
-  method: 'get' | 'post';
-  path: string;
-  tag: 'Transfers' | 'Batches' | 'Events' | 'Providers';
-  summary: string;
-  description: string;
-  query?: z.ZodType;
-  body?: z.ZodType;
-  /** The types of file that it takes in place of `body`. */
-  files?: string[];
-  reply: z.ZodType;
-  /** The reply is a CSV file. */
-  csv?: true;
-  /** What it makes, for which it needs an idempotency key. */
-  creates?: 'transfer' | 'batch';
-  /** Besides those that follow from its key, its id, its query and its body. */
-  problems?: ProblemCode[];
-};
 
 const LOOKUP_PROBLEMS: ProblemCode[] = ['not_supported', 'provider_unavailable'];
 const START_PROBLEMS: ProblemCode[] = [

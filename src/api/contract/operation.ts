@@ -1,7 +1,7 @@
 /** The parts of an OpenAPI operation, and the operation that describes an endpoint. */
 import { PROBLEMS, type ProblemCode } from '../../domain/problem.js';
 import { type Schema, schemaOf } from './components.js';
-import type { Endpoint } from './endpoints.js';
+import type { Endpoint } from './endpoint.js';
 import { problem } from './replies.js';
 
 export type Header = { description: string; required?: boolean; schema: Schema };
