@@ -1,12 +1,13 @@
-/** The app's database. Each change is one statement, so a crash leaves all of it or none. */
+/** The app's database. Each change is a single SQL statement, so a crash cannot leave one half done. */
 import { mkdirSync, readFileSync } from 'node:fs';
 import { PGlite } from '@electric-sql/pglite';
 import type { Transfer, TransferEvent } from 'momogate/client';
 import type { Remittance } from './order.js';
 import { settings } from './settings.js';
 
+/** Why the gateway refused a call. `declined` means that the card was not charged, and `trouble` needs a person. */
 type Refusals = { declined: string | null; trouble: string | null };
-export type Standing = Remittance & Refusals & Partial<Record<Transfer['type'], Transfer>>;
+export type Progress = Remittance & Refusals & Partial<Record<Transfer['type'], Transfer>>;
 
 mkdirSync(settings.DATA_DIR, { recursive: true });
 const db = await PGlite.create(settings.DATA_DIR);
@@ -26,7 +27,7 @@ export const book = ({ id, sequence, delta, data }: TransferEvent) =>
     [id, sequence, delta, data],
   );
 
-/** The orders that the gateway may not have, as it has neither refused them nor sent an event. */
+/** The orders that may never have reached the gateway: it has neither refused them nor sent an event for them. */
 export async function unanswered(): Promise<Remittance[]> {
   const { rows } = await db.query<Remittance>(
     `select * from remittances where declined is null and trouble is null
@@ -36,8 +37,8 @@ export async function unanswered(): Promise<Remittance[]> {
 }
 
 /** An order, with its transfers as their newest events show them. */
-export async function standingOf(id: string): Promise<Standing | undefined> {
-  const { rows } = await db.query<Standing & { transfers: Transfer[] }>(
+export async function progressOf(id: string): Promise<Progress | undefined> {
+  const { rows } = await db.query<Progress & { transfers: Transfer[] }>(
     `select *, array(select distinct on (transfer ->> 'id') transfer from entries
                      where remittance_id = $1 order by transfer ->> 'id', sequence desc) as transfers
      from remittances where id = $1`,

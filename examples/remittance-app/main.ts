@@ -7,7 +7,7 @@ import { koaBody } from 'koa-body';
 import { verifyWebhook, WebhookError } from 'momogate/client';
 import rawBody from 'raw-body';
 import { z } from 'zod';
-import { balances, book, standingOf, store, unanswered } from './books.js';
+import { balances, book, progressOf, store, unanswered } from './books.js';
 import { orderSchema, quoteFor, type Remittance } from './order.js';
 import { actOn, objectionTo, remit } from './remit.js';
 import { settings } from './settings.js';
@@ -17,11 +17,11 @@ const tryToRemit = (remittance: Remittance) =>
   remit(remittance).catch((error) => console.error(`${remittance.id} will be tried again. ${String(error)}`));
 
 async function show(ctx: RouterContext, id: string): Promise<void> {
-  const standing = (await standingOf(id)) ?? ctx.throw(404);
-  const { quote, collection, payout, declined, trouble } = standing;
+  const progress = (await progressOf(id)) ?? ctx.throw(404);
+  const { quote, collection, payout, declined, trouble } = progress;
   const reason = trouble ?? declined ?? (collection?.failure ?? payout?.failure)?.code;
   const pay_url = collection?.next_action?.url;
-  ctx.body = { id, status: statusOf(standing), reason, quote, pay_url, books: await balances(id) };
+  ctx.body = { id, status: statusOf(progress), reason, quote, pay_url, books: await balances(id) };
 }
 
 const router = new Router();
@@ -33,8 +33,8 @@ router.post('/remittances', koaBody(), async (ctx) => {
   const remittance = { id: request.id, request, quote: quoteFor(request) };
   const objection = await objectionTo(remittance);
   const isNew = !objection && (await store(remittance)).affectedRows;
-  // The dry run objects to a repeat, whose reference is in use, so a stored order overrules it.
-  const stored = (await standingOf(request.id)) ?? ctx.throw(422, `${objection}`);
+  // A repeated order fails the dry run, because its reference is in use. So the objection counts only for a new order.
+  const stored = (await progressOf(request.id)) ?? ctx.throw(422, `${objection}`);
   if (!isDeepStrictEqual(stored.request, request)) return ctx.throw(409, 'That id belongs to another order.');
   if (isNew) await tryToRemit(stored);
   await show(ctx, request.id);
@@ -59,14 +59,14 @@ router.post('/hooks', async (ctx) => {
     if (error instanceof WebhookError) ctx.throw(401, error.message);
     throw error;
   }
-  // Only now. Until the gateway has this answer, it sends the event again.
+  // Answer only after all the work is done. Until the gateway gets this answer, it keeps sending the event.
   ctx.status = 204;
 });
 
 await once(new Koa().use(router.routes()).listen(settings.PORT, '127.0.0.1'), 'listening');
 console.log(`The remittance app is at http://127.0.0.1:${settings.PORT}`);
 
-// Picks up the orders that a crash or an outage kept from the gateway.
+// Repeats the calls for orders that a crash or an outage may have stopped from reaching the gateway.
 for (;;) {
   for (const remittance of await unanswered()) await tryToRemit(remittance);
   await sleep(2000);

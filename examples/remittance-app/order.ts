@@ -16,7 +16,7 @@ export const orderSchema = z
 export type Order = z.infer<typeof orderSchema>;
 export type Remittance = { id: string; request: Order; quote: ReturnType<typeof quoteFor> };
 
-/** Whole naira or shillings, at a fixed rate. */
+/** Converts the pounds to whole naira or shillings, at a fixed rate. */
 export function quoteFor({ gbp, bank }: Order) {
   const [country, currency, rate] = bank ? ['NG', 'NGN', 2000n] : ['KE', 'KES', 165n];
   return { country, currency, amount: `${(BigInt(gbp.replace('.', '')) * rate) / 100n}` };

@@ -1,19 +1,19 @@
-/** The calls to the outside world. Any of them can run twice, so each goes under a key that does not change. */
+/** The calls to the gateway and the mail service. Any of them can run twice, so each has a fixed idempotency key. */
 import { Momogate, ProblemError, type StartRequest, type TransferEvent } from 'momogate/client';
-import { noteRefusal, standingOf } from './books.js';
+import { noteRefusal, progressOf } from './books.js';
 import type { Remittance } from './order.js';
 import { settings } from './settings.js';
 
 const momogate = new Momogate({ url: settings.MOMOGATE_URL, apiKey: settings.MOMOGATE_API_KEY, retries: 1 });
 
-const named = (id: string) => ({ reference: id, metadata: { remittance: id } });
-const once = (id: string, call: string) => ({ idempotencyKey: `${id}:${call}`, respondAsync: true });
+const labelsFor = (id: string) => ({ reference: id, metadata: { remittance: id } });
+const optionsFor = (id: string, call: string) => ({ idempotencyKey: `${id}:${call}`, respondAsync: true });
 
 function payoutOf({ id, quote, request: { name, bank, phone } }: Remittance): StartRequest {
-  return { type: 'payout', ...quote, name, bank, phone, ...named(id) };
+  return { type: 'payout', ...quote, name, bank, phone, ...labelsFor(id) };
 }
 
-/** Returns the gateway's verdict on a request. Anything else, an unknown outcome above all, is thrown again. */
+/** Returns the error if the gateway refused the request for good. Any other error is thrown, so the call is repeated. */
 function refusal(error: unknown): ProblemError {
   if (error instanceof ProblemError && (error.status === 409 || error.status === 422)) return error;
   throw error;
@@ -33,26 +33,26 @@ export async function objectionTo(remittance: Remittance): Promise<string | unde
 
 const payOut = (remittance: Remittance, funded_by: string) =>
   momogate
-    .startTransfer({ ...payoutOf(remittance), funded_by, refund_on_failure: true }, once(remittance.id, 'payout'))
+    .startTransfer({ ...payoutOf(remittance), funded_by, refund_on_failure: true }, optionsFor(remittance.id, 'payout'))
     .catch(refusal);
 
-/** The two calls. The gateway holds the payout until the card is paid, and refunds the card if the payout fails. */
+/** Starts the collection and the payout. The gateway sends the payout once the card is paid, and refunds a failure. */
 export async function remit(remittance: Remittance): Promise<void> {
   const { id, gbp, email, card_token } = remittance.request;
-  const card = { amount: gbp, currency: 'GBP', email, payment_token: card_token, ...named(id) };
-  const charge = await momogate.startTransfer({ type: 'collection', ...card }, once(id, 'charge')).catch(refusal);
+  const card = { amount: gbp, currency: 'GBP', email, payment_token: card_token, ...labelsFor(id) };
+  const charge = await momogate.startTransfer({ type: 'collection', ...card }, optionsFor(id, 'charge')).catch(refusal);
   if (charge instanceof ProblemError)
     await noteRefusal(id, isConflict(charge) ? 'trouble' : 'declined', charge.message);
   else await payOut(remittance, charge.id);
 }
 
-/** The second call may have been lost in a crash, or refused. A paid card must end with a payout or a refund. */
+/** A paid card must end in a payout or a refund. The first payout request may have been lost in a crash, or refused. */
 async function payOutOrRefund(remittance: Remittance, collectionId: string): Promise<void> {
   const { id } = remittance;
   let result = await payOut(remittance, collectionId);
   if (result instanceof ProblemError && !isConflict(result)) {
     console.log(`${id}: the payout was refused, so the card is refunded. ${result.message}`);
-    result = await momogate.startRefund(collectionId, named(id), once(id, 'refund')).catch(refusal);
+    result = await momogate.startRefund(collectionId, labelsFor(id), optionsFor(id, 'refund')).catch(refusal);
   }
   if (result instanceof ProblemError) await noteRefusal(id, 'trouble', result.message);
 }
@@ -68,12 +68,12 @@ async function sendReceipt(to: string, text: string, key: string): Promise<void>
   if (!ok) throw new Error(`The mail service answered ${status}`);
 }
 
-/** What an event calls for. If this throws, the gateway sends the event again. */
+/** Does the work that follows from an event. If this throws, the gateway sends the event again. */
 export async function actOn({ id, type, data: transfer }: TransferEvent): Promise<void> {
-  // An operator can accept a payment of less than was asked for.
+  // Operators can accept a payment of less than was asked for. That needs a person, so it is left alone here.
   if (type !== 'transfer.succeeded' || transfer.amount_settled !== transfer.amount) return;
   const orderId = transfer.metadata.remittance;
-  const remittance = typeof orderId === 'string' && (await standingOf(orderId));
+  const remittance = typeof orderId === 'string' && (await progressOf(orderId));
   if (!remittance) return;
   if (transfer.type === 'collection') return payOutOrRefund(remittance, transfer.id);
   const { email, name } = remittance.request;

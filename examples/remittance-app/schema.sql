@@ -3,12 +3,12 @@ create table if not exists remittances (
   -- What the customer asked for and was quoted. These never change, so a repeated call has the same content.
   request jsonb not null,
   quote jsonb not null,
-  -- A call that the gateway refused makes no transfer, so no event will tell of it.
+  -- A refused call creates no transfer and no event, so the reason is kept here.
   declined text,
   trouble text
 );
 
--- The books: one row for each event. The key is what books it once.
+-- The books: one row for each event. The primary key stops an event from being booked twice.
 create table if not exists entries (
   event_id text primary key,
   remittance_id text references remittances,

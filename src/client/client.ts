@@ -26,8 +26,8 @@ export type CallOptions = { signal?: AbortSignal | undefined };
 
 export type StartOptions = CallOptions & {
   /**
-   * Names the transfer for good. Derive it from a record that you have stored, such as `order-2041:payout`. The
-   * library makes up none, since a random key would be lost in a crash, and the next run would pay again.
+   * Identifies the transfer permanently. Derive it from a record that you have stored, as in `order-2041:payout`. The
+   * client never generates one, because a random key would be lost in a crash, and the next run would pay again.
    */
   idempotencyKey: string;
   /** Resolves as soon as the transfer is stored, without waiting for the provider. */
@@ -37,14 +37,14 @@ export type StartOptions = CallOptions & {
 export type BatchOptions = Omit<StartOptions, 'respondAsync'> & CreateBatchQuery;
 
 export type FeedOptions = CallOptions & {
-  /** At the end of the feed, look again this often instead of ending. Aborting `signal` throws. */
+  /** At the end of the feed, keep polling at this interval. Aborting `signal` then stops it with an error. */
   pollEveryMs?: number | undefined;
 };
 
 type Parts = Omit<Call, 'method' | 'path'> & { id?: string; query?: Record<string, string | number | undefined> };
 
 function pathOf(template: string, { id, query = {} }: Parts): string {
-  // An empty id, or dots, would make this another call.
+  // An id that is empty, or is "..", would turn the path into that of a different call.
   if (template.includes('{id}') && !/^[\w-][\w.-]*$/.test(id ?? '')) throw new TypeError(`"${id}" is not an id.`);
   const given = Object.entries(query).filter(([, value]) => value !== undefined && value !== null);
   const search = new URLSearchParams(given.map(([name, value]): [string, string] => [name, String(value)]));
@@ -68,6 +68,11 @@ async function* allPages<Item>(after: string | undefined, read: (after: string |
   } while (after);
 }
 
+const isChecked = ({ status }: Batch) => status !== 'checking';
+
+/** An invalid batch can never run, so waiting for it to end would take for ever. */
+const hasEnded = ({ status, ended_at }: Batch) => ended_at !== null || status === 'invalid';
+
 /** A client for one app at one gateway. */
 export class Momogate {
   private readonly sender: Sender;
@@ -86,7 +91,7 @@ export class Momogate {
     return this.call('startRefund', { ...withKey(options), id, body });
   }
 
-  /** A dry run: what the start would do now. It stores and moves nothing, and is refused as the start would be. */
+  /** A dry run, which stores nothing and moves no money. It throws any error that `startTransfer` would throw now. */
   checkTransfer(body: StartRequest, options?: CallOptions) {
     return this.call('checkTransfer', { ...options, body, readOnly: true });
   }
@@ -95,24 +100,24 @@ export class Momogate {
     return this.call('getTransfer', { ...options, id, query: { expand } });
   }
 
-  /** All that happened to a transfer, for people to read. */
+  /** The transfer's history, written for people to read. */
   async getTimeline(id: string, options?: CallOptions) {
     return (await this.call('getTimeline', { ...options, id })).data;
   }
 
-  /** Takes what a card holds: by default, all of it. */
+  /** Captures an authorised card payment: by default, all of it. */
   captureTransfer(id: string, body: CaptureRequest = {}, options?: CallOptions) {
     return this.call('captureTransfer', { ...options, id, body });
   }
 
-  /** Unless the result is `cancelled`, the cancel is under way and the transfer may still be paid. */
+  /** If the transfer comes back still open, the cancel is under way, and the transfer may yet be paid. */
   cancelTransfer(id: string, options?: CallOptions) {
     return this.call('cancelTransfer', { ...options, id, body: {} });
   }
 
   /** Sends a payer's one-time code. It is never retried, as each try can count against the payer. */
   submitCode(id: string, code: string, options?: CallOptions) {
-    return this.call('submitCode', { ...options, id, body: { code }, once: true });
+    return this.call('submitCode', { ...options, id, body: { code }, neverRetry: true });
   }
 
   /** Every transfer that matches, newest first. `limit` is the size of the pages in which they are fetched. */
@@ -139,10 +144,10 @@ export class Momogate {
 
   /** Resolves once the batch has been checked or, with `ended`, once no row is left open. Aborting `signal` throws. */
   async waitForBatch(id: string, until: 'checked' | 'ended', { pollEveryMs = 2000, signal }: FeedOptions = {}) {
+    const isDone = until === 'checked' ? isChecked : hasEnded;
     for (;;) {
       const batch = await this.getBatch(id, { signal });
-      if (until === 'checked' ? batch.status !== 'checking' : batch.ended_at || batch.status === 'invalid')
-        return batch;
+      if (isDone(batch)) return batch;
       await sleep(pollEveryMs, undefined, { signal });
     }
   }
@@ -177,17 +182,17 @@ export class Momogate {
     return this.call('resumeBatch', { ...options, id });
   }
 
-  /** Ends the rows that are unsent, for good. */
+  /** Permanently cancels the rows that have not been sent. */
   cancelBatch(id: string, options?: CallOptions) {
     return this.call('cancelBatch', { ...options, id });
   }
 
-  /** Starts again the rows that have certainly failed. */
+  /** Starts a new transfer for each row that has certainly failed. */
   retryBatch(id: string, options?: CallOptions) {
     return this.call('retryBatch', { ...options, id });
   }
 
-  /** The feed, oldest first, in pages that are never empty. Store each page's `next` with what you book from it. */
+  /** The feed, oldest first, in pages that are never empty. Store `next` in the transaction that books the page. */
   async *listEventPages(query: ListEventsQuery = {}, options: FeedOptions = {}): AsyncGenerator<EventPage, void> {
     const { pollEveryMs, signal } = options;
     for (let { after } = query; ; ) {
@@ -213,11 +218,12 @@ export class Momogate {
     return this.call('getBalance', { ...options, id: provider });
   }
 
+  /** Looks up the holder of a wallet or bank account, through one provider account. */
   checkRecipient(provider: string, query: CheckRecipientQuery, options?: CallOptions) {
     return this.call('checkRecipient', { ...options, id: provider, query });
   }
 
-  /** As `checkRecipient`, at the accounts that the routes would give a payout. */
+  /** Looks up the holder through the accounts that the routes would choose for a payout. */
   findRecipient(query: CheckRecipientQuery, options?: CallOptions) {
     return this.call('findRecipient', { ...options, query });
   }
@@ -237,8 +243,8 @@ export class Momogate {
 }
 
 /**
- * Whether the transfer holds no money and is not expected to, so that you may try again or refund the sender. A provider
- * can still contradict itself later: `transfer.succeeded` then tells you, and an operator gets a case.
+ * Whether you may try again or refund the sender, because no money moved or all of it came back. A provider can still
+ * contradict itself later. You then get `transfer.succeeded`, and an operator gets a case.
  */
 export function hasCertainlyFailed({ status, failure }: Pick<Transfer, 'status' | 'failure'>): boolean {
   if (status === 'reversed') return true;

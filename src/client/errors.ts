@@ -1,6 +1,6 @@
 import type { Problem, ProblemCode } from './types.js';
 
-/** The parent of every error that this library makes, but for a `TypeError` on a wrong argument. */
+/** The base class of the client's errors. A wrong argument throws a plain `TypeError` instead. */
 export class MomogateError extends Error {
   override name = 'MomogateError';
 }
@@ -39,7 +39,7 @@ export class OutcomeUnknownError extends MomogateError {
   }
 }
 
-/** The request is not a fresh webhook from the gateway. Answer 401, and book nothing. */
+/** The webhook's signature is wrong, or its timestamp is not recent. Answer 401, and book nothing. */
 export class WebhookError extends MomogateError {
   override name = 'WebhookError';
 }

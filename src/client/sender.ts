@@ -1,4 +1,4 @@
-/** Sends one call, as often as is safe, and tells a refusal from an unknown outcome. */
+/** Sends one call, retries it where that is safe, and reports a refusal differently from an unknown outcome. */
 import { setTimeout as sleep } from 'node:timers/promises';
 import { ConnectionError, OutcomeUnknownError, ProblemError } from './errors.js';
 import type { Problem } from './types.js';
@@ -7,9 +7,9 @@ export type ClientOptions = {
   /** Where the gateway is, such as `https://pay.example.com`. */
   url: string;
   apiKey: string;
-  /** Further tries after the first. Default: 4. */
+  /** How many tries may follow the first. Default: 4. */
   retries?: number | undefined;
-  /** For each try. Keep it above the gateway's `provider_timeout`. Default: 45 seconds. */
+  /** The time limit for each try. Keep it above the gateway's `provider_timeout`. Default: 45 seconds. */
   timeoutMs?: number | undefined;
   /** The pause before the first retry, which then doubles. Default: 500. */
   firstPauseMs?: number | undefined;
@@ -18,16 +18,16 @@ export type ClientOptions = {
 
 export type Call = {
   method: string;
-  /** With its query string. */
+  /** Includes the query string. */
   path: string;
   body?: object | undefined;
   /** In place of `body`: the bytes of a CSV file or a workbook. */
   file?: Uint8Array | string | undefined;
   idempotencyKey?: string | undefined;
   respondAsync?: boolean | undefined;
-  /** A repeat could do harm, so there is only one try. */
-  once?: boolean | undefined;
-  /** It changes nothing, though it is a POST. */
+  /** For a call that could do harm if it were repeated. */
+  neverRetry?: boolean | undefined;
+  /** For a POST that changes nothing. */
   readOnly?: boolean | undefined;
   signal?: AbortSignal | undefined;
 };
@@ -35,25 +35,29 @@ export type Call = {
 type Failed = { error: ProblemError | ConnectionError; status?: number; retryAfter?: string | null };
 
 const LONGEST_BACKOFF_MS = 8000;
-/** Asked to wait longer than this, the client hands the matter back, rather than come back early. */
+/** If `Retry-After` is longer than this, the client gives up, and leaves the retry to its caller. */
 const LONGEST_WAIT_MS = 60_000;
 
-const isPassing = ({ status }: Failed) => status === undefined || status === 408 || status === 429 || status >= 500;
+const isRetryable = ({ status }: Failed) => status === undefined || status === 408 || status === 429 || status >= 500;
 
-/** A proxy's error page proves nothing, and neither does the gateway's own 5xx. */
+/** Only the gateway's own 4xx proves that a try did nothing. A 5xx, or an error page from a proxy, does not. */
 const isRefusal = ({ error }: Failed) => error instanceof ProblemError && error.status < 500;
 
-/** These are verdicts on the request itself, which an earlier copy of it would have met too. A 401 or a 429 is not. */
-const speaksForEarlierTries = (failed: Failed) => isRefusal(failed) && (failed.status === 409 || failed.status === 422);
+/** A 409 or a 422 rejects the content, so it would have rejected an earlier try too. A 401 or a 429 might not have. */
+const rejectsContent = (failed: Failed) => isRefusal(failed) && (failed.status === 409 || failed.status === 422);
 
-function askedWaitMs({ retryAfter }: Failed): number {
+/** Whether this try of a write, or an earlier one, may have been carried out. */
+const leavesDoubt = (failed: Failed, wasInDoubt: boolean) =>
+  wasInDoubt ? !rejectsContent(failed) : !isRefusal(failed);
+
+function retryAfterMs({ retryAfter }: Failed): number {
   if (!retryAfter) return 0;
   return /^\d+$/.test(retryAfter) ? Number(retryAfter) * 1000 : Date.parse(retryAfter) - Date.now() || 0;
 }
 
-function adviceFor({ idempotencyKey, once }: Call): string {
+function adviceFor({ idempotencyKey, neverRetry }: Call): string {
   if (idempotencyKey) return `Repeat the call with the same content and the idempotency key "${idempotencyKey}".`;
-  return once
+  return neverRetry
     ? 'Read the transfer: its next_action asks again if it still needs a code.'
     : 'It is safe to repeat the call.';
 }
@@ -76,7 +80,7 @@ async function read(response: Response): Promise<{ reply: unknown } | Failed> {
 
 export class Sender {
   private readonly url: string;
-  // A private field of the language's own, so that logging the client does not print the key.
+  // A # field is hidden at run time too, so logging the client does not print the key.
   readonly #apiKey: string;
   private readonly settings: { retries: number; timeoutMs: number; firstPauseMs: number; fetch: typeof fetch };
 
@@ -101,16 +105,20 @@ export class Sender {
   async send(call: Call): Promise<unknown> {
     const { signal } = call;
     signal?.throwIfAborted();
-    // Made once, so that every try is the same request.
+    // Built once, so that every try sends the same bytes even if the caller changes the body.
     const request = this.requestFor(call);
+    const isWrite = call.method !== 'GET' && !call.readOnly;
     let inDoubt = false;
     for (let tries = 1; ; tries++) {
       const result = await this.tryOnce(call, request);
       if ('reply' in result) return result.reply;
-      inDoubt =
-        call.method !== 'GET' && !call.readOnly && (inDoubt ? !speaksForEarlierTries(result) : !isRefusal(result));
-      const pause = this.pauseAfter(result, tries);
-      if (pause !== undefined && !call.once && (await sleep(pause, true, { signal }).catch(() => false))) continue;
+      inDoubt = isWrite && leavesDoubt(result, inDoubt);
+      const pause = call.neverRetry ? undefined : this.pauseAfter(result, tries);
+      if (pause !== undefined) {
+        // An abort ends the pause early. It is reported below, as an unknown outcome if a write is in doubt.
+        await sleep(pause, undefined, { signal }).catch(() => undefined);
+        if (!signal?.aborted) continue;
+      }
       if (inDoubt) throw new OutcomeUnknownError(adviceFor(call), call.idempotencyKey, result.error);
       signal?.throwIfAborted();
       throw result.error;
@@ -150,13 +158,13 @@ export class Sender {
     }
   }
 
-  /** Undefined where there is to be no further try. */
+  /** The pause before the next try, or undefined to give up. */
   private pauseAfter(failed: Failed, tries: number): number | undefined {
     const { retries, firstPauseMs } = this.settings;
-    const asked = Math.max(0, askedWaitMs(failed));
-    if (tries > retries || !isPassing(failed) || asked > LONGEST_WAIT_MS) return undefined;
+    const requested = Math.max(0, retryAfterMs(failed));
+    if (tries > retries || !isRetryable(failed) || requested > LONGEST_WAIT_MS) return undefined;
     const backoff = Math.min(LONGEST_BACKOFF_MS, firstPauseMs * 2 ** (tries - 1));
-    // On top of what was asked for, so that clients that were turned away together do not come back together.
-    return asked + backoff * (0.5 + Math.random() / 2);
+    // The jitter is added to `Retry-After`, so that clients that were refused together do not all retry together.
+    return requested + backoff * (0.5 + Math.random() / 2);
   }
 }

@@ -2,7 +2,7 @@ import { Webhook, WebhookVerificationError } from 'standardwebhooks';
 import { WebhookError } from './errors.js';
 import type { TransferEvent } from './types.js';
 
-/** As Node, Express and Koa give them, or as the Fetch API does. */
+/** Request headers from Node, Express or Koa, or from the Fetch API. */
 export type WebhookHeaders = Record<string, string | string[] | undefined> | Headers;
 
 const SIGNED_HEADERS = ['webhook-id', 'webhook-timestamp', 'webhook-signature'];
@@ -22,8 +22,8 @@ function signerFor(secret: string): Webhook {
 }
 
 /**
- * The event in a webhook. Throws a `WebhookError` unless it was signed with the secret in the last five minutes.
- * `body` is the raw bytes or text: JSON that was parsed and written again has another signature.
+ * Returns the event in a webhook. Throws a `WebhookError` unless it was signed with the secret in the last five minutes.
+ * `body` must be the raw bytes or text, because parsing and rewriting JSON changes the bytes that were signed.
  */
 export function verifyWebhook(body: string | Uint8Array, headers: WebhookHeaders, secret: string): TransferEvent {
   if (typeof body !== 'string' && !ArrayBuffer.isView(body))
