@@ -24,10 +24,14 @@ const glossary = (head: string, meanings: Record<string, string>) =>
   );
 
 export const integratingTables = () => ({
+  certainties: glossary('`failure.certainty`', words.CERTAINTY_MEANINGS),
+});
+
+export const referenceTables = () => ({
   statuses: glossary('`status`', words.STATUS_MEANINGS),
+  'waiting reasons': glossary('`waiting_reason`', words.WAITING_MEANINGS),
   'next actions': glossary('`next_action.type`', words.NEXT_ACTION_MEANINGS),
   'event types': glossary('`type`', words.EVENT_MEANINGS),
-  certainties: glossary('`failure.certainty`', words.CERTAINTY_MEANINGS),
   'failure codes': glossary('`failure.code`', FAILURE_CODES),
   'problem codes': table(
     ['HTTP', '`code`', 'Meaning', 'What to do'],

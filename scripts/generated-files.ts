@@ -3,7 +3,7 @@ import { readFileSync } from 'node:fs';
 import { createRequire } from 'node:module';
 import { openApiDocument } from '../src/api/contract/openapi.js';
 import { clientTypes } from './client-types.js';
-import { integratingTables, providerTables } from './doc-tables.js';
+import { integratingTables, providerTables, referenceTables } from './doc-tables.js';
 import { editorSchemas } from './editor-schemas.js';
 
 const CLIENT_TYPES = 'src/client/types.ts';
@@ -36,6 +36,7 @@ export function generatedFiles(): Record<string, string> {
   return {
     [CLIENT_TYPES]: formatted(CLIENT_TYPES, clientTypes(openApiDocument('/'))),
     ...Object.fromEntries(schemas),
+    'docs/api-reference.md': withTables('docs/api-reference.md', referenceTables()),
     'docs/integrating.md': withTables('docs/integrating.md', integratingTables()),
     'docs/providers.md': withTables('docs/providers.md', providerTables()),
   };

@@ -8,21 +8,21 @@ import type { WaitingReason } from '../../domain/transfer/transfer.js';
 import type { TimelineEntry } from '../../transfers/timeline.js';
 
 export const STATUS_MEANINGS: Record<Status, string> = {
-  initiated: 'Stored, and certainly not at the provider. It waits here through an outage.',
+  initiated: 'It is stored, and has not been sent. It stays in this status during an outage.',
   pending: 'The provider has it, or may have. Do not start it again.',
-  authorised: 'Held on a card, and not captured.',
-  failed: 'Refused or declined. `failure` says why, and how surely.',
-  expired: 'Its deadline passed unpaid.',
-  cancelled: 'Called off before money moved.',
+  authorised: 'The money is reserved on a card, and has not been captured.',
+  failed: 'It was refused or declined. `failure` says why, and how certain that is.',
+  expired: 'It was not paid by its deadline.',
+  cancelled: 'It was cancelled before money moved.',
   succeeded: 'Money moved.',
-  refunded: 'A collection whose refunds add up to all of it.',
+  refunded: 'It is a collection, and has been refunded in full.',
   reversed: 'The provider undid all of it: a returned payout, a lost dispute or a bounced refund.',
 };
 
 export const CERTAINTY_MEANINGS: Record<Certainty, string> = {
   not_sent: 'It never reached the provider. It is safe to try again, or to refund the sender.',
   confirmed: 'The provider says that no money moved. You may try again, or refund the sender.',
-  unconfirmed: 'Money may yet move. Do neither: wait for a later event, or ask an operator.',
+  unconfirmed: 'Money may yet move. Do not try again or refund: wait for an event, or ask an operator.',
 };
 
 export const NAME_MATCH_MEANINGS: Record<NameMatch, string> = {
@@ -39,7 +39,7 @@ export const NEXT_ACTION_MEANINGS: Record<NextAction['type'], string> = {
 };
 
 export const WAITING_MEANINGS: Record<WaitingReason, string> = {
-  queued: 'Its turn has not come.',
+  queued: 'It is waiting for its turn.',
   provider_paused: 'An operator has paused the account.',
   provider_unavailable: 'The provider is down.',
   provider_float_low: 'Your balance at the provider needs a top-up.',
@@ -53,15 +53,15 @@ export const WAITING_MEANINGS: Record<WaitingReason, string> = {
 type EventName = Exclude<Status, 'initiated' | 'pending'> | 'action_required' | 'needs_review' | 'updated';
 
 export const EVENT_MEANINGS: Record<`transfer.${EventName}`, string> = {
-  'transfer.succeeded': 'Money moved. At most once for a transfer, though it can follow a failure.',
-  'transfer.authorised': 'The money is held on the card.',
+  'transfer.succeeded': 'Money moved. A transfer has at most one of these, and it can follow a failure.',
+  'transfer.authorised': 'The money is reserved on the card.',
   'transfer.failed': 'It failed. Read `failure.certainty` before you act.',
   'transfer.expired': 'Its deadline passed. Read `failure.certainty` before you act.',
-  'transfer.cancelled': 'It was called off.',
-  'transfer.refunded': 'All of the collection is refunded. The money is in the events of its refunds.',
+  'transfer.cancelled': 'It was cancelled.',
+  'transfer.refunded': 'The collection is fully refunded. The deltas are in the events of its refunds.',
   'transfer.reversed': 'The provider undid all of it. `delta` takes back what was settled.',
   'transfer.updated':
-    'Any other change to the sums, such as a partial reversal or a dispute that you won, or a failure that is now confirmed.',
+    'Another change, such as a partial reversal, a dispute that you won, or a failure that is now confirmed.',
   'transfer.action_required': 'The payer must do something: see `next_action`.',
   'transfer.needs_review': 'An operator has a case about it.',
 };
@@ -91,9 +91,9 @@ export const PROBLEM_FIXES: Record<ProblemCode, string> = {
   source_not_allowed: "Callbacks only. The operator should check the account's `allowed_sources`.",
   not_found: "Check the path and the id. Another app's transfer is not found either.",
   method_not_allowed: 'Use a method that the `Allow` header lists.',
-  duplicate_reference: 'The transfer `transfer_id` has it, and is open or paid. Follow that one.',
+  duplicate_reference: 'Follow the transfer in `transfer_id`, which has this reference and is open or paid.',
   invalid_state: 'Read the transfer or the batch. It has moved on, or was never in the state that this needs.',
-  funds_committed: 'The collection pays for the payout, or has the refund, in `transfer_id`. Follow that one.',
+  funds_committed: "Follow the payout or refund in `transfer_id`, which has the collection's money.",
   provider_refused: 'The capture or cancel was declined, and the transfer is as it was.',
   body_too_large: 'Send less: the limit is 64 kB, 256 kB for a callback, and 20 MB or 100,000 rows for a batch.',
   unsupported_media_type: 'Send `Content-Type: application/json`, uncompressed.',
