@@ -141,7 +141,12 @@ function createPool(connection: ClientConfig, poolSize: number, onCreate: (conne
 }
 
 export function connect({ url, poolSize, prepare, deadlineMs = DEADLINE_MS, onClose }: DatabaseOptions): Database {
-  const config = { connectionString: url, connectionTimeoutMillis: CONNECT_TIMEOUT_MS, keepAlive: true };
+  const config = {
+    connectionString: url,
+    connectionTimeoutMillis: CONNECT_TIMEOUT_MS,
+    keepAlive: true,
+    fallback_application_name: 'momogate',
+  };
   const watchdog = new Watchdog(config, deadlineMs);
   let diskFullAt = -Infinity;
   let keyring = new Keyring();

@@ -21,6 +21,7 @@ import { Gateway, type Surroundings } from '../runtime/gateway.js';
 import { fetchWorker } from '../statements/fetch/worker.js';
 import { sealingWorker } from '../upkeep/resealing.js';
 import { retentionWorker } from '../upkeep/retention.js';
+import { stalledSessionsWorker } from '../worker/stalled-sessions.js';
 import { type Listener, listen } from './listener.js';
 import { logChanges } from './log-changes.js';
 import { recordConfiguration } from './record-configuration.js';
@@ -98,6 +99,7 @@ export async function startService(
     alertWorker(gateway),
     auditWatcher(gateway),
     batchWorker(gateway),
+    stalledSessionsWorker(gateway.database, (error) => gateway.report('Ending stalled database sessions', error)),
   ];
   const listeners: Listener[] = [];
   let stopping: Promise<void> | undefined;
