@@ -27,22 +27,43 @@ const PLAIN_AMOUNT = /^\d{1,18}(\.\d{1,12})?$/;
 export const tooMany = (what = `${MOST_ROWS.toLocaleString('en')} rows`) =>
   new Problem('body_too_large', `A batch may have at most ${what}. Split it into several.`);
 
-/** `shifted` marks a row of a text file whose values have slipped out of their columns, and `split` one whose may have. */
-type Raw = { cells: Cells; isTotal?: boolean; shifted?: boolean; split?: boolean; hidden?: boolean };
+/** `slip` is the problem of a row whose values may have slipped out of their columns. */
+type Raw = { cells: Cells; isTotal?: boolean; slip?: Finding | undefined; hidden?: boolean };
 
-/** An unquoted 1,500 in a file with commas is two cells, and would be read as 1. */
-function isShifted(row: Cell[], { table, names, fields }: Header): boolean {
-  if (table.sheet !== undefined || row.length <= names.length) return false;
-  return (
-    row.slice(names.length).some((cell) => textOf(cell)) ||
-    /^\d+(\.\d+)?$/.test(textOf(row[fields.indexOf('amount') + 1]))
-  );
-}
+const TOO_MANY_CELLS: Finding = {
+  code: 'invalid_request',
+  field: null,
+  message: 'The row has more cells than the header. Put quotes round a value that has the separator in it.',
+};
 
-/** A row that leaves out its last cell has room for the second half of 1,500. */
-function mayBeSplit(row: Cell[], { table, fields }: Header): boolean {
+const SPLIT_AMOUNT: Finding = {
+  code: 'invalid_request',
+  field: 'amount',
+  message: 'may run on into the next cell, as in 1,500. Write it with decimals and no comma, such as 1500.00.',
+};
+
+/** As in `1,500`, `Ksh 1,500.00` and `1,500/=`. */
+const GROUPED_AMOUNT = /^\D*\d{1,3},\d{3}(\.\d+)?\D{0,4}$/;
+
+/** A payee's cell has a digit, and no word such as the "Total" of "Total 2027". */
+const hasPayee = (row: Cell[], { fields }: Header): boolean =>
+  PAYEE_FIELDS.some((field) => /^(?!.*\p{L}{4}\W).*\d/su.test(textOf(row[fields.indexOf(field)])));
+
+/**
+ * In a file with commas an unquoted 1,500 is two cells, and would be paid as 1. The count of cells does not always show
+ * that, since a row may leave out its last one. So a row is refused if it would also be a payout with the two joined.
+ */
+function slipIn(row: Cell[], header: Header): Finding | undefined {
+  const { table, names, fields } = header;
+  if (table.separator === undefined) return undefined;
+  if (row.slice(names.length).some((cell) => textOf(cell))) return TOO_MANY_CELLS;
   const place = fields.indexOf('amount');
-  return table.sheet === undefined && /^\d{1,3},\d{3}(\.\d+)?$/.test(`${textOf(row[place])},${textOf(row[place + 1])}`);
+  const [amount, next] = [textOf(row[place]), textOf(row[place + 1])];
+  if (table.separator !== ',' || amount.includes(',')) return undefined;
+  const joined = `${amount},${next}`;
+  // An empty cell too many makes any digits suspect, such as the cents of 1500,50.
+  const mayBeOne = GROUPED_AMOUNT.test(joined) || (row.length > names.length && /\d,\d+(\.\d+)?$/.test(joined));
+  return mayBeOne && hasPayee(row.toSpliced(place, 2, joined), header) ? SPLIT_AMOUNT : undefined;
 }
 
 /** Undefined for a row that is no payout: a note, or the header again. */
@@ -50,15 +71,9 @@ function rawOf(row: Cell[], line: number, header: Header): Raw | undefined {
   const cells: Cells = {};
   for (const [place, field] of header.fields.entries())
     if (field && textOf(row[place])) cells[field] = row[place] as Cell;
-  const payout = {
-    cells,
-    shifted: isShifted(row, header),
-    split: mayBeSplit(row, header),
-    hidden: hiddenRows.has(row),
-  };
-  const hasPayee = PAYEE_FIELDS.some((field) => /^(?!.*\p{L}{4}\W).*\d/su.test(textOf(cells[field])));
+  const payout = { cells, slip: slipIn(row, header), hidden: hiddenRows.has(row) };
   if (header.names.every((name, place) => textOf(row[place]) === name)) return undefined;
-  if (hasPayee) return payout;
+  if (hasPayee(row, header)) return payout;
   if (isHeaderAgain(header, row, line)) return undefined;
   const filled = row.map((cell) => textOf(cell)).filter(Boolean);
   const isBareSum =
@@ -74,8 +89,6 @@ async function readRaw(header: Header) {
   const skipped: number[] = [];
   const separators = new Set<DecimalSeparator>();
   let [line, characters, payouts] = [0, 0, 0];
-  // Three digits are no name or description. In another column they are suspect only if rows do leave out cells.
-  let doubtsSplits = /^(name|description)$/.test(header.fields[header.fields.indexOf('amount') + 1] ?? '');
   for await (const row of header.table.rows()) {
     if (++line > MOST_LINES) throw tooMany();
     await giveWay();
@@ -86,15 +99,14 @@ async function readRaw(header: Header) {
     if (characters > MOST_CHARACTERS) throw tooMany('40 MB of text');
     if (raw && !raw.isTotal && ++payouts > MOST_ROWS) throw tooMany();
     if (raw) lines.push([line, json]);
-    if (raw && !raw.isTotal && row.length < header.names.length) doubtsSplits = true;
     if (!raw || raw.isTotal) skipped.push(line);
     const separator = raw && separatorShownBy(raw.cells);
     if (separator) separators.add(separator);
   }
-  return { lines, skipped, separators: [...separators], doubtsSplits };
+  return { lines, skipped, separators: [...separators] };
 }
 
-/** Holds each totals row to the rows above it: all of them, those since the last total, or those of one currency. */
+/** Checks each totals row. It may be the sum of all rows above it, of those since the last total, or of one currency. */
 class Sums {
   readonly warnings: Finding[] = [];
   private readonly sums = new Map<string, bigint>();
@@ -119,18 +131,6 @@ class Sums {
   }
 }
 
-const SHIFTED: Finding = {
-  code: 'invalid_request',
-  field: null,
-  message: 'The row has more cells than the header. Put quotes round a value that has the separator in it.',
-};
-
-const SPLIT: Finding = {
-  code: 'invalid_request',
-  field: 'amount',
-  message: 'may run on into the next cell, as in 1,500. Write it with decimals and no comma, such as 1500.00.',
-};
-
 const HIDDEN: Finding = {
   code: 'hidden_row',
   field: null,
@@ -148,23 +148,22 @@ const isGzip = (path: string) =>
 
 async function readTable(path: string, given: Defaults): Promise<Reading> {
   if ((await stat(path)).size > LARGEST_FILE_MB * 2 ** 20) throw tooMany(`${LARGEST_FILE_MB} MB`);
-  // Nothing bounds what it unpacks to.
+  // A small gzip file can unpack to any size.
   if (await isGzip(path)) throw badFile('This is a gzip file. Unpack it.');
   const header = findHeader((await openTables(path)).tables);
   const defaults = { ...given, currency: header.currency ?? given.currency };
-  const { lines, skipped, separators, doubtsSplits } = await readRaw(header);
+  const { lines, skipped, separators } = await readRaw(header);
   const column = { name: header.names[header.fields.indexOf('amount')] ?? '', currency: header.currency, separators };
   const sums = new Sums();
   let kept = 0;
   for (const [line, json] of lines) {
-    const { cells, isTotal, shifted, split, hidden } = JSON.parse(json) as Raw;
+    const { cells, isTotal, slip, hidden } = JSON.parse(json) as Raw;
     const entry = entryOf(cells, defaults, column);
     if (isTotal) sums.compare(line, entry);
     else {
       sums.add(entry);
-      if (split && doubtsSplits) entry.problems.push(SPLIT);
       if (hidden) entry.warnings.push(HIDDEN);
-      lines[kept++] = [line, JSON.stringify(shifted ? { ...entry, problems: [SHIFTED] } : entry)];
+      lines[kept++] = [line, JSON.stringify(slip ? { ...entry, problems: [slip] } : entry)];
     }
     await giveWay();
   }

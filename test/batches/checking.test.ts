@@ -119,7 +119,7 @@ describe('a file as people save it', () => {
     const lines = payroll(7).map(([reference, phone], place) => `${reference},${phone},KES,${amounts[place]},`);
     const batch = await batches.upload(['reference,phone,currency,amount,note', ...lines].join('\n'));
     expect(await findingsOf(batch)).toEqual(
-      ['D2', 'D3', 'D4', 'D5', 'D6', 'D7', '8'].map((at) => `${at} invalid_request`),
+      ['D2', 'D3', 'D4', 'D5', 'D6', 'D7', 'D8'].map((at) => `${at} invalid_request`),
     );
   });
 
@@ -144,7 +144,7 @@ describe('a file as people save it', () => {
   test('a second table with other columns is not read under the first header', async () => {
     const table = (...names) => [
       ['reference', 'phone', ...names],
-      [...payroll(1)[0].slice(0, 2), '100', '130'],
+      [...payroll(1)[0].slice(0, 2), '100', '1300'],
     ];
     for (const second of [table('Gross', 'Net pay (KES)'), table('Net pay (USD)', 'Gross')])
       expect(await refusalOf(csv([...table('Net pay (KES)', 'Gross'), ...second]))).toMatch(/^422 .*Row 3 is a header/);
@@ -161,13 +161,23 @@ describe('a file as people save it', () => {
   test.each([
     ['description', ['1,500', '200,rent'], 'invalid'],
     ['staff no', ['1,500', '200'], 'invalid'],
-    ['staff no', ['100,500', '200,501'], 'ready'],
+    ['staff no', ['1,500', '2,500'], 'invalid'],
+    ['staff no', ['Ksh 1,500', 'Ksh 2,500'], 'invalid'],
+    ['staff no', ['1500,50,', '200,7'], 'invalid'],
+    ['staff no', ['100.00,500', '2000,501'], 'ready'],
   ])('with a last column "%s", rows that end in %j are %s', async (last, ends, status) => {
     const rows = payroll(2).map(([reference, phone], index) => `${reference},${phone},KES,${ends[index]}`);
     const batch = await batches.upload([`reference,phone,currency,amount,${last}`, ...rows].join('\n'));
     const [{ problems }] = await batches.rows(batch.id);
     const split = { field: 'amount', message: expect.stringContaining('may run on into the next cell') };
     expect([batch.status, problems]).toMatchObject([status, status === 'ready' ? [] : [split]]);
+  });
+
+  test.each([
+    'reference;phone;currency;amount;staff no\nn-1;+254711000031;KES;100;500',
+    'reference,currency,amount,staff no,phone\nn-2,KES,100,500,+254711000041',
+  ])('three digits after an amount are their own cell where nothing else is possible: %j', async (file) => {
+    expect(await batches.upload(file)).toMatchObject({ status: 'ready', totals: { KES: '100.00' } });
   });
 
   test('a row that lacks its payee or its amount is a problem, and a total that differs is a warning', async () => {

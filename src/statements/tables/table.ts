@@ -13,6 +13,7 @@ import { openWorkbook } from './workbook.js';
  */
 export type Table = {
   sheet?: string;
+  separator?: string;
   /** The rows among which the header must be. */
   top: Cell[][];
   /** All rows, empty ones included, so that they can be counted as a spreadsheet does. */
@@ -73,7 +74,7 @@ async function csvTable(file: TextFile, delimiter: string): Promise<Table> {
     // Quotes look stray under the wrong separator. Under the right one, reading the rows reports them.
     if (!(error instanceof TableError) || error.message.includes('gzip')) throw error;
   }
-  return { top, rows: (onProgress) => csvRows(file, { delimiter }, onProgress) };
+  return { separator: delimiter, top, rows: (onProgress) => csvRows(file, { delimiter }, onProgress) };
 }
 
 async function sheetTables(path: string): Promise<Table[]> {
