@@ -11,6 +11,7 @@ import * as sealing from './011-sealing.js';
 import * as batches from './012-batches.js';
 import * as consoleWork from './014-console.js';
 import * as fetch from './015-fetch.js';
+import * as batchKeys from './017-batch-keys.js';
 import type { Migration } from './migration.js';
 
 /** In order. Static imports work from a packed install too. Never edit one that has been released: add another. */
@@ -28,4 +29,5 @@ export const MIGRATIONS: Record<string, Migration> = {
   '012-batches': batches,
   '014-console': consoleWork,
   '015-fetch': fetch,
+  '017-batch-keys': batchKeys,
 };

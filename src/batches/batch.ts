@@ -6,7 +6,7 @@ import type { WaitingReason } from '../domain/transfer/transfer.js';
 
 export const MOST_ROWS = 100_000;
 export const LARGEST_FILE_MB = 20;
-/** For how long a batch is left to whoever works on it. */
+/** How long an instance has a batch to itself before another may take it over. */
 export const LEASE = 5 * SECOND;
 
 export const BATCH_STATUSES = [
@@ -44,7 +44,7 @@ export type Report = {
   fileWarnings: Finding[];
 };
 
-export type BatchWait = WaitingReason | 'daily_cap';
+export type BatchWait = WaitingReason | 'daily_cap' | 'needs_review';
 
 export type Batch = {
   id: string;
@@ -54,6 +54,8 @@ export type Batch = {
   status: BatchStatus;
   digest: string;
   fingerprint: string;
+  /** Whether its id follows from an idempotency key. An upload in the console has none. */
+  has_key: boolean;
   row_count: number;
   layout: Layout;
   report: Report | null;
@@ -61,6 +63,7 @@ export type Batch = {
   uploaded_by: string;
   proposed_by: string | null;
   approved_by: string | null;
+  /** Counts changes of status. `applied_revision` catches up once the open transfers follow the latest. */
   revision: number;
   applied_revision: number;
   waiting_reason: BatchWait | null;
@@ -116,10 +119,13 @@ export async function listBatches(sql: Sql, { appId, status, reference, after, l
 export const isInDoubt = ({ restored_to, trusted_from }: Batch, line: number): boolean =>
   restored_to !== null && line < (trusted_from ?? Infinity);
 
-/** The batch's status has changed since it was read, so what was decided from it is dropped. */
+/** The batch has changed since it was read, so what was decided from that reading is dropped. */
 export class Overtaken extends Error {}
 
-/** Keeps the status as it is until the transaction ends. So once a pause has committed, nothing that it overtook can. */
+/**
+ * Locks the batch's status until the transaction ends, and throws if it has changed already. So once a pause has
+ * committed, no work that was decided before the pause can commit.
+ */
 export async function holdStatus(sql: Sql, { id, revision }: Batch): Promise<void> {
   const held = await sql.query('select from batches where id = $1 and revision = $2 for share', [id, revision]);
   if (held.length === 0) throw new Overtaken();

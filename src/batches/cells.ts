@@ -18,7 +18,7 @@ const AS_TEXT = 'Format the column as text, and type it again.';
 const EXPONENT = /^[-+]?\d([.,]\d+)?E\+?\d+$/i;
 /** What is left of a number that was once saved as 2.54712E+11. */
 const ROUNDED = /^[1-9]\d{5}0{5,}$/;
-/** Words by which a figure is a part or a multiple of its currency. */
+/** Words that show a figure to be in other units than its currency's, such as cents or thousands. */
 const SCALE =
   /\b(cents?|centimes?|cts|kobo|pesewas?|minor|000s?|thousands?|milliers?|mille|mill?|millions?|mio|mln|mn|lakhs?)\b/i;
 const NUMBERS = ['phone', 'bank.code', 'bank.account_number', 'merchant.number', 'merchant.account', 'reference'];
@@ -35,7 +35,7 @@ const YES_NO: Record<string, boolean> = {
 
 const cleanText = (cell: Cell | undefined) => withoutInvisible(textOf(cell)).normalize('NFKC').trim();
 
-/** People keep a spreadsheet's hands off a number with '0712 or ="0712". */
+/** People write '0712 or ="0712" to stop a spreadsheet from changing the number. */
 const unprotected = (text: string) => text.replace(/^'(?=[+\d])|^="(.*)"$/, '$1');
 
 function writtenAmount(cell: Cell, currency: string | undefined): WrittenAmount | undefined {
@@ -88,7 +88,7 @@ function amountOf(cell: Cell, currency: string | undefined, column: AmountColumn
     return { problem: `is in ${written.label}, and its row in ${currency}.` };
   if (isOtherCurrency(column.currency ?? column.name, currency))
     return { problem: `is under "${column.name}", and its row is in ${currency}.` };
-  // Where the currency has no decimals 500.000 reads as thousands, but not beside a row that has 1500.000.
+  // In a currency with no decimals, 500.000 means 500000. It is in doubt if another row, such as 1500.000, has a decimal point.
   const asOtherRows = writtenAmount(cell, undefined)?.readings.filter(([one]) => separators.includes(one)) ?? [];
   const values = [...new Set([...written.readings, ...asOtherRows].map(([, value]) => value))];
   if (values.length === 1) return values[0] as string;

@@ -1,6 +1,7 @@
-/** What can be found of one row by itself. */
+/** The checks that need only the row itself. */
 import { setTimeout as sleep } from 'node:timers/promises';
 import type { AppConfig } from '../config/schema.js';
+import { startedId } from '../domain/ids.js';
 import { isPayable } from '../domain/names.js';
 import { readPhone } from '../domain/phone.js';
 import { Problem } from '../domain/problem.js';
@@ -14,7 +15,7 @@ import { isDown, recordLookUp } from '../transfers/outages.js';
 import { type Planned, planStart } from '../transfers/planning.js';
 import type { Batch, Finding } from './batch.js';
 import { type Checked, type Entry, textAt } from './entry.js';
-import { requestOf, transferIdOf } from './payout.js';
+import { requestOf } from './payout.js';
 
 export type Examined = { line: number; entry: Entry; found: Checked; planned?: Planned | undefined };
 
@@ -39,7 +40,7 @@ export function checkFitsInADay(app: AppConfig, { transfer }: Planned): void {
     );
 }
 
-/** Where a row could not be routed, its number is read as the app's accounts would, if they are all in one country. */
+/** For a row that could not be routed: the country that it states, or else the one that all the app's accounts are in. */
 function likelyCountry({ setup }: Gateway, { app_id }: Batch, { payout }: Entry): string | undefined {
   const countries = new Set(setup.apps.get(app_id)?.providers.flatMap((id) => setup.accounts.get(id)?.country ?? []));
   return textAt(payout, 'country')?.toUpperCase() ?? (countries.size === 1 ? [...countries][0] : undefined);
@@ -60,18 +61,15 @@ export async function examine(gateway: Gateway, batch: Batch, line: number, entr
     const app = gateway.setup.apps.get(batch.app_id);
     if (!app) throw new Problem('not_found', `The app ${batch.app_id} is no longer in the configuration.`);
     const request = requestOf(batch, line, entry);
-    const planned = await planStart(gateway, request, {
-      app,
-      id: transferIdOf(batch, request, 0),
-      askProviders: false,
-    });
+    // The plan is not stored, so any id will do.
+    const planned = await planStart(gateway, request, { app, id: startedId(batch.id, `${line}`), askProviders: false });
     checkFitsInADay(app, planned);
     const { phone, mode } = planned.transfer;
     const problems = lostZero(batch, entry, planned.other.country);
     return { line, entry, planned, found: { problems, warnings: [], phone: phone ?? undefined, mode } };
   } catch (error) {
     if (!(error instanceof Problem)) throw error;
-    // A cell that could not be read has its problem already.
+    // A cell that already has a problem gets no second one.
     const isNewTo = (known: Finding[]) => (one: Finding) =>
       known.every(({ field }) => field !== one.field && field !== null);
     const zero = lostZero(batch, entry, likelyCountry(gateway, batch, entry));
@@ -101,7 +99,7 @@ export async function checkName(gateway: Gateway, row: Examined, tries = 1): Pro
   const account = planned?.outlets[0]?.account;
   if (!account || !planned.transfer.details.verify_name) return;
   const { name } = planned.transfer.details;
-  // Apart from live payouts' own, which a batch's failures must not hold up.
+  // A batch's failed look-ups are counted under their own name, so that they do not hold up live payouts.
   const lookUp = `batch ${lookUpOf(planned.transfer)}`;
   if (isDown(account, lookUp)) return void found.warnings.push(NAME_UNCHECKED);
   try {

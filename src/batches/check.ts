@@ -18,7 +18,7 @@ import { warningsOfWhole } from './warnings.js';
 const ROWS_AT_ONCE = 250;
 const LOOK_UPS_AT_ONCE = 4;
 
-/** What the rows so far have in common, and add up to. */
+/** The totals of the rows so far, and the references and payments that a later row could repeat. */
 class Tally {
   problems = 0;
   warnings = 0;

@@ -53,7 +53,7 @@ const BY_USUAL_NAME = new Map(
 
 export const PAYEE_FIELDS = ['phone', 'bank.account_number', 'merchant.number'];
 
-/** Which of two columns is taken cannot change who is paid, or how much. */
+/** Fields that may have two columns. The first is taken, since the choice cannot change who is paid or how much. */
 const HARMLESS = ['description', 'email'];
 
 const currencyIn = (name: string) =>

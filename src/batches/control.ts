@@ -8,7 +8,7 @@ import { certainlyFailedIn } from '../store/batch-transfers.js';
 import { type Actor, type Batch, type BatchStatus, Overtaken, readBatch } from './batch.js';
 import { applyStatus } from './open-transfers.js';
 
-/** `did` is for the audit log. */
+/** A change of status. `did` is the verb for the audit log, and `set` has further columns to change. */
 type Step = { did: string; to: BatchStatus; set?: Partial<Batch> };
 
 const refusal = ({ status }: Batch, why: string) => new Problem('invalid_state', `The batch is ${status}. ${why}`);
@@ -18,7 +18,7 @@ export const totalInWords = ({ report }: Batch): string =>
     .map((total) => total.join(' '))
     .join(', ');
 
-/** Where a pause overtakes a resume, or the like, this goes on to apply the later one. */
+/** Makes the open transfers follow the batch's status. If the status changes meanwhile, it starts again with the new one. */
 async function applyLatest(gateway: Gateway, id: string): Promise<Batch> {
   for (;;) {
     const batch = await readBatch(gateway.database, id);
@@ -31,7 +31,7 @@ async function applyLatest(gateway: Gateway, id: string): Promise<Batch> {
   }
 }
 
-/** `decide` gives no step where there is nothing to do. */
+/** Changes the batch's status under its lock. `decide` returns undefined where there is nothing to do. */
 async function act(
   gateway: Gateway,
   id: string,

@@ -19,7 +19,7 @@ export const findingsOf = ({ problems, warnings, checked }: Entry): Pick<Entry, 
   warnings: [...warnings, ...(checked?.warnings ?? [])],
 });
 
-/** An upload as it was read. Its entries are kept as JSON, which takes far less memory than objects do. */
+/** A row as it was read. Its entry is kept as JSON, which takes far less memory than objects do. */
 export type Line = [line: number, entry: string];
 
 export const textAt = (value: unknown, ...path: string[]): string | null => {

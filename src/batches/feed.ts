@@ -1,6 +1,6 @@
 /**
- * Starts a running batch's rows, a few at a time. Only a window of them are transfers that wait to be sent, so a pause
- * has little to stop, and each row meets the routes, caps and references of the moment that it goes out.
+ * Turns a running batch's rows into transfers, a few at a time. Few transfers wait at any moment, so a pause has
+ * little to stop. It also means that each row is checked against the routes, caps and references of its own moment.
  */
 import { setImmediate } from 'node:timers/promises';
 import type { AppConfig } from '../config/schema.js';
@@ -17,12 +17,12 @@ import { usedToday } from '../store/daily-usage.js';
 import { guardsOf } from '../transfers/attempts.js';
 import { planStart } from '../transfers/planning.js';
 import { admit, needsOf } from '../transfers/start.js';
-import { type Batch, holdStatus, isInDoubt } from './batch.js';
+import { type Batch, holdStatus, isInDoubt, Overtaken } from './batch.js';
 import { checkFitsInADay } from './check-row.js';
-import { requestOf, transferIdOf } from './payout.js';
+import { nextTransferId, requestOf } from './payout.js';
 import { type Refusal, type Row, rowsAfter, UNSTARTED } from './rows.js';
 
-/** The deadline of a row that names none. It is put off for as long as the row waits. */
+/** For a row with no `expires_at`. The worker moves this deadline on for as long as the row waits. */
 export const ROW_DEADLINE = 30 * DAY;
 
 const PLANNED_AT_ONCE = 4;
@@ -36,7 +36,7 @@ async function plan(gateway: Gateway, app: AppConfig, batch: Batch, { line, entr
   if (!entry?.checked) throw new Problem('not_found', "The payee's personal data has been erased.");
   const { phone, mode } = entry.checked;
   const request = { ...requestOf(batch, line, entry), phone };
-  const id = transferIdOf(batch, request, earlier_ids.length);
+  const id = await nextTransferId(gateway.database, batch, request, earlier_ids.length);
   const planned = await planStart(gateway, request, { app, id, askProviders: true });
   checkFitsInADay(app, planned);
   if (planned.transfer.mode !== mode)
@@ -53,15 +53,14 @@ async function changeFor(gateway: Gateway, app: AppConfig, batch: Batch, row: Ro
   return {
     ...needsOf(app, request, planned),
     decide(draft) {
-      const outcome = { transfer_id: planned.transfer.id };
-      if (draft.peek(outcome.transfer_id)) return outcome;
+      if (draft.peek(planned.transfer.id)) throw new Overtaken();
       const transfer = admit(gateway, draft, app, planned, null);
       draft.note(transfer, 'note', `It is row ${row.line} of batch ${batch.id}.`);
       withholdIfRisky(draft, transfer);
       if (batch.restored_to && isInDoubt(batch, row.line))
         distrust(draft, transfer, +batch.restored_to, (attempt) => guardsOf(gateway.setup, attempt));
       else if (!isKeptBack(transfer)) showWaiting(draft, transfer, 'queued');
-      return outcome;
+      return { transfer_id: transfer.id };
     },
   };
 }
@@ -76,12 +75,15 @@ function outcomeOf(settled: PromiseSettledResult<Outcome>): Outcome {
 async function recordOutcomes(sql: Sql, batch: Batch, rows: Row[], outcomes: Outcome[]): Promise<void> {
   await holdStatus(sql, batch);
   const changes = rows.map(({ line, earlier_ids }, index) => ({ line, tries: earlier_ids.length, ...outcomes[index] }));
-  await sql.query(
+  const recorded = await sql.query(
     `update batch_rows r set transfer_id = c.transfer_id, refusal = c.refusal
      from json_to_recordset($2) c (line int, tries int, transfer_id text, refusal json)
-     where batch_id = $1 and r.line = any($3) and r.line = c.line and cardinality(earlier_ids) = tries and r.transfer_id is null`,
+     where batch_id = $1 and r.line = any($3) and r.line = c.line and cardinality(earlier_ids) = tries and r.transfer_id is null
+     returning 1`,
     [batch.id, storableJson(changes), rows.map(({ line }) => line)],
   );
+  // Another instance has started one of these rows. Undoing the commit leaves no transfer without its row.
+  if (recorded.length < rows.length) throw new Overtaken();
 }
 
 /** A transfer and its row are written in one commit, which holds only while the batch is still running. */
@@ -95,7 +97,7 @@ export async function startRows(gateway: Gateway, app: AppConfig, batch: Batch, 
     await setImmediate();
   }
   if (rows.length === 0) return { started: 0, capped: 0 };
-  // The commit can check a cap only once the day's total is being kept.
+  // Reading the day's total creates its row, which the commit needs in order to check a cap.
   const capped = new Map(changes.flatMap(({ usageOf }) => (usageOf ? [[usageOf.currency, usageOf]] : [])));
   for (const usage of capped.values()) await usedToday(gateway.database, usage, gateway.clock());
   const settled = await gateway.writer.submitAllWith(changes, (sql, results) =>

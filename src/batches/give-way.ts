@@ -1,11 +1,11 @@
-/** Lets live requests go ahead of a batch's work. The state is the process's, as the one thread that they share is. */
+/** Lets live requests go ahead of a batch's work. The state is global, because all of them share one thread. */
 import { setImmediate, setTimeout as sleep } from 'node:timers/promises';
 
 /** A request that has taken longer than this is waiting for its provider, and not for us. */
 const LONGEST_REST_MS = 50;
 
 let [underWay, lastArrival] = [0, 0];
-/** Rest is earned by working, so however heavy the traffic is, batches have half of the time. */
+/** A batch rests only for as long as it has just worked, so it has half of the time however heavy the traffic is. */
 let [earnedMs, workingSince] = [0, 0];
 let resting: Promise<void> | undefined;
 

@@ -19,8 +19,8 @@ const PUT_OFF_WITHIN = 20 * DAY;
 export const OPEN_TRANSFERS = `transfers where batch_id = $1 and status in ('initiated', 'pending')`;
 
 /**
- * A send that is under way may go unheard, and one that a restore puts in doubt may never have been made. Each can
- * turn out to be unsent, so those are parked as well.
+ * Cancels, parks or unparks one transfer. Two kinds are parked although they count as sent, because they can turn out
+ * to be unsent and would then go out: one whose send is under way, and one that a restore has put in doubt.
  */
 function follow(draft: Draft, { status }: Batch, stored: Transfer): void {
   const transfer = status === 'cancelled' ? cancelIfUnsent(draft, stored, 'Its batch') : stored;
@@ -49,7 +49,7 @@ async function change(gateway: Gateway, batch: Batch, ids: string[], decide: (dr
 
 /** Once this resolves for a paused or cancelled batch, no instance can begin a first send of any of its rows. */
 export async function applyStatus(gateway: Gateway, batch: Batch): Promise<void> {
-  // Those that are about to be sent come last, since they are the ones that workers compete for.
+  // Oldest last: workers are about to send those, so changing them is the most likely to lose a race and be repeated.
   const open = await gateway.database.query<{ id: string }>(
     `select id from ${OPEN_TRANSFERS} order by status, created_at desc`,
     [batch.id],

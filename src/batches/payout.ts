@@ -1,4 +1,5 @@
-/** A row as the start of a transfer. */
+/** Turns a row into the request that starts its transfer. */
+import type { Sql } from '../db/database.js';
 import { startedId } from '../domain/ids.js';
 import { invalidField } from '../domain/problem.js';
 import { checked } from '../transfers/checked.js';
@@ -6,7 +7,7 @@ import { type StartRequest, startRequest } from '../transfers/requests.js';
 import type { Batch } from './batch.js';
 import { type Entry, textAt } from './entry.js';
 
-/** A file with no such column has its references made from the batch's own. */
+/** Where the file has no `reference` column, a row's reference is the batch's own and the row's line. */
 export function referenceOf({ layout: { columns }, reference }: Batch, line: number, { payout }: Entry): string | null {
   return columns && columns.reference === undefined ? `${reference}:${line}` : textAt(payout, 'reference');
 }
@@ -21,6 +22,15 @@ export function requestOf(batch: Batch, line: number, entry: Entry): StartReques
   return request;
 }
 
-/** It goes by the row's reference and not its line, so it is the same if the file is saved anew after a restore. */
-export const transferIdOf = ({ id }: Batch, { reference }: StartRequest, earlierTries: number): string =>
-  startedId(id, `${earlierTries} ${reference}`);
+/**
+ * The id of a row's next transfer. The provider's key follows from it, so a batch that a restore has lost must give the
+ * same ids when it is uploaded again. They go by the row's reference, since its line can change when a file is saved.
+ */
+export async function nextTransferId(sql: Sql, batch: Batch, { reference }: StartRequest, earlierTries: number) {
+  if (batch.has_key) return startedId(batch.id, `${earlierTries} ${reference}`);
+  // This batch's id depends on how often its file was uploaded. So the app's payouts under the reference are numbered.
+  for (let ordinal = 0; ; ordinal++) {
+    const id = startedId(`rows of ${batch.app_id}`, `${ordinal} ${reference}`);
+    if ((await sql.query('select from transfers where id = $1', [id])).length === 0) return id;
+  }
+}

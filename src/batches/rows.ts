@@ -18,7 +18,7 @@ export type Row = {
 
 export type StoredRow = Omit<Row, 'entry'> & { batch_id: string; content: string | null };
 
-/** Where the check would have a row paid from. The amount is in minor units. */
+/** The wallet that the check expects to pay a row. The amount is in minor units. */
 export type Plan = { account_id: string; wallet: string; amount: string };
 
 export const UNSTARTED = 'transfer_id is null and refusal is null';
@@ -38,7 +38,7 @@ export async function rowsAfter(
   limit: number,
   condition = 'true',
 ): Promise<Row[]> {
-  // Statistics know nothing of a new batch. Shown the limit, Postgres would sort all its rows for every page.
+  // The limit is hidden from the planner. It has no statistics on a new batch, and would sort all its rows for each page.
   const stored = await sql.query<StoredRow>(
     `select batch_id, line, content, transfer_id, earlier_ids, refusal from batch_rows
      where batch_id = $1 and line > $2 and ${condition} order by line limit ${unseen(3, 'int')}`,
@@ -66,7 +66,7 @@ export async function insertRows(sql: Sql, id: string, lines: Line[]): Promise<v
 
 export type CheckedRow = { line: number; entry: Entry; plan?: Plan | undefined };
 
-/** A row that was erased in the meantime stays so, and nothing changes once the check is over. */
+/** Stores what the check found. It skips a row that has been erased, and does nothing once the check is over. */
 export async function storeChecked(sql: Sql, id: string, checked: CheckedRow[]): Promise<void> {
   const rows = [];
   for (const { line, entry, plan } of checked) {

@@ -33,18 +33,18 @@ export type Upload = {
   source: { file: string } | { payouts: Record<string, unknown>[] };
   reference: string | undefined;
   defaults: Defaults;
-  /** The console and the command line have none. Theirs follows from the rows, so it is the same after a restore. */
+  /** Without one, as in the console, each upload makes a new batch. */
   idempotencyKey?: string | undefined;
   by: Actor;
 };
 
-/** Each holds its rows in memory. Further uploads wait their turn. */
+/** An upload holds its rows in memory, so further ones wait their turn. */
 const UPLOADS_AT_ONCE = 2;
 const STORED_AT_ONCE = 250;
-/** So that a small batch is answered with its result. */
+/** An upload waits this long, so that a small batch is answered with the result of its check. */
 const WAIT_FOR_CHECK = 3 * SECOND;
 
-/** The first hash is of the payouts, by value, whatever the file's format. The second is of the lines that they are on. */
+/** Two hashes: one of the payouts' values, which is the same in any file format, and one of their line numbers. */
 async function hashesOf(lines: Line[]): Promise<[payouts: string, lines: string]> {
   const [ofPayouts, ofLines] = [createHash('sha256'), createHash('sha256')];
   for (const [line, json] of lines) {
@@ -80,8 +80,8 @@ function checkReading({ lines, layout: { columns } }: Reading, reference: string
 // An upload that comes while the accounts are paused after a restore may repeat one that the restore lost.
 const INSERT = `
   insert into batches (id, app_id, reference, status, digest, fingerprint, hashes, row_count, layout, uploaded_by,
-    proposed_by, created_at, restored_to)
-  values ($1, $2, $3, 'uploading', $4, $5, $6, $7, $8, $9, $10, $11, (select min(restored_to) from accounts))
+    proposed_by, created_at, has_key, restored_to)
+  values ($1, $2, $3, 'uploading', $4, $5, $6, $7, $8, $9, $10, $11, $12, (select min(restored_to) from accounts))
   on conflict (id) do update set id = excluded.id returning *, status = 'uploading' as is_new`;
 
 /** Two tries of one upload store the same rows, so either can finish what the other began. */
@@ -107,6 +107,7 @@ async function store(gateway: Gateway, { app, reference, idempotencyKey, by }: U
     by.name,
     by.operator,
     new Date(gateway.clock()),
+    idempotencyKey !== undefined,
   ])) as [Batch & { is_new: boolean }];
   if (
     unseal(database.keyring, BATCH_FINGERPRINT, batch, batch.fingerprint) !== content ||

@@ -30,7 +30,7 @@ const GROUPS = `
   ) t on true
   where r.batch_id = $1 group by 1, 2, 3 order by count desc, code`;
 
-/** Counting takes time in proportion to the rows, so a larger batch's counts are kept for a moment. */
+/** Counting takes time in proportion to the rows, so the counts of a batch with more rows than this are cached. */
 const ALWAYS_COUNTED = 5000;
 const kept = new WeakMap<Sql, Map<string, { until: number; groups: Promise<Group[]> }>>();
 

@@ -1,4 +1,4 @@
-/** Checks and runs batches. A lease only spares instances the same work: two at one batch would do no harm. */
+/** Checks and runs batches. The lease only saves work: two instances could run one batch at once without harm. */
 import { hindrance } from '../accounts/standing.js';
 import { HOUR, SECOND } from '../domain/time.js';
 import type { Gateway } from '../runtime/gateway.js';
@@ -29,11 +29,13 @@ const claim = claimFrom<Batch>({
 });
 
 /** The open transfers that share an account, a wallet and a state. */
-type Open = { account_id: string; wallet: string; status: string; withheld: boolean; count: number };
+type Open = { account_id: string; wallet: string; status: string; withheld: boolean; has_case: boolean; count: number };
 
 const OPEN = `
-  select account_id, wallet, status, coalesce(waiting_reason = 'held_for_review', false) as withheld, count(*)::int
-  from ${OPEN_TRANSFERS} group by 1, 2, 3, 4`;
+  select account_id, wallet, status, coalesce(waiting_reason = 'held_for_review', false) as withheld,
+    (select true from cases where transfer_id = transfers.id and closed_at is null limit 1) is not null as has_case,
+    count(*)::int
+  from ${OPEN_TRANSFERS} group by 1, 2, 3, 4, 5`;
 
 const countOf = (groups: Open[]) => groups.reduce((total, { count }) => total + count, 0);
 
@@ -42,10 +44,13 @@ async function hindranceTo({ gate }: Gateway, open: Open[]): Promise<BatchWait |
     const reason = hindrance(await gate.holds.of(account_id), 'outgoing', wallet);
     if (reason) return reason;
   }
-  return open.length > 0 && open.every(({ withheld }) => withheld) ? 'held_for_review' : undefined;
+  if (open.length === 0) return undefined;
+  if (open.every(({ withheld }) => withheld)) return 'held_for_review';
+  // A batch ends only when every row has an outcome, which for these may take an operator's decision.
+  return open.every(({ has_case }) => has_case) ? 'needs_review' : undefined;
 }
 
-/** Resolves with false if a row has come back in line since. */
+/** Ends the batch, unless a row is still unstarted or open. Resolves with whether it did. */
 async function end({ database, clock }: Gateway, { id, revision }: Batch): Promise<boolean> {
   const ended = await database.query(
     `update batches set status = case status when 'running' then 'completed' else status end,
@@ -60,7 +65,7 @@ async function end({ database, clock }: Gateway, { id, revision }: Batch): Promi
 
 type Visit = { next: keyof typeof NEXT_VISIT; waiting?: BatchWait | undefined };
 
-/** Undefined once the batch has ended. */
+/** Does what is due, and says when to come back. Resolves with undefined once the batch has ended. */
 async function advance(gateway: Gateway, batch: Batch): Promise<Visit | undefined> {
   if (batch.applied_revision !== batch.revision || batch.status === 'cancelled') await applyStatus(gateway, batch);
   await putOffDeadlines(gateway, batch);

@@ -701,7 +701,10 @@ export type Batch = {
     /** How many rows. */
     count: number;
   }>;
-  /** Why rows of a running batch are not going out: a `WaitingReason`, or `daily_cap`. */
+  /**
+   * What a running batch waits for: a `WaitingReason`, `daily_cap`, or `needs_review` where every open row has a
+   * case.
+   */
   waiting_reason: string | null;
   /** When it was uploaded. */
   created_at: string;

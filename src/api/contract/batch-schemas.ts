@@ -105,7 +105,9 @@ export const batch = named(
       failures: z
         .array(z.object({ code: failureCode, certainty, count: count('How many rows.') }))
         .describe('The rows that failed or expired, by cause.'),
-      waiting_reason: textOrNull('Why rows of a running batch are not going out: a `WaitingReason`, or `daily_cap`.'),
+      waiting_reason: textOrNull(
+        'What a running batch waits for: a `WaitingReason`, `daily_cap`, or `needs_review` where every open row has a case.',
+      ),
       created_at: z.iso.datetime().describe('When it was uploaded.'),
       started_at: timeOrNull('When it began to run.'),
       ended_at: timeOrNull('Set once it is completed or cancelled, and no row is left open.'),

@@ -30,6 +30,7 @@ const go = z.object({ digest: z.string('is required.'), accept_warnings: ticked 
 const WAITS: Record<BatchWait, string> = {
   ...WAITING,
   daily_cap: "The app's daily cap is reached. The rest go out on the next UTC day.",
+  needs_review: 'Each row that lacks an outcome has a case. The batch ends once those are settled.',
 };
 
 const DONE = {
