@@ -1,6 +1,6 @@
 # Example Prometheus alert rules. Scrape /metrics on the admin listener of every instance, as the job "momogate".
-# The gauges describe the shared database, so all instances report the same: take their max, never their sum.
-# The thresholds are starting points, for the default review_after of an hour.
+# Most gauges are read from the shared database, so every instance reports the same value. Use max, and never sum.
+# The thresholds are starting points, and assume the default review_after of an hour. See docs/monitoring.md.
 groups:
   - name: momogate
     rules:
@@ -9,7 +9,7 @@ groups:
         for: 1m
         labels: { severity: page }
         annotations:
-          summary: No instance answers. Some providers send a callback only once.
+          summary: No instance is answering. Callbacks are being missed, and some providers send each only once.
 
       - alert: MomogateDatabaseDown
         expr: momogate_database_up == 0

@@ -1,10 +1,10 @@
-# A provider's protocol. docs/provider-by-yaml.md explains every key, and `momogate config check` tells what is missing.
-# The paths, fields and statuses below are examples: replace each with the provider's own.
+# This file describes a provider's API. The paths, fields and statuses below are examples, so replace each with the
+# provider's own. docs/provider-by-yaml.md explains every key, and `momogate config check` reports what is missing.
 base_url:
   test: https://sandbox.provider.example/v1
   live: https://api.provider.example/v1
 
-# What each account's file must give. Values are secret unless you add secret: false.
+# The settings that each account's file must give. Each is treated as a secret, unless you add secret: false.
 settings:
   api_key: the API key
 auth:
@@ -13,7 +13,7 @@ auth:
 currencies: [KES]
 amounts:
   unit: # major if the provider writes 25.50 as 25.50, and minor if it writes 2550
-  padded: false # true sends 25.50 in place of 25.5
+  padded: false # true sends 25.50, and false sends 25.5
 
 payout:
   needs: [phone]
@@ -21,7 +21,7 @@ payout:
   # networks: { KE: { mpesa: THEIR_CODE } }   # gives {{ network_code }}
   # prepare: []                               # calls that move no money, such as a quotation
 
-  # The one call that moves money. In place of json, write form, or xml with the document as text.
+  # This is the only call that moves money. Instead of json you can write form, or xml with the document as text.
   create:
     post: /payouts
     json:
@@ -29,10 +29,11 @@ payout:
       amount: "{{ number(amount) }}"
       currency: "{{ currency }}"
       msisdn: "{{ phone.digits }}"
-    # List only replies that the provider documents as having paid nothing. Any other leaves the payout open.
+    # Under refused, list only the replies that the provider documents as having paid nothing.
+    # After any other reply, the payout stays open.
     # refused: { http_status: [400, 401] }
     # duplicate: { http_status: 409 }
-    # Only if the provider documents that it acts once on our reference:
+    # Allow resends only if the provider documents that it never pays twice for the same our_ref:
     # resend: { same_ref_for: 24h }
     read: &payout
       our_ref: reference
@@ -42,17 +43,17 @@ payout:
       code: error.code
       message: error.message
 
-  # Ask by our reference if you can: their id is unknown when a reply is lost.
+  # Query by our_ref if the provider allows it. When a reply is lost, the gateway does not know the provider's own id.
   status:
     get: /payouts/{{ our_ref }}
     # not_found: { http_status: 404 }
     read: *payout
 
-  # Without a signature, a callback only brings a status call.
+  # The gateway does not trust a callback that has no signature. It makes the status call above to confirm it.
   callback:
     read: *payout
 
-  # A status that is not listed leaves the payout open. Map to failed only what is final and unpaid.
+  # A status that you do not list leaves the payout open. Map a status to failed only if it is final and nothing was paid.
   statuses: { PENDING: pending, PAID: succeeded, FAILED: failed }
 
 # callbacks:
@@ -61,9 +62,9 @@ payout:
 #   get: /balance
 #   read: { amount: available }
 
-# Copy these from the provider's documentation or test host, and run `momogate providers test`.
+# Copy real examples from the provider's documentation or test host. `momogate providers test` checks this file against them.
 samples:
-  # A figure as the provider writes it, and what it is worth. A live account needs this.
+  # Give an amount as the provider writes it, and what it means. A live account must have this sample.
   # amounts: [{ wire: FIGURE, means: KES AMOUNT }]
   messages: []
   #  - name: a payout that was paid

@@ -47,7 +47,7 @@ test('the alert rules use only metrics that exist, and the manual lists them all
   const used = rules.flatMap(({ expr }) => expr.match(/momogate_\w+/g) ?? []);
   expect(used).not.toEqual([]);
   expect(served).toEqual(expect.arrayContaining(used));
-  const manual = readFileSync('docs/console.md', 'utf8');
+  const manual = readFileSync('docs/monitoring.md', 'utf8');
   expect(served.filter((name) => !manual.includes(`\`${name}\``))).toEqual([]);
 });
 
