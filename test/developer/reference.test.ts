@@ -51,5 +51,7 @@ const executablePath = spawnSync('sh', ['-c', FIND_BROWSER], { encoding: 'utf8' 
   test('it fits a phone', async () => {
     await page.setViewportSize({ width: 390, height: 800 });
     expect(await page.$eval('html', ({ scrollWidth }) => scrollWidth)).toBe(390);
+    expect(await page.$eval('nav', ({ offsetHeight }) => offsetHeight)).toBeLessThan(800 / 3);
+    expect(await page.isVisible('nav a[href="#Objects"]')).toBe(true);
   });
 });
