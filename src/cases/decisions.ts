@@ -29,13 +29,17 @@ export class Overtaken extends Problem {
   }
 }
 
+/** Whether the transfer has changed since the decision was proposed. */
+export const isOvertaken = ({ basis }: Pick<Decision, 'basis'>, transfer: Transfer): boolean =>
+  basis !== basisOf(transfer);
+
 export const ownProposal = () =>
   new Problem('invalid_state', 'You proposed this, so another operator must approve it.');
 
 function editIfUnchanged(draft: Draft, id: string, basis: string, since: string): Transfer {
   if (!draft.peek(id)) throw new Problem('not_found', 'There is no such transfer.');
   const transfer = draft.edit(id);
-  if (basisOf(transfer) !== basis) throw new Overtaken(transfer, since);
+  if (isOvertaken({ basis }, transfer)) throw new Overtaken(transfer, since);
   return transfer;
 }
 
@@ -149,14 +153,14 @@ export async function approve(gateway: Gateway, id: string, by: string): Promise
  */
 export async function reject(gateway: Gateway, id: string, by: string, reason?: string): Promise<void> {
   const decision = await existingDecision(gateway.database, id);
-  const { transferId, proposedBy, ruling, basis } = decision;
+  const { transferId, proposedBy, ruling } = decision;
   if (decision.state !== 'proposed') throw alreadyEnded(decision);
   await gateway.writer.submitWith(
     {
       ids: [transferId],
       decide(draft): Ending {
         const transfer = draft.edit(transferId);
-        const state = proposedBy === by ? 'withdrawn' : basisOf(transfer) === basis ? 'rejected' : 'outdated';
+        const state = proposedBy === by ? 'withdrawn' : isOvertaken(decision, transfer) ? 'outdated' : 'rejected';
         if (state === 'rejected' && !reason) throw invalidField('reason', 'is required.');
         const what = `${proposedBy}'s proposal to ${describeRuling(transfer, ruling)}`;
         const done = state === 'outdated' ? `cleared ${what}, which had lapsed` : `${AUDITED_AS[state]} ${what}`;

@@ -17,6 +17,7 @@ import { errorPages } from './pages/error.js';
 import { floatPage } from './pages/float.js';
 import { floatProofPage } from './pages/float-proof.js';
 import { overviewPage } from './pages/overview.js';
+import { pauseActions } from './pages/pause-actions.js';
 import { playgroundPages } from './pages/playground.js';
 import { proofPage } from './pages/proof.js';
 import { providersPages } from './pages/providers.js';
@@ -47,6 +48,7 @@ const PAGES = [
   caseGroupPage,
   bulkDecisions,
   providersPages,
+  pauseActions,
   timeZonePage,
   codesPage,
   floatPage,
@@ -60,7 +62,7 @@ const PAGES = [
 /** The admin listener: the console and metrics. */
 export function adminApp(gateway: Gateway, playground?: Playground): Koa {
   const open = new Router({ sensitive: true });
-  const site = new Site(gateway, playground);
+  const site = new Site(gateway);
   assetRoutes(open);
   metricsRoute(open, gateway);
   for (const add of [signInPage, enrolPage, ssoRoutes]) add(open, gateway);
@@ -68,7 +70,7 @@ export function adminApp(gateway: Gateway, playground?: Playground): Koa {
   if (playground) playgroundPages(site, playground);
 
   const app = new Koa();
-  // What reaches here is a browser that hung up.
+  // `errorPages` handles every other error, so only a dropped connection gets this far.
   app.on('error', (error) => gateway.log.debug({ err: error }, 'connection lost'));
   app.use(securityHeaders).use(errorPages(gateway)).use(refuseOtherSites);
   app.use(open.routes()).use(site.routes());

@@ -1,4 +1,7 @@
-/** Document numbers are left out of a transfer's page. A page of their own shows them, and records who looked. */
+/**
+ * The numbers of identity documents are left out of a transfer's page. A separate page shows them, and audits each
+ * view.
+ */
 import { Redactor } from '../accounts/redactor.js';
 import type { Transfer } from '../domain/transfer/transfer.js';
 
@@ -8,7 +11,10 @@ export const documentsOf = ({ details }: Transfer) =>
     return number ? [{ party, type, number }] : [];
   });
 
-/** A copy of `value` without the transfer's document numbers, which providers are sent and may quote in any field. */
+/**
+ * Copies `value` with the transfer's document numbers redacted. Providers receive them, and may quote them in any
+ * field.
+ */
 export function withoutDocuments<Value>(transfer: Transfer, value: Value): Value {
   const numbers = documentsOf(transfer).map(({ number }) => number);
   if (numbers.length === 0) return value;

@@ -1,4 +1,4 @@
-/** Reading what an operator typed. */
+/** Reads and checks what an operator typed into a form. */
 import { mkdtemp, rm } from 'node:fs/promises';
 import { tmpdir } from 'node:os';
 import { join } from 'node:path';
@@ -79,3 +79,7 @@ export function read<Output>(schema: z.ZodType<Output>, values: unknown): Output
   const [issue] = result.error.issues;
   throw invalidField(issue?.path.join('.') ?? 'form', issue?.message ?? 'is wrong.');
 }
+
+export const rowIdIn = (params: unknown): string => read(z.object({ id: rowId }), params).id;
+
+export const reasonIn = (values: Values): string => read(z.object({ reason }), values).reason;

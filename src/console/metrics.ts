@@ -1,4 +1,4 @@
-/** Prometheus metrics. Every label is a name from the configuration or a word of ours, never text from outside. */
+/** Prometheus metrics. Every label is a name from the configuration or a fixed word, never text from outside. */
 import type { Router } from '@koa/router';
 import { Counter, collectDefaultMetrics, Gauge, Histogram, Registry } from 'prom-client';
 import { HOLD_CAUSES } from '../accounts/standing.js';
@@ -34,7 +34,7 @@ function followTransfers({ signals }: Gateway, registry: Registry): void {
   const outcomes = new Counter(
     metric(
       'outcomes_total',
-      'Final statuses reached, by who brought the first.',
+      'Final statuses reached, by the source of the first outcome.',
       'account',
       'type',
       'status',
@@ -64,7 +64,7 @@ function followTransfers({ signals }: Gateway, registry: Registry): void {
 
 function followTraffic({ signals }: Gateway, registry: Registry): void {
   const metric = definedIn(registry);
-  const callbacks = new Counter(metric('callbacks_total', 'Callbacks, stored or turned away.', 'account', 'outcome'));
+  const callbacks = new Counter(metric('callbacks_total', 'Callbacks, stored or refused.', 'account', 'outcome'));
   const calls = new Histogram({
     ...metric('provider_call_seconds', 'Sends and status queries.', 'account', 'kind', 'result'),
     buckets: CALL_BUCKETS,
@@ -95,7 +95,7 @@ async function readGauges(gateway: Gateway): Promise<Registry> {
     'Age of the oldest transfer without an outcome.',
     'account',
   );
-  const held = gauge('account_held', '1 while sends stand still for this cause.', 'account', 'cause');
+  const held = gauge('account_held', '1 while sending is stopped for this cause.', 'account', 'cause');
   for (const account of setup.accounts.keys()) {
     const own = open.find((row) => row.account === account);
     transfers.set({ account }, own?.count ?? 0);
@@ -125,6 +125,8 @@ async function readGauges(gateway: Gateway): Promise<Registry> {
   gauge('decisions_waiting', 'Decisions that wait for a second operator.').set(
     (await countWaiting(database)).decisions,
   );
+  const [unsent] = await database.query<{ count: number }>('select count(*)::int from alert_outbox');
+  gauge('unsent_alerts', 'Alerts that a destination has yet to accept.').set(unsent?.count ?? 0);
   await setFloatGauges(gateway, gauge);
   return registry;
 }
@@ -143,7 +145,8 @@ export function metricsRoute(router: Router, gateway: Gateway): void {
   const gauges = cached(() => readGauges(gateway));
 
   router.get('/metrics', async (ctx) => {
-    // The counters matter most during an outage, so they are served without the gauges.
+    // If the database does not answer, the counters are served without the gauges, since an outage is when they matter
+    // most.
     const reading = gauges().catch((error: unknown) => gateway.report('Reading the gauges', error));
     const [shared, fault] = await Promise.all([
       within(GAUGES_WITHIN, reading, () => undefined),

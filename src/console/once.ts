@@ -1,6 +1,7 @@
 /**
- * A double click sends a form twice, perhaps to two instances. The second waits for the first, and ends where that
- * did. Each page names the form that was sent before it, so the same form from a later page is a new request.
+ * Carries a form out once, even if a double click sends it twice, perhaps to two instances. The second request waits
+ * for the first, and redirects to the same place. Every form includes the hash of the form that was sent before it, so
+ * the same values sent from a later page count as a new request.
  */
 import { createHash } from 'node:crypto';
 import { createReadStream } from 'node:fs';
@@ -17,7 +18,7 @@ export type Ended = { goTo: string; hasWorked: boolean };
 
 const POLL_MS = 100;
 
-// The time limit also ends the wait for an instance that died.
+// A claim expires after 5 minutes, so that a repeat does not wait for ever on an instance that died.
 const CLAIM = `
   update sessions set form_hash = $2, form_at = now(), form_led_to = null
   where token_hash = $1 and (form_hash is distinct from $2 or form_at < now() - interval '5 minutes') returning 1`;
@@ -29,13 +30,13 @@ async function fingerprint({ token }: Session, { path, form, file }: Sent): Prom
   return hash.digest('hex').slice(0, 32);
 }
 
-/** `isUntold`: it is a repeat, and the notice of the first has been shown already. */
+/** `needsNotice` is true for a repeat whose first notice has already been shown, so that the page would have none. */
 export async function once(
   sql: Sql,
   session: Session,
   sent: Sent,
   run: () => Promise<Ended>,
-): Promise<{ goTo: string; isUntold?: boolean }> {
+): Promise<{ goTo: string; needsNotice?: boolean }> {
   const back = localPath(sent.form.back);
   const key = [hashOf(session.token), await fingerprint(session, sent)];
   while ((await sql.query(CLAIM, key)).length === 0) {
@@ -44,7 +45,7 @@ export async function once(
       key,
     );
     if (!first) return { goTo: back };
-    if (first.same && first.led_to !== null) return { goTo: first.led_to || back, isUntold: first.shown };
+    if (first.same && first.led_to !== null) return { goTo: first.led_to || back, needsNotice: first.shown };
     await sleep(POLL_MS);
   }
   let ended: Ended | undefined;
@@ -52,7 +53,8 @@ export async function once(
     ended = await run();
     return ended;
   } finally {
-    // The page that it came from is not stored, as its address can hold a phone number.
+    // An empty string stands for "back to the form's page". That address is not stored, because it can hold a phone
+    // number.
     const ledTo = ended?.goTo === back ? '' : ended?.goTo;
     if (ended?.hasWorked) await sql.query(`update sessions set form_led_to = $3 where ${THIS_FORM}`, [...key, ledTo]);
     else await sql.query(`update sessions set form_at = '-infinity' where ${THIS_FORM}`, key);

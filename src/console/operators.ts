@@ -14,7 +14,10 @@ export const isOperatorName = (name: string): boolean => /^[a-z0-9][a-z0-9._@+-]
 
 export const isEmail = (text: string): boolean => /^[^\s@\p{C}]{1,64}@[^\s@\p{C}]{1,190}$/u.test(text);
 
-/** Hashed, as people type their password into the wrong box. */
+/**
+ * The key under which failed sign-ins for a name are counted. It is hashed, because people sometimes type their
+ * password as their name.
+ */
 export const triesKeyOf = (name: string): string => `name ${digest(name)}`;
 
 /** Creates or replaces a local operator. It ends their sessions, and lifts any bar on signing in under their name. */
@@ -35,7 +38,7 @@ export async function saveOperator(sql: Sql, operator: Operator & { password: st
   );
 }
 
-/** Earlier addresses are kept, so that a new one does not make a second person. */
+/** Earlier addresses are kept, so that an operator cannot pass for a second person by changing their address. */
 export async function addEmail(sql: Sql, name: string, email: string): Promise<void> {
   await sql.query('update operators set emails = emails || $2::text where name = $1 and $2 <> all(emails)', [
     name,
@@ -49,7 +52,7 @@ export async function setRole(sql: Sql, name: string, role: Role | null): Promis
 
 export type ListedOperator = {
   name: string;
-  /** Null once the identity provider gives them none. */
+  /** Null if the identity provider no longer gives them a role. */
   role: Role | null;
   created_at: Date;
   emails: string[];

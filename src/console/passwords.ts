@@ -22,7 +22,7 @@ export async function hashPassword(password: string): Promise<string> {
   return encode(salt, await derive(password, salt, COST));
 }
 
-/** Takes as long without a hash, so that the time does not tell which names exist. */
+/** This takes just as long for an unknown operator, so that the response time does not reveal which names exist. */
 export async function passwordMatches(password: string, hash = NOBODYS_HASH): Promise<boolean> {
   const [, N, r, p, salt = '', key = ''] = hash.split('$');
   const derived = await derive(password, salt, { N: Number(N), r: Number(r), p: Number(p) });
@@ -33,12 +33,12 @@ export const randomPassword = (): string => randomBytes(15).toString('base64url'
 
 const SHORTEST = 12;
 const LONGEST = 256;
-/** The estimate slows with length, and a password that is weak for this long is weak. */
+/** Estimating is slow for long passwords, so only this many characters are judged. */
 const LONGEST_ESTIMATED = 64;
 /** On zxcvbn's scale, which means about 10^8 guesses. */
 const LEAST_SCORE = 3;
 
-/** Why this password will not do for this name, if it will not. */
+/** Returns why the password is not acceptable, or undefined if it is. */
 export async function weaknessOf(password: string, name: string): Promise<string | undefined> {
   if (password.length < SHORTEST || password.length > LONGEST) return `must have ${SHORTEST} to ${LONGEST} characters.`;
   // Loaded here, as the word lists are large and seldom needed.

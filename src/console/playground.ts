@@ -1,9 +1,9 @@
 /** How one simulated account stands, in words. */
 export type SimulatedState = { account: string; simulator: string; conditions: string[]; balances: string[] };
 
-/** What the sandbox lends the console, so that it can start transfers at simulated providers. */
+/** What the sandbox provides to the console, so that the console can start transfers at simulated providers. */
 export type Playground = {
-  /** `plays` names the scenarios that go as their summaries say in this flow. */
+  /** `plays` names the scenarios that the flow supports. */
   flows: { account: string; flow: string; plays: string[] }[];
   scenarios: { name: string; summary: string }[];
   accounts: {
@@ -16,6 +16,9 @@ export type Playground = {
   play(account: string, flow: string, scenario: string | undefined): Promise<string>;
   /** What the simulated provider's own record says of the transfer. */
   providerRecord(transferId: string): Promise<string | undefined>;
-  /** The HTTP status with which the gateway answered each forged callback. One that it turned away is not stored. */
+  /**
+   * The HTTP status that the gateway gave each forged callback. Refused callbacks are not stored, so only the sandbox
+   * knows.
+   */
   forgeries(transferId: string): Promise<number[]>;
 };

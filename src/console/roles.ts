@@ -10,11 +10,11 @@ const GRANTS = {
   read_books: ['finance', 'viewer', 'operator'],
   /** Import statements, and record float. */
   keep_books: ['finance', 'operator'],
-  /** All else. */
+  /** Everything else, including any action that can move money. */
   decide: ['operator'],
 } satisfies Record<string, Role[]>;
 
-/** Someone whom the identity provider gives several gets the first. */
+/** If the identity provider gives someone several roles, they get the one that comes first here. */
 export const ROLES = ['operator', 'finance', 'viewer', 'support'] as const;
 
 export type Role = (typeof ROLES)[number];

@@ -1,4 +1,4 @@
-/** Finding transfers. Every statement here is answered from an index. */
+/** Searches and lists transfers. Every statement here is answered from an index. */
 import { getCountries } from 'libphonenumber-js';
 import type { Sql } from '../db/database.js';
 import type { TransferType } from '../domain/observation.js';
@@ -9,12 +9,12 @@ import { isOpen, isUnpaid, STATUSES, type Status } from '../domain/transfer/stat
 import type { Transfer } from '../domain/transfer/transfer.js';
 import type { Gateway } from '../runtime/gateway.js';
 import { idsWithHash } from '../store/personal-data.js';
-import { selectTransfers, transfersWhere } from '../store/read.js';
+import { selectTransfers } from '../store/read.js';
 import { fromRow, storedReferences, TRANSFER_COLUMNS, type TransferRow } from '../store/rows.js';
 import { searchHashes } from '../store/sealed.js';
 
 /** Filters that stand for several statuses. `not_paid` is as the overview counts it. */
-export const STATUS_GROUPS = {
+const STATUS_GROUPS = {
   open: STATUSES.filter(isOpen),
   not_paid: STATUSES.filter((status) => isUnpaid(status) || status === 'reversed'),
 };
@@ -31,14 +31,17 @@ const toPage = ({ keyring }: Sql, rows: TransferRow[]): Found => ({
 });
 const bound = (after: Cursor | undefined) => (after ? [new Date(after.createdAt), after.id] : ['infinity', '']);
 
-/** Every number that the text could spell. An account without a country of its own can serve any. */
+/** Every phone number that the text could stand for. An account without a country can serve any, so all are tried. */
 function phonesSpeltBy({ setup }: Gateway, text: string): string[] {
   const countries = [...setup.accounts.values()].flatMap(({ country }) => country ?? getCountries());
   const plain = text.replace(/^\(\+/, '+(');
   return [...new Set([undefined, ...new Set(countries)].flatMap((country) => readPhone(plain, country)?.e164 ?? []))];
 }
 
-/** A second report of a payment that is booked as another transfer. In a list it would pass for a cancelled payment. */
+/**
+ * Leaves out duplicate reports of a payment that is booked as another transfer. They would look like cancelled
+ * payments.
+ */
 const NOT_A_SECOND_REPORT = `not (provisional and status = 'cancelled')`;
 
 // `offset 0` keeps the planner from walking the whole table by time in the hope of an early match.
@@ -66,11 +69,11 @@ export type Filter = {
   status?: Status | keyof typeof STATUS_GROUPS | undefined;
   type?: TransferType | undefined;
   account?: string | undefined;
-  /** Open transfers are few, and are listed whatever their age. */
+  /** The filter `open` ignores the period, because open transfers are few and the old ones matter most. */
   period: { from: Date; to: Date };
 };
 
-/** Counting is given up here, so that a busy week cannot make the list slow. */
+/** Counting stops at this number, so that a busy week cannot make the list slow. */
 export const MOST_COUNTED = 100_000;
 
 function filtered(sql: Sql, { status, type, account, period }: Filter) {
@@ -100,9 +103,4 @@ export async function browse(sql: Sql, filter: Filter, after?: Cursor): Promise<
   return { ...page, total: counted?.total ?? 0 };
 }
 
-export const refundsOf = (sql: Sql, id: string): Promise<Transfer[]> =>
-  transfersWhere(sql, 'parent_id = $1 order by created_at', [id]);
-
-export async function transfersById(sql: Sql, ids: string[]): Promise<Map<string, Transfer>> {
-  return new Map((await transfersWhere(sql, 'id = any($1)', [ids])).map((transfer) => [transfer.id, transfer]));
-}
+export { transfersById } from './read-transfers.js';

@@ -1,6 +1,6 @@
 /**
- * A local operator's authenticator (TOTP) and recovery codes. Enrolling takes a code that only the command line gives
- * out, so that whoever has stolen a password cannot enrol a phone of their own.
+ * A local operator's authenticator (TOTP) and recovery codes. Enrolling needs a code that only the command line issues,
+ * so that someone who has stolen a password cannot enrol their own phone.
  */
 import { Secret, TOTP } from 'otpauth';
 import { audit } from '../cases/audit.js';
@@ -14,7 +14,10 @@ import { secondFactorContext } from '../store/reseal.js';
 export const ENROLMENT_DAYS = 3;
 const STEP = 30 * SECOND;
 const RECOVERY_CODES = 10;
-/** In a row, however long they take. A limit for each quarter of an hour would let a patient guesser through. */
+/**
+ * This counts consecutive wrong codes, and time does not reset it. Otherwise a patient attacker would eventually guess
+ * one.
+ */
 const MOST_WRONG_CODES = 10;
 
 const plain = (code: string) => code.replace(/[\s-]/g, '').toUpperCase();
@@ -45,7 +48,10 @@ export async function invite(sql: Sql, now: number, name: string): Promise<strin
   return code;
 }
 
-/** Each use of the enrolment code draws a new secret, so that nobody who used it earlier shares the one that is enrolled. */
+/**
+ * Each use of the enrolment code makes a new secret, so that anyone who used the code earlier does not know the
+ * enrolled one.
+ */
 export async function beginEnrolment(
   { database, clock, setup }: Gateway,
   name: string,
@@ -93,13 +99,16 @@ export async function finishEnrolment(gateway: Gateway, name: string, enrolment:
   });
 }
 
-/** Whoever gets here has the password or a session, so each refusal is worth an entry. */
+/** Only someone with the password or a session gets this far, so every refusal is audited. */
 async function refuse(gateway: Gateway, name: string, summary: string, message: string): Promise<never> {
   await audit(gateway, { actor: name, action: 'code_refused', summary });
   throw new Problem('unauthorized', message);
 }
 
-/** Throws unless this is a code of the operator's authenticator, later than any that was accepted on any instance. */
+/**
+ * Accepts a code from the operator's authenticator, or throws. The code must be newer than the last accepted one, so
+ * each works only once.
+ */
 export async function spendCode(gateway: Gateway, name: string, code: string): Promise<void> {
   const { database, clock, setup } = gateway;
   // A try is counted before it is checked, so that tries made at the same moment cannot outrun the limit.
@@ -124,7 +133,7 @@ export async function spendCode(gateway: Gateway, name: string, code: string): P
     return refuse(gateway, name, 'A code that had been used.', 'That code has been used. Wait for the next one.');
 }
 
-/** Resolves with how many are left. It also unlocks the authenticator. */
+/** Uses up a recovery code, which also unlocks the authenticator. Resolves with how many codes are left. */
 export async function spendRecoveryCode(gateway: Gateway, name: string, code: string): Promise<number> {
   const [spent] = await gateway.database.query<{ remaining: number }>(
     `update second_factors set recovery_hashes = array_remove(recovery_hashes, $2), tries = 0

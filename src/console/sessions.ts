@@ -6,7 +6,9 @@ import { sealedJson, unsealJson } from '../store/sealed.js';
 import { NOTICE } from '../store/sealed-columns.js';
 import type { Operator } from './operators.js';
 
-/** What came of a form. A refused one keeps what was typed, so that the page can offer it again. */
+/**
+ * The result of a form, shown on the next page. A refused form keeps what was typed, so that it can be filled in again.
+ */
 export type Notice = {
   tone: 'good' | 'warn' | 'bad';
   text: string;
@@ -20,12 +22,12 @@ export type Session = {
   token: string;
   operator: Operator;
   method: Method;
-  /** When the identity provider last had them prove who they are, if it said. */
+  /** When the operator last authenticated at the identity provider, if it reported that. */
   authenticatedAt: Date | null;
   csrfToken: string;
-  /** The operator's own, in which pages give times and days. */
+  /** The time zone in which this operator's pages show times and days. */
   timeZone: string;
-  /** Names the last form that was sent: see once.ts. */
+  /** The hash of the last form that was sent: see once.ts. */
   lastForm: string | null;
   notice: Notice | null;
 };
@@ -52,7 +54,10 @@ export async function startSession(sql: Sql, now: number, signedIn: SignedIn): P
   return started.length > 0 ? token : undefined;
 }
 
-/** A session lapses once its way of signing in is no longer allowed: a password alone, or a former identity provider. */
+/**
+ * Besides timing out, a session ends when its way of signing in is no longer allowed: a password alone once an account
+ * is live, or an identity provider that has been replaced.
+ */
 export async function findSession(gateway: Gateway, token: string): Promise<Session | undefined> {
   const now = gateway.clock();
   const [found] = await gateway.database.query<

@@ -29,7 +29,10 @@ async function countTry(sql: Sql, now: number, key: string): Promise<Count> {
 const barred = ({ until }: Count, now: number) =>
   new Problem('rate_limited', `Too many wrong tries. Try again in ${Math.ceil((+until - now) / MINUTE)} min.`);
 
-/** What a browser keeps to show that it has signed in under this password. It opens nothing by itself. */
+/**
+ * A browser keeps this to show that it has signed in with this password before. It only exempts the browser from other
+ * people's failed tries, and grants no access.
+ */
 const browserProof = (passwordHash: string) => createHmac('sha256', passwordHash).update('browser').digest('base64url');
 
 /** `proof` is the one that this browser was given for the name, if any. */
@@ -43,8 +46,8 @@ const KNOWN = `
 
 const refusal = (message: string) => new Problem('unauthorized', message);
 
-async function admitToEnrol(gateway: Gateway, { name }: Known, { password, code }: SignInTry): Promise<void> {
-  // Passwords from before weak ones were refused are weeded out here.
+async function checkEnrolmentCode(gateway: Gateway, { name }: Known, { password, code }: SignInTry): Promise<void> {
+  // An older release accepted weak passwords, so they are checked again here.
   if (await weaknessOf(password, name))
     throw refusal('Your password is too easy to guess. Ask for a new one: "momogate operators reset-password".');
   if (await beginEnrolment(gateway, name, code)) return;
@@ -55,12 +58,12 @@ async function admitToEnrol(gateway: Gateway, { name }: Known, { password, code 
   );
 }
 
-/** For someone whose password is right. It throws unless their code is too, or they need none. */
+/** Checks the second factor of an operator whose password was right. Throws if they need a code and it is wrong. */
 async function checkCode(gateway: Gateway, known: Known, typed: SignInTry): Promise<{ method: Method; note?: string }> {
   const { code } = typed;
   if (!known.hasFactor && !isLive(gateway)) return { method: 'password' };
   if (!known.hasFactor || known.isInvited) {
-    await admitToEnrol(gateway, known, typed);
+    await checkEnrolmentCode(gateway, known, typed);
     return { method: 'enrolment', note: 'With an enrolment code.' };
   }
   if (!code.trim()) throw refusal('Type the code from your authenticator too, or a recovery code.');
@@ -83,7 +86,7 @@ export async function signIn(gateway: Gateway, typed: SignInTry): Promise<{ toke
   const name = isOperatorName(canonicalName(typed.name)) ? canonicalName(typed.name) : '';
   const [known] = await sql.query<Known>(KNOWN, [name]);
   const proof = browserProof(known?.hash ?? '');
-  // Digests are compared, so that the time taken says nothing of the proof.
+  // Comparing digests keeps the response time from revealing anything about the proof.
   const isKnownBrowser = known !== undefined && digest(typed.proof ?? '') === digest(proof);
   const addressKey = `address ${address}`;
   const nameKey = isKnownBrowser ? `browser ${digest(proof)}` : triesKeyOf(name);

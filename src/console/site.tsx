@@ -1,8 +1,9 @@
-/** How a page or a form joins the console: behind sign-in, inside the layout, and with its errors explained. */
+/** Adds pages and forms to the console. Each gets the same sign-in check, permission check and error handling. */
 import { Router, type RouterContext } from '@koa/router';
 import type { Context } from 'koa';
 import type { VNode } from 'preact';
 import { renderToString } from 'preact-render-to-string';
+import { audit } from '../cases/audit.js';
 import { Overtaken } from '../cases/decisions.js';
 import { Problem } from '../domain/problem.js';
 import type { Gateway } from '../runtime/gateway.js';
@@ -20,7 +21,6 @@ import {
 } from './guard.js';
 import { type Ended, once } from './once.js';
 import { VisitContext } from './parts/visit.js';
-import type { Playground } from './playground.js';
 import { may, type Permission, type Role } from './roles.js';
 import { isLive, type Notice, touchSession } from './sessions.js';
 
@@ -31,8 +31,8 @@ export type Submission = {
   values: Values;
   by: string;
   /**
-   * Call this before applying an approval that was sent with `ApprovalForm`. It throws unless the sender is another
-   * person than each proposer, and has given a fresh code. Pass null where an app or a command proposed it.
+   * Call this before an action that was sent with `ApprovalForm`. It throws unless the operator has proved afresh who
+   * they are, and is a different person from each proposer. Pass null if no operator proposed the action.
    */
   approves: (...proposers: (string | null)[]) => Promise<void>;
 };
@@ -73,7 +73,7 @@ class RouteTable {
     this.needs.set(this.router.stack.at(-1), permission);
   }
 
-  /** So that pages offer only the links and forms that will work. */
+  /** Pages use this to offer only the links and forms that the role can use. */
   allows(role: Role, method: string, url: string): boolean {
     const [route] = this.router.match(url.replace(/\?.*/s, ''), method).pathAndMethod;
     const permission = this.needs.get(route);
@@ -85,20 +85,22 @@ class RouteTable {
 export class Site {
   constructor(
     readonly gateway: Gateway,
-    readonly playground: Playground | undefined,
     private readonly permission: Permission = 'decide',
     private readonly table = new RouteTable(gateway),
   ) {}
 
   needing(permission: Permission): Site {
-    return new Site(this.gateway, this.playground, permission, this.table);
+    return new Site(this.gateway, permission, this.table);
   }
 
   routes() {
     return this.table.router.routes();
   }
 
-  /** `build` may give a path to go to instead. Where it refuses the filters, the page is shown without them. */
+  /**
+   * Adds a page. `build` may return a path to redirect to. If it refuses the query's filters, the page is shown without
+   * them.
+   */
   page(path: string, build: (ctx: ConsoleContext) => VNode | string | Promise<VNode | string>): void {
     this.table.add('GET', path, this.permission, async (ctx) => {
       let page: VNode | string;
@@ -117,7 +119,10 @@ export class Site {
     });
   }
 
-  /** A file, which `send` sets as the body. `page` has the same filters, and explains any that are wrong. */
+  /**
+   * Adds a download, whose body `send` sets. If its filters are refused, the browser goes to `page`, which explains
+   * why.
+   */
   download(path: string, send: (ctx: ConsoleContext) => Promise<void>, page?: string): void {
     this.table.add('GET', path, this.permission, (ctx) =>
       send(ctx).catch((error: unknown) => {
@@ -127,7 +132,7 @@ export class Site {
     );
   }
 
-  /** A form. It ends in a redirect, so that reloading the page repeats nothing. */
+  /** Adds a form's handler. It always ends in a redirect, so that reloading the page repeats nothing. */
   action(path: string, run: Run): void {
     this.table.add('POST', path, this.permission, async (ctx) => this.submit(ctx, await formOf(ctx), run));
   }
@@ -140,11 +145,15 @@ export class Site {
           if (!(error instanceof Problem)) throw error;
           await this.tell(ctx, { tone: 'bad', text: error.message });
           seeOther(ctx, referringPath(ctx) ?? ctx.path);
-          // Lets the browser finish the upload and read the answer.
+          // Discard the rest of the upload. A browser does not read the response until it has finished sending.
           ctx.req.resume();
         },
       ),
     );
+  }
+
+  auditExport(ctx: ConsoleContext, summary: string): Promise<void> {
+    return audit(this.gateway, { actor: ctx.state.session.operator.name, action: 'exported', summary });
   }
 
   private tell(ctx: ConsoleContext, notice: Notice): Promise<void> {
@@ -155,8 +164,8 @@ export class Site {
     const { session } = ctx.state;
     checkCsrfToken(ctx, session, form.csrf);
     const sent = { path: ctx.path, form, file };
-    const { goTo, isUntold } = await once(this.gateway.database, session, sent, () => this.carryOut(ctx, form, run));
-    if (isUntold)
+    const { goTo, needsNotice } = await once(this.gateway.database, session, sent, () => this.carryOut(ctx, form, run));
+    if (needsNotice)
       await this.tell(ctx, { tone: 'good', text: 'You had sent that form already. It was carried out once.' });
     seeOther(ctx, goTo);
   }
@@ -182,7 +191,7 @@ export class Site {
   private async show(ctx: ConsoleContext, page: VNode): Promise<void> {
     const { database, clock } = this.gateway;
     const { session } = ctx.state;
-    // A page that refreshes itself is no sign that anyone is there.
+    // An automatic refresh does not keep the session alive, since nobody may be at the screen.
     if (!ctx.get('x-live-refresh')) await touchSession(database, clock(), session);
     const visit = {
       ...session,

@@ -1,4 +1,4 @@
-/** Operators who come from the identity provider. They are known by issuer and subject, whatever they are called. */
+/** Operators who sign in through the identity provider. They are identified by issuer and subject, never by name. */
 import { audit } from '../cases/audit.js';
 import type { Sql } from '../db/database.js';
 import { digest } from '../domain/ids.js';
@@ -11,7 +11,7 @@ import type { Identity } from './sso.js';
 
 type Known = { name: string; role: Role | null };
 
-/** No local name has a colon, so nobody can take a local operator's by choosing a name at the provider. */
+/** A local operator's name cannot contain a colon, so no name chosen at the identity provider can collide with one. */
 const nameFor = ({ label }: Identity) =>
   `sso:${canonicalName(label)
     .replace(/[^a-z0-9._@+-]/g, '_')
@@ -22,7 +22,9 @@ async function find(sql: Sql, { issuer, subject }: Identity): Promise<Known | un
   return (await sql.query<Known>(text, [issuer, subject]))[0];
 }
 
-/** The name is given once, since decisions and the audit log refer to it. A namesake's gets a suffix. */
+/**
+ * An operator's name never changes, because decisions and the audit log refer to it. If it is taken, a suffix is added.
+ */
 async function create(sql: Sql, identity: Identity): Promise<Known | undefined> {
   const { issuer, subject } = identity;
   for (const name of [nameFor(identity), `${nameFor(identity)}#${digest(issuer, subject).slice(0, 8)}`]) {
@@ -32,7 +34,10 @@ async function create(sql: Sql, identity: Identity): Promise<Known | undefined> 
   return find(sql, identity);
 }
 
-/** Resolves with a new session's token. The role is the provider's latest word, in sessions that are open too. */
+/**
+ * Resolves with a new session's token. The role that the provider gives now also applies to the operator's open
+ * sessions.
+ */
 export async function signInFromProvider(gateway: Gateway, identity: Identity, address: string): Promise<string> {
   const { issuer, subject, email, role, authenticatedAt } = identity;
   const token = await gateway.database.transaction(async (sql) => {

@@ -9,13 +9,16 @@ import { ROLES, type Role } from './roles.js';
 export const RETURN_PATH = '/sign-in/sso/callback';
 const TIMEOUT_SECONDS = 10;
 
-/** What the browser keeps while it is away. It ties the provider's answer to the browser that asked. */
-export type Trip = { state: string; nonce: string; verifier: string; fresh: boolean };
+/**
+ * What the browser keeps while it is at the identity provider. It ties the answer to the browser that began the
+ * sign-in.
+ */
+export type PendingSignIn = { state: string; nonce: string; verifier: string; fresh: boolean };
 
 export type Identity = {
   issuer: string;
   subject: string;
-  /** What people call them. It can change, and so identifies nobody. */
+  /** A name for display. It can change, so it is never used to identify them. */
   label: string;
   email: string | undefined;
   role: Role | null;
@@ -37,7 +40,7 @@ function discover({ issuer, client_id, client_secret }: Sso): Promise<oidc.Confi
   return oidc.discovery(new URL(issuer), client_id, undefined, authenticate, { execute, timeout: TIMEOUT_SECONDS });
 }
 
-/** Kept until a reload, unless it failed. */
+/** A provider's metadata is cached until the configuration is reloaded. A failed discovery is not cached. */
 const discovered = new WeakMap<Sso, Promise<oidc.Configuration>>();
 
 function providerOf(sso: Sso): Promise<oidc.Configuration> {
@@ -47,29 +50,41 @@ function providerOf(sso: Sso): Promise<oidc.Configuration> {
   return provider;
 }
 
-/** With `fresh`, the provider is told to have them sign in again although it knows them. */
-export async function leave(sso: Sso, fresh: boolean): Promise<{ url: URL; trip: Trip }> {
-  const trip = { state: oidc.randomState(), nonce: oidc.randomNonce(), verifier: oidc.randomPKCECodeVerifier(), fresh };
+/**
+ * Returns the URL at which to sign in. With `fresh`, the provider must authenticate the operator even if they have a
+ * session.
+ */
+export async function beginSso(sso: Sso, fresh: boolean): Promise<{ url: URL; pending: PendingSignIn }> {
+  const pending = {
+    state: oidc.randomState(),
+    nonce: oidc.randomNonce(),
+    verifier: oidc.randomPKCECodeVerifier(),
+    fresh,
+  };
   const url = oidc.buildAuthorizationUrl(await providerOf(sso), {
     redirect_uri: sso.console_url + RETURN_PATH,
     scope: [...new Set(['openid', ...sso.scopes])].join(' '),
-    state: trip.state,
-    nonce: trip.nonce,
-    code_challenge: await oidc.calculatePKCECodeChallenge(trip.verifier),
+    state: pending.state,
+    nonce: pending.nonce,
+    code_challenge: await oidc.calculatePKCECodeChallenge(pending.verifier),
     code_challenge_method: 'S256',
     ...(fresh && { prompt: 'login', max_age: `${FRESH_FOR / SECOND}` }),
   });
-  return { url, trip };
+  return { url, pending };
 }
 
-/** A name with dots is tried whole, as a URL is one, and then as a path, such as `realm_access.roles`. */
+/**
+ * A claim's name is first tried as it stands, because it may be a URL, and then as a path, such as
+ * `realm_access.roles`.
+ */
 const claimAt = (claims: Claims, name: string): unknown =>
   claims[name] ?? name.split('.').reduce<unknown>((within, key) => (within as Claims | undefined)?.[key], claims);
 
 function identityOf(sso: Sso, token: oidc.IDToken, claims: Claims): Identity {
   const held: unknown[] = [claimAt(claims, sso.roles_claim)].flat();
   const address = typeof claims.email === 'string' ? canonicalName(claims.email) : '';
-  // Some providers never say whether an address is verified, as their administrators set it.
+  // An address is refused only if it is marked unverified. Providers whose administrators set the addresses send no
+  // such mark.
   const email = isEmail(address) && String(claims.email_verified) !== 'false' ? address : undefined;
   return {
     issuer: sso.issuer,
@@ -81,14 +96,16 @@ function identityOf(sso: Sso, token: oidc.IDToken, claims: Claims): Identity {
   };
 }
 
-/** Who the provider says has come back with this query string. It throws if the answer does not hold. */
-export async function arrive(sso: Sso, trip: Trip, query: string): Promise<Identity> {
+/**
+ * Verifies the identity provider's answer in `query`, and returns who has signed in. Throws if the answer is not valid.
+ */
+export async function finishSso(sso: Sso, pending: PendingSignIn, query: string): Promise<Identity> {
   const provider = await providerOf(sso);
   const tokens = await oidc.authorizationCodeGrant(provider, new URL(`${sso.console_url}${RETURN_PATH}?${query}`), {
-    expectedState: trip.state,
-    expectedNonce: trip.nonce,
-    pkceCodeVerifier: trip.verifier,
-    ...(trip.fresh && { maxAge: FRESH_FOR / SECOND }),
+    expectedState: pending.state,
+    expectedNonce: pending.nonce,
+    pkceCodeVerifier: pending.verifier,
+    ...(pending.fresh && { maxAge: FRESH_FOR / SECOND }),
   });
   const token = tokens.claims();
   if (!token) throw new Error('The identity provider sent no ID token');

@@ -5,7 +5,7 @@ import { invalidField } from '../domain/problem.js';
 import { readAmount } from '../statements/amounts.js';
 import { requestedMinor } from '../transfers/requests.js';
 
-/** In minor units. Throws where the text could mean two amounts, or is in another currency. */
+/** Returns minor units. Throws if the text could mean two amounts, or is in another currency. */
 export function typedAmount(typed: string | undefined, currency: string): bigint {
   const text = withoutInvisible(typed ?? '').trim();
   const decimals = isoDecimals(currency);
@@ -15,7 +15,8 @@ export function typedAmount(typed: string | undefined, currency: string): bigint
     throw invalidField('amount', `must be in ${currency}. Type the figure without "${written.label}".`);
 
   const [first = '', second] = new Set(written.readings.map(([, value]) => value));
-  // Only one mark before three digits reads both ways. It is taken where it is just how the console writes this currency.
+  // A single separator before three digits, as in 1,500, is ambiguous. It is accepted only if the console itself writes
+  // this currency that way.
   const isAsShown = text.includes(decimals < 3 ? ',' : '.');
   if (second && !isAsShown)
     throw invalidField('amount', `could be ${first} or ${second}. Type the one that you mean, as it is written here.`);

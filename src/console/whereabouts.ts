@@ -19,7 +19,7 @@ export function lastDecline(transfer: Transfer): Failure | undefined {
   return status === 'pending' || status === 'expired' ? mainAttempt(transfer).decline : undefined;
 }
 
-/** It ended unpaid, and yet the money may have moved. */
+/** Whether the transfer ended unpaid, although the money may have moved. */
 export const isInDoubt = (transfer: Transfer): boolean =>
   isUnpaid(transfer.status) &&
   !transfer.provisional &&
@@ -78,6 +78,6 @@ export function whereTheMoneyIs(transfer: Transfer, refunds: Transfer[] = []): s
   if (status === 'initiated')
     return `Not sent yet, so no money has moved. ${WAITING[transfer.waitingReason ?? 'queued']}`;
   if (status === 'pending') return whilePending(transfer);
-  if (status === 'authorised') return "Held on the payer's card, and not captured yet.";
+  if (status === 'authorised') return "Authorised on the payer's card, and not captured yet.";
   return (isUnpaid(status) ? onceUnpaid(transfer) : oncePaid(transfer, refunds)).join(' ');
 }

@@ -4,18 +4,22 @@ import { describeRuling, type Ruling } from '../cases/rulings.js';
 import { formatMoney, fromMinor, type Money } from '../domain/money.js';
 import { DAY, HOUR, MINUTE, SECOND } from '../domain/time.js';
 import type { Transfer, WaitingReason } from '../domain/transfer/transfer.js';
+import { currencyOf, figureOf } from '../float/figures.js';
 
 export const NO_FIGURE = '–';
 
-/** Grouped on the digits, so that no amount passes through a float. */
+/** Adds thousands separators. It works on the text, so that no amount passes through floating point. */
 export const grouped = (decimal: string): string =>
   decimal.replace(/\d+/, (whole) => BigInt(whole).toLocaleString('en'));
 
 export const moneyInWords = (value: Money): string => `${value.currency} ${grouped(formatMoney(value))}`;
 
+export const groupedSum = (value: bigint | string, wallet: string): string =>
+  `${currencyOf(wallet)} ${grouped(figureOf(value, wallet))}`;
+
 export const minorInWords = (minor: bigint, currency: string): string => moneyInWords(fromMinor(minor, currency));
 
-/** With its digits grouped, so that an approver notices a zero too many. */
+/** The digits are grouped, so that an approver notices an extra zero. */
 export const rulingInWords = (transfer: Transfer, ruling: Ruling): string =>
   describeRuling(transfer, ruling, (minor) => minorInWords(minor, transfer.currency));
 
@@ -39,7 +43,7 @@ const inZone = (time: number | Date, zone: string) => DateTime.fromMillis(+time,
 export const dateOf = (time: number | Date, zone = 'UTC'): string => inZone(time, zone).toFormat('yyyy-MM-dd');
 export const clockOf = (time: number | Date, zone = 'UTC'): string => inZone(time, zone).toFormat('HH:mm:ss');
 
-/** The core writes times for machines. Without the operator's zone, they are marked as UTC. */
+/** Rewrites the ISO timestamps in a stored text for people to read. Without a `zone` they stay in UTC, and say so. */
 export const withPlainTimes = (text: string, zone?: string): string =>
   text.replace(/\d{4}-\d\d-\d\dT\d\d:\d\d:\d\d\.\d{3}Z/g, (written) => {
     const time = Date.parse(written);
@@ -57,7 +61,7 @@ export const WAITING: Record<WaitingReason, string> = {
   earlier_refund_open: 'An earlier refund of the same payment must end first.',
   awaiting_funds: 'It goes out once the collection that pays for it has succeeded.',
   batch_paused: 'It goes out once its batch is resumed.',
-  held_for_review: 'It is held back, as sending it could pay twice.',
+  held_for_review: 'It is withheld, because sending it could pay twice.',
 };
 
 export const CERTAINTY = {

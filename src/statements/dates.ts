@@ -4,7 +4,7 @@ import { DATE_ORDERS, type DateOrder } from '../adapter/statement.js';
 import { DAY, HOUR, MINUTE, SECOND } from '../domain/time.js';
 import type { Readings } from './convention.js';
 
-/** A time on a wall clock, fromCount as if that clock were in UTC. */
+/** A time on a wall clock, counted as if that clock were in UTC. */
 export type Written = {
   /** The start of the day. For a spelling such as 03/04/26, it is the start under each possible date order. */
   day: number | Readings<DateOrder, number>;

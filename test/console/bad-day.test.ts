@@ -116,8 +116,8 @@ describeInBrowser('on a bad day', () => {
       expect((await desk.kofi.open(pageOf(transfer))).tone).toBe('good');
     }
     await ama.goto(pageOf(transfer));
-    await ama.getByRole('button', { name: 'Ask the provider now' }).dblclick();
-    await sees('The provider is being asked');
+    await ama.getByRole('button', { name: 'Query the provider now' }).dblclick();
+    await sees('The provider is being queried');
     expect(await desk.audited(transfer.id)).toEqual([
       'kofi asked_provider',
       'kofi proposed',

@@ -170,7 +170,7 @@ describe('the overview', () => {
     const total = counted.reduce((sum, { amount }) => sum + BigInt(amount), 0n).toLocaleString('en');
     expect(await cardOf('deaf')).toMatch(
       new RegExp(
-        `^ deaf mtn-momo, test Ready Transfers 11 .*? Success rate 90% .*? Median to settle 42 s .*? Paid out XAF ${total} Found only by asking 100% .*? Check the callback URL`,
+        `^ deaf mtn-momo, test Ready Transfers 11 .*? Success rate 90% .*? Median to settle 42 s .*? Paid out XAF ${total} Found only by a query 100% .*? Check the callback URL`,
       ),
     );
   });

@@ -153,6 +153,28 @@ describeRaces('once an account is live', () => {
     await rig.gateway.gate.holds.resume('mtn');
   });
 
+  test('resuming an account or a batch takes a fresh code', async () => {
+    const operator = await enrolled('afia');
+    const { holds } = rig.gateway.gate;
+    const batches = batchesOf(rig, 'mtn');
+    const payout = { reference: 'resumed', provider: 'mtn', phone: '+237670000156', amount: '100', currency: 'XAF' };
+    const { id, digest } = await batches.upload({ payouts: [payout] }, { type: 'application/json' });
+    await holds.pause('mtn', now);
+    await batches.act(id, 'start', { digest, accept_warnings: true });
+    await batches.act(id, 'pause');
+
+    expect((await operator.submit(`/batches/${id}`, '/resume')).notice).toContain('six digits');
+    expect((await batches.read(id)).status).toBe('paused');
+    await operator.complete(`/batches/${id}`, '/resume', { one_time_code: operator.nextCode() });
+    expect((await batches.read(id)).status).toBe('running');
+    await batches.act(id, 'cancel');
+
+    expect((await operator.submit('/providers/mtn', '/pauses/end')).notice).toContain('six digits');
+    expect((await holds.of('mtn')).paused).toBe(true);
+    await operator.complete('/providers/mtn', '/pauses/end', { one_time_code: operator.nextCode() });
+    await eventually(async () => expect((await holds.of('mtn')).paused).toBe(false));
+  });
+
   test('two accounts with one address are one person', async () => {
     const [first, second] = [await enrolled('kwame@example.com'), await enrolled('kwame2')];
     await addEmail(rig.gateway.database, 'kwame2', 'Kwame@example.com');

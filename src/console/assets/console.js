@@ -1,4 +1,7 @@
-/* The "/" key, Back, printing and the playground. Every page works without any script. */
+/*
+ * Small conveniences: the "/" key for search, the Back button, printing and the playground. Every page also works
+ * without scripts.
+ */
 
 addEventListener('keydown', (event) => {
   const box = document.getElementById('search');
@@ -7,7 +10,7 @@ addEventListener('keydown', (event) => {
   box.select();
 });
 
-// A browser may keep a page in memory for Back, despite no-store, and show it after its session has ended.
+// Despite no-store, a browser may keep a page in memory, and Back would then show it after the session has ended.
 addEventListener('pagehide', (event) => event.persisted && document.body.replaceChildren());
 addEventListener('pageshow', (event) => event.persisted && location.reload());
 

@@ -1,4 +1,7 @@
-/* When a session ends, what was typed is kept in this tab, and is put back once the same operator has signed in again. */
+/*
+ * If a session ends while a form is being filled in, the text is kept in this tab. It is put back when the same
+ * operator signs in again.
+ */
 
 const DRAFT = 'momogate draft';
 const NOT_KEPT = ['csrf', 'back', 'after_form', 'one_time_code'];

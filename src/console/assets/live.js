@@ -1,9 +1,9 @@
 /* Keeps a page's `data-live` parts up to date, without disturbing what the operator has opened, typed or focused. */
 
-/** An approval that has only just appeared must not take a click that was meant for what was there before. */
+/** A new approval button ignores clicks for this long, in case a click was meant for what stood there before. */
 const SETTLE_MS = 1500;
 
-/** What makes an element the same one in the next reading of the page. */
+/** A key by which to recognise the same element in the refreshed page. */
 function identityOf(node) {
   if (node.nodeType !== Node.ELEMENT_NODE) return node.nodeName;
   const form = node.matches('details') ? node.querySelector(':scope > form') : node;
@@ -31,7 +31,7 @@ function removeBetween(first, end) {
 function morph(old, fresh) {
   if (old.isEqualNode(fresh)) return;
   if (old.nodeType !== Node.ELEMENT_NODE) return void (old.nodeValue = fresh.nodeValue);
-  // It keeps the basis on which it was filled in, so the server refuses it if the transfer has changed.
+  // A form that has been typed in keeps its old `basis`, so the server refuses it if the transfer has changed since.
   if (old.matches('form[data-typed]')) return;
   morphAttributes(old, fresh);
   let next = old.firstChild;

@@ -2,7 +2,7 @@ import { readFileSync } from 'node:fs';
 import type { Router } from '@koa/router';
 import { digest } from '../../domain/ids.js';
 
-/** Files of this folder, which the build copies. They are named by their content, so that a browser can keep them for good. */
+/** Joins files of this folder into one asset. Its URL is a hash of its content, so browsers can cache it for ever. */
 function asset(type: string, ...names: string[]) {
   const body = names.map((name) => readFileSync(new URL(`${name}.${type}`, import.meta.url), 'utf8')).join('\n');
   return { path: `/assets/${digest(body).slice(0, 12)}.${type}`, type, body };

@@ -2,6 +2,7 @@
 import type { Account } from '../../accounts/account.js';
 import type { Pause, Standing } from '../../accounts/standing.js';
 import type { Money } from '../../domain/money.js';
+import { takesCurrency } from '../../float/wallets.js';
 import type { Gateway } from '../../runtime/gateway.js';
 import { type Activity, type Period, readActivity } from './activity.js';
 import { type Backlog, readBacklog } from './backlog.js';
@@ -20,13 +21,16 @@ export type AccountState = {
   cases: number;
 };
 
-/** A few declines are everyday business. Under half of five or more is not, and nor is none at all. */
+/**
+ * A few declines are normal. An account is failing if most of five or more transfers went unpaid, or if all of them
+ * did.
+ */
 export function isFailing({ activity }: AccountState): boolean {
   const { paid = 0, unpaid = 0 } = activity?.total ?? {};
   return unpaid > paid && (paid === 0 || paid + unpaid >= 5);
 }
 
-/** Zero where nothing is wrong. */
+/** A score for sorting, which is zero if nothing is wrong. Each sign outweighs all that follow it. */
 export function troubleOf(state: AccountState): number {
   const { standing, stuck, cases } = state;
   const signs = [
@@ -39,12 +43,8 @@ export function troubleOf(state: AccountState): number {
   return signs.reduce<number>((rank, sign) => rank * 2 + (sign ? 1 : 0), 0);
 }
 
-/** A corridor's pause holds everywhere, but is no news at an account that never carries its currency. */
-const touches = ({ currency }: Pause, { provider }: Account): boolean =>
-  !currency ||
-  [provider.operations.collection, provider.operations.payout].some(
-    (one) => one && (one.currencies?.includes(currency) ?? true),
-  );
+/** A corridor's pause applies to every account, but is shown only at those that take its currency. */
+const affects = ({ currency }: Pause, account: Account): boolean => !currency || takesCurrency(account, currency);
 
 function figuresOf({ database, clock }: Gateway) {
   const over = (period: Period) =>
@@ -58,7 +58,10 @@ function figuresOf({ database, clock }: Gateway) {
 
 const figures = new WeakMap<Gateway, ReturnType<typeof figuresOf>>();
 
-/** The activity may be a few seconds old, and `asOf` says when it was read. The rest links to lists, and so is fresh. */
+/**
+ * The activity is cached for a few seconds, and `asOf` says when it was read. The other figures are read fresh, because
+ * they link to lists that must agree with them.
+ */
 export async function accountStates(gateway: Gateway, period: Period) {
   const { database, setup, gate, clock } = gateway;
   const own = figures.get(gateway) ?? figuresOf(gateway);
@@ -79,7 +82,7 @@ export async function accountStates(gateway: Gateway, period: Period) {
       const standing = await gate.holds.of(account.id);
       return {
         account,
-        standing: { ...standing, pauses: standing.pauses.filter((pause) => touches(pause, account)) },
+        standing: { ...standing, pauses: standing.pauses.filter((pause) => affects(pause, account)) },
         activity: activity.get(account.id),
         balances: row?.balances ? { balances: row.balances, at: row.at } : undefined,
         stuck: overdue.find((open) => open.account === account.id),

@@ -1,4 +1,7 @@
-/** How the transfers that were started in a recent period went. Payments that are not booked yet are left out. */
+/**
+ * Statistics on the transfers that were started in a recent period. Unsolicited payments that are not booked yet are
+ * left out.
+ */
 import type { Sql } from '../../db/database.js';
 import type { TransferType } from '../../domain/observation.js';
 import { HOUR, MINUTE } from '../../domain/time.js';
@@ -59,7 +62,7 @@ function settledIn(rows: CountRow[]): Settled[] {
     .filter(({ amount }) => amount > 0n);
 }
 
-/** By account, for those that had any transfer. */
+/** The activity of each account that had any transfer in the period. */
 export async function readActivity(sql: Sql, now: number, period: Period): Promise<Map<string, Activity>> {
   const { slots, slotMs } = PERIODS[period];
   const end = now + 1;
@@ -88,7 +91,7 @@ export async function readActivity(sql: Sql, now: number, period: Period): Promi
 
 export const volumeOf = ({ paid, unpaid, open }: Tally): number => paid + unpaid + open;
 
-/** Among those that have an outcome. */
+/** The share of closed transfers that were paid. */
 export const successRateOf = ({ paid, unpaid }: Tally): number | undefined =>
   paid + unpaid > 0 ? paid / (paid + unpaid) : undefined;
 

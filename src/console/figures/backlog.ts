@@ -1,4 +1,6 @@
-/** What is unfinished now. Each statement reads a partial index that holds unfinished work only. */
+/**
+ * Open transfers and undelivered events. Each statement reads a partial index, so its cost does not grow with history.
+ */
 import type { Sql } from '../../db/database.js';
 
 type OpenTransfers = { account: string; count: number; oldest: Date; oldestId: string };

@@ -1,8 +1,8 @@
 import type { Database, Sql } from '../../db/database.js';
 
 /**
- * For a read that is bounded in time. Where the period holds a good part of the table, the planner would rather read
- * all of it, which pushes the gateway's own working set out of memory.
+ * Runs a read of a period with table scans turned off. If the period covers much of the table, the planner would
+ * otherwise scan all of it, and push the rows of live transfers out of the database's cache.
  */
 export const byIndex = <Result>(database: Database, read: (sql: Sql) => Promise<Result>): Promise<Result> =>
   database.transaction(async (sql) => {

@@ -2,7 +2,7 @@ import { SECOND } from '../../domain/time.js';
 
 const FRESH_FOR = 5 * SECOND;
 
-/** Shares one reading among all who ask while it is under way, or for a few seconds after. A failure is not kept. */
+/** Callers share one result while it is being read, and for a few seconds afterwards. A failure is not cached. */
 export function cached<Value>(read: () => Promise<Value>): () => Promise<Value> {
   let reading: Promise<Value> | undefined;
   let staleAt = 0;

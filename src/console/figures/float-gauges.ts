@@ -6,7 +6,7 @@ import type { Gateway } from '../../runtime/gateway.js';
 
 type Define = (name: string, help: string, ...labels: string[]) => Gauge;
 
-/** A figure that is not known has no sample, so that it cannot be taken for zero. */
+/** An unknown figure gets no sample, so that it cannot be mistaken for zero. */
 export async function setFloatGauges({ database, setup, clock }: Gateway, gauge: Define): Promise<void> {
   const now = clock();
   const positions = await readPositions(database, [...setup.accounts.values()], now);
@@ -24,12 +24,9 @@ export async function setFloatGauges({ database, setup, clock }: Gateway, gauge:
   each('provider_balance_age_seconds', 'Age of that report.', ({ reading }) => reading && (now - reading.at) / SECOND);
   each('in_flight', 'Payouts and refunds that are with the provider.', (one) => one.inFlight);
   each('queued', 'Payouts and refunds that are not sent yet.', (one) => one.queued);
-  each('available', 'The likeliest balance, less what is in flight and queued.', (one) => one.available);
+  each('available', 'The estimated balance, less what is in flight and queued.', (one) => one.available);
   each('seconds_left', 'How long that lasts at the usual rate.', ({ available, timeLeftMs }) =>
     available === undefined ? undefined : (timeLeftMs ?? Infinity) / SECOND,
   );
   each('low', '1 while the wallet is low.', (one) => Number(isLow(one)));
-
-  const [unsent] = await database.query<{ count: number }>('select count(*)::int from alert_outbox');
-  gauge('unsent_alerts', 'Alerts that a destination has yet to accept.').set(unsent?.count ?? 0);
 }

@@ -2,7 +2,7 @@ import type { Sql } from '../../db/database.js';
 
 export type Waiting = { cases: number; decisions: number; floatEntries: number; batches: number };
 
-/** What waits for an operator. Never cached: it must follow what they have just done. */
+/** Counts what waits for an operator. It is never cached, so that it reflects what they have just done. */
 export async function countWaiting(sql: Sql): Promise<Waiting> {
   const [waiting] = await sql.query<Waiting>(
     `select (select count(*)::int from cases where closed_at is null) as cases,

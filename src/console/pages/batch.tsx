@@ -3,7 +3,6 @@ import { type Batch, type BatchWait, operatorActor, readBatch } from '../../batc
 import { approveBatch, BATCH_ACTIONS, checkApprovable, startBatch } from '../../batches/control.js';
 import { BATCH_FILES } from '../../batches/files.js';
 import { type BatchView, listRows, viewOf } from '../../batches/view.js';
-import { audit } from '../../cases/audit.js';
 import { read, ticked } from '../forms.js';
 import { BatchActions } from '../parts/batch-actions.js';
 import { BatchBadge, Totals, totalsOf } from '../parts/batch-bits.js';
@@ -25,7 +24,7 @@ const query = z.object({
   after: z.coerce.number<string>().pipe(z.int32()).optional(),
 });
 
-const go = z.object({ digest: z.string('is required.'), accept_warnings: ticked });
+const confirmation = z.object({ digest: z.string('is required.'), accept_warnings: ticked });
 
 const WAITS: Record<BatchWait, string> = {
   ...WAITING,
@@ -37,7 +36,7 @@ const DONE = {
   pause: 'Paused. No further row is sent.',
   resume: 'Resumed.',
   cancel: 'Cancelled. No further row is sent.',
-  retry: 'The rows that had certainly failed are back in line.',
+  retry: 'The rows that had certainly failed are queued again.',
 };
 
 function Progress({ batch, view: { counts, rows, problems, warnings } }: { batch: Batch; view: BatchView }) {
@@ -139,13 +138,13 @@ function batchActions(site: Site): void {
   const found = (id = '') => readBatch(gateway.database, id);
 
   site.action('/batches/:id/start', async ({ params, values, by }) => {
-    await startBatch(gateway, (await found(params.id)).id, read(go, values), operatorActor(by));
+    await startBatch(gateway, (await found(params.id)).id, read(confirmation, values), operatorActor(by));
     return 'It now waits for another operator.';
   });
 
   site.action('/batches/:id/approve', async ({ params, values, by, approves }) => {
     const batch = await found(params.id);
-    const { digest } = read(go, values);
+    const { digest } = read(confirmation, values);
     checkApprovable(batch, digest);
     await approves(batch.proposed_by);
     await approveBatch(gateway, batch.id, digest, operatorActor(by));
@@ -155,8 +154,8 @@ function batchActions(site: Site): void {
   for (const name of ['pause', 'resume', 'cancel', 'retry'] as const) {
     site.action(`/batches/:id/${name}`, async ({ params, by, approves }) => {
       const { id } = await found(params.id);
-      // It starts new payouts, of rows that the app was told had failed, so a session alone is not enough.
-      if (name === 'retry') await approves(null);
+      // Both let money out, so a session alone is not enough: the operator must prove afresh who they are.
+      if (name === 'retry' || name === 'resume') await approves(null);
       await BATCH_ACTIONS[name](gateway, id, operatorActor(by));
       return DONE[name];
     });
@@ -165,8 +164,7 @@ function batchActions(site: Site): void {
   for (const [name, fileOf] of Object.entries(BATCH_FILES)) {
     site.needing('read_books').download(`/batches/:id/${name}.csv`, async (ctx) => {
       const batch = await found(ctx.params.id);
-      const summary = `The ${name} of ${batch.id}.`;
-      await audit(gateway, { actor: ctx.state.session.operator.name, action: 'exported', summary });
+      await site.auditExport(ctx, `The ${name} of ${batch.id}.`);
       ctx.attachment(`${batch.id}-${name}.csv`);
       ctx.body = fileOf(gateway.database, batch);
     });
@@ -184,7 +182,7 @@ export function batchPage(site: Site): void {
     const filter = { flagged: show === 'flagged' || undefined, unpaid: show === 'unpaid', after, limit: PAGE };
     const { data, next } = await listRows(database, batch, filter);
     const title = batch.reference ?? `Batch of ${batch.app_id}`;
-    // An approval must not change under the pointer.
+    // These forms are not refreshed live, so that what an operator approves cannot change just before they click.
     const holdsStill = batch.status === 'ready' || batch.status === 'awaiting_approval';
     return (
       <Page title={title} section="Batches">

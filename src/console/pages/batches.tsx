@@ -6,7 +6,7 @@ import { invalidField } from '../../domain/problem.js';
 import { read } from '../forms.js';
 import { BatchBadge, BatchLink, Totals } from '../parts/batch-bits.js';
 import { Ago, NextPage } from '../parts/bits.js';
-import { Field, Form, Labelled, Select } from '../parts/form.js';
+import { Field, Form, Labelled, optionsOf, Select } from '../parts/form.js';
 import { Card, Heading, Live, Page } from '../parts/layout.js';
 import { Table } from '../parts/table.js';
 import { useMaySend } from '../parts/visit.js';
@@ -19,7 +19,7 @@ const upload = uploadOptions.extend({ app: z.string('is required.') });
 
 function Upload({ apps }: { apps: string[] }) {
   if (!useMaySend('/batches')) return null;
-  const options = apps.map((id): [string, string] => [id, id]);
+  const options = optionsOf(apps);
   return (
     <Card title="Upload payouts">
       <Form action="/batches" submit="Upload and check" look="primary" upload>

@@ -1,30 +1,36 @@
-/** Proposing and approving for many transfers at once. Each is still a decision of its own, with its own checks. */
+/** Proposes or approves for many transfers at once. Each transfer still gets its own decision, with its own checks. */
 import { z } from 'zod';
 import type { Decision } from '../../cases/decision-store.js';
-import { approve, existingDecision, propose } from '../../cases/decisions.js';
-import { actionsFor, basisOf, reportedFor } from '../../cases/rulings.js';
+import { approve, existingDecision, isOvertaken, propose } from '../../cases/decisions.js';
+import { actionsFor, reportedFor } from '../../cases/rulings.js';
 import { formatMinor } from '../../domain/money.js';
 import { askedOf } from '../../domain/outcomes/amount-mismatch.js';
 import { invalidField, Problem } from '../../domain/problem.js';
 import type { Transfer } from '../../domain/transfer/transfer.js';
-import { read, reason, rowId, type Values } from '../forms.js';
+import { read, reason, rowIdIn, type Values } from '../forms.js';
+import { existingTransfer } from '../read-transfers.js';
 import type { Done, Site } from '../site.js';
 import { warningsAbout } from '../warnings.js';
 import { count, counted } from '../words.js';
-import { existingTransfer } from './transfer.js';
 import { rulingOf } from './transfer-actions.js';
 
 const MOST_AT_ONCE = 50;
 
-/** Where the provider has given another figure, or nobody here started it, the transfer needs its own page. */
+/**
+ * If the provider reported a different amount, or the payment is unsolicited, it must be decided on the transfer's own
+ * page.
+ */
 export const mayProposeInBulk = (transfer: Transfer): boolean =>
   actionsFor(transfer).includes('paid') && !reportedFor(transfer) && !transfer.provisional;
 
-/** A warning has to be read, and a reversal or a correction weighed, on the transfer's own page. */
-export const mayApproveInBulk = ({ ruling, basis }: Decision, transfer: Transfer): boolean =>
-  ['paid', 'failed'].includes(ruling.action) &&
-  basis === basisOf(transfer) &&
-  warningsAbout(transfer, ruling).length === 0;
+/**
+ * A decision with a warning, a reversal or a correction needs closer attention, so it is approved on the transfer's own
+ * page.
+ */
+export const mayApproveInBulk = (decision: Decision, transfer: Transfer): boolean =>
+  ['paid', 'failed'].includes(decision.ruling.action) &&
+  !isOvertaken(decision, transfer) &&
+  warningsAbout(transfer, decision.ruling).length === 0;
 
 function picked(values: Values): string[] {
   const ids = Object.keys(values).flatMap((name) => /^pick_(\w+)$/.exec(name)?.[1] ?? []);
@@ -32,10 +38,10 @@ function picked(values: Values): string[] {
   throw new Problem('invalid_request', `Tick at least one row, and at most ${MOST_AT_ONCE}.`);
 }
 
-/** One refusal does not stop the rest, and each is named. */
+/** Carries on after a refusal, and names each refused transfer in the result. */
 async function forEach<Item extends { transferId: string }>(
   items: Item[],
-  deed: string,
+  verb: string,
   work: (item: Item) => Promise<void>,
 ): Promise<Done> {
   const refusals: string[] = [];
@@ -47,7 +53,7 @@ async function forEach<Item extends { transferId: string }>(
   }
   const done = items.length - refusals.length;
   if (done === 0) throw new Problem('invalid_state', refusals.join(' '));
-  const text = `${deed} ${counted(done, 'decision')}.`;
+  const text = `${verb} ${counted(done, 'decision')}.`;
   return refusals.length === 0
     ? text
     : { tone: 'warn', text: `${text} Refused ${count(refusals.length)}. ${refusals.join(' ')}` };
@@ -88,13 +94,13 @@ export function bulkDecisions(site: Site): void {
 
   site.action('/decisions/approve', async ({ values, by, approves }) => {
     const decisions = await Promise.all(
-      picked(values).map((id) => existingDecision(gateway.database, read(z.object({ id: rowId }), { id }).id)),
+      picked(values).map((id) => existingDecision(gateway.database, rowIdIn({ id }))),
     );
     await approves(...decisions.map(({ proposedBy }) => proposedBy));
     return forEach(decisions, 'Approved and applied', async (decision) => {
       const transfer = await existingTransfer(gateway, decision.transferId);
-      // One that has been overtaken goes on, for `approve` to say so.
-      if (decision.basis === basisOf(transfer) && !mayApproveInBulk(decision, transfer))
+      // An outdated decision is passed on to `approve`, which marks it as lapsed and says why.
+      if (!isOvertaken(decision, transfer) && !mayApproveInBulk(decision, transfer))
         throw new Problem('invalid_state', "It must be approved on the transfer's own page.");
       await approve(gateway, decision.id, by);
     });

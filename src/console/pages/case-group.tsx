@@ -9,18 +9,18 @@ import { CaseRows } from '../parts/case-rows.js';
 import { FoldedForm, Form, Hidden, Reason } from '../parts/form.js';
 import { Card, Heading, Page } from '../parts/layout.js';
 import { useMayAct } from '../parts/visit.js';
-import { transfersById } from '../search.js';
+import { transfersById } from '../read-transfers.js';
 import type { Site } from '../site.js';
 import { count, counted } from '../words.js';
 
 const PAGE = 50;
 
-const named = z.object({
+const groupName = z.object({
   kind: z.enum(Object.keys(CASE_KINDS) as CaseKind[]),
   account: z.string().default(''),
   code: z.string().default(''),
 });
-const asSeen = named.extend({ upTo: rowId });
+const groupAsSeen = groupName.extend({ upTo: rowId });
 
 function GroupActions({
   group,
@@ -42,7 +42,7 @@ function GroupActions({
         </Form>
       )}
       {hasTransfers && !['delivery_failed', 'held'].includes(kind) && (
-        <Form action="/case-groups/ask" submit="Ask the provider about all">
+        <Form action="/case-groups/ask" submit="Query the provider about all">
           {which}
         </Form>
       )}
@@ -68,14 +68,14 @@ function GroupActions({
 function groupActions(site: Site): void {
   const { gateway } = site;
   site.action('/case-groups/ask', async ({ values, by }) => {
-    const asked = await queryGroup(gateway, read(asSeen, values), by);
-    return `The provider is being asked about ${counted(asked, 'transfer')}. Each case closes as its answer settles it.`;
+    const queried = await queryGroup(gateway, read(groupAsSeen, values), by);
+    return `The provider is being queried about ${counted(queried, 'transfer')}. Each case closes as its answer settles it.`;
   });
   site.action('/case-groups/redeliver', async ({ values, by }) => {
-    return `${counted(await redeliverGroup(gateway, read(asSeen, values), by), 'event')} will be sent again.`;
+    return `${counted(await redeliverGroup(gateway, read(groupAsSeen, values), by), 'event')} will be sent again.`;
   });
   site.action('/case-groups/close', async ({ values, by }) => {
-    const { reason: why, ...group } = read(asSeen.extend({ reason }), values);
+    const { reason: why, ...group } = read(groupAsSeen.extend({ reason }), values);
     const { closed, would_abandon: kept } = await closeGroup(gateway, group, { by, reason: why });
     return [
       `Closed ${counted(closed, 'case')}.`,
@@ -91,7 +91,7 @@ export function caseGroupPage(site: Site): void {
   const { database } = site.gateway;
   groupActions(site);
   site.needing('read').page('/cases/:kind', async (ctx) => {
-    const { kind, account, code, after } = read(named.extend({ after: rowId.default('0') }), {
+    const { kind, account, code, after } = read(groupName.extend({ after: rowId.default('0') }), {
       ...ctx.query,
       ...ctx.params,
     });

@@ -1,22 +1,22 @@
 import { z } from 'zod';
 import { closeCase } from '../../cases/closing.js';
 import { awaitingApproval, type Decision } from '../../cases/decision-store.js';
+import { isOvertaken } from '../../cases/decisions.js';
 import { causeOf, type Group, openGroups, readCase } from '../../cases/queue.js';
 import { listCodes } from '../../codes/list.js';
 import { Problem } from '../../domain/problem.js';
 import type { Transfer } from '../../domain/transfer/transfer.js';
 import { needsFreshSignIn } from '../approval.js';
-import { read, reason, rowId, textFields, ticked } from '../forms.js';
+import { read, reason, rowIdIn, textFields, ticked } from '../forms.js';
 import { ApprovalForm } from '../parts/approval.js';
 import { Ago, Badge, TransferLink } from '../parts/bits.js';
 import { Names } from '../parts/case-rows.js';
-import { isOvertaken } from '../parts/decision-forms.js';
 import { RowInput } from '../parts/form.js';
 import { Card, Heading, Page } from '../parts/layout.js';
 import { Table } from '../parts/table.js';
 import { titleOf } from '../parts/transfer-table.js';
 import { useMayAct, useVisit } from '../parts/visit.js';
-import { transfersById } from '../search.js';
+import { transfersById } from '../read-transfers.js';
 import type { Site } from '../site.js';
 import { count, counted, rulingInWords } from '../words.js';
 import { mayApproveInBulk } from './bulk-decisions.js';
@@ -131,7 +131,7 @@ export function casesPage(site: Site): void {
   });
 
   site.action('/cases/:id/close', async ({ params, values, by }) => {
-    const found = await readCase(database, read(z.object({ id: rowId }), params).id);
+    const found = await readCase(database, rowIdIn(params));
     if (!found) throw new Problem('not_found', 'There is no such case.');
     const result = await closeCase(gateway, found, { by, ...read(z.object({ reason, acknowledged: ticked }), values) });
     if (result === 'would_abandon') throw new Problem('invalid_state', WOULD_ABANDON);

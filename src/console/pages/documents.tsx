@@ -2,9 +2,9 @@ import { audit } from '../../cases/audit.js';
 import { documentsOf } from '../documents.js';
 import { Empty, Facts, TransferLink } from '../parts/bits.js';
 import { Card, Heading, Page } from '../parts/layout.js';
+import { existingTransfer } from '../read-transfers.js';
 import type { Site } from '../site.js';
 import { capitalised } from '../words.js';
-import { existingTransfer } from './transfer.js';
 
 export function documentsPage(site: Site): void {
   site.needing('documents').page('/transfers/:id/documents', async (ctx) => {

@@ -57,7 +57,8 @@ export function enrolPage(open: Router, gateway: Gateway): void {
       const { csrf, one_time_code = '' } = await formOf(ctx);
       checkCsrfToken(ctx, session, csrf);
       const codes = await finishEnrolment(gateway, name, enrolment, one_time_code);
-      // They are shown in the reply itself, as a notice would pass through the database.
+      // The codes are shown in this response, not as a notice after a redirect, because notices are stored in the
+      // database.
       if (codes) return sendPage(ctx, <RecoveryCodes codes={codes} />);
       ctx.status = 401;
     }

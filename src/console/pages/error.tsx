@@ -36,7 +36,7 @@ export const errorPages =
           <a href="/">Go to the overview</a>
         </BarePage>,
       );
-      // Lets the browser finish an upload and read the refusal.
+      // Discard the rest of any upload. A browser does not read the response until it has finished sending.
       ctx.req.resume();
     }
   };

@@ -3,15 +3,15 @@ import { z } from 'zod';
 import { approveFloat, proposeFloat, rejectFloat } from '../../cases/float-entries.js';
 import { type Entry, existingEntry } from '../../float/entries.js';
 import { describeEntry, ENTRY_KINDS } from '../../float/entry-terms.js';
-import { read, rowId } from '../forms.js';
+import { read, rowIdIn } from '../forms.js';
 import { ApprovalForm } from '../parts/approval.js';
 import { Ago, Time } from '../parts/bits.js';
-import { Field, FoldedForm, Form, Select } from '../parts/form.js';
+import { Field, FoldedForm, Form, optionsOf, Select } from '../parts/form.js';
 import { Card } from '../parts/layout.js';
-import { groupedSum } from '../parts/proof-card.js';
 import { Table } from '../parts/table.js';
 import { useVisit } from '../parts/visit.js';
 import type { Site } from '../site.js';
+import { groupedSum } from '../words.js';
 
 const NAMES = { top_up: 'Top-up', withdrawal: 'Withdrawal', adjustment: 'Adjustment', opening: 'Opening balance' };
 
@@ -67,12 +67,22 @@ export const Recorded = ({ entries, accounts }: { entries: Entry[]; accounts: st
   <Card title="Recorded by hand">
     <FoldedForm title="Record a top-up, withdrawal or balance" action="/float/entries" submit="Propose" look="primary">
       <p class="muted">Nothing is posted until a second operator approves.</p>
-      <Select name="account" label="Account" options={accounts.map((id) => [id, id])} />
+      <Select name="account" label="Account" options={optionsOf(accounts)} />
       <Select name="kind" label="Kind" options={Object.entries(NAMES)} />
-      <Field name="amount" label="Amount" hint="An adjustment that lowers the balance has a minus." required />
+      <Field
+        name="amount"
+        label="Amount"
+        hint="For an adjustment that lowers the balance, use a minus sign."
+        required
+      />
       <Field name="currency" label="Currency" required />
       <Field name="wallet" label="Wallet (optional)" hint="Such as collection. By default, the one that pays out." />
-      <Field name="reference" label="Reference" hint="Best the provider's id for it. Leave out names." required />
+      <Field
+        name="reference"
+        label="Reference"
+        hint="Use the provider's id for it, if you can. Leave out names."
+        required
+      />
       <Field name="at" label="When (optional)" hint="In UTC, such as 2027-01-31 14:05. By default, now." />
     </FoldedForm>
     <Table
@@ -93,20 +103,19 @@ export const Recorded = ({ entries, accounts }: { entries: Entry[]; accounts: st
 
 export function floatEntryActions(site: Site): void {
   const { gateway } = site;
-  const idIn = (params: unknown) => read(z.object({ id: rowId }), params).id;
 
   site.action('/float/entries', async ({ values, by }) => {
     const { isNew, state } = await proposeFloat(gateway, { ...read(proposal, values), by });
     return isNew ? 'Proposed. It is posted once another operator approves.' : `That entry is already ${state}.`;
   });
   site.action('/float/entries/:id/approve', async ({ params, by, approves }) => {
-    const { id, state, proposedBy } = await existingEntry(gateway.database, idIn(params));
+    const { id, state, proposedBy } = await existingEntry(gateway.database, rowIdIn(params));
     if (state === 'proposed') await approves(proposedBy);
     await approveFloat(gateway, id, by);
     return 'Approved and posted.';
   });
   site.action('/float/entries/:id/reject', async ({ params, by }) => {
-    await rejectFloat(gateway, idIn(params), by);
+    await rejectFloat(gateway, rowIdIn(params), by);
     return 'Nothing was posted.';
   });
 }

@@ -1,5 +1,4 @@
 import { z } from 'zod';
-import { audit } from '../../cases/audit.js';
 import { JOURNAL_COLUMNS, journalRows } from '../../float/journal.js';
 import { proveFloat } from '../../float/proof.js';
 import { csvOf } from '../../statements/csv.js';
@@ -7,7 +6,7 @@ import { readBounds } from '../../statements/period.js';
 import { statementZoneOf } from '../../statements/time-zone.js';
 import { day, read } from '../forms.js';
 import { Empty } from '../parts/bits.js';
-import { Field, Filters, Select } from '../parts/form.js';
+import { Field, Filters, optionsOf, Select } from '../parts/form.js';
 import { Heading, Page } from '../parts/layout.js';
 import { ProofCard } from '../parts/proof-card.js';
 import type { ConsoleContext, Site } from '../site.js';
@@ -21,7 +20,7 @@ export function floatProofPage(site: Site): void {
   const accountIds = () => [...gateway.setup.accounts.keys()];
 
   /** By default the month so far. */
-  function askedIn(ctx: ConsoleContext) {
+  function filterOf(ctx: ConsoleContext) {
     const {
       account = accountIds()[0] ?? '',
       to = dateOf(clock()),
@@ -32,14 +31,14 @@ export function floatProofPage(site: Site): void {
   }
 
   site.needing('read_books').page('/float/proof', async (ctx) => {
-    const { account, from, to, timeZone, bounds } = askedIn(ctx);
+    const { account, from, to, timeZone, bounds } = filterOf(ctx);
     const { wallets } = await proveFloat(database, account, bounds.from ?? 0, bounds.to ?? clock());
     return (
       <Page title="Float proof" section="Float">
         <Heading title="Float proof" lead={`Our ledger against the statements' balance. Days begin in ${timeZone}.`} />
         <div class="card">
           <Filters action="/float/proof">
-            <Select name="account" label="Account" value={account} options={accountIds().map((id) => [id, id])} />
+            <Select name="account" label="Account" value={account} options={optionsOf(accountIds())} />
             <Field name="from" kind="date" label="From" value={from} />
             <Field name="to" kind="date" label="To" value={to} />
             <button type="submit">Prove</button>
@@ -59,9 +58,8 @@ export function floatProofPage(site: Site): void {
   site.needing('read_books').download(
     '/float/journal.csv',
     async (ctx) => {
-      const { account, from, to, timeZone, bounds } = askedIn(ctx);
-      const summary = `The journal of ${account}, from ${from} to ${to}.`;
-      await audit(gateway, { actor: ctx.state.session.operator.name, action: 'exported', summary });
+      const { account, from, to, timeZone, bounds } = filterOf(ctx);
+      await site.auditExport(ctx, `The journal of ${account}, from ${from} to ${to}.`);
       ctx.body = csvOf(JOURNAL_COLUMNS, journalRows(database, { account, timeZone, ...bounds }));
       ctx.attachment(`journal-${account}-${from}-to-${to}.csv`);
       ctx.type = 'csv';

@@ -4,10 +4,9 @@ import { isLow, type Position, readPositions } from '../../float/positions.js';
 import { BalanceChart, chartBegins } from '../parts/balance-chart.js';
 import { Ago, Badge, Empty, Facts } from '../parts/bits.js';
 import { Heading, Live, Page } from '../parts/layout.js';
-import { groupedSum } from '../parts/proof-card.js';
 import { useVisit } from '../parts/visit.js';
 import type { Site } from '../site.js';
-import { duration } from '../words.js';
+import { duration, groupedSum } from '../words.js';
 import { Approvals, floatEntryActions, Recorded } from './float-entries.js';
 
 const ENTRIES_LISTED = 30;

@@ -21,7 +21,7 @@ function Tiles({ open, undelivered, reviewAfterMs }: Backlog & { reviewAfterMs: 
   const { waiting, now } = useVisit();
   const toApprove = waiting.decisions + waiting.floatEntries;
   const [oldest] = open;
-  const [latest] = undelivered;
+  const [mostBehind] = undelivered;
   const isOverdue = (row: { oldest: Date } | undefined) => row !== undefined && now - +row.oldest > reviewAfterMs;
   return (
     <div class="tiles">
@@ -38,8 +38,8 @@ function Tiles({ open, undelivered, reviewAfterMs }: Backlog & { reviewAfterMs: 
       >
         {oldest ? <TransferLink id={oldest.oldestId}>At {oldest.account}</TransferLink> : 'Nothing is waiting'}
       </Tile>
-      <Tile label="Delivery backlog" value={count(total(undelivered))} tone={isOverdue(latest) && 'bad'}>
-        {latest ? `${latest.app} is ${duration(now - +latest.oldest)} behind` : 'No event is waiting'}
+      <Tile label="Delivery backlog" value={count(total(undelivered))} tone={isOverdue(mostBehind) && 'bad'}>
+        {mostBehind ? `${mostBehind.app} is ${duration(now - +mostBehind.oldest)} behind` : 'No event is waiting'}
       </Tile>
     </div>
   );

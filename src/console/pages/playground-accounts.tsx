@@ -1,6 +1,6 @@
 /** The playground's simulated accounts: how each stands, and the forms that change it. */
 import { Badge } from '../parts/bits.js';
-import { Field, Form, Select } from '../parts/form.js';
+import { Field, Form, optionsOf, Select } from '../parts/form.js';
 import { Card, Live } from '../parts/layout.js';
 import { Table } from '../parts/table.js';
 import type { Playground, SimulatedState } from '../playground.js';
@@ -24,7 +24,7 @@ const Conditions = ({ conditions }: SimulatedState) => (
 
 export function SimulatedAccounts({ playground }: { playground: Playground }) {
   const states = playground.accounts.states();
-  const account = <Select name="account" label="Account" options={states.map((one) => [one.account, one.account])} />;
+  const account = <Select name="account" label="Account" options={optionsOf(states.map((one) => one.account))} />;
   return (
     <Card title="Simulated accounts">
       <div class="stack">

@@ -1,6 +1,6 @@
 import { z } from 'zod';
 import { invalidField } from '../../domain/problem.js';
-import { storyOf } from '../callback-words.js';
+import { annotatedTimeline } from '../annotated-timeline.js';
 import { read } from '../forms.js';
 import { Empty, Facts, TransferLink } from '../parts/bits.js';
 import { Form, Labelled, Select } from '../parts/form.js';
@@ -9,10 +9,10 @@ import { Timeline } from '../parts/timeline.js';
 import { TransferHeading } from '../parts/transfer-summary.js';
 import { useMayAct } from '../parts/visit.js';
 import type { Playground } from '../playground.js';
+import { existingTransfer } from '../read-transfers.js';
 import type { Site } from '../site.js';
 import { minorInWords } from '../words.js';
 import { SimulatedAccounts, simulatedAccountActions } from './playground-accounts.js';
-import { existingTransfer } from './transfer.js';
 
 const choice = z.object({ flow: z.string().optional(), scenario: z.string().optional() });
 
@@ -81,7 +81,7 @@ export function playgroundPages(site: Site, playground: Playground): void {
     const transfer = await existingTransfer(gateway, ctx.params.id);
     const { id, status, settled, currency } = transfer;
     const [entries, record, forgeries] = await Promise.all([
-      storyOf(gateway, transfer),
+      annotatedTimeline(gateway, transfer),
       playground.providerRecord(id),
       playground.forgeries(id),
     ]);

@@ -1,13 +1,13 @@
-/** A page to print or save for a customer. It holds nothing that is meant for operators. */
+/** A proof of payment, to print or save for a customer. It must show nothing that is meant only for operators. */
 import { findBank } from '../../domain/banks.js';
 import { Problem } from '../../domain/problem.js';
 import { movedOf } from '../../domain/transfer/transfer.js';
 import { Facts } from '../parts/bits.js';
 import { Page } from '../parts/layout.js';
+import { existingTransfer } from '../read-transfers.js';
 import type { Site } from '../site.js';
 import { partyOf } from '../whereabouts.js';
 import { clockOf, dateOf, minorInWords } from '../words.js';
-import { existingTransfer } from './transfer.js';
 
 export function proofPage(site: Site): void {
   const { gateway } = site;

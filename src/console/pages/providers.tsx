@@ -9,7 +9,7 @@ import { accountStates } from '../figures/account-states.js';
 import { AccountLink, Balances, StandingBadges } from '../parts/account-card.js';
 import { Ago, Facts } from '../parts/bits.js';
 import { Card, Heading, Page } from '../parts/layout.js';
-import { PauseAccount, PauseCorridor, pauseActions, Resume } from '../parts/pausing.js';
+import { PauseAccount, PauseCorridor, Resume } from '../parts/pausing.js';
 import { Table } from '../parts/table.js';
 import { useMayAct } from '../parts/visit.js';
 import type { Site } from '../site.js';
@@ -61,7 +61,7 @@ const Pauses = ({ pauses }: { pauses: (Scope & { by?: string; since?: Date })[] 
     </Card>
   );
 
-/** A secret is hidden by its name and again by its value, as an adapter can call any setting secret. */
+/** Secrets are hidden both by name and by value, because an adapter can mark a setting of any name as secret. */
 function settingsOf({ config, redactor }: Account): string {
   const hide = (name: unknown, value: unknown) => {
     if (isSecretSetting(String(name))) return HIDDEN;
@@ -71,7 +71,10 @@ function settingsOf({ config, redactor }: Account): string {
   return stringify({ base_url: origin + pathname, limits: config.limits, settings: config.rawSettings }, hide);
 }
 
-/** For operators alone: where callbacks are not signed, the URL is what proves them. */
+/**
+ * Only the role `operator` sees this. If a provider does not sign its callbacks, the URL is the secret that proves
+ * them.
+ */
 const Settings = ({ account }: { account: Account }) =>
   useMayAct() ? (
     <Card title="Settings">
@@ -91,7 +94,6 @@ const Settings = ({ account }: { account: Account }) =>
 
 export function providersPages(site: Site): void {
   const { gateway } = site;
-  pauseActions(site);
 
   site.needing('read').page('/providers', async () => {
     const [states, pauses] = await Promise.all([accountStates(gateway, '24h'), listPauses(gateway.database)]);

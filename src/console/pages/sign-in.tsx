@@ -1,18 +1,9 @@
 import type { Router } from '@koa/router';
 import { PROBLEMS, Problem } from '../../domain/problem.js';
 import type { Gateway } from '../../runtime/gateway.js';
+import { browserProofFor, keepBrowserProof, sessionTokenOf, setSessionCookie } from '../cookies.js';
 import { formOf, textFields } from '../forms.js';
-import {
-  addressOf,
-  browserProofFor,
-  type ConsoleState,
-  checkCsrfToken,
-  keepBrowserProof,
-  localPath,
-  requireSession,
-  sessionTokenOf,
-  setSessionCookie,
-} from '../guard.js';
+import { addressOf, type ConsoleState, checkCsrfToken, localPath, requireSession } from '../guard.js';
 import { Hidden, Labelled } from '../parts/form.js';
 import { BarePage } from '../parts/layout.js';
 import { endSession, findSession } from '../sessions.js';
@@ -20,7 +11,7 @@ import { signIn } from '../sign-in.js';
 import { seeOther, sendPage } from '../site.js';
 
 const ENDED =
-  'Your session has ended, and no form that you sent since was carried out. Sign in to go back to your place.';
+  'Your session has ended, and no form that you sent since was carried out. Sign in to go back to where you were.';
 
 type Props = { gateway: Gateway; next: string | undefined; name?: string; error?: string };
 
@@ -89,7 +80,7 @@ export function signInPage(open: Router, gateway: Gateway): void {
     checkCsrfToken(ctx, ctx.state.session, (await formOf(ctx)).csrf);
     await endSession(gateway.database, ctx.state.session);
     setSessionCookie(ctx, null);
-    // So that Back finds no page in the browser's memory. The script covers sessions that end in other ways.
+    // This stops Back from showing a cached page. For sessions that end in other ways, console.js does the same.
     ctx.set('Clear-Site-Data', '"cache"');
     seeOther(ctx, '/sign-in');
   });

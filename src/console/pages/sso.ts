@@ -5,14 +5,15 @@ import { z } from 'zod';
 import type { Sso } from '../../config/sso.js';
 import { Problem } from '../../domain/problem.js';
 import type { Gateway } from '../../runtime/gateway.js';
+import { keepPendingSignIn, sessionTokenOf, setSessionCookie, takePendingSignIn } from '../cookies.js';
 import { textFields } from '../forms.js';
-import { addressOf, keepTrip, localPath, sessionTokenOf, setSessionCookie, takeTrip } from '../guard.js';
+import { addressOf, localPath } from '../guard.js';
 import { endSession } from '../sessions.js';
 import { seeOther } from '../site.js';
-import { arrive, leave, RETURN_PATH } from '../sso.js';
+import { beginSso, finishSso, RETURN_PATH } from '../sso.js';
 import { signInFromProvider } from '../sso-operators.js';
 
-const savedTrip = z.object({
+const savedSignIn = z.object({
   state: z.string(),
   nonce: z.string(),
   verifier: z.string(),
@@ -26,7 +27,7 @@ function ssoOf({ setup }: Gateway): Sso {
 }
 
 export function ssoRoutes(open: Router, gateway: Gateway): void {
-  /** The library's own message is general, and the provider's word for the fault is in `error` or the cause. */
+  /** The library's message is generic, so the provider's own error is logged too. It is in `error` or in the cause. */
   const failed = (error: Error & { error?: string }): never => {
     if (error instanceof AuthorizationResponseError && error.error === 'access_denied')
       throw new Problem('unauthorized', 'The identity provider did not sign you in.');
@@ -37,24 +38,24 @@ export function ssoRoutes(open: Router, gateway: Gateway): void {
 
   open.get('/sign-in/sso', async (ctx) => {
     const { fresh, next } = textFields(ctx.query);
-    const { url, trip } = await leave(ssoOf(gateway), fresh !== undefined).catch(failed);
-    keepTrip(ctx, { ...trip, fresh: `${trip.fresh}`, next: localPath(next) });
+    const { url, pending } = await beginSso(ssoOf(gateway), fresh !== undefined).catch(failed);
+    keepPendingSignIn(ctx, { ...pending, fresh: `${pending.fresh}`, next: localPath(next) });
     seeOther(ctx, url.href);
   });
 
   open.get(RETURN_PATH, async (ctx: Context) => {
     const sso = ssoOf(gateway);
-    const trip = savedTrip.safeParse(takeTrip(ctx)).data;
-    if (!trip || trip.state !== ctx.query.state)
+    const pending = savedSignIn.safeParse(takePendingSignIn(ctx)).data;
+    if (!pending || pending.state !== ctx.query.state)
       throw new Problem(
         'unauthorized',
         `This sign-in took too long, or was not begun here. Start again at ${sso.console_url}.`,
       );
-    const identity = await arrive(sso, trip, ctx.querystring).catch(failed);
+    const identity = await finishSso(sso, pending, ctx.querystring).catch(failed);
     const token = await signInFromProvider(gateway, identity, addressOf(ctx, gateway));
     const earlier = sessionTokenOf(ctx);
     if (earlier) await endSession(gateway.database, { token: earlier });
     setSessionCookie(ctx, token);
-    seeOther(ctx, localPath(trip.next));
+    seeOther(ctx, localPath(pending.next));
   });
 }

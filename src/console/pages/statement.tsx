@@ -1,13 +1,13 @@
 import { z } from 'zod';
-import { audit } from '../../cases/audit.js';
+import { undoImportBy } from '../../cases/undo-import.js';
 import { Problem } from '../../domain/problem.js';
 import { type Finding, findingsPage } from '../../statements/findings.js';
 import { gapInWords } from '../../statements/gaps.js';
 import { type Imported, type Summary, summaryOf } from '../../statements/import.js';
 import { balanceBreakInWords } from '../../statements/posting.js';
 import { BREAKS, TO_LOOK_AT, type Verdict } from '../../statements/reasons.js';
-import { undoImport, undoneInWords } from '../../statements/undo.js';
-import { read, reason, rowId } from '../forms.js';
+import { undoneInWords } from '../../statements/undo.js';
+import { read, reasonIn, rowId, rowIdIn } from '../forms.js';
 import { Badge, Facts, Tile, TransferLink } from '../parts/bits.js';
 import { FoldedForm, Reason } from '../parts/form.js';
 import { Card, Heading, Page } from '../parts/layout.js';
@@ -134,14 +134,6 @@ export function statementPage(site: Site): void {
   });
 
   site.needing('keep_books').action('/statements/:id/undo', async ({ params, values, by }) => {
-    const asked = read(z.object({ id: rowId, reason }), { ...values, ...params });
-    const undone = await undoImport(site.gateway, Number(asked.id), (done, sql) =>
-      audit(
-        site.gateway,
-        { actor: by, action: 'undid_import', summary: undoneInWords(done), reason: asked.reason },
-        sql,
-      ),
-    );
-    return undoneInWords(undone);
+    return undoneInWords(await undoImportBy(site.gateway, Number(rowIdIn(params)), by, reasonIn(values)));
   });
 }

@@ -4,7 +4,7 @@ import { invalidField } from '../../domain/problem.js';
 import { importStatement, type Summary } from '../../statements/import.js';
 import { LARGEST_UPLOAD_MB, read } from '../forms.js';
 import { Time } from '../parts/bits.js';
-import { Field, Form, Labelled, Select } from '../parts/form.js';
+import { Field, Form, Labelled, optionsOf, Select } from '../parts/form.js';
 import { Card, Heading, Page } from '../parts/layout.js';
 import { Table } from '../parts/table.js';
 import { useMay } from '../parts/visit.js';
@@ -29,12 +29,7 @@ function Upload({ accounts }: { accounts: string[] }) {
   return (
     <Card title="Import a statement">
       <Form action="/statements" submit="Import and match" look="primary" upload>
-        <Select
-          name="account"
-          label="Account"
-          options={[['', 'Choose'], ...accounts.map((id): [string, string] => [id, id])]}
-          required
-        />
+        <Select name="account" label="Account" options={[['', 'Choose'], ...optionsOf(accounts)]} required />
         <Labelled label="File" hint={`The provider's own CSV or XLSX export, up to ${LARGEST_UPLOAD_MB} MB.`}>
           <input type="file" name="file" required />
         </Labelled>
@@ -47,13 +42,17 @@ function Upload({ accounts }: { accounts: string[] }) {
             ['payout', 'Payouts only'],
           ]}
         />
-        <Field name="wallet" label="Wallet (optional)" hint="Only where no transfer in the file shows which it is." />
+        <Field
+          name="wallet"
+          label="Wallet (optional)"
+          hint="Needed only if no transfer in the file shows its wallet."
+        />
         <Field name="from" kind="date" label="From (optional)" />
         <Field
           name="to"
           kind="date"
           label="To (optional)"
-          hint="Without dates, it runs from the import before it to the file's last row."
+          hint="Without dates, the period runs from the previous import to the file's last row."
         />
       </Form>
     </Card>

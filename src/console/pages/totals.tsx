@@ -1,6 +1,5 @@
 import type { Readable } from 'node:stream';
 import { z } from 'zod';
-import { audit } from '../../cases/audit.js';
 import { DAY } from '../../domain/time.js';
 import { csvOf } from '../../statements/csv.js';
 import { exportTransfers } from '../../statements/export.js';
@@ -117,8 +116,7 @@ export function totalsPage(site: Site): void {
         const filter = filterOf(ctx, clock());
         const { from, to, account = 'every account' } = filter;
         ctx.body = await csvFor(filter);
-        const summary = `The ${name} of ${account.slice(0, 64)}, from ${from} to ${to}.`;
-        await audit(gateway, { actor: ctx.state.session.operator.name, action: 'exported', summary });
+        await site.auditExport(ctx, `The ${name} of ${account.slice(0, 64)}, from ${from} to ${to}.`);
         ctx.attachment(`${name}-${from}-to-${to}.csv`);
         ctx.type = 'csv';
       },

@@ -3,10 +3,10 @@ import { z } from 'zod';
 import { approve, existingDecision, propose, reject } from '../../cases/decisions.js';
 import { cancelTransfer, queryProvider, redeliverEvent } from '../../cases/interventions.js';
 import { ACTIONS, type Action, type Ruling } from '../../cases/rulings.js';
-import { read, reason, rowId, ticked, type Values } from '../forms.js';
+import { read, reason, reasonIn, rowIdIn, ticked, type Values } from '../forms.js';
+import { existingTransfer } from '../read-transfers.js';
 import type { Site } from '../site.js';
 import { typedAmount } from '../typed-amount.js';
-import { existingTransfer } from './transfer.js';
 
 const receipt = z
   .string()
@@ -34,12 +34,12 @@ export function transferActions(site: Site): void {
 
   site.action('/transfers/:id/ask', async ({ params, by }) => {
     await queryProvider(gateway, await existingTransfer(gateway, params.id), by);
-    return 'The provider is being asked. Its answer will appear under "What happened".';
+    return 'The provider is being queried. Its answer will appear under "What happened".';
   });
 
   site.action('/transfers/:id/cancel', async ({ params, values, by }) => {
     const transfer = await existingTransfer(gateway, params.id);
-    const { status } = await cancelTransfer(gateway, transfer, by, read(z.object({ reason }), values).reason);
+    const { status } = await cancelTransfer(gateway, transfer, by, reasonIn(values));
     return status === 'cancelled'
       ? 'The transfer is cancelled.'
       : 'The provider has been asked to cancel it, and has not confirmed yet.';
@@ -59,11 +59,8 @@ export function transferActions(site: Site): void {
   });
 
   site.action('/decisions/:id/approve', async ({ params, by, approves }) => {
-    const { id, state, proposedBy } = await existingDecision(
-      gateway.database,
-      read(z.object({ id: rowId }), params).id,
-    );
-    // One that has ended cannot be applied, and `approve` says how it ended.
+    const { id, state, proposedBy } = await existingDecision(gateway.database, rowIdIn(params));
+    // A decision that has ended needs no code. `approve` will only say how it ended.
     if (state === 'proposed') await approves(proposedBy);
     await approve(gateway, id, by);
     return 'Approved and applied.';
@@ -71,7 +68,7 @@ export function transferActions(site: Site): void {
 
   site.action('/decisions/:id/reject', async ({ params, values, by }) => {
     const given = read(z.object({ reason: reason.optional() }), values);
-    await reject(gateway, read(z.object({ id: rowId }), params).id, by, given.reason);
+    await reject(gateway, rowIdIn(params), by, given.reason);
     return 'The proposal is closed, and the transfer is as it was.';
   });
 }

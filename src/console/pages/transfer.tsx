@@ -1,12 +1,10 @@
 import { type Decision, decisionsOn } from '../../cases/decision-store.js';
 import { mayCancel, mayQuery } from '../../cases/interventions.js';
 import { type Case, nextInGroup, openCasesOf } from '../../cases/queue.js';
-import { Problem } from '../../domain/problem.js';
 import { CASE_KINDS } from '../../domain/transfer/case-kinds.js';
 import type { Transfer } from '../../domain/transfer/transfer.js';
 import type { Gateway } from '../../runtime/gateway.js';
-import { readTransfer } from '../../store/read.js';
-import { storyOf } from '../callback-words.js';
+import { annotatedTimeline } from '../annotated-timeline.js';
 import { documentsOf, withoutDocuments } from '../documents.js';
 import { Ago, TransferLink, WithTimes } from '../parts/bits.js';
 import { CloseCase } from '../parts/close-case.js';
@@ -17,15 +15,9 @@ import { Timeline } from '../parts/timeline.js';
 import { TransferFacts, TransferHeading } from '../parts/transfer-summary.js';
 import { TransferTable, titleOf } from '../parts/transfer-table.js';
 import { useMay, useMayAct } from '../parts/visit.js';
-import { refundsOf } from '../search.js';
+import { existingTransfer, refundsOf } from '../read-transfers.js';
 import type { Site } from '../site.js';
 import { capitalised, rulingInWords } from '../words.js';
-
-export async function existingTransfer({ database }: Gateway, id = ''): Promise<Transfer> {
-  const transfer = await readTransfer(database, id);
-  if (!transfer) throw new Problem('not_found', 'There is no such transfer.');
-  return transfer;
-}
 
 const OpenCase = ({ found, transfer }: { found: Case; transfer: Transfer }) => (
   <Card title={CASE_KINDS[found.kind]} tone="warn">
@@ -40,11 +32,11 @@ const OpenCase = ({ found, transfer }: { found: Case; transfer: Transfer }) => (
 );
 
 function Actions({ gateway, transfer }: { gateway: Gateway; transfer: Transfer }) {
-  const [ask, cancel] = [mayQuery(gateway, transfer), mayCancel(gateway, transfer)];
-  if (!useMayAct() || !(ask || cancel)) return null;
+  const [query, cancel] = [mayQuery(gateway, transfer), mayCancel(gateway, transfer)];
+  if (!useMayAct() || !(query || cancel)) return null;
   return (
     <Card title="Actions">
-      {ask && <Form action={`/transfers/${transfer.id}/ask`} submit="Ask the provider now" />}
+      {query && <Form action={`/transfers/${transfer.id}/ask`} submit="Query the provider now" />}
       {cancel && (
         <FoldedForm
           title="Cancel the transfer"
@@ -87,7 +79,7 @@ export function transferPage(site: Site): void {
     const stored = await existingTransfer(gateway, ctx.params.id);
     const transfer = { ...stored, failure: withoutDocuments(stored, stored.failure) };
     const { id, appId } = transfer;
-    const entries = withoutDocuments(stored, await storyOf(gateway, stored));
+    const entries = withoutDocuments(stored, await annotatedTimeline(gateway, stored));
     const [cases, decisions, refunds, next] = await Promise.all([
       openCasesOf(database, id),
       decisionsOn(database, id),

@@ -1,4 +1,5 @@
 import { z } from 'zod';
+import { TRANSFER_TYPES } from '../../domain/observation.js';
 import { DAY } from '../../domain/time.js';
 import { STATUSES } from '../../domain/transfer/status.js';
 import { readBounds } from '../../statements/period.js';
@@ -13,11 +14,10 @@ import { capitalised, counted, dateOf } from '../words.js';
 
 const DAYS_LISTED = 7;
 const STATES = ['open', 'not_paid', ...STATUSES] as const;
-const TYPES = ['collection', 'payout', 'refund'] as const;
 
 const query = z.object({
   status: z.enum(STATES).optional(),
-  type: z.enum(TYPES).optional(),
+  type: z.enum(TRANSFER_TYPES).optional(),
   account: z.string().optional(),
   from: day.optional(),
   until: day.optional(),
@@ -43,7 +43,7 @@ export function transfersPage(site: Site): void {
         <div class="card">
           <Filters action="/transfers">
             <Select name="status" label="Status" value={filter.status} options={anyOf(STATES, capitalised)} />
-            <Select name="type" label="Type" value={filter.type} options={anyOf(TYPES, capitalised)} />
+            <Select name="type" label="Type" value={filter.type} options={anyOf(TRANSFER_TYPES, capitalised)} />
             <Select
               name="account"
               label="Account"

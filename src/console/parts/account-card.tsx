@@ -11,8 +11,10 @@ import { useMay } from './visit.js';
 
 const SETTLED_AS = { collection: 'Collected', payout: 'Paid out', refund: 'Refunded' };
 
-/** Callbacks get lost now and then. Half of ten or more is a fault. */
-const looksDeaf = (total: Tally) => total.outcomes >= 10 && total.byReconciler * 2 >= total.outcomes;
+/**
+ * A few callbacks are always lost. If queries found half of ten or more outcomes, the callback URL is probably wrong.
+ */
+const missesCallbacks = (total: Tally) => total.outcomes >= 10 && total.byReconciler * 2 >= total.outcomes;
 
 export function StandingBadges(state: AccountState) {
   const { account, standing, activity, stuck, cases } = state;
@@ -107,11 +109,11 @@ export function AccountCard(state: AccountState & { activity: Activity }) {
       <Facts
         facts={{
           ...Object.fromEntries(sums),
-          'Found only by asking': percent(reconcilerShareOf(total)),
+          'Found only by a query': percent(reconcilerShareOf(total)),
           Balance: <Balances {...state} />,
         }}
       />
-      {looksDeaf(total) && (
+      {missesCallbacks(total) && (
         <p class="notice warn">Most outcomes came without a callback. Check the callback URL at the provider.</p>
       )}
     </section>

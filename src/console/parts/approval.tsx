@@ -5,14 +5,17 @@ import { useMaySend, useVisit } from './visit.js';
 
 type Props = { action: string; submit: string; children?: ComponentChildren };
 
-/** The form for a route that calls `approves`. It asks for whatever proof this operator has to give. */
+/**
+ * The form for a route that calls `approves`. It asks for a one-time code or a fresh sign-in, if this operator needs
+ * one.
+ */
 export function ApprovalForm({ action, submit, children }: Props) {
   const visit = useVisit();
   if (!useMaySend(action)) return null;
   if (needsFreshSignIn(visit, visit.now, visit.isLive)) {
     return (
       <a class="button" href={`/sign-in/sso?${new URLSearchParams({ fresh: '1', next: visit.url })}`}>
-        Confirm that it is you, to approve
+        Confirm that it is you, to continue
       </a>
     );
   }

@@ -21,7 +21,7 @@ export function BalanceChart({ position, history: { ours, theirs } }: { position
   if (available === undefined || ours.length + theirs.length < 2) return null;
   const from = chartBegins(now);
   const ahead = forecast(available, rate, now).filter(({ at }) => at <= from + DAYS * DAY);
-  // These numbers only place a line. No amount is worked out from them.
+  // Floating point is safe here, because these numbers only position a line.
   const size = (balance: bigint) => Number(figureOf(balance, wallet));
   const sizes = [...ours, ...theirs, ...ahead, { balance: warnBelow ?? 0n }].map(({ balance }) => size(balance));
   const [least, most] = [Math.min(0, ...sizes), Math.max(1, ...sizes)];

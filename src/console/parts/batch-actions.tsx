@@ -14,7 +14,7 @@ const termsOf = (batch: Batch) => `${counted(batch.row_count, 'payout')}, ${tota
 
 const Cancel = ({ id, started_at }: Batch) => (
   <FoldedForm title="Cancel this batch" action={`/batches/${id}/cancel`} submit="Cancel for good" look="danger">
-    <p>{started_at ? 'Rows that a provider may have go on. No other row is paid.' : 'No row is paid.'}</p>
+    <p>{started_at ? 'Rows that may have reached a provider continue. No other row is paid.' : 'No row is paid.'}</p>
   </FoldedForm>
 );
 
@@ -59,7 +59,7 @@ function Running({ batch, view }: Props) {
   return (
     <Card title="Actions">
       {status === 'running' && <Form action={`/batches/${id}/pause`} submit="Pause" />}
-      {status === 'paused' && <Form action={`/batches/${id}/resume`} submit="Resume" look="primary" />}
+      {status === 'paused' && <ApprovalForm action={`/batches/${id}/resume`} submit="Resume" />}
       {mayRetry && (
         <details class="fold">
           <summary>Retry what has failed</summary>

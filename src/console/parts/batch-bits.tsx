@@ -24,7 +24,7 @@ export const BatchLink = ({ id, children }: { id: string; children?: ComponentCh
   </a>
 );
 
-/** With their digits grouped, so that an approver notices a zero too many. */
+/** The digits are grouped, so that an approver notices an extra zero. */
 export const totalsOf = ({ report }: Batch): string[] =>
   Object.entries(report?.totals ?? {}).map(([currency, total]) => `${currency} ${grouped(total)}`);
 

@@ -33,7 +33,7 @@ function Outcome({ status, failure, receipt, transfer_id, problems, warnings }: 
   );
 }
 
-/** A row that has a problem can hold anything. */
+/** A row with a problem can hold any text, so its amount is formatted only if it is valid. */
 function sumOf({ amount, currency }: RowView): string | null {
   if (amount && currency && /^\d{1,18}(\.\d{1,12})?$/.test(amount) && isCurrency(currency.toUpperCase()))
     return moneyInWords(money(amount, currency));

@@ -39,7 +39,7 @@ export function Time({ at }: { at: number | Date }) {
   return <time datetime={iso(+at)}>{`${dateOf(at, timeZone)} ${clockOf(at, timeZone)}`}</time>;
 }
 
-/** Text from the core, with its times in the operator's zone. */
+/** Shows a stored text, with any timestamps in it converted to the operator's time zone. */
 export const WithTimes = ({ text }: { text: string }) => <>{withPlainTimes(text, useVisit().timeZone)}</>;
 
 export function Ago({ at }: { at: number | Date }) {
@@ -84,7 +84,7 @@ export const Tile = ({ label, value, tone, children }: TileProps) => (
   </div>
 );
 
-/** The same page, with these parameters changed. */
+/** A link to the same page with the same filters, continuing from `after`. */
 export function NextPage({ label, ...changes }: { label: string; after: string }) {
   const { pathname, searchParams } = new URL(useVisit().url, 'http://console');
   const query = new URLSearchParams({ ...Object.fromEntries(searchParams), ...changes });

@@ -1,4 +1,4 @@
-/** The cases of one group, told apart by who and what each transfer is for. */
+/** The table of one group's cases, with a form to propose a decision for several at once. */
 import type { Decision } from '../../cases/decision-store.js';
 import type { Case } from '../../cases/queue.js';
 import { basisOf } from '../../cases/rulings.js';

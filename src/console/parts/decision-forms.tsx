@@ -1,4 +1,5 @@
 import type { Decision } from '../../cases/decision-store.js';
+import { isOvertaken } from '../../cases/decisions.js';
 import { type Action, actionsFor, basisOf, reportedFor, reversible } from '../../cases/rulings.js';
 import { formatMinor, minorIn } from '../../domain/money.js';
 import { askedOf } from '../../domain/outcomes/amount-mismatch.js';
@@ -19,7 +20,7 @@ const TITLES: Record<Action, string> = {
   release: 'Release and send',
 };
 
-/** The provider's own figure, where it has given one that can be booked. */
+/** The amount that the provider reported if it can be booked in this currency, and otherwise the amount requested. */
 function likelyPaid(transfer: Transfer): bigint {
   const reported = reportedFor(transfer);
   return (reported && minorIn(transfer.currency, reported)) || askedOf(transfer);
@@ -58,7 +59,7 @@ function Terms({ action, transfer }: { action: Action; transfer: Transfer }) {
           <p class="muted">For money that went back. If the provider reports it later, it still counts once.</p>
           {reversed > 0n && (
             <p class="notice warn">
-              {inWords(reversed)} is booked as reversed already. Give only what went back besides.
+              {inWords(reversed)} is booked as reversed already. Enter only the further amount that went back.
             </p>
           )}
           {amount('Amount that went back', reversed === 0n && reversible(transfer))}
@@ -68,8 +69,8 @@ function Terms({ action, transfer }: { action: Action; transfer: Transfer }) {
       return (
         <>
           <p class="muted">
-            It is booked for {inWords(movedOf(transfer))}. Give all that really moved, before any refund or reversal.
-            The app is told the difference.
+            It is booked for {inWords(movedOf(transfer))}. Enter the total that really moved, before any refund or
+            reversal. The app is told the difference.
           </p>
           {amount('The right amount', likelyPaid(transfer) !== movedOf(transfer) && likelyPaid(transfer))}
         </>
@@ -100,8 +101,6 @@ export function ProposalForms({ transfer }: { transfer: Transfer }) {
     </Card>
   );
 }
-
-export const isOvertaken = (decision: Decision, transfer: Transfer): boolean => decision.basis !== basisOf(transfer);
 
 export function WaitingDecision({ decision, transfer }: { decision: Decision; transfer: Transfer }) {
   const { id, proposedBy, proposedAt, ruling, reason } = decision;

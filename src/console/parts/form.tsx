@@ -27,7 +27,7 @@ type FormProps = {
   children?: ComponentChildren;
 };
 
-/** Someone whose role may not send it is shown nothing. */
+/** Renders nothing for an operator whose role may not send the form. */
 export function Form({ action, submit, look, upload, children }: FormProps) {
   const { csrfToken, url, lastForm } = useVisit();
   const refused = useRefused(action);
@@ -49,7 +49,7 @@ export function Form({ action, submit, look, upload, children }: FormProps) {
   );
 }
 
-/** The filters of the page at `action`. Where they were refused, they keep what was typed. */
+/** The filter form of the page at `action`. If the filters were refused, the fields keep what was typed. */
 export const Filters = ({ action, children }: Pick<FormProps, 'action' | 'children'>) => (
   <form class="filters" action={action}>
     <Refused value={useRefused(action)}>{children}</Refused>
@@ -93,9 +93,12 @@ export function Field(field: FieldProps & { kind?: 'amount' | 'date'; required?:
   );
 }
 
-export const anyOf = (values: Iterable<string>, label: (value: string) => string = String): [string, string][] => [
+export const optionsOf = (values: Iterable<string>, label: (value: string) => string = String): [string, string][] =>
+  [...values].map((value) => [value, label(value)]);
+
+export const anyOf = (...given: Parameters<typeof optionsOf>): [string, string][] => [
   ['', 'Any'],
-  ...[...values].map((value): [string, string] => [value, label(value)]),
+  ...optionsOf(...given),
 ];
 
 export function Select(field: FieldProps & { options: [value: string, label: string][]; required?: boolean }) {
@@ -115,7 +118,7 @@ export function Select(field: FieldProps & { options: [value: string, label: str
 
 export function ZoneSelect({ label, value }: { label: string; value: string }) {
   const zones = [...new Set(['UTC', value, ...Intl.supportedValuesOf('timeZone')])];
-  return <Select name="timeZone" label={label} value={value} options={zones.map((zone) => [zone, zone])} />;
+  return <Select name="timeZone" label={label} value={value} options={optionsOf(zones)} />;
 }
 
 export const CodeField = () => (

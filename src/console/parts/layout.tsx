@@ -149,7 +149,7 @@ export const Card = ({ title, tone = '', children }: Titled & { tone?: string })
   </section>
 );
 
-/** The script keeps this up to date. It leaves alone a form that has been typed in. */
+/** A part of the page that live.js refreshes. A form inside it is left alone once it has been typed in. */
 export const Live = ({ id, children }: { id: string; children: ComponentChildren }) => (
   <div id={id} class="stack" data-live>
     {children}

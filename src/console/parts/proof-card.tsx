@@ -1,10 +1,6 @@
-import { currencyOf, figureOf } from '../../float/figures.js';
 import { divergenceInWords, MOVEMENTS, type WalletProof } from '../../float/proof.js';
-import { capitalised, grouped, withPlainTimes } from '../words.js';
+import { capitalised, grouped, groupedSum, withPlainTimes } from '../words.js';
 import { Badge, TransferLink } from './bits.js';
-
-export const groupedSum = (value: bigint | string, wallet: string): string =>
-  `${currencyOf(wallet)} ${grouped(figureOf(value, wallet))}`;
 
 const Line = ({ name, figure, total }: { name: string; figure: string | null; total?: boolean }) => (
   <div class={total ? 'total' : undefined}>

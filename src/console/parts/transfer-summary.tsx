@@ -19,7 +19,7 @@ export const TransferHeading = ({ transfer, refunds }: { transfer: Transfer; ref
 const FOUND_BY = {
   reply: "The provider's reply",
   callback: 'A callback',
-  reconciler: 'Asking the provider',
+  reconciler: 'A query',
   operator: "Operators' decision",
 };
 
@@ -61,7 +61,7 @@ export function TransferFacts({ transfer }: { transfer: Transfer }) {
         Reversed: sumOrNothing(transfer.reversed),
         Fee: transfer.fee && moneyInWords(transfer.fee),
         Failure: failure && `${capitalised(failure.code)}${failure.providerCode ? ` (${failure.providerCode})` : ''}`,
-        // As text: the provider chose this URL, so it must not become a link.
+        // The provider chose this URL, so it is shown as text and never as a link.
         "Payer's next step": nextAction && (nextAction.type === 'redirect' ? nextAction.url : nextAction.message),
         'Outcome from': transfer.outcomeSource && FOUND_BY[transfer.outcomeSource],
         Started: <Time at={transfer.createdAt} />,

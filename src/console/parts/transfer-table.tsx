@@ -11,9 +11,11 @@ export const cursor = z
   .transform((text): Cursor => ({ createdAt: Number.parseInt(text, 10), id: text.replace(/^\d+\./, '') }))
   .optional();
 
-/** What moved, or else what was asked. They differ after a part capture, or a payment of another amount. */
-export const amountOf = (transfer: Transfer): string =>
-  minorInWords(movedOf(transfer) || transfer.amount, transfer.currency);
+/**
+ * The amount that moved, or else the amount requested. They differ after a partial capture, or if another amount was
+ * paid.
+ */
+const amountOf = (transfer: Transfer): string => minorInWords(movedOf(transfer) || transfer.amount, transfer.currency);
 export const titleOf = (transfer: Transfer): string => `${capitalised(transfer.type)} of ${amountOf(transfer)}`;
 
 export function TransferTable({ transfers, more, empty }: Found & { empty: string }) {

@@ -1,12 +1,14 @@
-/** What each callback said. Only its body is stored, so the adapter reads it again. */
+/**
+ * Adds to a transfer's timeline what each callback said. Only a callback's body is stored, so its adapter parses it
+ * again.
+ */
 import { fromStored, ownerOf, readCall, type StoredCall } from '../callbacks/reading.js';
 import type { Transfer } from '../domain/transfer/transfer.js';
 import type { Gateway } from '../runtime/gateway.js';
 import { inBrief } from '../transfers/send.js';
 import { type TimelineEntry, timelineOf } from '../transfers/timeline.js';
 
-/** The transfer's timeline, as the console tells it. */
-export async function storyOf(gateway: Gateway, transfer: Transfer): Promise<TimelineEntry[]> {
+export async function annotatedTimeline(gateway: Gateway, transfer: Transfer): Promise<TimelineEntry[]> {
   const { setup, database } = gateway;
   const owners = new Map<string, ReturnType<typeof ownerOf>>();
 
@@ -25,7 +27,7 @@ export async function storyOf(gateway: Gateway, transfer: Transfer): Promise<Tim
   return Promise.all(
     (await timelineOf(database, transfer.id)).map(async (entry) => {
       const stored = entry.detail as StoredCall | null | undefined;
-      // Retention and erasure take the body away.
+      // The body is missing after retention or erasure.
       const said = entry.kind === 'callback' && stored?.body && (await saidIn(stored));
       return said ? { ...entry, summary: `${entry.summary} It says: ${said}.` } : entry;
     }),
