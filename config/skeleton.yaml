@@ -1,5 +1,6 @@
 # This file describes a provider's API. The paths, fields and statuses below are examples, so replace each with the
-# provider's own. docs/provider-by-yaml.md explains every key, and `momogate config check` reports what is missing.
+# provider's own. docs/provider-by-yaml.md is the guide, and docs/definition-reference.md lists every key.
+# `momogate config check` reports what is missing.
 base_url:
   test: https://sandbox.provider.example/v1
   live: https://api.provider.example/v1
