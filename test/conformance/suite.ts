@@ -52,7 +52,10 @@ function outcomes(player, traits, play) {
     await expectDeclined(transfer);
     // Some providers never close a page, and leave that to our deadline.
     if (player.payments(transfer).at(-1).waitsFor === 'page') {
-      await rig.sql(`update transfers set expires_at = now() - interval '2 hours' where id = $1`, [transfer.id]);
+      await rig.sql(
+        `update transfers set expires_at = now() - interval '2 hours', version = version + 1 where id = $1`,
+        [transfer.id],
+      );
     }
     const { failure } = await rig.until(transfer.id, UNPAID);
     expect(failure).toMatchObject({ code: expect.any(String), certainty: expect.stringMatching(/confirmed$/) });

@@ -35,7 +35,7 @@ describeInBrowser('in a browser', () => {
     data = mkdtempSync(join(tmpdir(), 'momogate-browser-'));
     app = await startReceivingApp();
     const options = ['--port', `${await freePort()}`, '--data', data, '--forward-to', app.url];
-    sandbox = spawn(process.execPath, ['--import', 'tsx', 'src/cli/main.ts', 'sandbox', ...options], {
+    sandbox = spawn(process.execPath, [process.env.TEST_CLI, 'sandbox', ...options], {
       stdio: ['ignore', 'pipe', 'inherit'],
     });
     let said = '';

@@ -1,6 +1,6 @@
-import { execFile } from 'node:child_process';
 import { hostname, userInfo } from 'node:os';
 import { expect, jest, test } from '@jest/globals';
+import { launch } from '../support/cli.js';
 import { describeRaces, useRig } from '../support/rig.js';
 import { Visitor } from './visitor.js';
 
@@ -11,25 +11,12 @@ jest.setTimeout(180_000);
 describeRaces('momogate operators', () => {
   const rig = useRig({ accounts: { mtn: { adapter: 'mtn-momo' } }, gateway: { admin: { port: 0 } } });
 
-  const run = (words, input = '') =>
-    new Promise((resolve) => {
-      const command = [
-        '--import',
-        'tsx',
-        'src/cli/main.ts',
-        'operators',
-        ...words.split(' '),
-        '--config',
-        rig.directory,
-      ];
-      const done = (error, stdout, stderr) => resolve({ code: error?.code ?? 0, stdout, stderr });
-      execFile(
-        process.execPath,
-        command,
-        { env: { ...process.env, PORT: '0', MOMOGATE_ACTOR: 'ada' } },
-        done,
-      ).stdin.end(input);
-    });
+  function run(words, input = '') {
+    const env = { PORT: '0', MOMOGATE_ACTOR: 'ada' };
+    const { child, exited } = launch(['operators', ...words.split(' '), '--config', rig.directory], { env });
+    child.stdin.end(input);
+    return exited;
+  }
   const statusOf = async (name, password) => (await new Visitor(rig).signIn(name, password)).status;
 
   test('adds an operator with a password that it shows once, and never replaces one by accident', async () => {

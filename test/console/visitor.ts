@@ -1,5 +1,5 @@
+import { scryptSync } from 'node:crypto';
 import { beforeAll, expect } from '@jest/globals';
-import { saveOperator } from '../../src/console/operators.js';
 import { Player } from '../conformance/player.js';
 import { useRig } from '../support/rig.js';
 
@@ -98,8 +98,19 @@ export class Visitor {
   }
 }
 
+/** A hash states its own cost, so the gateway checks this one in no time. A real one takes a quarter of a second. */
+const CHEAP_HASH = `scrypt$16$1$1$salt$${scryptSync(PASSWORD, 'salt', 32, { N: 16, r: 1, p: 1 }).toString('hex')}`;
+
+/** An operator whose password is PASSWORD. A test of how passwords are stored calls `saveOperator` instead. */
+export const addOperator = (rig, name, role = 'operator') =>
+  rig.sql(
+    `insert into operators (name, role, password_hash) values ($1, $2, $3)
+     on conflict (name) do update set role = $2, password_hash = $3`,
+    [name, role, CHEAP_HASH],
+  );
+
 export async function signedIn(rig, name, role = 'operator', instance = 0) {
-  await saveOperator(rig.gateway.database, { name, role, password: PASSWORD });
+  await addOperator(rig, name, role);
   const visitor = new Visitor(rig, instance);
   expect((await visitor.signIn(name)).status).toBe(303);
   return visitor;

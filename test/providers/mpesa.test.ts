@@ -187,7 +187,9 @@ describe('STK push', () => {
 
   test('a payment made after the deadline, and after M-Pesa said that it had expired, is credited', async () => {
     const transfer = await player.begin(push, { outcome: 'hang' });
-    await rig.sql(`update transfers set expires_at = now() - interval '2 hours' where id = $1`, [transfer.id]);
+    await rig.sql(`update transfers set expires_at = now() - interval '2 hours', version = version + 1 where id = $1`, [
+      transfer.id,
+    ]);
     await expectStillPending(transfer);
     player.sim.move(paymentOf(transfer), 'expired');
     await rig.until(transfer.id, 'expired');

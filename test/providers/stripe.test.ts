@@ -225,7 +225,10 @@ describe('declines and deadlines', () => {
 
   test.each([PAGE, { payment_token: 'pm_sim_3ds' }])('%j is closed at Stripe after its deadline', async (fields) => {
     const { id, payment } = await collect({}, fields);
-    await rig.sql("update transfers set expires_at = now() - interval '1 minute' where id = $1", [id]);
+    await rig.sql(
+      "update transfers set expires_at = now() - interval '1 minute', version = version + 1 where id = $1",
+      [id],
+    );
     await rig.until(id, { status: 'expired', failure: { code: 'deadline_passed', certainty: 'confirmed' } });
     expect([await rig.story(id), payment.state]).toEqual([['expired'], 'cancelled']);
   });

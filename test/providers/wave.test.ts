@@ -86,7 +86,10 @@ describe('checkout', () => {
   test('is closed at Wave at its deadline, with the last decline as the reason', async () => {
     const transfer = await main.begin(checkout);
     main.sim.decline(main.payments(transfer)[0]);
-    await rig.sql(`update transfers set expires_at = now() - interval '1 minute' where id = $1`, [transfer.id]);
+    await rig.sql(
+      `update transfers set expires_at = now() - interval '1 minute', version = version + 1 where id = $1`,
+      [transfer.id],
+    );
     await main.expectFailed(transfer, { code: 'insufficient_funds', certainty: 'confirmed' }, 'expired');
     expect(main.payments(transfer)[0].state).toBe('expired');
   });

@@ -26,9 +26,8 @@ export function launchProgram(program, args, { env, cwd = ROOT, asJob = false } 
   return running;
 }
 
-/** `momogate`, from source, as a process of its own. */
-export const launch = (args, options) =>
-  launchProgram(process.execPath, ['--import', 'tsx', 'src/cli/main.ts', ...args], options);
+/** `momogate` as a process of its own, from the bundle that was made for this run. */
+export const launch = (args, options) => launchProgram(process.execPath, [process.env.TEST_CLI, ...args], options);
 
 export const momogate = (args, options) => launch(args, options).exited;
 

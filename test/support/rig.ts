@@ -1,5 +1,5 @@
 import { randomUUID } from 'node:crypto';
-import { mkdirSync, mkdtempSync, rmSync, writeFileSync } from 'node:fs';
+import { cpSync, mkdirSync, mkdtempSync, rmSync, writeFileSync } from 'node:fs';
 import { tmpdir } from 'node:os';
 import { join } from 'node:path';
 import { afterAll, beforeAll, describe, expect, test } from '@jest/globals';
@@ -13,7 +13,7 @@ import { Simulator } from '../../src/simulator/simulator.js';
 import { EVENT_COLUMNS, eventBody } from '../../src/store/events.js';
 import { textOf, unseal } from '../../src/store/sealed.js';
 import * as columns from '../../src/store/sealed-columns.js';
-import { createDatabase, freePort } from './postgres.js';
+import { createDatabase, freePort, runSql } from './postgres.js';
 import { startReceivingApp, WEBHOOK_SECRET } from './receiving-app.js';
 import { mills } from './samples.js';
 import { eventually } from './waiting.js';
@@ -61,7 +61,7 @@ class Rig {
   }) {
     this.surroundings = surroundings;
     this.directory = mkdtempSync(join(tmpdir(), 'momogate-test-'));
-    this.database = serverUrl ? await createDatabase(serverUrl) : undefined;
+    this.database = await this.newDatabase(serverUrl);
     this.app = await startReceivingApp();
     while (this.ports.length < instances) this.ports.push(await freePort());
     this.accountFiles = {};
@@ -82,6 +82,16 @@ class Rig {
     await Promise.all(this.ports.map((_, index) => this.startInstance(index)));
     await this.connectSimulators();
     return this;
+  }
+
+  /** A copy of the run's migrated template, unless the test has chosen another server, or none. */
+  async newDatabase(serverUrl) {
+    const template = process.env.TEST_TEMPLATE;
+    if (serverUrl !== process.env.DATABASE_URL) return serverUrl ? createDatabase(serverUrl) : undefined;
+    if (!serverUrl) return cpSync(template, join(this.directory, 'data'), { recursive: true });
+    const database = await createDatabase(serverUrl, template);
+    await runSql(database.url, 'update installation set callback_secret = $1', [randomUUID() + randomUUID()]);
+    return database;
   }
 
   /** Starts a simulator and prepares the account's file. */

@@ -1,0 +1,69 @@
+/**
+ * Runs a test file with circus, jest's usual framework, but outside jest's sandbox. The sandbox would load and compile
+ * the whole product again for each file, and then run it slowly. This way a worker loads it once.
+ */
+import './typescript.js';
+import { createRequire } from 'node:module';
+import { pathToFileURL } from 'node:url';
+import { ModuleMocker } from 'jest-mock';
+
+const require = createRequire(import.meta.url);
+const runWithCircus = require('jest-circus/runner').default;
+
+// Circus keeps these in the global object, which it expects to be new for each file.
+const EVENT_HANDLERS = Symbol.for('EVENT_HANDLERS');
+const TIMEOUT = Symbol.for('TEST_TIMEOUT_SYMBOL');
+
+const mocker = new ModuleMocker(globalThis);
+
+const jest = {
+  fn: mocker.fn.bind(mocker),
+  spyOn: mocker.spyOn.bind(mocker),
+  isMockFunction: mocker.isMockFunction.bind(mocker),
+  restoreAllMocks: mocker.restoreAllMocks.bind(mocker),
+  setTimeout: (ms) => void (globalThis[TIMEOUT] = ms),
+};
+
+let filesRun = 0;
+
+/** The part of jest's module loader that circus calls, done by Node's own. */
+const nodeRuntime = {
+  // Circus loads the module that lists the file's tests in this way, so it must be a new copy.
+  requireInternalModule(path) {
+    delete require.cache[path];
+    return require(path);
+  },
+  requireModule: require,
+  unstable_shouldLoadAsEsm: () => true,
+  unstable_importModule: (path) => import(`${pathToFileURL(path)}?file=${++filesRun}`),
+  setGlobalsForRuntime: (globals) => void (globalThis.jestGlobals = { ...globals, jest }),
+  enterTestCode() {},
+  leaveTestCode() {},
+};
+
+/** Returns the way to undo what a file may change in the process, so that the next file does not meet it. */
+function rememberProcess() {
+  const { console } = globalThis;
+  const variables = { ...process.env };
+  return () => {
+    mocker.restoreAllMocks();
+    delete globalThis[EVENT_HANDLERS];
+    delete globalThis[TIMEOUT];
+    globalThis.console = console;
+    for (const name of Object.keys(process.env)) if (!(name in variables)) delete process.env[name];
+    Object.assign(process.env, variables);
+    process.exitCode = undefined;
+  };
+}
+
+export default async function runFile(globalConfig, config, environment, _sandboxRuntime, path, sendMessage) {
+  const restoreProcess = rememberProcess();
+  globalThis.console = environment.global.console;
+  // Jest has just put in its own formatter of stack traces, which knows only the source maps of its sandbox.
+  Error.prepareStackTrace = undefined;
+  try {
+    return await runWithCircus(globalConfig, config, environment, nodeRuntime, path, sendMessage);
+  } finally {
+    restoreProcess();
+  }
+}
