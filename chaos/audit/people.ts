@@ -56,7 +56,7 @@ function whyContradicted(dossier: Dossier): Reason | undefined {
 /** Why the provider gives no outcome, going by its traits and by its own record of what was lost. */
 function whyUnanswered(dossier: Dossier, family: Family, stage: Stage): Reason | undefined {
   const { intent, payments } = dossier;
-  const { unguarded, unqueryable, afterLostReply, keepsRefusals } = intent?.traits ?? {};
+  const { unguarded, unqueryable, afterLostReply, listedOncePaid, keepsRefusals } = intent?.traits ?? {};
   const struck = wasStruck(dossier, stage);
   const payment = payments.at(-1);
   if (!payment) {
@@ -69,6 +69,7 @@ function whyUnanswered(dossier: Dossier, family: Family, stage: Stage): Reason |
   if (!struck && !wasDropped(dossier, family) && !payments.some((one) => courseOf(one).replyLost)) {
     return undefined;
   }
+  if (listedOncePaid && everPaid(dossier).length > 0) return undefined;
   if (afterLostReply === 'nothing') return REASONS.replyLost;
   if (afterLostReply && !dossier.provider.lastCallbackArrived(payment)) {
     return REASONS.callbackLostToo;

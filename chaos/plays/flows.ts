@@ -9,6 +9,7 @@ import type { Random } from '../random.js';
 import { outcomeFaults, writeScript } from '../scripts.js';
 import { coded, inYaml } from './accounts.js';
 import type { Planning, Play } from './play.js';
+import { checkPulled, mpesaWithPull, pullRules, wasSettledByPull } from './pulled-pushes.js';
 
 const MOST_CALLS_UNDER_WAY = 150;
 const MOST_OVERDUE = 200;
@@ -92,6 +93,7 @@ export function flows(planning: Planning): Play {
   const { name, random, transfers } = planning;
   const accounts = {
     ...Object.fromEntries(Object.keys(simulators).map((adapter) => [adapter, coded(adapter)])),
+    mpesa: mpesaWithPull(),
     yaml: inYaml('KE', ['KES']),
   };
   const turns = Object.entries(accounts).flatMap(([account, { protocol }]) =>
@@ -107,12 +109,15 @@ export function flows(planning: Planning): Play {
     accounts,
     load: (actor) => placeOrders(actor, orders),
     rules: {
-      *check({ dossiersOf }) {
-        const own = dossiersOf(name);
+      ...pullRules,
+      *check(books) {
+        yield* checkPulled(books);
+        const own = books.dossiersOf(name);
         const faulted = own.filter(metFault).length;
         if (faulted * 3 < own.length) yield breach('too few faults', `Only ${faulted} of ${own.length} met one.`);
       },
       count: ({ dossiersOf }) => ({
+        'STK pushes that only the Pull API could settle': dossiersOf(name).filter(wasSettledByPull),
         'transfers through the YAML provider': dossiersOf(name).filter(
           ({ transfer }) => transfer.account_id === 'yaml',
         ),
