@@ -12,6 +12,7 @@ import * as batches from './012-batches.js';
 import * as consoleWork from './014-console.js';
 import * as fetch from './015-fetch.js';
 import * as batchKeys from './017-batch-keys.js';
+import * as pruning from './018-pruning.js';
 import type { Migration } from './migration.js';
 
 /** In order. Static imports work from a packed install too. Never edit one that has been released: add another. */
@@ -30,4 +31,5 @@ export const MIGRATIONS: Record<string, Migration> = {
   '014-console': consoleWork,
   '015-fetch': fetch,
   '017-batch-keys': batchKeys,
+  '018-pruning': pruning,
 };

@@ -4,7 +4,7 @@ import type { AppConfig } from '../config/schema.js';
 import { Problem } from '../domain/problem.js';
 import type { Gateway } from '../runtime/gateway.js';
 
-export type ApiState = { app: AppConfig; requestId: string; transferId?: string };
+export type ApiState = { app: AppConfig; readOnly: boolean; requestId: string; transferId?: string };
 
 /** Finds the app behind the API key, and holds it to its rate. */
 export function authenticate(gateway: Gateway): Middleware<ApiState> {
@@ -16,6 +16,7 @@ export function authenticate(gateway: Gateway): Middleware<ApiState> {
       throw new Problem('unauthorized', 'Send "Authorization: Bearer <api key>" with a key from gateway.yaml.');
     const { app, readOnly } = caller;
     ctx.state.app = app;
+    ctx.state.readOnly = readOnly;
     if (readOnly && ctx.method !== 'GET' && ctx.method !== 'HEAD')
       throw new Problem('read_only_key', 'Use a key that is not read_only.');
     const limiter = limiters.get(app) ?? new RateLimiterMemory({ points: app.requests_per_second, duration: 1 });

@@ -93,7 +93,9 @@ export function transferRoutes(serve: Serve, gateway: Gateway): void {
 
   serve(ENDPOINTS.listEvents, async (ctx, { query }) => {
     const { after, limit } = queryOf(ctx, query);
-    const { bodies, next } = await readFeed(database, ctx.state.app.id, after, limit);
+    // A read-only key may belong to a report, whose progress says nothing of what the app has booked.
+    const acknowledges = gateway.setup.config.retain_history !== undefined && !ctx.state.readOnly;
+    const { bodies, next } = await readFeed(database, ctx.state.app.id, after, limit, acknowledges);
     return { data: bodies.map((event) => JSON.parse(event)), next };
   });
 }

@@ -2,6 +2,7 @@ import { existsSync, readdirSync } from 'node:fs';
 import { join, parse, resolve } from 'node:path';
 import type { Adapter } from '../adapter/contract.js';
 import { isCurrency, minorIn, money } from '../domain/money.js';
+import { DAY } from '../domain/time.js';
 import { checkRoutes } from './routes.js';
 import { type AccountFile, accountFile, type GatewayFile, gatewayFile } from './schema.js';
 import { isConfidential, isLoopback, name } from './values.js';
@@ -112,6 +113,13 @@ function checkAccountNames(yaml: YamlFile, { apps, routes }: GatewayFile, ids: s
   }
 }
 
+/** Payloads belong to the history, so they cannot be kept for longer than it is. */
+function checkRetention(yaml: YamlFile, { retain_history, retain_payloads }: GatewayFile): void {
+  if (retain_history === undefined || retain_history >= retain_payloads) return;
+  const payloads = `retain_payloads (${Math.ceil(retain_payloads / DAY)}d)`;
+  yaml.complain(['retain_history'], `must be at least ${payloads}. Raise it, or lower retain_payloads.`);
+}
+
 function checkLive(yaml: YamlFile, gateway: GatewayFile, liveId: string): void {
   if (!gateway.public_url.startsWith('https://'))
     yaml.complain(['public_url'], `must use https, as account ${liveId} is live.`);
@@ -155,6 +163,7 @@ export function loadConfig(directory: string, adapters: Adapter[], environment =
     checkApps(main, gateway, live !== undefined);
     checkAccountNames(main, gateway, ids);
     checkRoutes(main, gateway.routes, accounts);
+    checkRetention(main, gateway);
     if (live) checkLive(main, gateway, live.id);
   }
   if (!gateway || mistakes.length > 0) throw new ConfigError(mistakes);

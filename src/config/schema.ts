@@ -1,5 +1,6 @@
 import { z } from 'zod';
 import { statementOverride } from '../adapter/statement.js';
+import { DAY } from '../domain/time.js';
 import { codes } from './codes.js';
 import { sso } from './sso.js';
 import {
@@ -104,6 +105,8 @@ const route = z.strictObject({
 
 const host = z.string().trim().min(1).default('127.0.0.1');
 
+const SHORTEST_HISTORY = 30 * DAY;
+
 /** In `callback_secrets`, this word stands for the secret that the gateway made and keeps in its database. */
 export const STORED_SECRET = 'stored';
 
@@ -136,6 +139,15 @@ export const gatewayFile = z.strictObject({
   balance_every: duration.prefault('1m').describe("How often each account's balance is read."),
   alerts: z.array(alertDestination).default([]),
   retain_payloads: duration.prefault('90d'),
+  retain_history: duration
+    .refine(
+      (ms) => ms >= SHORTEST_HISTORY,
+      'must be 30d or more, so that apps and operators have time to catch up. Leave it out to keep all history.',
+    )
+    .optional()
+    .describe(
+      "How long after a closed transfer's last activity its timeline and events are pruned. Never, unless set.",
+    ),
   retain_records: duration
     .optional()
     .describe(

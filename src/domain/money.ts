@@ -10,7 +10,7 @@ const DECIMAL = /^(\d{1,24})(?:\.(\d{1,12}))?$/;
 
 // The library's list predates XCG, and includes codes that are not money (metals, units of account, tests).
 const NOT_MONEY = /^X(AG|AU|B[A-D]|DR|PD|PT|SU|TS|UA|XX)$/;
-const ISO_DECIMALS = new Map<string, number>([
+export const ISO_DECIMALS: ReadonlyMap<string, number> = new Map([
   ...currencyCodes.data.filter(({ code }) => !NOT_MONEY.test(code)).map(({ code, digits }) => [code, digits] as const),
   ['XCG', 2],
 ]);

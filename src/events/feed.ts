@@ -2,14 +2,28 @@ import type { Database } from '../db/database.js';
 import { invalidField } from '../domain/problem.js';
 import { HOUR } from '../domain/time.js';
 import { EVENT_COLUMNS, eventBody, type WholeEventRow } from '../store/events.js';
+import { LAST_POSITION, lockFeed, markRead, marksOf } from './feed-marks.js';
 
 type Row = WholeEventRow & { position: string; created_at: Date };
 
 /** Each event as its JSON text. */
 export type FeedPage = { bodies: string[]; next: string };
 
+/** `isExact` means that `after` named the event at this position, so the reader has certainly got that far. */
+type Place = { position: bigint; isExact: boolean };
+
 const START = '0';
 const NUMBERED_AT_ONCE = 2000;
+
+/**
+ * Ends the cursors of a reader who began at the start of a pruned feed, until that reader reaches the end. Such a
+ * reader has asked for whatever is kept, so the gaps that pruning leaves are no error.
+ */
+const GAPS_ALLOWED = '.kept';
+
+const PRUNED =
+  'is older than events that have since been pruned (retain_history), which the feed can no longer give. ' +
+  'Leave it out to read all that are kept, and compare your books with GET /v1/transfers.';
 
 /**
  * Gives committed events their places in the feed, one numberer at a time. A number drawn before the commit would
@@ -22,9 +36,9 @@ async function number(database: Database, appId: string): Promise<number> {
   );
   if (!waiting) return 0;
   return database.transaction(async (sql) => {
-    await sql.query(`select pg_advisory_xact_lock(hashtext('momogate feed'), hashtext($1))`, [appId]);
+    await lockFeed(sql, appId);
     const numbered = await sql.query(
-      `update events set position = fresh.place + (select coalesce(max(position), 0) from events where app_id = $1 and position is not null)
+      `update events set position = fresh.place + ${LAST_POSITION}
        from (
          select id, row_number() over (order by n) place
          from (select id, n from events where app_id = $1 and position is null order by n limit $2) oldest
@@ -36,59 +50,93 @@ async function number(database: Database, appId: string): Promise<number> {
   });
 }
 
-const cursorAt = ({ id, position, created_at }: Row) => `${position}.${(+created_at).toString(36)}.${id.slice(-8)}`;
+const cursorAt = (position: bigint | string, time: number, eventId = '00000000') =>
+  `${position}.${time.toString(36)}.${eventId.slice(-8)}`;
 
-async function positionOfEvent(database: Database, appId: string, id: string): Promise<string> {
+async function placeOfEvent(database: Database, appId: string, id: string): Promise<Place> {
   for (;;) {
     const [event] = await database.query<{ position: string | null }>(
       'select position from events where id = $1 and app_id = $2',
       [id, appId],
     );
-    if (!event) throw invalidField('after', 'is not an event of this app. Leave it out to read from the start.');
-    if (event.position !== null) return event.position;
+    if (!event)
+      throw invalidField('after', 'is not an event of this app, or was pruned. Leave it out to read from the start.');
+    if (event.position !== null) return { position: BigInt(event.position), isExact: true };
     await number(database, appId);
   }
 }
 
-async function positionOf(database: Database, appId: string, after: string): Promise<string> {
-  if (after === START) return START;
-  if (after.startsWith('evt_')) return positionOfEvent(database, appId, after);
-  const [, position, time = '', tail = ''] = /^(\d{1,18})\.([0-9a-z]{1,9})\.([0-9a-f]{8})$/.exec(after) ?? [];
-  if (!position) throw invalidField('after', 'must be the "next" of an earlier page, or an event id.');
-  const [event] = await database.query<Row>(
-    'select id, position, created_at from events where app_id = $1 and position = $2',
-    [appId, position],
-  );
-  if (event && event.id.endsWith(tail) && +event.created_at === Number.parseInt(time, 36)) return position;
-  // The database was restored and has numbered its events anew. Going back repeats some, and skips none.
+/** The cursor's event is not at its position: it was pruned, or the database was restored and has numbered anew. */
+async function placeOfLostCursor(database: Database, appId: string, position: bigint, time: number): Promise<Place> {
+  const { prunedTo, prunedUntil } = await marksOf(database, appId);
+  const wasPruned = position <= prunedTo && time <= prunedUntil;
+  if (wasPruned) return { position, isExact: false };
+  // After a restore, going back in time repeats some events and skips none, unless those of that time were pruned.
+  const from = time - HOUR;
+  if (from <= prunedUntil) return { position: 0n, isExact: false };
   const [resume] = await database.query<{ position: string }>(
-    `select coalesce(min(position) filter (where created_at >= $2) - 1, max(position), 0) as position from events where app_id = $1`,
-    [appId, new Date(Number.parseInt(time, 36) - HOUR)],
+    `select coalesce(min(position) - 1, ${LAST_POSITION}) as position from events where app_id = $1 and created_at >= $2`,
+    [appId, new Date(from)],
   );
-  return resume?.position ?? START;
+  return { position: BigInt(resume?.position ?? START), isExact: false };
 }
 
-export async function readFeed(
-  database: Database,
-  appId: string,
-  after: string = START,
-  limit: number,
-): Promise<FeedPage> {
-  const position = await positionOf(database, appId, after);
+async function placeOf(database: Database, appId: string, after: string): Promise<Place> {
+  if (after === START) return { position: 0n, isExact: false };
+  if (after.startsWith('evt_')) return placeOfEvent(database, appId, after);
+  const [, position, moment = '', tail = ''] = /^(\d{1,18})\.([0-9a-z]{1,9})\.([0-9a-f]{8})$/.exec(after) ?? [];
+  if (!position) throw invalidField('after', 'must be the "next" of an earlier page, or an event id.');
+  const time = Number.parseInt(moment, 36);
+  const [event] = await database.query<Row>('select id, created_at from events where app_id = $1 and position = $2', [
+    appId,
+    position,
+  ]);
+  if (event?.id.endsWith(tail) && +event.created_at === time) return { position: BigInt(position), isExact: true };
+  return placeOfLostCursor(database, appId, BigInt(position), time);
+}
+
+async function eventsAfter(database: Database, appId: string, position: bigint, limit: number): Promise<Row[]> {
   const read = () =>
     database.query<Row>(
       `select position, created_at, ${EVENT_COLUMNS}
        from events where app_id = $1 and position > $2 order by position limit $3`,
-      [appId, position, limit],
+      [appId, `${position}`, limit],
     );
-  let rows = await read();
-  if (rows.length < limit) {
-    await number(database, appId);
-    rows = await read();
+  const rows = await read();
+  if (rows.length === limit) return rows;
+  await number(database, appId);
+  return read();
+}
+
+/** With `acknowledges`, the events up to `after` count as delivered, and so may be pruned one day. */
+export async function readFeed(
+  database: Database,
+  appId: string,
+  after: string | undefined,
+  limit: number,
+  acknowledges = false,
+): Promise<FeedPage> {
+  const cursor = after?.endsWith(GAPS_ALLOWED) ? after.slice(0, -GAPS_ALLOWED.length) : (after ?? START);
+  const earlier = cursor === after ? undefined : await marksOf(database, appId);
+  const gaps = earlier?.prunedTo ? earlier : undefined;
+  const { position, isExact } = await placeOf(database, appId, cursor);
+  const rows = await eventsAfter(database, appId, position, limit);
+
+  // The marks are read after the page, so that they show any pruning that the page could have suffered from.
+  const { readTo, prunedTo } = await marksOf(database, appId);
+  if (position < prunedTo && !gaps) {
+    // The first pruning came just now. A reader with no cursor has nothing to lose, and simply begins again.
+    if (after === undefined) return readFeed(database, appId, after, limit);
+    throw invalidField('after', PRUNED);
   }
+  if (acknowledges && isExact && position > readTo) await markRead(database, appId, position);
+
   const last = rows.at(-1);
-  return {
-    bodies: rows.map((row) => eventBody(database.keyring, row)),
-    next: last ? cursorAt(last) : after,
-  };
+  const bodies = rows.map((row) => eventBody(database.keyring, row));
+  const next = last ? cursorAt(last.position, +last.created_at, last.id) : cursor;
+  if (!gaps) return { bodies, next };
+  if (rows.length === limit) return { bodies, next: `${next}${GAPS_ALLOWED}` };
+  // The reader has reached the end. An ordinary cursor must lie past all that was pruned, or it would be refused.
+  const isPastGaps = BigInt(last?.position ?? position) >= gaps.prunedTo;
+  return { bodies, next: isPastGaps ? next : cursorAt(gaps.prunedTo, gaps.prunedUntil) };
 }

@@ -1,4 +1,5 @@
 /** Joins each row to its transfer, passes the pairs through rules.ts a chunk at a time, and stores the verdicts. */
+import { ALL_EVENTS } from '../store/all-events.js';
 import { quoted, StatementError } from './errors.js';
 import { EARLIEST, LATEST, OUR_MINOR, THEIR_MINOR } from './link.js';
 import { REASONS } from './reasons.js';
@@ -25,7 +26,7 @@ const pairsQuery = ({ rows, links }: Workspace, key: string, where: string) => `
     case when r.refunded is not null and t.refunded > 0 then (
       select sum(settled) from transfers where parent_id = t.id and settled_at < $2) end as refunded_by_end,
     t.status = 'reversed' and (
-      select true from events where transfer_id = t.id and delta < 0 and created_at < $2 limit 1) as reversed_by_end
+      select true from ${ALL_EVENTS} e where transfer_id = t.id and delta < 0 and created_at < $2 limit 1) as reversed_by_end
   from ${rows} r left join ${links} link using (n) left join transfers t on t.id = link.transfer_id
   where ${where}`;
 

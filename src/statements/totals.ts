@@ -7,6 +7,7 @@ import type { Sql } from '../db/database.js';
 import { formatMinor } from '../domain/money.js';
 import { figureOf } from '../float/figures.js';
 import { statementFee } from '../float/post-lines.js';
+import { ALL_EVENTS } from '../store/all-events.js';
 import { readBounds, type TypedPeriod } from './period.js';
 
 export type TotalsFilter = TypedPeriod & { account?: string | undefined; timeZone?: string | undefined };
@@ -38,7 +39,7 @@ const TOTALS = `
     sum(case when t.type = 'collection' then delta else -delta end) as net,
     case when bool_or(is_first) then sum(fee) else 0 end as fees,
     count(*) filter (where is_first and fee is null)::int as fees_unknown
-  from events e join transfers t on t.id = e.transfer_id,
+  from ${ALL_EVENTS} e join transfers t on t.id = e.transfer_id,
     lateral (select delta > 0 and e.type in ('transfer.succeeded', 'transfer.refunded') and e.created_at = t.settled_at as is_first) moment,
     lateral (select case when is_first then coalesce(
       (select -amount from (${statementFee('t.id')}) listed where currency = t.currency),

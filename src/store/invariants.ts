@@ -1,13 +1,14 @@
 import type { Knex } from 'knex';
 import type { Database } from '../db/database.js';
+import { ISO_DECIMALS } from '../domain/money.js';
+import { ALL_EVENTS } from './all-events.js';
 import { stateSchema } from './state-schema.js';
 
 export type Finding = { rule: string; broken: number; examples: string[] };
 
 const hasCase = (kinds: string) => `exists (select from cases where transfer_id = t.id and kind in (${kinds}))`;
 
-/** The currency's decimals, read from how an event spells an amount. */
-const DECIMALS = `coalesce((select scale((payload::json ->> 'delta')::numeric) from events where transfer_id = t.id limit 1), 0)`;
+const DECIMALS = `('${JSON.stringify(Object.fromEntries(ISO_DECIMALS))}'::jsonb ->> t.currency)::int`;
 
 const PAGE = 2000;
 const MOST_EXAMPLES = 10;
@@ -15,14 +16,14 @@ const MOST_EXAMPLES = 10;
 /** Each query lists the ids that break its rule. They are plain SQL, and share nothing with the code that they check. */
 const INVARIANTS: Record<string, string> = {
   "A transfer's deltas add up to what it settled": `
-    select t.id from transfers t left join (select transfer_id, sum(delta) total from events group by 1) e on e.transfer_id = t.id
+    select t.id from transfers t left join (select transfer_id, sum(delta) total from ${ALL_EVENTS} e group by 1) e on e.transfer_id = t.id
     where t.settled <> coalesce(e.total, 0)`,
   "A transfer's events are numbered from 1, with none missing": `
     select t.id from transfers t
-    left join (select transfer_id, count(*) n, max(sequence) last from events group by 1) e on e.transfer_id = t.id
+    left join (select transfer_id, count(*) n, max(sequence) last from ${ALL_EVENTS} e group by 1) e on e.transfer_id = t.id
     where coalesce(e.n, 0) <> json_array_length(t.state -> 'told') or e.n <> e.last`,
   'No transfer has succeeded twice': `
-    select transfer_id id from events where type = 'transfer.succeeded' group by 1 having count(*) > 1`,
+    select transfer_id id from ${ALL_EVENTS} e where type = 'transfer.succeeded' group by 1 having count(*) > 1`,
   'What is settled is what moved, less what was reversed': `
     select id from transfers
     where settled <> coalesce(moved - reversed, 0)`,
@@ -79,7 +80,7 @@ const INVARIANTS: Record<string, string> = {
     where l.kind in ('top_up', 'withdrawal')
       and l.amount <> (select coalesce(sum(amount), 0) from postings where line_id = l.id or entry_id = l.entry_id)`,
   'Every event and provider id belongs to a stored transfer': `
-    select transfer_id id from (select transfer_id from events union select transfer_id from refs) named
+    select transfer_id id from (select transfer_id from ${ALL_EVENTS} e union select transfer_id from refs) named
     where not exists (select from transfers where id = named.transfer_id)`,
 };
 

@@ -15,6 +15,11 @@ export type TimelineEntry = {
 
 const MOST_ENTRIES = 2000;
 
+const PRUNED = `
+  select pruned_at as at, 'note' as kind,
+    'The earlier timeline, callbacks and events were pruned (retain_history). Its amounts and status are kept.' as summary
+  from pruned_transfers where transfer_id = $1`;
+
 const OUTCOME_IN_WORDS: Record<CallbackRecord['outcome'], string> = {
   applied: 'applied',
   stale: 'stale, so it changed nothing',
@@ -75,7 +80,7 @@ function fromEvent({
 
 /** All that happened to a transfer, oldest first. */
 export async function timelineOf(sql: Sql, id: string): Promise<TimelineEntry[]> {
-  const [callbacks, history, events] = await Promise.all([
+  const [callbacks, history, events, pruned] = await Promise.all([
     sql.query<CallbackRow>('select * from callbacks where transfer_id = $1 order by received_at limit $2', [
       id,
       MOST_ENTRIES,
@@ -89,6 +94,7 @@ export async function timelineOf(sql: Sql, id: string): Promise<TimelineEntry[]>
        from events where transfer_id = $1 order by sequence`,
       [id],
     ),
+    sql.query<TimelineEntry>(PRUNED, [id]),
   ]);
   const { keyring } = sql;
   const calls = callbacks.map((row) => fromCallback({ ...row, call: unsealJson(keyring, CALL, row, row.call) }));
@@ -98,5 +104,5 @@ export async function timelineOf(sql: Sql, id: string): Promise<TimelineEntry[]>
     detail: unsealJson(keyring, NOTE_DETAIL, { transfer_id: id }, note.detail),
   }));
   // The sort is stable, so within one commit a callback comes before what it caused, and the event after.
-  return [...calls, ...notes.toReversed(), ...events.flatMap(fromEvent)].toSorted((a, b) => +a.at - +b.at);
+  return [...pruned, ...calls, ...notes.toReversed(), ...events.flatMap(fromEvent)].toSorted((a, b) => +a.at - +b.at);
 }

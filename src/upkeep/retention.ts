@@ -3,6 +3,7 @@ import type { Sql } from '../db/database.js';
 import { DAY, MINUTE } from '../domain/time.js';
 import type { Gateway } from '../runtime/gateway.js';
 import { ClaimLoop, type Worker } from '../worker/claim-loop.js';
+import { pruneHistory } from './pruning.js';
 
 const BATCH = 1000;
 const USUAL_INTERVAL = 10 * MINUTE;
@@ -89,19 +90,25 @@ export async function removeExpired(sql: Sql, now: number, retainMs: number): Pr
   return counts.includes(BATCH);
 }
 
+/** Pruning waits until no old payload is left, because erasure could not find the payload of a pruned callback. */
+async function takeStep({ database, setup, clock }: Gateway): Promise<boolean> {
+  const { retain_payloads, retain_history } = setup.config;
+  if (await removeExpired(database, clock(), retain_payloads)) return true;
+  return retain_history !== undefined && pruneHistory(database, clock(), retain_history);
+}
+
 export function retentionWorker(gateway: Gateway): Worker {
   let dueAt = 0;
   const loop: Worker = new ClaimLoop({
     lanes: () => (gateway.clock() >= dueAt ? [{ key: 'retention', room: 1 }] : []),
     claim: async (lanes) => lanes.map(({ key }) => ({ lane: key })),
     async run() {
-      const retainMs = gateway.setup.config.retain_payloads;
-      dueAt = gateway.clock() + Math.min(USUAL_INTERVAL, retainMs);
-      if (!(await removeExpired(gateway.database, gateway.clock(), retainMs))) return;
+      dueAt = gateway.clock() + Math.min(USUAL_INTERVAL, gateway.setup.config.retain_payloads);
+      if (!(await takeStep(gateway))) return;
       dueAt = gateway.clock() + BREATHER_MS;
       loop.wake(BREATHER_MS);
     },
-    onError: (error) => gateway.report('Removing old payloads', error),
+    onError: (error) => gateway.report('Removing old data', error),
   });
   return loop;
 }

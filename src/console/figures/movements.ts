@@ -3,6 +3,7 @@ import type { Sql } from '../../db/database.js';
 import { formatMinor } from '../../domain/money.js';
 import { DAY, iso } from '../../domain/time.js';
 import type { Bounds } from '../../statements/period.js';
+import { ALL_EVENTS } from '../../store/all-events.js';
 import { transfersById } from '../search.js';
 import { dateOf } from '../words.js';
 
@@ -25,7 +26,7 @@ type Row = { id: string; transfer_id: string; delta: string; created_at: Date; p
 
 const MOVED = `
   select e.id, transfer_id, delta, e.created_at, e.created_at::text as position
-  from events e join transfers t on t.id = e.transfer_id
+  from ${ALL_EVENTS} e join transfers t on t.id = e.transfer_id
   where delta <> 0 and e.created_at >= $1 and (e.created_at, e.id) > ($1, $2) and e.created_at < $3
     and ($4::text is null or t.account_id = $4)
   order by e.created_at, e.id limit ${PAGE}`;
