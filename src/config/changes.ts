@@ -3,20 +3,20 @@ import { existsSync, readFileSync } from 'node:fs';
 import { digest } from '../domain/ids.js';
 import type { Config } from './load.js';
 
-/** A digest for each of its values, and how to show them if they may be shown. */
+/** A setting is compared by the digests of its values. `shown` is their text, and is left out for a secret. */
 type Setting = { digests: string[]; shown?: string; isList?: boolean };
 
 /** By path, such as `apps.remit.webhook.url`. */
 export type Snapshot = Record<string, Setting>;
 
-/** These say where one instance runs, and rightly differ from the next one's. Only their presence counts. */
+/** These settings rightly differ from one instance to the next, so only whether they are set is compared. */
 const OF_ONE_INSTANCE = /^(host|port|admin\.port|database_url)$/;
 
 const SECRET_NAME = /secret|key|pass|token|credential/i;
 
 const isBlock = (value: unknown): value is Record<string, unknown> => typeof value === 'object' && value !== null;
 
-/** A URL's path or query can be a secret, as a chat service's is. */
+/** Only a URL's origin is shown, because its path or query can be a secret, as in a Slack webhook. */
 function inWords(value: unknown): string {
   const url = String(value).includes('://') && URL.parse(String(value).trim());
   if (!url) return String(value).includes('://') ? 'a URL' : String(value);
@@ -43,7 +43,7 @@ function flatten(path: string, value: unknown): [string, Setting][] {
   });
 }
 
-/** An adapter's settings can have any name, so none is shown. One that names a file changes with the file. */
+/** Any of an adapter's settings could be a secret, so none is shown. One that names a file is compared by its content. */
 function settingsOf(path: string, settings: Record<string, unknown>): [string, Setting][] {
   return Object.entries(settings).map(([name, value]) => {
     const content =

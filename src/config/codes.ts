@@ -11,7 +11,7 @@ const failed = z.strictObject({
   confirmed: flag.default(false).describe('True tells the app that no money moved, so that it may pay again.'),
 });
 
-/** A union would only say that neither form fits. */
+/** The union's own error would only say that neither form fits, so this names the actual mistake. */
 function whatIsWrong({ input }: { input?: unknown }): string {
   if (/succe|paid|complete/i.test(JSON.stringify(input) ?? ''))
     return `can never mean success. Write ${FORMS}, and decide a paid transfer in the console.`;

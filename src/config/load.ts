@@ -1,9 +1,7 @@
 import { existsSync, readdirSync } from 'node:fs';
 import { join, parse, resolve } from 'node:path';
 import type { Adapter } from '../adapter/contract.js';
-import { isCurrency, minorIn, money } from '../domain/money.js';
-import { DAY } from '../domain/time.js';
-import { checkRoutes } from './routes.js';
+import { checkGateway } from './gateway-checks.js';
 import { type AccountFile, accountFile, type GatewayFile, gatewayFile } from './schema.js';
 import { isConfidential, isLoopback, name } from './values.js';
 import { describeMistake, type Mistake, YamlFile } from './yaml-file.js';
@@ -13,7 +11,7 @@ export type AccountConfig = Omit<AccountFile, 'adapter' | 'base_url' | 'settings
   file: string;
   adapter: Adapter;
   base_url: string;
-  /** As the adapter's schema parsed them, and as they were written. */
+  /** The settings as the adapter's schema parsed them. `rawSettings` has them as they were written. */
   settings: unknown;
   rawSettings: Record<string, unknown>;
   written: object;
@@ -27,8 +25,6 @@ export class ConfigError extends Error {
     super(mistakes.map(describeMistake).join('\n'));
   }
 }
-
-const SHORTEST_LIVE_KEY = 16;
 
 function baseUrlOf(
   yaml: YamlFile,
@@ -70,73 +66,6 @@ function readAccount(yaml: YamlFile, adapters: Adapter[]): AccountConfig | undef
   return { ...account, id, file: yaml.file, adapter, base_url, settings, rawSettings: written.settings, written };
 }
 
-function checkApps(yaml: YamlFile, { apps }: GatewayFile, anyLive: boolean): void {
-  const keys = apps.flatMap((app) => app.api_keys.map(({ key }) => key));
-  for (const [index, app] of apps.entries()) {
-    const complain = (path: PropertyKey[], message: string) => yaml.complain(['apps', index, ...path], message);
-    if (apps.findIndex(({ id }) => id === app.id) < index) complain(['id'], 'is used twice. Give each app its own.');
-    for (const [position, { key }] of app.api_keys.entries()) {
-      if (keys.indexOf(key) !== keys.lastIndexOf(key))
-        complain(['api_keys', position], 'is used twice. Make another key.');
-      if (anyLive && key.length < SHORTEST_LIVE_KEY) {
-        complain(
-          ['api_keys', position],
-          `needs ${SHORTEST_LIVE_KEY} characters or more. \`openssl rand -hex 32\` makes one.`,
-        );
-      }
-    }
-    for (const [position, cap] of app.caps.entries()) {
-      for (const limit of ['per_transfer', 'per_day'] as const) {
-        if (
-          cap[limit] &&
-          isCurrency(cap.currency) &&
-          minorIn(cap.currency, money(cap[limit], cap.currency)) === undefined
-        ) {
-          complain(['caps', position, limit], `has more decimals than ${cap.currency}.`);
-        }
-      }
-    }
-  }
-}
-
-function checkAccountNames(yaml: YamlFile, { apps, routes }: GatewayFile, ids: string[]): void {
-  const check = (path: PropertyKey[], id: string) => {
-    const known = ids.length > 0 ? `, or name one of: ${ids.join(', ')}` : '';
-    if (!ids.includes(id)) yaml.complain(path, `there is no account "${id}". Add providers/${id}.yaml${known}.`);
-  };
-  for (const [index, app] of apps.entries()) {
-    for (const [position, id] of app.providers.entries()) check(['apps', index, 'providers', position], id);
-  }
-  for (const [index, route] of routes.entries()) {
-    check(['routes', index, 'provider'], route.provider);
-    for (const [position, id] of route.fallbacks.entries()) check(['routes', index, 'fallbacks', position], id);
-  }
-}
-
-/** Payloads belong to the history, so they cannot be kept for longer than it is. */
-function checkRetention(yaml: YamlFile, { retain_history, retain_payloads }: GatewayFile): void {
-  if (retain_history === undefined || retain_history >= retain_payloads) return;
-  const payloads = `retain_payloads (${Math.ceil(retain_payloads / DAY)}d)`;
-  yaml.complain(['retain_history'], `must be at least ${payloads}. Raise it, or lower retain_payloads.`);
-}
-
-function checkLive(yaml: YamlFile, gateway: GatewayFile, liveId: string): void {
-  if (!gateway.public_url.startsWith('https://'))
-    yaml.complain(['public_url'], `must use https, as account ${liveId} is live.`);
-  if (!gateway.database_url) {
-    yaml.complain(
-      ['database_url'],
-      `is required, as account ${liveId} is live and the embedded database is for test mode only.`,
-    );
-  }
-  if (!gateway.data_keys) {
-    yaml.complain(
-      ['data_keys'],
-      `is required, as account ${liveId} is live. \`openssl rand -hex 32\` makes one. Keep a copy apart from the database's backups.`,
-    );
-  }
-}
-
 /** Reads `DIR/gateway.yaml` and `DIR/providers/*.yaml`, and throws a `ConfigError` with every mistake in them. */
 export function loadConfig(directory: string, adapters: Adapter[], environment = process.env): Config {
   const mistakes: Mistake[] = [];
@@ -158,14 +87,7 @@ export function loadConfig(directory: string, adapters: Adapter[], environment =
     return account ?? [];
   });
 
-  if (gateway) {
-    const live = accounts.find(({ mode }) => mode === 'live');
-    checkApps(main, gateway, live !== undefined);
-    checkAccountNames(main, gateway, ids);
-    checkRoutes(main, gateway.routes, accounts);
-    checkRetention(main, gateway);
-    if (live) checkLive(main, gateway, live.id);
-  }
+  if (gateway) checkGateway(main, gateway, accounts, ids);
   if (!gateway || mistakes.length > 0) throw new ConfigError(mistakes);
   return { ...gateway, data_dir: resolve(directory, gateway.data_dir), directory, accounts, written: main.value };
 }

@@ -22,7 +22,7 @@ const declares = (operation: Operation, name: string, countries: string[] | unde
     (country) => reachIn(operation, country).some(({ network }) => network === networkCode(country, name)),
   );
 
-/** One that lists no networks is judged when a request comes. */
+/** An operation that lists no networks passes here if it takes a phone or network. Each request is then checked by itself. */
 const mayCarry = (operation: Operation, name: string, countries: string[] | undefined): boolean =>
   operation.networks ? declares(operation, name, countries) : takes(operation, 'network') || takes(operation, 'phone');
 

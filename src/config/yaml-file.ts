@@ -22,7 +22,7 @@ const SHAPES: Record<string, string> = {
   boolean: 'true or false',
 };
 
-/** What editors and chat windows do to a file, and the parser's own words do not name. */
+/** Damage that editors and chat windows do to a file, each with its fix. The parser's own messages do not name these. */
 const SLIPS: [RegExp, string][] = [
   [/^```/m, 'Remove the ``` lines around it.'],
   [/\r(?!\n)/, 'Save it as UTF-8, with LF or CRLF line ends.'],
@@ -41,7 +41,7 @@ const MAY_BE_EMPTY = [
   /^settings\.(?!.*(webhook|callback|sign|hash|public_key|allow|limit))/,
 ];
 
-/** Where a node stands, given the nodes that it is within. */
+/** The path of the last node, given all its ancestors before it. */
 const pathOf = (nodes: readonly unknown[]): Path =>
   nodes.flatMap((node, depth): Path => {
     if (isSeq(node)) return [node.items.indexOf(nodes[depth + 1])];
@@ -74,7 +74,7 @@ export class YamlFile {
   readonly value: unknown;
   private readonly lines = new LineCounter();
   private readonly document: Document | undefined;
-  /** Lines whose mistake is known, and would only be reported again in other words. */
+  /** Lines that already have a mistake. The schema would only report it again in other words. */
   private readonly faultyLines = new Set<number | undefined>();
 
   constructor(
@@ -136,6 +136,7 @@ export class YamlFile {
     return this.lineAt(pair?.key ?? this.document?.getIn(path, true)) ?? this.lineOf(path.slice(0, -1));
   }
 
+  /** Deals with keys that have no value, and fills in each `${VARIABLE}` and `${file:PATH}`. */
   private expand(document: Document): void {
     visit(document, {
       Pair: (_, pair, ancestors) => {
@@ -146,7 +147,7 @@ export class YamlFile {
         return undefined;
       },
       Scalar: (role, node, ancestors) => {
-        // As typed: a short code keeps its leading zero, and an amount never becomes a float.
+        // Numbers are kept as text, so that a short code keeps its leading zero and an amount never becomes a float.
         if (typeof node.value === 'number') node.value = node.source;
         if (role === 'key' || typeof node.value !== 'string') return;
         const key = keyOf(pathOf([...ancestors, node]));

@@ -1,6 +1,6 @@
 /**
- * Ids and provider keys are derived, never drawn. After a database restore the same request then meets the
- * provider's guard under the same key, and the same fact reaches the app under the same event id.
+ * Ids and provider keys are hashes of what they stand for, so they never vary. After a database restore, a repeated
+ * request reaches the provider under the same key, and a repeated fact reaches the app under the same event id.
  */
 import { createHash } from 'node:crypto';
 

@@ -39,7 +39,7 @@ const DROPPED_BEGINNING = /^(oluwa|olu|chukwu)(?=.{4})/;
 const SHORTEST_CUT_NAME = 25;
 const MOST_WORDS = 12;
 
-/** Evens out what English, French and local spellings of one sound differ in. A last vowel tells people apart, and stays. */
+/** Gives English, French and local spellings of one sound the same form. A final vowel is kept, as it tells names apart. */
 const soundOf = (word: string): string =>
   word
     .replaceAll('ph', 'f')
@@ -61,7 +61,7 @@ function wordsOf(name: string): string[] {
   return (plain.match(/[a-z\d][a-z\d*]*/g) ?? []).slice(0, MOST_WORDS);
 }
 
-/** Two neighbouring letters changed places, inside a word that is too long for that to make another name. */
+/** Whether two neighbouring letters have changed places. Only long words count, since in a short one that makes another name. */
 function isMistyped(a: string, b: string): boolean {
   if (a.length !== b.length || a.length < 7) return false;
   const at = a.split('').findIndex((letter, index) => letter !== b[index]);
@@ -77,7 +77,7 @@ function abbreviates(short: string, word: string): boolean {
 
 const isWhole = (word: string): boolean => word.length > 1 && !word.includes('*');
 
-/** Writes as one word those neighbours that the other name has as one: "Abdul Rahman", "N Guessan". */
+/** Joins neighbouring words that the other name writes as one, such as "Abdul Rahman" or "N Guessan". */
 function joinedAsIn(other: string[], words: string[]): string[] {
   const keys = new Set(other.map(keyOf));
   const joined: string[] = [];
@@ -105,7 +105,7 @@ function pairOff(ours: string[], theirs: string[], alike: (a: string, b: string)
   return before - ours.length;
 }
 
-/** Every word of the shorter name must be in the longer, and two words must agree, of which one is written out. */
+/** Every word of the shorter name must be in the longer. Two words must agree, and at most one of those by its initial. */
 export function matchNames(expected: string, holder: string): NameMatch {
   const [given, held] = [wordsOf(expected), wordsOf(holder)];
   const [ours, theirs] = [tellingWords(given, held), tellingWords(held, given)];

@@ -1,4 +1,7 @@
-/** The one vocabulary of mobile money networks, whichever provider reaches them. */
+/**
+ * The mobile money networks, under the codes that apps use. A network is where a wallet lives, and several providers can
+ * reach the same one, so the list is in the core even though some networks share a name with a provider.
+ */
 import type { Phone } from './phone.js';
 
 export type Network = {
@@ -174,7 +177,7 @@ const LONGEST_PREFIX = 4;
 export const findNetwork = (country: string | undefined, name: string): Network | undefined =>
   BY_NAME.get(`${country} ${name.toLowerCase().replace(/[\s_-]/g, '')}`);
 
-/** The code for a name. One that the vocabulary lacks is its own code, so that an account can add a network. */
+/** The code for a network's name. An unknown name is returned as it is, so that an account can add its own network. */
 export const networkCode = (country: string | undefined, name: string): string =>
   findNetwork(country, name)?.code ?? name;
 

@@ -25,11 +25,11 @@ export type NextAction =
 /** Which attempt an observation speaks of. */
 export type Subject = {
   /**
-   * Any one of these finds the attempt, and proven news teaches it the rest. In a reply, a query's answer or a call
+   * Any one of these finds the attempt, which gets the others too if the news is proven. In a reply, a query's answer or a call
    * to an attempt's own URL, the observation is about that attempt unless `parent` is set.
    */
   about: Ref[];
-  /** Further names that statements and people use for it. They are kept if free, and find nothing here. */
+  /** Further ids that statements and people use for it. They are stored unless taken, but do not find the attempt. */
   aliases?: Ref[];
   /** Set it on callbacks, so that news of a collection can never settle a payout that shares its reference. */
   operation?: OperationName;

@@ -44,10 +44,13 @@ export const isLandline = ({ e164 }: Phone): boolean => parseFully(e164)?.getTyp
 
 export const maskPhone = (e164: string): string => `${e164.slice(0, 4)}***${e164.slice(-3)}`;
 
+/** Some providers show this in place of the payer's number. */
+export const hashedNumber = (digits: string): string => createHash('sha256').update(digits).digest('hex');
+
 /** Whether a payer as a provider shows one (in full, masked with `*`, or as a SHA-256 hash) could be this number. */
 export function couldBe(e164: string, shown: string): boolean {
   const digits = e164.slice(1);
-  if (/^[0-9a-f]{64}$/i.test(shown)) return createHash('sha256').update(digits).digest('hex') === shown.toLowerCase();
+  if (/^[0-9a-f]{64}$/i.test(shown)) return hashedNumber(digits) === shown.toLowerCase();
   const parts = shown.replace(/[^\d*]/g, '').split(/\*+/);
   const [start = '', end = ''] = parts.length > 1 ? [parts[0], parts.at(-1)] : ['', parts[0]];
   return (digits.startsWith(start) || start.startsWith('0')) && digits.endsWith(end.replace(/^0/, ''));

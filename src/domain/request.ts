@@ -1,4 +1,4 @@
-/** The sender or the recipient of a remittance, as its rules want them recorded. */
+/** The sender or the recipient of a remittance, with the details that regulators want recorded. */
 export type Party = {
   first_name?: string | undefined;
   last_name?: string | undefined;
@@ -33,7 +33,7 @@ export type Details = {
   country?: string | undefined;
   /** A code of `networks.ts`, never an alias. Where the app left it out, it is derived from the number. */
   network?: string | undefined;
-  /** A payout has at most one of `phone`, `bank` and `merchant`. These two always come with `country`. */
+  /** A payout has at most one of `phone`, `bank` and `merchant`. A bank or merchant always comes with `country`. */
   bank?: BankAccount | undefined;
   merchant?: Merchant | undefined;
   name?: string | undefined;

@@ -27,7 +27,7 @@ export type Erasure = {
   references_kept: string[];
 };
 
-export type ErasureOptions = {
+type ErasureOptions = {
   dryRun?: boolean | undefined;
   /** Allows erasing transfers that must still be kept. It is called for each beforehand, to audit that. */
   overrideRetention?: ((transferId: string) => Promise<void>) | undefined;
@@ -89,7 +89,8 @@ function strip(transfer: Transfer, traces: RegExp): void {
   transfer.nextAction = undefined;
   transfer.failure = failure && { ...failure, message: FAILURE_CODES[failure.code] };
   transfer.incoming = incoming && { ...incoming, payer: undefined, mayBe: [] };
-  // The payer typed the reference of a payment that nobody here started, and a collection's guards nothing.
+  // The reference of a payout or refund must stay, as it stops a second payment. A collection's can go, and always
+  // does if the payer typed it.
   if (incoming || (transfer.type === 'collection' && reference?.match(traces))) transfer.reference = null;
   const harmless = (saved: Saved) =>
     Object.fromEntries(Object.entries(saved).filter(([, value]) => !value.match(traces)));

@@ -1,7 +1,6 @@
 /** Finds a person's transfers, and the patterns that find the person in free text. */
-import { createHash } from 'node:crypto';
 import type { Sql } from '../db/database.js';
-import { type Phone, readPhone } from '../domain/phone.js';
+import { hashedNumber, type Phone, readPhone } from '../domain/phone.js';
 import { invalidField } from '../domain/problem.js';
 import type { BankAccount } from '../domain/request.js';
 import { SEARCH_TERMS, typedNumbersOf } from '../domain/transfer/personal-data.js';
@@ -15,18 +14,15 @@ import { asWord, emailTrace, phoneTrace } from './traces.js';
 export type Person =
   { phone: string; country?: string | undefined } | { email: string } | { bank: BankAccount } | { transferId: string };
 
-/** `terms` find the person in payloads that are not their transfers'. */
+/** `ids` are the person's transfers. `terms` find other payloads that may name them, and `traces` match them in text. */
 type Search = { ids: string[]; terms: string[]; traces: string[] };
-
-/** As a provider shows a number that it will not give. */
-const hashOf = ({ digits }: Phone): string => createHash('sha256').update(digits).digest('hex');
 
 const withAnyOf = (sql: Sql, terms: string[]): Promise<Transfer[]> =>
   transfersWhere(sql, `id = any(array(${idsWithHash('$1')}))`, [searchHashes(sql.keyring, terms)]);
 
-/** A party's number, and the account number that a payer types, are kept as they were written. */
+/** Typed numbers are indexed only by their last digits, so each transfer that the index finds is checked in full. */
 async function byPhone(sql: Sql, phone: Phone): Promise<string[]> {
-  const hashed = hashOf(phone);
+  const hashed = hashedNumber(phone.digits);
   const terms = [SEARCH_TERMS.phone(phone.e164), SEARCH_TERMS.payer(hashed), SEARCH_TERMS.typedNumber(phone.digits)];
   // The same digits are someone else's in another country.
   const hasTypedIt = (transfer: Transfer) =>
@@ -59,9 +55,10 @@ export async function findPerson(sql: Sql, person: Person): Promise<Search> {
   }
   const phone = readPhone(person.phone, person.country?.toUpperCase());
   if (!phone) throw invalidField('phone', 'must be a whole number with its country code, such as +254700000001.');
+  const hashed = hashedNumber(phone.digits);
   return {
     ids: await byPhone(sql, phone),
-    terms: [SEARCH_TERMS.phone(phone.e164), ...termsIn(`${phone.digits}, ${hashOf(phone)}`)],
-    traces: [phoneTrace(phone), hashOf(phone)],
+    terms: [SEARCH_TERMS.phone(phone.e164), ...termsIn(`${phone.digits}, ${hashed}`)],
+    traces: [phoneTrace(phone), hashed],
   };
 }

@@ -1,4 +1,4 @@
-/** A pass over every sealed column. Its place is kept in the database, so any process can take it up or help with it. */
+/** Seals every sealed column again under the first key. Progress is kept in the database, so any process can continue it. */
 import type { Database, Sql } from '../db/database.js';
 import { NO_KEY } from '../db/keyring.js';
 import { SECOND } from '../domain/time.js';
@@ -9,7 +9,7 @@ import type { Row } from '../store/sealed.js';
 import { ClaimLoop, type Worker } from '../worker/claim-loop.js';
 
 export type Step =
-  /** `keys` were lately the first of some process, which may be sealing more under them. */
+  /** Some process has recently sealed values under these old `keys`, and may still be doing so. */
   | { state: 'waiting'; keys: string[] }
   | { state: 'working'; place: string; count: number }
   | { state: 'done'; count: number };
@@ -23,7 +23,7 @@ export const PLACE_NAMES = PLACES.map(nameOf);
 const REPLACED = `keys_in_use where id <> $2 and ($1 = 'all' or id = '${NO_KEY.id}')`;
 const QUIET_FROM = `used_at + interval '${QUIET_MS} ms'`;
 
-/** A pass begins again if something may have been stored behind it, or if it was for another key. */
+/** A pass begins again if it was for another key, or if an old key was used after it began and it may have missed a row. */
 async function lockPass(sql: Sql, pass: [Scope, string]) {
   await sql.query(`select pg_advisory_xact_lock(hashtext('momogate resealing'))`);
   await sql.query(
@@ -38,7 +38,7 @@ async function lockPass(sql: Sql, pass: [Scope, string]) {
   return { index: PLACE_NAMES.indexOf(row?.place ?? ''), after: row?.after ?? null };
 }
 
-/** One page, in one commit. The last step strikes off the keys that nothing needs any more, after `beforeEnd`. */
+/** Seals one page, in one commit. The last step runs `beforeEnd`, and then records that the old keys are no longer needed. */
 export const resealStep = (database: Database, scope: Scope, beforeEnd?: (sql: Sql) => Promise<void>): Promise<Step> =>
   database.transaction(async (sql) => {
     const pass: [Scope, string] = [scope, sql.keyring.first.id];
@@ -59,7 +59,7 @@ export const resealStep = (database: Database, scope: Scope, beforeEnd?: (sql: S
     return { state: 'done', count };
   });
 
-/** Seals what an earlier release stored, or this one before it had a key. It rests as long as it works. */
+/** Seals what was stored without a key. After each step it rests for as long as the step took, to leave room for payments. */
 export function sealingWorker(gateway: Gateway): Worker {
   const { database, log } = gateway;
   let dueAt = 0;

@@ -1,71 +1,74 @@
-/** Removes raw payloads and statement rows once they are older than `retain_payloads`. */
+/** Removes raw payloads, statement rows and batch rows once they are older than `retain_payloads`, and drives pruning. */
 import type { Sql } from '../db/database.js';
 import { DAY, MINUTE } from '../domain/time.js';
 import type { Gateway } from '../runtime/gateway.js';
 import { ClaimLoop, type Worker } from '../worker/claim-loop.js';
 import { pruneHistory } from './pruning.js';
 
-const BATCH = 1000;
+const ROWS_AT_ONCE = 1000;
 const USUAL_INTERVAL = 10 * MINUTE;
-/** Between full batches, so that a backlog does not crowd out payments. */
+/** The pause between rounds while there is a backlog, so that it does not crowd out payments. */
 const BREATHER_MS = 50;
 /** Longer than any provider's outcomes are watched. */
 const WATCHED_AFTER_ERASURE = 200 * DAY;
 
-/** Instances pass over each other's rows, so they need no lease. */
-const oneBatch = (change: string, table: string, where: string) => `
-  ${change} where ctid = any(array(select ctid from ${table} where ${where} limit ${BATCH} for update skip locked))
+/** SQL that changes a bounded number of rows. It skips those that another instance has locked, so it needs no lease. */
+const bounded = (change: string, table: string, where: string) => `
+  ${change} where ctid = any(array(select ctid from ${table} where ${where} limit ${ROWS_AT_ONCE} for update skip locked))
   returning 1`;
 
 const clearCalls = (where: string) =>
-  oneBatch('update callbacks set call = null, mentions = null', 'callbacks', `call is not null and ${where}`);
+  bounded('update callbacks set call = null, mentions = null', 'callbacks', `call is not null and ${where}`);
 const clearDetails = (where: string) =>
-  oneBatch('update history set detail = null, mentions = null', 'history', `detail is not null and ${where}`);
+  bounded('update history set detail = null, mentions = null', 'history', `detail is not null and ${where}`);
 
-/** One with no summary may still be running. */
+/** An import with no summary may still be running, so it gets an extra day. */
 const OLD_IMPORT = `started_at < $1 and (summary is not null or started_at < $1 - interval '1 day')`;
 
 const OLD_BATCHES = `batches where cleared_at is null and case status when 'invalid' then created_at else ended_at end < $1`;
 const A_MONTH_OLD = `created_at < least($1, now() - interval '30 days')`;
 
-const BATCHES = [
-  oneBatch(
-    'delete from batches',
-    'batches',
-    `status = 'uploading' and created_at < least($1, now() - interval '1 day')`,
-  ),
-  oneBatch(
-    `update batches set status = 'cancelled', ended_at = now()`,
-    'batches',
-    `status in ('ready', 'awaiting_approval') and ${A_MONTH_OLD}`,
-  ),
-  oneBatch(
-    'update batch_rows set content = null, hashes = null',
-    'batch_rows',
-    `content is not null and batch_id = any(array(select id from ${OLD_BATCHES}))`,
-  ),
-  `update batches set cleared_at = now() where id in (select id from ${OLD_BATCHES})
-   and not exists (select from batch_rows where batch_id = batches.id and content is not null)`,
-];
+const dropAbandonedUploads = bounded(
+  'delete from batches',
+  'batches',
+  `status = 'uploading' and created_at < least($1, now() - interval '1 day')`,
+);
+const cancelUnstartedBatches = bounded(
+  `update batches set status = 'cancelled', ended_at = now()`,
+  'batches',
+  `status in ('ready', 'awaiting_approval') and ${A_MONTH_OLD}`,
+);
+const clearBatchRows = bounded(
+  'update batch_rows set content = null, hashes = null',
+  'batch_rows',
+  `content is not null and batch_id = any(array(select id from ${OLD_BATCHES}))`,
+);
+const markBatchesCleared = `
+  update batches set cleared_at = now() where id in (select id from ${OLD_BATCHES})
+  and not exists (select from batch_rows where batch_id = batches.id and content is not null)`;
 
+/** In each of these, `$1` is the time before which payloads have expired. */
 const EXPIRED = [
-  ...BATCHES,
+  dropAbandonedUploads,
+  cancelUnstartedBatches,
+  clearBatchRows,
+  markBatchesCleared,
   // A callback that is still looking for its transfer needs its payload.
   clearCalls('received_at < $1 and due_at is null'),
   clearDetails('at < $1'),
-  oneBatch(
+  bounded(
     'delete from statement_rows',
     'statement_rows',
     `import_id = any(array(select id from statement_imports where ${OLD_IMPORT}))`,
   ),
-  oneBatch(
+  bounded(
     'delete from statement_imports',
     'statement_imports',
     `${OLD_IMPORT} and not exists (select from statement_rows where import_id = statement_imports.id)`,
   ),
 ];
 
-// Providers go on calling, and being asked, about a transfer after its erasure.
+// Callbacks and queries about a transfer go on after its erasure, and their payloads name the person again.
 const ERASED = 'transfer_id in (select transfer_id from erasures where erased_at > $1)';
 const AFTER_ERASURE = [clearCalls(ERASED), clearDetails(ERASED)];
 
@@ -87,7 +90,7 @@ export async function removeExpired(sql: Sql, now: number, retainMs: number): Pr
     counts.push((await sql.query(statement, [new Date(now - WATCHED_AFTER_ERASURE)])).length);
   }
   await dropAbandonedWork(sql, now);
-  return counts.includes(BATCH);
+  return counts.includes(ROWS_AT_ONCE);
 }
 
 /** Pruning waits until no old payload is left, because erasure could not find the payload of a pruned callback. */

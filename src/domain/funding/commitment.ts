@@ -7,7 +7,7 @@ import type { Draft } from '../transfer/draft.js';
 import { isUnpaid } from '../transfer/status.js';
 import type { Funding, Transfer } from '../transfer/transfer.js';
 
-export const payoutsFundedBy = (draft: Draft, { funded = [] }: Transfer): Readonly<Transfer>[] =>
+const payoutsFundedBy = (draft: Draft, { funded = [] }: Transfer): Readonly<Transfer>[] =>
   funded.flatMap((id) => draft.peek(id) ?? []);
 
 /** The payouts that have taken the collection's money, or may yet. */
@@ -21,14 +21,11 @@ export const liveRefunds = (draft: Draft, collection: Transfer): Readonly<Transf
 /** Names the risk of refunding what this payout has taken. A refund with `despite_payout` is released from it. */
 export const riskOfRefunding = ({ id }: Transfer): string => `committed ${id}`;
 
-const committedTo = ({ id, status }: Transfer, consequence: string) =>
-  new Problem(
-    'funds_committed',
-    `The collection pays for ${id}, which is ${status}${isUnpaid(status) ? ' but may yet be paid' : ''}. ${consequence}`,
-    {
-      transfer_id: id,
-    },
-  );
+function committedTo({ id, status }: Transfer, consequence: string): Problem {
+  const state = isUnpaid(status) ? `${status} but may yet be paid` : status;
+  const message = `The collection pays for ${id}, which is ${state}. ${consequence}`;
+  return new Problem('funds_committed', message, { transfer_id: id });
+}
 
 /** Throws unless the collection can pay for this payout. */
 export function checkFunding(draft: Draft, payout: Transfer, { collectionId }: Funding): Readonly<Transfer> {
@@ -42,7 +39,8 @@ export function checkFunding(draft: Draft, payout: Transfer, { collectionId }: F
     );
   const [other] = committedPayouts(draft, collection);
   if (other) throw committedTo(other, 'It pays for one payout at a time.');
-  // After a restore, the gateway can start its own refund before the app repeats the payout that had made it needless.
+  // A restore can lose the payout that replaced a failed one, and the gateway then starts its automatic refund. That
+  // refund must not block the app from repeating the lost payout.
   const givesWay = (one: Transfer) =>
     isInDoubtByRestore(one) && collection.funded?.some((id) => fundingRefundId(id) === one.id);
   const refund = liveRefunds(draft, collection).find((one) => !givesWay(one));
@@ -52,7 +50,7 @@ export function checkFunding(draft: Draft, payout: Transfer, { collectionId }: F
   });
 }
 
-/** The risks that a new refund is released from. Throws where it runs one that the app has not accepted. */
+/** Throws if a payout has the collection's money, unless the app accepts that. Returns the risks that it has accepted. */
 export function checkRefundable(draft: Draft, collection: Transfer, despitePayout: boolean): string[] | undefined {
   const payouts = committedPayouts(draft, collection);
   if (!payouts[0]) return undefined;
@@ -60,7 +58,10 @@ export function checkRefundable(draft: Draft, collection: Transfer, despitePayou
   throw committedTo(payouts[0], 'Cancel that or wait for it to fail, or send "despite_payout": true to pay both.');
 }
 
-/** A payout under the same reference that names no collection may be the same remittance, made again from this money. */
+/**
+ * The app may have replaced a failed payout under the same reference, and left out `funded_by`. The replacement has
+ * then spent the collection's money, so this throws.
+ */
 export function checkNotReplaced(draft: Draft, payout: Transfer): void {
   const other = draft.namesakesOf(payout).find((namesake) => !namesake.funding && mayHaveMoved(namesake));
   if (other) throw new Problem('funds_committed', `${other.id} has the same reference, and may have paid its payee.`);

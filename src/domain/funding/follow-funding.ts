@@ -3,13 +3,14 @@
  * one of them, and stores them all, so that two decisions about them cannot both win a race.
  */
 import { sum } from '../money.js';
+import { askedOf } from '../outcomes/amount-mismatch.js';
 import { isBounceInDoubt } from '../outcomes/failure-after-success.js';
 import { park, unpark } from '../sending/parking.js';
 import { withhold } from '../sending/withholding.js';
 import { reservedBy } from '../settlement/sums.js';
 import { type Draft, rootIdOf } from '../transfer/draft.js';
 import { isOpen, isUnpaid } from '../transfer/status.js';
-import { inWords, liveAction, movedOf, type Transfer } from '../transfer/transfer.js';
+import { inWords, movedOf, type Transfer } from '../transfer/transfer.js';
 import { closeUnsent } from '../work/deadlines.js';
 import { committedPayouts, liveRefunds, riskOfRefunding } from './commitment.js';
 import { planRefund } from './refund-on-failure.js';
@@ -20,7 +21,7 @@ function takenFrom(draft: Draft, collection: Transfer): bigint {
   return collection.reversed + sum(outside.map(reservedBy));
 }
 
-/** Why the collection has no money for a payout and will have none, if that is so. */
+/** If the collection can never pay for a payout, this says why. */
 function lossOf(draft: Draft, collection: Transfer): string | undefined {
   if (isUnpaid(collection.status)) return `its collection ${collection.id} is ${collection.status}`;
   return takenFrom(draft, collection) > 0n ? `its collection ${collection.id} went back to the payer` : undefined;
@@ -37,10 +38,9 @@ const rivalsOf = (draft: Draft, collection: Transfer, payout: Transfer): Readonl
 
 const PAID_SHORT = 'paid short';
 
-/** Operators have booked it for less than the app asked for, or chose to capture. */
+/** Whether operators have booked the collection for less than the app asked to collect or capture. */
 const isPaidShort = (collection: Transfer): boolean =>
-  collection.facts.moved !== undefined &&
-  movedOf(collection) < BigInt(liveAction(collection, 'capture')?.amount ?? collection.amount);
+  collection.facts.moved !== undefined && movedOf(collection) < askedOf(collection);
 
 /** Lets an open payout go once its money is there, and only while nothing else may have taken that money. */
 function gatePayout(draft: Draft, collection: Transfer, payout: Transfer): void {
@@ -68,7 +68,10 @@ function gateRefunds(draft: Draft, collection: Transfer, payout: Transfer): void
   }
 }
 
-/** Every reason why a payout that has gone is not covered, so that closing the case of one hides no later one. */
+/**
+ * Every reason why the collection does not cover a payout that has gone out. All go into the case's summary, so that a
+ * new reason opens the case again after an operator has dismissed it.
+ */
 function shortfalls(draft: Draft, collection: Transfer): string[] {
   const [payout, ...others] = committedPayouts(draft, collection).filter(
     ({ status, withheldFor }) => status !== 'initiated' && !withheldFor,
@@ -101,8 +104,8 @@ function follow(draft: Draft, collection: Transfer): void {
 }
 
 /**
- * Has its collection pay for a new payout, which has passed `checkFunding`. One whose money is lost is cancelled only as
- * the decision ends, since by then it may turn out to repeat a payout that a restore lost.
+ * Links a new payout, which has passed `checkFunding`, to its collection. If the collection's money is lost, the payout
+ * is not cancelled here but at the end of the decision, since it may yet turn out to repeat one that a restore lost.
  */
 export function fund(draft: Draft, payout: Transfer): void {
   if (!payout.funding) return;

@@ -12,11 +12,14 @@ import { isOpen } from '../transfer/status.js';
 import type { Transfer } from '../transfer/transfer.js';
 import { committedPayouts } from './commitment.js';
 
-/** What a payout's refund waits for: a time, nothing more, or a person. */
+/** A failed payout's refund is considered again at `wakeAt`, is due now, or needs a person. Empty means none is owed yet. */
 type Outlook = { wakeAt?: number | undefined; isDue?: true; trouble?: string };
 
+const hasFailed = ({ status, settled }: Transfer): boolean => !isOpen(status) && settled === 0n;
+
 function afterGrace(draft: Draft, payout: Transfer, graceEnd: number): Outlook {
-  // After a restore it may be at several accounts. Operators' word on a payment that is not ours is final.
+  // After a restore the payout may be at several accounts, so each is queried. A foreign payment is not, because only
+  // operators are believed about one.
   const toQuery = payout.attempts
     .filter((attempt) => mayBeAtProvider(attempt) && !isAction(attempt) && attempt.state !== 'foreign')
     .filter((attempt) => (attempt.queries.foundUnpaidAt ?? 0) < graceEnd || isQueryRequested(attempt));
@@ -33,7 +36,7 @@ function afterGrace(draft: Draft, payout: Transfer, graceEnd: number): Outlook {
 function outlookOf(draft: Draft, collection: Transfer, payout: Transfer): Outlook {
   const refund = draft.peek(fundingRefundId(payout.id));
   const isReplaced = collection.funded?.at(-1) !== payout.id;
-  if (isReplaced || isOpen(payout.status) || payout.settled > 0n || refundable(draft, collection) === 0n) return {};
+  if (isReplaced || !hasFailed(payout) || refundable(draft, collection) === 0n) return {};
   if (refund)
     return isOpen(refund.status) || refund.status === 'succeeded'
       ? {}
@@ -49,8 +52,8 @@ function outlookOf(draft: Draft, collection: Transfer, payout: Transfer): Outloo
 
 export function planRefund(draft: Draft, collection: Transfer, payout: Transfer): void {
   if (!payout.funding?.refundOnFailure) return;
-  const hasFailed = !isOpen(payout.status) && payout.settled === 0n;
-  payout.funding = { ...payout.funding, failedAt: hasFailed ? (payout.funding.failedAt ?? draft.now) : undefined };
+  const failedAt = hasFailed(payout) ? (payout.funding.failedAt ?? draft.now) : undefined;
+  payout.funding = { ...payout.funding, failedAt };
   const { wakeAt, isDue, trouble } = outlookOf(draft, collection, payout);
   payout.funding = { ...payout.funding, wakeAt: isDue ? draft.now : wakeAt, isRefundDue: isDue };
   if (trouble)

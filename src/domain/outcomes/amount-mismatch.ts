@@ -11,14 +11,15 @@ import { disagree } from './disagreement.js';
 export const askedOf = (transfer: Transfer): bigint =>
   BigInt(liveAction(transfer, 'capture')?.amount ?? transfer.amount);
 
-/** Operators may have booked the wrong amount, so this does not say whose figure is at fault. */
-const beside = (transfer: Transfer, expected: bigint): string =>
+/** Ends a case's summary with our figure. Operators may have booked the wrong amount, so it blames neither side. */
+const ourFigure = (transfer: Transfer, expected: bigint): string =>
   ` where ${inWords(transfer, expected)} ${transfer.facts.moved ? 'is booked' : 'was asked'}.`;
 
-/** So that operators who correct the amount later are shown what the provider said. */
+/** Once the provider's figure has differed from ours, the latest is kept for operators who correct the amount later. */
 function keepFigure(transfer: Transfer, figure: Money, expected: bigint): void {
   const minor = minorIn(transfer.currency, figure);
-  if (transfer.facts.reported || minor !== expected || minor !== askedOf(transfer)) transfer.facts.reported = figure;
+  const differs = minor !== expected || minor !== askedOf(transfer);
+  if (differs || transfer.facts.reported) transfer.facts.reported = figure;
 }
 
 function flagMismatch(draft: Draft, transfer: Transfer, reported: Money, summary: string): void {
@@ -36,9 +37,9 @@ function amountByCue(draft: Draft, target: Target, expected: bigint, report: Rep
   if (!stated) return transfer.facts.mismatch && !cue ? undefined : expected;
   keepFigure(transfer, stated, expected);
   if (minorIn(transfer.currency, stated) === expected) return expected;
-  const summary = `The provider's callback gives ${describe(stated)}${beside(transfer, expected)}`;
+  const summary = `The provider's callback gives ${describe(stated)}${ourFigure(transfer, expected)}`;
   flagMismatch(draft, transfer, stated, summary);
-  // With its receipt, the same money is not also credited as a payment that nobody here started.
+  // Taking the receipt now keeps the same money from also being credited as a payment that nobody here started.
   adoptReceipt(draft, target);
   return undefined;
 }
@@ -52,9 +53,10 @@ export function checkedAmount(draft: Draft, target: Target, success: Success, re
   if (success.amount === 'not_reported') return amountByCue(draft, target, expected, report);
   if (success.kind === 'succeeded' && report.source !== 'operator') keepFigure(transfer, success.amount, expected);
   const reported = minorIn(transfer.currency, success.amount);
-  if (reported === expected || (report.source === 'operator' && reported)) return reported;
+  const isSetByOperators = report.source === 'operator' && Boolean(reported);
+  if (reported === expected || isSetByOperators) return reported;
 
-  const figures = `The provider reports ${describe(success.amount)}${beside(transfer, expected)}`;
+  const figures = `The provider reports ${describe(success.amount)}${ourFigure(transfer, expected)}`;
   if (transfer.facts.moved) disagree(draft, transfer, report, figures);
   else flagMismatch(draft, transfer, success.amount, figures);
   return undefined;

@@ -1,4 +1,7 @@
-/** The provider contradicts our books. The status stays, and it becomes a case if that still stands at `review_after`. */
+/**
+ * When the provider contradicts our books, the status stays as it is and the provider is queried again. If it still
+ * disagrees after `review_after`, a case is opened.
+ */
 import type { Report } from '../news/report.js';
 import { requestQuery } from '../queries/query-schedule.js';
 import { type Draft, isDismissed } from '../transfer/draft.js';
@@ -6,7 +9,7 @@ import { mainAttempt, type Transfer } from '../transfer/transfer.js';
 
 export function disagree(draft: Draft, transfer: Transfer, { source }: Report, summary: string): void {
   if (transfer.disagreement) return;
-  // A query that repeats what an operator has dismissed is no news. Anything else is.
+  // Routine queries would otherwise reopen what an operator has dismissed. News from any other source does reopen it.
   if (source === 'query' && isDismissed(transfer, 'disagreement', summary)) return;
   draft.closeCase(transfer, 'disagreement', 'A new disagreement replaces it.');
   transfer.disagreement = { since: draft.now, summary };

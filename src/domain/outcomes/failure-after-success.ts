@@ -13,8 +13,8 @@ export function onFailureAfterSuccess(draft: Draft, transfer: Transfer, { kind }
 }
 
 /**
- * A refund's success and its failure can be reported in either order, so the provider's failure is remembered.
- * Operators only guess at a failure, and any proof of payment outranks that. Says whether money went back.
+ * A refund's success and its failure can be reported in either order, so the provider's failure is remembered. A failure
+ * that operators decided is not, because any proof of payment must override it. Returns whether money was taken back.
  */
 export function bounce(draft: Draft, refund: Transfer, observation: Unpaid, report: Report): boolean {
   if (refund.facts.bouncedAt !== undefined || report.source === 'operator') return false;

@@ -1,5 +1,5 @@
 /** News that a payment failed, expired or was cancelled. */
-import { failure } from '../failure.js';
+import { type Failure, failure } from '../failure.js';
 import { standingReceipt } from '../news/cues.js';
 import { reasonFor, type Report, type Target, type Unpaid } from '../news/report.js';
 import { isNewerThan } from '../news/trust.js';
@@ -12,8 +12,11 @@ import { liveAction, mainAttempt, type Transfer } from '../transfer/transfer.js'
 import { agree, disagree } from './disagreement.js';
 import { bounce, onFailureAfterSuccess } from './failure-after-success.js';
 
-/** Whether a callback's receipt keeps a query's "not paid" from being applied. */
-function isDeniedReceipt(draft: Draft, { transfer, attempt }: Target, report: Report): boolean {
+/**
+ * A query can say "not paid" of a payment for which a callback gave a receipt. That is recorded as a disagreement, and
+ * unless the callback is already in doubt, this returns true so that the failure is not applied.
+ */
+function isBlockedByReceipt(draft: Draft, { transfer, attempt }: Target, report: Report): boolean {
   const cue = report.source === 'query' ? standingReceipt(attempt, report.lent) : undefined;
   if (!cue) {
     if (isNewerThan(report, transfer.disagreement?.since ?? 0)) agree(draft, transfer);
@@ -51,11 +54,12 @@ export function onUnpaid(draft: Draft, target: Target, observation: Unpaid, repo
   }
   if (!isAction(attempt) && attempt !== mainAttempt(transfer)) return false;
   if (transfer.type === 'refund' && bounce(draft, transfer, observation, report)) return true;
-  if (transfer.settled > 0n || (transfer.facts.mismatch && report.source !== 'operator')) {
+  const isPaidOtherAmount = transfer.facts.mismatch !== undefined && report.source !== 'operator';
+  if (transfer.settled > 0n || isPaidOtherAmount) {
     onFailureAfterSuccess(draft, transfer, observation, report);
     return false;
   }
-  if (isDeniedReceipt(draft, target, report)) return false;
+  if (isBlockedByReceipt(draft, target, report)) return false;
   // After a restore, the next account of its route may have paid what this one refused.
   const mayBeElsewhere = transfer.attempts.some(
     ({ account, sends }) => account !== attempt.account && sends.exposed.length > 0,
@@ -72,19 +76,17 @@ export function onUnpaid(draft: Draft, target: Target, observation: Unpaid, repo
   return true;
 }
 
+/** Providers use "expired" and "cancelled" loosely, so what we know of the transfer decides what the app is told. */
+function endingOf(transfer: Transfer, { kind, failure: cause }: Unpaid): [Unpaid['kind'], Failure] {
+  const weCancelled = liveAction(transfer, 'cancel') !== undefined;
+  if (weCancelled && kind === 'expired') return ['cancelled', failure('cancelled', { certainty: cause.certainty })];
+  const { decline } = mainAttempt(transfer);
+  const wasAbandoned = !weCancelled && kind === 'cancelled' && transfer.status === 'pending';
+  return wasAbandoned && decline ? ['failed', decline] : [kind, cause];
+}
+
 function closeUnpaid(draft: Draft, transfer: Transfer, observation: Unpaid, report: Report): void {
-  const { decline: lastDecline } = mainAttempt(transfer);
-  let { kind: status, failure: cause } = observation;
-  if (liveAction(transfer, 'cancel') && status === 'expired') {
-    [status, cause] = ['cancelled', failure('cancelled', { certainty: cause.certainty })];
-  } else if (
-    !liveAction(transfer, 'cancel') &&
-    status === 'cancelled' &&
-    lastDecline &&
-    transfer.status === 'pending'
-  ) {
-    [status, cause] = ['failed', lastDecline];
-  }
+  const [status, cause] = endingOf(transfer, observation);
   transfer.failure = cause;
   transfer.facts.mismatch = undefined;
   draft.closeCase(transfer, 'amount_mismatch', `An operator decided that it ${status}.`);

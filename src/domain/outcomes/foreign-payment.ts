@@ -17,7 +17,7 @@ export function onForeignPayment(draft: Draft, target: Target, finding: string):
   if (transfer.releasedFrom?.includes(JUDGED_OURS)) return;
   draft.openCase(transfer, 'foreign_payment', `${finding} ${advice}`);
   if (transfer.facts.moved) return;
-  // One that looked unsent must leave its queue, and can then be decided.
+  // A transfer that we took for unsent must become pending, so that it leaves its queue and operators can decide it.
   if (transfer.status === 'initiated') acknowledge(draft, target, 'the provider has a payment under its key');
   Object.assign(attempt, { state: 'foreign', step: undefined });
   attempt.queries.dueAt = undefined;

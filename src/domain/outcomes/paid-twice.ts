@@ -16,7 +16,8 @@ export function isCountedElsewhere(
   const theirs = observation.providerReference;
   if (moved) {
     const otherAttempt = !isAction(attempt) && attempt !== mainAttempt(transfer);
-    if (!otherAttempt && !(theirs && paidAs && theirs !== paidAs)) return false;
+    const otherPayment = Boolean(theirs && paidAs && theirs !== paidAs);
+    if (!otherAttempt && !otherPayment) return false;
     const second = theirs ?? attempt.key;
     draft.openCase(transfer, 'paid_twice', `The provider reports a second payment, ${second}.`, second);
     return true;

@@ -17,13 +17,14 @@ export function acknowledge(draft: Draft, { transfer, attempt }: Target, reason:
   if (firstWord) attempt.state = 'acknowledged';
   attempt.sends.firstAt ??= draft.now;
   const { step } = attempt;
-  // A page that the provider has is still lost to the payer until its URL comes, so it stays due for replacement.
+  // If the reply with a payment page's URL was lost, the payer still cannot pay, so the step stays to replace the page.
   const isLostPage = step?.resend === 'new_attempt' && step.unanswered.length > 0;
-  if (step && !isLostPage && (firstWord || step.unanswered.length > 0)) attempt.step = undefined;
+  const isStepAnswered = step !== undefined && (firstWord || step.unanswered.length > 0);
+  if (isStepAnswered && !isLostPage) attempt.step = undefined;
   if (!isOpen(transfer.status)) return;
   startQuerying(draft, attempt);
   if (transfer.status === 'initiated') {
-    // News of a transfer that we take for unsent: the database was restored. It must not go out at another account.
+    // The provider has a transfer that we take for unsent, as after a restore. It must not also go out at another account.
     transfer.main = transfer.attempts.indexOf(attempt);
     transfer.account = attempt.account;
     draft.setStatus(transfer, 'pending', reason);
@@ -43,8 +44,9 @@ export function onPending(
   if (observation.lastDecline) attempt.decline = observation.lastDecline;
   if (observation.openUntil) attempt.openUntil = observation.openUntil;
   const action = observation.nextAction;
-  const isLink = action?.type !== 'redirect' || /^https?:\/\//i.test(action.url);
-  if (action && isLink && attempt === mainAttempt(transfer) && !attempt.step?.needsInput) transfer.nextAction = action;
+  if (!action || attempt !== mainAttempt(transfer) || attempt.step?.needsInput) return true;
+  // Apps send the payer to this URL, so a scheme such as `javascript:` is never passed on.
+  if (action.type !== 'redirect' || /^https?:\/\//i.test(action.url)) transfer.nextAction = action;
   return true;
 }
 

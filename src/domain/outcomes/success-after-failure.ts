@@ -6,7 +6,10 @@ import type { Draft } from '../transfer/draft.js';
 import { isOpen, isUnpaid, type Status } from '../transfer/status.js';
 import type { Transfer } from '../transfer/transfer.js';
 
-/** By what the app was told, and not by its status: a failed refund that succeeds is first taken for one that bounced. */
+/**
+ * The unpaid status that the app was told of, if any. The current status would not do, because a failed refund that
+ * then succeeds passes through `reversed` on the way.
+ */
 const reportedUnpaid = ({ reached }: Transfer): Status | undefined => reached.find(isUnpaid);
 
 export const wasPaidLate = (transfer: Transfer): boolean =>

@@ -15,7 +15,7 @@ function reportedBack(transfer: Transfer, refunds: Transfer[]): bigint {
   ]);
 }
 
-/** What operators have booked, what the provider has reported since, and how much of the first that leaves standing. */
+/** What operators `booked`, what the provider has `reported` since, and the part of the booking that is still `standing`. */
 export function operatorReversal(transfer: Transfer, refunds: Transfer[]) {
   const entry = transfer.facts.operatorReversal;
   if (!entry) return undefined;

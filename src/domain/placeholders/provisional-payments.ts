@@ -19,11 +19,12 @@ import { inWords, mainAttempt, newTransfer, type Transfer } from '../transfer/tr
 /** How long after we prompt a payer the payment can still be made. */
 const PROMPT_LIFETIME = 15 * MINUTE;
 
-const isBorneOut = ({ incoming, amount, currency }: Transfer): boolean =>
+/** Whether the provider has confirmed the amount that the callback claimed. */
+const isConfirmed = ({ incoming, amount, currency }: Transfer): boolean =>
   incoming?.vouched !== undefined && sameMoney(incoming.vouched, fromMinor(amount, currency));
 
 export const awaitsClaim = (transfer: Transfer): boolean =>
-  transfer.provisional && isOpen(transfer.status) && isBorneOut(transfer);
+  transfer.provisional && isOpen(transfer.status) && isConfirmed(transfer);
 
 export function vouch(draft: Draft, transfer: Transfer, amount: Money, { source }: Report): void {
   if (!transfer.incoming || !isOpen(transfer.status)) return;
@@ -32,7 +33,7 @@ export function vouch(draft: Draft, transfer: Transfer, amount: Money, { source 
     transfer.amount = minorIn(transfer.currency, amount) || transfer.amount;
     transfer.incoming.approved = true;
   }
-  if (isBorneOut(transfer)) return draft.closeCase(transfer, 'amount_mismatch', 'The amounts now agree.');
+  if (isConfirmed(transfer)) return draft.closeCase(transfer, 'amount_mismatch', 'The amounts now agree.');
   const claimed = inWords(transfer, transfer.amount);
   draft.openCase(
     transfer,
@@ -47,7 +48,8 @@ export function onIncoming(draft: Draft, observation: Observation & Incoming, re
   const holder = about.map((ref) => draft.ownerOf(account.id, ref)).find(Boolean);
   const id = incomingId(account.id, receipt);
   const stored = draft.peek(id);
-  if (holder || (stored && !(stored.provisional && isOpen(stored.status)))) return ['stale', holder ?? id];
+  const isDecided = stored !== undefined && !(stored.provisional && isOpen(stored.status));
+  if (holder || isDecided) return ['stale', holder ?? id];
   const { currency } = stated;
   const amount = isCurrency(currency) ? minorIn(currency, stated) : undefined;
   if (!amount) return ['unmatched'];
@@ -64,8 +66,8 @@ export function onIncoming(draft: Draft, observation: Observation & Incoming, re
   const transfer = stored
     ? draft.edit(id)
     : draft.add(fresh, 'The provider reports a payment that nobody here started.');
-  // Until the provider bears a claim out, the latest one stands: the first may have been forged.
-  if (source !== 'cue' || !isBorneOut(transfer)) {
+  // Until the provider confirms the payment, each callback replaces the one before, which may have been forged.
+  if (source !== 'cue' || !isConfirmed(transfer)) {
     const phone = payer && /^\+?\d{8,15}$/.test(payer) ? readPhone(payer)?.e164 : undefined;
     Object.assign(transfer, { amount, phone: phone ?? null, fee: observation.fee });
     transfer.reference = observation.reference?.slice(0, 200) ?? null;
@@ -108,8 +110,8 @@ function giveUpTo(draft: Draft, payment: Transfer, holderId: string): void {
 }
 
 /**
- * Books a payment that is borne out. `rivals` are collections of ours that could be the same money.
- * Where it names one of ours, the result is the success to report for that one.
+ * Books a payment that the provider has confirmed, unless one of `rivals`, our own collections, could be the same money.
+ * If the payment names a collection of ours, it is cancelled, and the success to book for that collection is returned.
  */
 export function claimIncoming(
   draft: Draft,
@@ -119,7 +121,7 @@ export function claimIncoming(
   const { incoming, receipt, account } = payment;
   if (!incoming?.vouched || !awaitsClaim(payment)) return undefined;
   const holderId = incoming.refs.map((ref) => draft.ownerOf(account, ref)).find(Boolean);
-  // By name, whatever its status or age: one that failed here can still have been paid.
+  // A collection that the payment names counts whatever its status or age, since one that failed here may have been paid.
   const named = incoming.mayBe.flatMap((ref) => draft.peek(draft.ownerOf(account, ref)) ?? []);
   const twin = named.find((ours) => awaitsReceiptOf(ours, payment));
   const sameAs = holderId ?? twin?.id;

@@ -65,7 +65,10 @@ export function placeUnknownRefund(draft: Draft, collection: Transfer, observati
   return targetOf(refund);
 }
 
-/** How much of a running total no refund with an id of its own explains. Failed ones count: it may predate their end. */
+/**
+ * The part of the provider's running total that the known refunds do not explain. Failed refunds count as known,
+ * because the total may be from before they failed.
+ */
 function unexplained(draft: Draft, collection: Transfer, total = '0'): bigint {
   const { checkedAt = Infinity } = collection.facts;
   const wasSentLater = (refund: Transfer) =>

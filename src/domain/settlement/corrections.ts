@@ -6,7 +6,7 @@ import { type Draft, rootIdOf } from '../transfer/draft.js';
 import { inWords, mainAttempt, movedOf, type Transfer } from '../transfer/transfer.js';
 import { rebalance } from './sums.js';
 
-/** A stand-in's amount follows from the provider's running total, and would be put back. */
+/** A stand-in refund cannot be corrected, because its amount would be derived again from the provider's running total. */
 export const isCorrectable = ({ facts, origin }: Transfer): boolean =>
   facts.moved !== undefined && origin !== 'stand_in';
 

@@ -7,7 +7,7 @@ import { fromMinor, fromUnits, type Money, signed, toUnits } from '../money.js';
 import { mainAttempt, movedOf, type Transfer, walletId } from '../transfer/transfer.js';
 import { excessReversal } from './reported-reversals.js';
 
-export type PostingKind = 'principal' | 'reversal' | 'fee';
+type PostingKind = 'principal' | 'reversal' | 'fee';
 
 /** One double entry: `amount` goes into the wallet, or out of it if negative, and the other way in `contra`. */
 type Entry = { account: string; wallet: string; currency: string; kind: PostingKind; contra: string; amount: bigint };
@@ -39,7 +39,7 @@ function entriesOf(transfer: Transfer | undefined): Entry[] {
   ];
 }
 
-/** The postings that take the wallet from `before` to `transfer`, which counts them. */
+/** The postings for the change from `before` to `transfer`. Each is counted in `transfer.postings`, which gives its id. */
 export function post(before: Transfer | undefined, transfer: Transfer, now: number): Posting[] {
   const changes = new Map<string, Entry>();
   const undone = entriesOf(before).map((entry) => ({ ...entry, amount: -entry.amount }));

@@ -2,9 +2,13 @@
 import { greatest, type MinorText, sum } from '../money.js';
 import { movedOf, type Transfer } from '../transfer/transfer.js';
 
+/** What "all of it" means: the amount that was paid or, until that is known, the amount that was asked for. */
 export const wholeOf = (transfer: Transfer): bigint => movedOf(transfer) || transfer.amount;
 
-/** One that was given again must have been taken, though that news may be lost. Either can be more than the payment. */
+/**
+ * Money that was returned must first have been taken, even if that news was lost, so `taken` is never below `returned`.
+ * Either can be more than the payment.
+ */
 export function reportedReversals(transfer: Transfer): { taken: bigint; returned: bigint }[] {
   const read = (amount: MinorText = '0') => (amount === 'all' ? wholeOf(transfer) : BigInt(amount));
   return (transfer.facts.reversals ?? []).map(({ taken, returned }) => ({

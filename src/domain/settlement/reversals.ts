@@ -16,7 +16,8 @@ type ReversalNews = ObservationOf<'reversed' | 'reinstated'>;
 
 /**
  * A dispute can be won and then lost under one id, and callbacks come in any order. So once money has been given
- * again, only a query that began later can say which way it went last. Undefined: this news changes nothing.
+ * again, only a query that began later can say which way it went last. Returns the reversal as the news leaves it, or
+ * undefined if the news changes nothing.
  */
 function afterNews(
   draft: Draft,
@@ -44,7 +45,7 @@ function afterNews(
   return { ...entry, [side]: figure, turnedAt: isReturn ? draft.now : entry.turnedAt };
 }
 
-/** False if it was known. */
+/** Returns false if the news was already known. */
 function bookForProvider(
   draft: Draft,
   transfer: Transfer,

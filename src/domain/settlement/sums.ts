@@ -17,11 +17,14 @@ export const refundable = (draft: Draft, collection: Transfer): bigint =>
 function reversedOf(transfer: Transfer, refunds: Transfer[]): bigint {
   const { reversals = [], operatorReversal: decided, undone, bouncedAt } = transfer.facts;
   const whole = wholeOf(transfer);
-  // "Reversed" under no id of its own is booked only when nothing else could be what the provider means.
+  // Some providers also call a refunded collection "reversed". So for a collection, that word alone is booked only
+  // when there is no refund or other reversal that it could refer to.
   const couldBeMeant = ({ failure, attempts }: Transfer) =>
     failure?.code !== 'not_refundable' && attempts.some(mayBeAtProvider);
   const explained = reversals.length > 0 || decided !== undefined || refunds.some(couldBeMeant);
-  if ((undone && !(explained && transfer.type === 'collection')) || (bouncedAt && transfer.facts.moved)) return whole;
+  const isUndone = undone && !(explained && transfer.type === 'collection');
+  const hasBounced = bouncedAt && transfer.facts.moved;
+  if (isUndone || hasBounced) return whole;
   return least(whole, keptByProvider(transfer) + (operatorReversal(transfer, refunds)?.standing ?? 0n));
 }
 
@@ -45,7 +48,8 @@ function checkRefunds(draft: Draft, collection: Transfer, refunds: Transfer[]): 
   } else draft.closeCase(collection, 'over_refunded', 'The refunds fit again.');
 
   const unexplained = settled - sum(refunds.map(reservedBy));
-  if (facts.undone && unexplained > 0n && !facts.reversals?.some(({ returned }) => returned)) {
+  const wasReinstated = facts.reversals?.some(({ returned }) => returned);
+  if (facts.undone && unexplained > 0n && !wasReinstated) {
     const summary = `The provider calls this payment reversed, and nothing explains ${inWords(collection, unexplained)} of it.`;
     draft.openCase(collection, 'unexplained_reversal', summary);
   } else draft.closeCase(collection, 'unexplained_reversal', 'Refunds and reversals now explain it.');
@@ -56,7 +60,7 @@ export function rebalance(draft: Draft, transfer: Transfer, fact: string, reason
   const refunds = transfer.type === 'collection' ? draft.refundsOf(transfer) : [];
   const moved = movedOf(transfer);
   const reversed = reversedOf(transfer, refunds);
-  // Part of a payment cannot be taken back before we know that it was made; the whole of it closes the matter.
+  // A partial reversal waits until we know that the payment was made. A full one ends the transfer either way.
   transfer.reversed = moved > 0n || reversed === transfer.amount ? reversed : 0n;
   transfer.settled = moved > 0n ? moved - reversed : 0n;
   transfer.refunded = sum(refunds.map(({ settled }) => settled));
