@@ -1,8 +1,7 @@
 /** The mistakes in gateway.yaml that its schema cannot see, because they involve several keys or the accounts' files. */
 import { isCurrency, minorIn, money } from '../domain/money.js';
 import { DAY } from '../domain/time.js';
-import type { AccountConfig } from './load.js';
-import { checkRoutes } from './routes.js';
+import { checkRoutes, type RoutedAccount } from './routes.js';
 import type { GatewayFile } from './schema.js';
 import type { YamlFile } from './yaml-file.js';
 
@@ -74,7 +73,7 @@ function checkLive(yaml: YamlFile, gateway: GatewayFile, liveId: string): void {
 }
 
 /** `ids` names every account that has a file, while `accounts` has only those whose file could be read. */
-export function checkGateway(yaml: YamlFile, gateway: GatewayFile, accounts: AccountConfig[], ids: string[]): void {
+export function checkGateway(yaml: YamlFile, gateway: GatewayFile, accounts: RoutedAccount[], ids: string[]): void {
   const live = accounts.find(({ mode }) => mode === 'live');
   checkApps(yaml, gateway, live !== undefined);
   checkAccountNames(yaml, gateway, ids);

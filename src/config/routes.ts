@@ -6,7 +6,12 @@ import type { AccountFile, Route } from './schema.js';
 import type { YamlFile } from './yaml-file.js';
 
 /** What the check of a route needs to know of an account. */
-type RoutedAccount = Pick<AccountFile, 'mode'> & { id: string; adapter: Adapter; settings: unknown; base_url: string };
+export type RoutedAccount = Pick<AccountFile, 'mode'> & {
+  id: string;
+  adapter: Adapter;
+  settings: unknown;
+  base_url: string;
+};
 
 type Complain = (path: PropertyKey[], message: string) => void;
 

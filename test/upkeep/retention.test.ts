@@ -1,7 +1,7 @@
 import { expect, test } from '@jest/globals';
 import { DAY } from '../../src/domain/time.js';
 import { importStatement, summaryOf } from '../../src/statements/import.js';
-import { openWorkbench } from '../../src/statements/staging.js';
+import { openWorkspace } from '../../src/statements/staging.js';
 import { removeExpired } from '../../src/upkeep/retention.js';
 import { Player } from '../conformance/player.js';
 import { mpesaFile, useFiles } from '../statements/files.js';
@@ -31,7 +31,7 @@ test('old payloads go, young ones stay, and a repeated callback is still known',
     await rig.until(transfer.id, { receipt: expect.any(String) });
     const row = { receipt: player.payments(transfer)[0].receipt, time: '2026-03-14 10:00:00', paidIn: transfer.amount };
     const { import_id } = await importStatement(rig.gateway, { account: 'mpesa', file: write(mpesaFile([row])) });
-    await openWorkbench(database, import_id, 'mpesa');
+    await openWorkspace(database, import_id, 'mpesa');
     const workingTables = () => rig.sql(`select from pg_tables where tablename like 'statement_work%'`);
     const story = (await rig.timeline(transfer.id)).map(({ summary }) => summary);
 
