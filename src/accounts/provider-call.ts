@@ -102,9 +102,14 @@ export class ProviderCall {
 
   private async withToken(request: HttpRequest, source: TokenSource, loading = false): Promise<HttpReply> {
     let rejected: string | undefined;
-    for (;;) {
+    for (let tries = 1; ; tries++) {
+      let loggedIn = false;
+      const load: TokenSource['load'] = (http) => {
+        loggedIn = true;
+        return source.load(http);
+      };
       const token = await this.cached(
-        source,
+        { ...source, load },
         rejected === undefined ? undefined : { rejected, minAgeMs: source.minAgeMs },
       );
       this.redactor().learn(token);
@@ -114,7 +119,9 @@ export class ProviderCall {
       const made = { ...request, ...request.withToken?.(token) };
       const headers = { ...made.headers, ...(header && { [header]: authorization }) };
       const reply = await this.send({ ...made, headers }, loading);
-      if (rejected !== undefined || !(source.isDead?.(reply) ?? reply.status === 401)) return reply;
+      // The second token may be one that another instance stored long ago. Its refusal says nothing of the credentials.
+      const mayTryAgain = tries === 1 || (tries === 2 && !loggedIn && token !== rejected);
+      if (!mayTryAgain || !(source.isDead?.(reply) ?? reply.status === 401)) return reply;
       // Turned away at the door, so this is not a resend.
       if (this.exposures === before + 1) this.exposures = before;
       rejected = token;
