@@ -30,6 +30,7 @@ const RETRY_AFTER_MS = 400;
 export class Client {
   /** Answers of 500, which no fault excuses: an outage is a 503. */
   readonly internalErrors: string[] = [];
+  answers = 0;
   underWay = 0;
   // Taking connections in turn spreads the calls over the instances.
   private readonly agent = new Agent({ keepAlive: true, scheduling: 'fifo', timeout: PATIENCE_MS });
@@ -64,6 +65,7 @@ export class Client {
     });
     sent.on('timeout', () => sent.destroy()).on('error', () => undefined);
     const [response] = (await once(sent.end(body && JSON.stringify(body)), 'response')) as [IncomingMessage];
+    this.answers += 1;
     return { status: response.statusCode ?? 503, body: await text(response) };
   }
 }

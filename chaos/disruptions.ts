@@ -1,12 +1,14 @@
 /** Faults that befall a whole part of the system, and not one payment. */
 import { setTimeout as sleep } from 'node:timers/promises';
+import { allOf } from './all-of.js';
 import { Random } from './random.js';
-import type { Stage } from './stage.js';
+import type { Blow, Stage } from './stage.js';
 
 type Tools = {
   random: Random;
   pause: (least: number, most: number) => Promise<void>;
-  strike: (account?: string) => void;
+  /** Puts on record that calls may be lost at this moment. */
+  strike: (where?: Omit<Blow, 'what' | 'at'>) => void;
 };
 type Part = Record<string, (tools: Tools) => Promise<unknown> | void>;
 
@@ -16,7 +18,7 @@ function instanceFaults({ cluster, timing }: Stage): Part {
     async ({ random, strike }: Tools) => {
       const instance = random.pick(cluster.instances);
       await instance.end(signal);
-      if (signal === 'SIGKILL') strike();
+      if (signal === 'SIGKILL') strike({ kind: 'kill', instance });
       await instance.start();
     };
   return {
@@ -75,12 +77,13 @@ const providerFaults = ({ providers, settings, timing }: Stage): Part => ({
     const exposed = [...providers].filter(([id]) => !settings.accounts[id]?.steered);
     if (exposed.length === 0) return;
     const [account, provider] = random.pick(exposed);
-    strike(account);
+    strike({ account });
     await provider.goDown();
     await pause(500, 3000);
     await provider.listen();
   },
-  // A token that is refused within the call that fetched it looks like a wrong key, which rightly fails the transfer.
+  // A new token is spared for the length of a call. If the call that fetched it were refused, the gateway would rightly
+  // conclude that the credentials are wrong.
   'access tokens revoked'() {
     for (const provider of providers.values()) {
       if (Date.now() - provider.lastTokenAt > timing.providerTimeout) provider.killTokens();
@@ -99,7 +102,7 @@ async function harass(stage: Stage, name: string, part: Part, isLoading: () => b
       await pause(calm / 2, calm * 1.5);
       if (lap > 0 && !isLoading()) return;
       faults.count(what);
-      await play({ random, pause, strike: (account) => blows.push({ what, at: Date.now(), account }) });
+      await play({ random, pause, strike: (where) => blows.push({ what, at: Date.now(), ...where }) });
     }
   }
 }
@@ -107,7 +110,5 @@ async function harass(stage: Stage, name: string, part: Part, isLoading: () => b
 /** The parts suffer independently, so their faults overlap. Resolves when all of them are whole again. */
 export async function disrupt(stage: Stage, isLoading: () => boolean): Promise<void> {
   const parts = Object.entries({ instanceFaults, databaseFaults, appFaults, providerFaults });
-  // Each must have ended before anything is torn down, even if another has failed.
-  const ends = await Promise.allSettled(parts.map(([name, part]) => harass(stage, name, part(stage), isLoading)));
-  for (const end of ends) if (end.status === 'rejected') throw end.reason;
+  await allOf(parts.map(([name, part]) => harass(stage, name, part(stage), isLoading)));
 }

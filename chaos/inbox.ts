@@ -17,6 +17,8 @@ export class Inbox {
   url = '';
   /** Each event once, by its id, in order of first arrival. */
   readonly events = new Map<string, Heard>();
+  /** How many deliveries it has read, repeats included. */
+  deliveries = 0;
   /** Deliveries with a bad signature. */
   readonly unsigned: string[] = [];
   /** Deliveries with other content than the first under their id. */
@@ -45,6 +47,7 @@ export class Inbox {
   private async receive(request: IncomingMessage): Promise<number> {
     const body = await text(request);
     if (this.down) return 503;
+    this.deliveries += 1;
     let event: AppEvent;
     try {
       event = this.verifier.verify(body, request.headers as Record<string, string>) as AppEvent;

@@ -7,9 +7,11 @@ export const PROGRAM = fileURLToPath(new URL('../dist/src/cli/main.js', import.m
 const OUTPUT_KEPT = 3000;
 const START_PATIENCE_MS = 90_000;
 
-/** One `momogate serve` process, with a supervisor's part played around it. */
+/** One `momogate serve` process, which is started and ended as a supervisor would. */
 export class Instance {
   up = false;
+  /** How many processes have come up. */
+  starts = 0;
   /** The last output of each process that ended though nobody had ended it. */
   readonly crashes: string[] = [];
   private child: ChildProcess | undefined;
@@ -37,7 +39,9 @@ export class Instance {
       if (!this.child) this.spawn();
       await sleep(150);
       const { child } = this;
-      if ((await this.isReady()) && child && child === this.child && child !== this.ended) this.up = true;
+      if (!(await this.isReady()) || !child || child !== this.child || child === this.ended || this.up) continue;
+      this.up = true;
+      this.starts += 1;
     }
   }
 

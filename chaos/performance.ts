@@ -1,25 +1,16 @@
 /** Runs the plays side by side, while the disruptions befall them all. */
 import { setTimeout as sleep } from 'node:timers/promises';
 import { Actor, Stall } from './actor.js';
+import { allOf } from './all-of.js';
 import { disrupt } from './disruptions.js';
 import type { Act, Play } from './plays/play.js';
 import { Random } from './random.js';
 import type { Stage } from './stage.js';
-import { Tally } from './tally.js';
 
 const TRANSFERS_FOR_A_REPEAT = 1500;
 const MOST_REPEATS = 6;
 
-/** Each must have ended before anything is torn down, even if another has failed. */
-async function allOf(work: Promise<unknown>[]): Promise<void> {
-  await Promise.allSettled(work);
-  await Promise.all(work);
-}
-
 export class Performance {
-  /** How often each scene was played to its end. */
-  readonly scenes = new Tally();
-
   constructor(
     private readonly stage: Stage,
     private readonly plays: Map<string, Play>,
@@ -72,10 +63,10 @@ export class Performance {
 
   private async playScene(play: string, scene: string, act: Act, actor: Actor): Promise<void> {
     const title = `${play}: ${scene}`;
-    this.scenes.count(title, 0);
+    this.stage.scenes.count(title, 0);
     try {
       await act(actor);
-      this.scenes.count(title);
+      this.stage.scenes.count(title);
     } catch (error) {
       if (!(error instanceof Stall)) throw error;
       console.error(`seed ${this.stage.seed}: ${title}. ${error.message}`);

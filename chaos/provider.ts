@@ -17,7 +17,7 @@ import type { Random } from './random.js';
 import type { Script } from './scripts.js';
 import type { Tally } from './tally.js';
 
-/** What a payment's final state does not show. */
+/** What happened to a payment on its way, which its final state does not show. */
 export type Course = {
   paidAt?: number;
   /** It really was failed, expired or cancelled before it was paid. */
@@ -47,6 +47,7 @@ export type Interceptor = (ctx: Exchange) => Interference | Promise<Interference
 export type Post = {
   payment: Payment | undefined;
   firstSentAt: number;
+  deliveries: number;
   /** The statuses that the provider's own deliveries got, and those that a forger's got. */
   genuine: Set<number>;
   forged: Set<number>;
@@ -55,7 +56,7 @@ export type Post = {
 };
 
 const NOISE_PERCENT = 4;
-/** Requests that start no payment. Those that do are spoilt by their scripts, so that each loss is on record. */
+/** The requests that are spoilt at random. One that starts a payment is spoilt only by its script, so that each loss is on record. */
 const STARTS_NOTHING = /query|token$|status|captur|cancel|void|expire|fail-enqueued|init$|recipient|otp/i;
 
 /** A simulator that plays each order's script, and keeps a record of all that it lost or spoilt. */
@@ -96,10 +97,14 @@ export class Provider extends Simulator {
     return this.posts.get(courseOf(payment).lastCallback ?? '')?.genuine.has(200) ?? false;
   }
 
-  /** Only the first copy of a callback that is stored counts, and answers can come back in another order than that. */
-  forgeryWasPutRight(payment: Payment): boolean {
-    const { lastCallback = '', forgedAt = 0 } = courseOf(payment);
-    return this.lastCallbackArrived(payment) && (this.posts.get(lastCallback)?.firstSentAt ?? 0) > forgedAt;
+  /**
+   * Whether the payment failed, and a forged receipt may be the last callback that the gateway stored for it. The true
+   * one is certainly the later only if it was first sent after the forgery had been answered.
+   */
+  deniesForgedReceipt(payment: Payment): boolean {
+    const { lastCallback = '', forgedAt } = courseOf(payment);
+    if (payment.state !== 'failed' || forgedAt === undefined) return false;
+    return !this.lastCallbackArrived(payment) || (this.posts.get(lastCallback)?.firstSentAt ?? 0) <= forgedAt;
   }
 
   override accept(ctx: Exchange | undefined, details: NewPayment): Payment {
@@ -119,7 +124,7 @@ export class Provider extends Simulator {
     super.resolve(payment);
     const { outcome } = payment.behaviour;
     if (outcome !== 'hang' && outcome !== 'unlisted') return;
-    // While the gateway thinks that it is the payer's turn, a hang would be nobody's debt until the page ran out.
+    // A payment that waits for its payer never hangs for good, since the gateway would rightly wait an hour for the payer.
     const stallMs = this.intentOf(payment)?.script.stallMs ?? (payment.waitsFor && 5000);
     if (!stallMs) return;
     void this.courier.later(stallMs, () => ['pending', 'unlisted'].includes(payment.state) && this.pay(payment));
@@ -154,7 +159,7 @@ export class Provider extends Simulator {
     super.post(labelled(callback));
   }
 
-  /** Boils the simulator's lists of requests and deliveries down to `posts`, which keeps memory bounded. */
+  /** Empties the simulator's lists of requests and deliveries, to save memory. `posts` keeps what the auditor needs. */
   tidy(): void {
     this.tidiedCalls += this.requests.splice(0).length;
     for (const { parcel, status, sentAt, endedAt } of this.courier.deliveries.splice(0)) {
@@ -164,6 +169,7 @@ export class Provider extends Simulator {
       const post = this.posts.get(label) ?? {
         payment,
         firstSentAt: sentAt,
+        deliveries: 0,
         genuine: new Set(),
         forged: new Set(),
         perfectForgery: false,
@@ -172,6 +178,7 @@ export class Provider extends Simulator {
       const statuses = post[parcel.forged ? 'forged' : 'genuine'];
       const wasTaken = statuses.has(200);
       post.firstSentAt = Math.min(post.firstSentAt, sentAt);
+      post.deliveries += 1;
       statuses.add(status);
       if (!parcel.forged || !payment) continue;
       const realUrl = payment.callbackUrl ?? this.callbackUrl ?? '';

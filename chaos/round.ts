@@ -2,6 +2,7 @@
 import { setMaxListeners } from 'node:events';
 import { freePort } from '../test/support/postgres.js';
 import { App } from './app.js';
+import type { Verdict } from './audit/audit.js';
 import { Client } from './client.js';
 import { Cluster } from './cluster.js';
 import { Inbox } from './inbox.js';
@@ -18,17 +19,14 @@ import type { Stage } from './stage.js';
 import { Tally } from './tally.js';
 import { Patience, timingFor } from './timing.js';
 
-export type RoundOptions = {
+export type Terms = {
   seed: number;
   transfers: number;
   /** Default: all of them. */
-  plays?: string[];
-  interrupted: AbortSignal;
-  /** Called when the load is over, so that another round can use the time. */
-  onCalm: () => void;
+  plays?: string[] | undefined;
 };
 
-function planPlays({ seed, transfers, plays }: RoundOptions, book: OrderBook): Map<string, Play> {
+function planPlays({ seed, transfers, plays }: Terms, book: OrderBook): Map<string, Play> {
   const chosen = Object.entries(PLAYS).filter(([name]) => plays?.includes(name) ?? true);
   return new Map(chosen.map(([name, plan]) => [name, plan({ name, transfers, book, random: new Random(seed, name) })]));
 }
@@ -39,12 +37,12 @@ const settingsOf = (plays: Play[]): Settings => ({
   caps: plays.flatMap(({ caps = [] }) => caps),
 });
 
-async function perform(stage: Stage, plays: Map<string, Play>, options: RoundOptions): Promise<Result> {
-  const performance = new Performance(stage, plays, options.transfers);
+async function perform(stage: Stage, plays: Map<string, Play>, transfers: number, onCalm: () => void) {
+  const performance = new Performance(stage, plays, transfers);
   const rulebook = new Map([...plays].map(([name, { rules = {} }]) => [name, rules]));
   await performance.prepare();
   await performance.underFaults();
-  options.onCalm();
+  onCalm();
   let settled = await settle(stage, rulebook);
   for (const finale of performance.finales) {
     // A finale may destroy the evidence of a violation.
@@ -52,16 +50,23 @@ async function perform(stage: Stage, plays: Map<string, Play>, options: RoundOpt
     await finale();
     settled = await settle(stage, rulebook);
   }
-  return { ...settled, seed: stage.seed, faults: stage.faults, scenes: performance.scenes };
+  return settled;
 }
 
-export async function runRound(options: RoundOptions): Promise<Result> {
-  const { seed, transfers, interrupted } = options;
+function resultOf({ seed, faults, scenes }: Stage, { counts, violations }: Verdict, startedAt: number): Result {
+  const plain = Object.entries({ ...counts, faults, scenes }).map(([what, tally]) => [what, Object.fromEntries(tally)]);
+  return { seed, startedAt, endedAt: Date.now(), counts: Object.fromEntries(plain), violations };
+}
+
+/** `onCalm` is called when the load is over, so that another seed can use the time. */
+export async function runRound(terms: Terms, interrupted: AbortSignal, onCalm: () => void) {
+  const { seed, transfers } = terms;
+  const startedAt = Date.now();
   const finished = new AbortController();
   const ending = AbortSignal.any([interrupted, finished.signal]);
   setMaxListeners(0, ending);
   const [timing, faults, book, inbox] = [timingFor(transfers), new Tally(), new OrderBook(seed), new Inbox()];
-  const plays = planPlays(options, book);
+  const plays = planPlays(terms, book);
   const settings = settingsOf([...plays.values()]);
   const providers = new Map<string, Provider>();
   for (const [account, { protocol }] of Object.entries(settings.accounts)) {
@@ -87,10 +92,12 @@ export async function runRound(options: RoundOptions): Promise<Result> {
       book,
       faults,
       blows: [],
+      scenes: new Tally(),
       stalls: [],
       ending,
     };
-    return await perform(stage, plays, options);
+    const { timelines, ...verdict } = await perform(stage, plays, transfers, onCalm);
+    return { result: resultOf(stage, verdict, startedAt), timelines };
   } finally {
     finished.abort();
     inbox.stop();

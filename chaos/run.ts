@@ -1,7 +1,11 @@
+import { type ChildProcess, fork } from 'node:child_process';
+import { once } from 'node:events';
+import { appendFileSync, readFileSync } from 'node:fs';
 import { Command, InvalidArgumentError, Option } from 'commander';
 import { PLAYS } from './plays/index.js';
-import { describeRound, type Result, summarise } from './report.js';
-import { runRound } from './round.js';
+import { type Result, summarise } from './report.js';
+import type { Terms } from './round.js';
+import type { Message } from './seed.js';
 
 const LEAST_ORDERS = 100;
 const MOST_ORDERS = 100_000;
@@ -32,37 +36,70 @@ const options = new Command('npm run chaos --')
     300,
   )
   .addOption(new Option('--plays <names...>', 'runs only these plays').choices(Object.keys(PLAYS)))
+  .option('--results <file>', "appends each finished seed's result to this file")
+  .addOption(
+    new Option('--sum <files...>', 'runs nothing, and reports the sum of these files of results').conflicts([
+      'seed',
+      'seeds',
+      'transfers',
+      'plays',
+      'results',
+    ]),
+  )
   .parse()
-  .opts<{ seed: number; seeds?: number[]; transfers: number; plays?: string[] }>();
+  .opts<Terms & { seeds?: number[]; results?: string; sum?: string[] }>();
 
-const interruption = new AbortController();
-for (const signal of ['SIGINT', 'SIGTERM', 'SIGHUP']) process.on(signal, () => interruption.abort('Interrupted.'));
-process.on('uncaughtException', (error) => interruption.abort(error));
-
-const began = Date.now();
-const results: Result[] = [];
-const rounds: Promise<void>[] = [];
-for (const seed of options.seeds ?? [options.seed]) {
-  if (interruption.signal.aborted) break;
-  // The next seed's load starts while this one waits for its last timers.
-  await new Promise<void>((onCalm) => {
-    const round = runRound({ ...options, seed, interrupted: interruption.signal, onCalm }).then(
-      (result) => {
-        results.push(result);
-        console.log(describeRound(result));
-      },
-      (error: unknown) => interruption.abort(error),
-    );
-    rounds.push(round.finally(onCalm));
-  });
+/** Resolves with the results of the seeds that finished. One that cannot finish does not stop the others. */
+async function runSeeds(seeds: number[]): Promise<Result[]> {
+  const results: Result[] = [];
+  const children: ChildProcess[] = [];
+  const exits: Promise<unknown>[] = [];
+  let isInterrupted = false;
+  for (const signal of ['SIGINT', 'SIGTERM', 'SIGHUP']) {
+    process.on(signal, () => {
+      isInterrupted = true;
+      for (const child of children) child.kill();
+    });
+  }
+  for (const seed of seeds) {
+    if (isInterrupted) break;
+    const terms: Terms = { seed, transfers: options.transfers, plays: options.plays };
+    // Each lane of ports has its own numbers, so no seed takes a port that another has let go for a moment.
+    const env = { ...process.env, JEST_WORKER_ID: `${children.length}` };
+    const child = fork(new URL('seed.ts', import.meta.url), [JSON.stringify(terms)], { env });
+    child.on('message', (message: Message) => {
+      if (message === 'calm') return;
+      results.push(message);
+      if (options.results) appendFileSync(options.results, `${JSON.stringify(message)}\n`);
+    });
+    children.push(child);
+    exits.push(once(child, 'close'));
+    // The next seed starts once this one's load is over, while it waits for its last timers.
+    await Promise.race([once(child, 'message'), exits.at(-1)]);
+  }
+  await Promise.all(exits);
+  return results;
 }
-await Promise.all(rounds);
 
-if (interruption.signal.aborted) {
-  console.error('The run did not finish.', interruption.signal.reason);
-  process.exitCode = 2;
-} else {
-  const { text, failed } = summarise(results, (Date.now() - began) / 1000);
+function readResults(file: string): Result[] {
+  const lines = readFileSync(file, 'utf8').split('\n').filter(Boolean);
+  return lines.map((line) => JSON.parse(line) as Result);
+}
+
+/** Resolves with the exit code. */
+async function main(): Promise<number> {
+  const seeds = options.seeds ?? [options.seed];
+  // A path that cannot be written should fail now, and not after the first seed.
+  if (options.results) appendFileSync(options.results, '');
+  const results = options.sum?.flatMap(readResults) ?? (await runSeeds(seeds));
+  if (results.length === 0) throw new Error('No seed has finished.');
+  const { text, failed } = summarise(results);
   console.log(text);
-  process.exitCode = failed > 0 ? 1 : 0;
+  if (!options.sum && results.length < seeds.length) throw new Error('Some seeds did not finish, and are left out.');
+  return failed > 0 ? 1 : 0;
 }
+
+process.exitCode = await main().catch((error: Error) => {
+  console.error(error.message);
+  return 2;
+});

@@ -7,6 +7,7 @@ import { describeWait } from './report.js';
 import type { Stage } from './stage.js';
 
 const NOTICE_EVERY_MS = 30_000;
+const LONGEST_PAUSE_MS = 20_000;
 const MOST_TIMELINES = 12;
 
 /**
@@ -52,6 +53,7 @@ export async function settle(stage: Stage, rulebook: Rulebook) {
       console.error(describeWait(stage.seed, verdict, deadline - Date.now()));
       nextNotice = Date.now() + NOTICE_EVERY_MS;
     }
-    await sleep(Math.min(10_000, 1000 + 10 * (Date.now() - began)), undefined, { signal: ending });
+    // An audit reads everything, so a long run is audited less often.
+    await sleep(Math.min(LONGEST_PAUSE_MS, 1000 + 5 * (Date.now() - began)), undefined, { signal: ending });
   }
 }

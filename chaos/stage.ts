@@ -2,6 +2,7 @@ import type { App } from './app.js';
 import type { Client } from './client.js';
 import type { Cluster } from './cluster.js';
 import type { Inbox } from './inbox.js';
+import type { Instance } from './instance.js';
 import type { Operators } from './operators.js';
 import type { OrderBook } from './orders.js';
 import type { Settings } from './plays/play.js';
@@ -9,8 +10,15 @@ import type { Provider } from './provider.js';
 import type { Tally } from './tally.js';
 import type { Patience, Timing } from './timing.js';
 
-/** A moment at which a request or reply that was on its way may have been lost. Without `account`, at any of them. */
-export type Blow = { what: string; at: number; account?: string | undefined };
+/** A moment at which a request or reply that was on its way may have been lost. */
+export type Blow = {
+  what: string;
+  at: number;
+  kind?: 'kill' | 'silence';
+  /** Without these, it hit every account and every instance. */
+  account?: string;
+  instance?: Instance | undefined;
+};
 
 /** All that takes part in one seed's run, and what is put on record for the auditor. */
 export type Stage = {
@@ -27,6 +35,8 @@ export type Stage = {
   book: OrderBook;
   faults: Tally;
   blows: Blow[];
+  /** How often each scene was played to its end. */
+  scenes: Tally;
   /** Scenes that waited in vain. */
   stalls: { detail: string; transferId: string | undefined }[];
   ending: AbortSignal;

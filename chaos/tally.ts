@@ -4,10 +4,6 @@ export class Tally extends Map<string, number> {
     this.set(name, (this.get(name) ?? 0) + times);
   }
 
-  include(other: Tally): void {
-    for (const [name, times] of other) this.count(name, times);
-  }
-
   get total(): number {
     return [...this.values()].reduce((sum, times) => sum + times, 0);
   }

@@ -11,6 +11,8 @@ export type Timing = {
   betweenDisruptions: number;
 };
 
+const FASTEST_PACE_MS = 6;
+
 const clamp = (value: number, least: number, most: number) => Math.round(Math.min(most, Math.max(least, value)));
 
 /** A short run gets short timers, to end soon. A long one gets longer ones, or polling would be all that it did. */
@@ -19,8 +21,8 @@ export const timingFor = (transfers: number): Timing => ({
   firstQuery: clamp(transfers * 4, 1000, 20_000),
   longestQueryGap: clamp(transfers * 4, 4000, 20_000),
   reviewAfter: clamp(transfers * 4, 10_000, 20_000),
-  betweenOrders: clamp(20_000 / transfers, 8, 200),
-  load: Math.max(20_000, transfers * 8),
+  betweenOrders: clamp(20_000 / transfers, FASTEST_PACE_MS, 200),
+  load: Math.max(20_000, transfers * FASTEST_PACE_MS),
   betweenDisruptions: clamp(transfers * 4, 2500, 12_000),
 });
 

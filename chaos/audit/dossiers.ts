@@ -1,4 +1,7 @@
-/** Puts the three records of each transfer side by side. Payments are found by amount, not by the gateway's ids. */
+/**
+ * Puts three records of each transfer side by side: the provider's, the database's and the app's. Payments are found
+ * by their amounts, so that no id of the gateway's is trusted.
+ */
 import type { Payment } from '../../src/simulator/index.js';
 import type { Told } from '../client.js';
 import type { Heard } from '../inbox.js';
@@ -138,10 +141,13 @@ export function compileBooks(stage: Stage, stored: Stored): Books {
   const open = opener(stage, stored);
   const families = compileFamilies(stage, stored, open);
   const ordered = new Set(families.flatMap(membersOf).map(({ transfer }) => transfer));
-  const paymentsOf = ({ account_id, receipt }: StoredTransfer) =>
-    stage.providers.get(account_id)?.payments.filter((payment) => payment.receipt === receipt);
+  const byReceipt = new Map(
+    [...stage.providers].map(([account, { payments }]) => [account, groupBy(payments, ({ receipt }) => receipt)]),
+  );
+  const paymentsOf = ({ account_id, receipt }: StoredTransfer) => byReceipt.get(account_id)?.get(receipt ?? '');
   const unordered = stored.transfers.flatMap((one) => (ordered.has(one) ? [] : open(one, undefined, paymentsOf(one))));
   const byOrder = new Map(families.map((family) => [family.order, family]));
+  const byPlay = groupBy(families, ({ order }) => order.play);
   return {
     ...stage,
     stored,
@@ -149,6 +155,6 @@ export function compileBooks(stage: Stage, stored: Stored): Books {
     unordered,
     familyOf: (order) => byOrder.get(order),
     dossierOf: (order) => byOrder.get(order)?.root,
-    dossiersOf: (play) => families.filter(({ order }) => order.play === play).flatMap(membersOf),
+    dossiersOf: (play) => byPlay.get(play)?.flatMap(membersOf) ?? [],
   };
 }

@@ -1,4 +1,4 @@
-/** The three records that are compared. The auditor runs none of the gateway's code, and reads its tables by SQL. */
+/** What the database says. The auditor runs none of the gateway's code, and reads its tables by SQL. */
 import pg from 'pg';
 import { fromMajor, type Mills, toMajor } from '../../src/simulator/amounts.js';
 import { groupBy } from '../tally.js';
@@ -6,25 +6,6 @@ import type { Unseal } from './unseal.js';
 
 /** The gateway's clock trails the database's by as long as an answer took to reach it. */
 export const CLOCK_LAG_MS = 250;
-
-export type Violation = {
-  rule: string;
-  detail: string;
-  transferId?: string | undefined;
-  /** The key of the order or the label of the callback that it is about. */
-  subject?: string | undefined;
-  /** A gateway that is merely behind looks like this too, so it counts only once the wait is over. */
-  mayMend: boolean;
-};
-
-export const breach = (rule: string, detail: string, transferId?: string, subject?: string): Violation => ({
-  rule,
-  detail,
-  transferId,
-  subject,
-  mayMend: false,
-});
-export const lag = (...what: Parameters<typeof breach>): Violation => ({ ...breach(...what), mayMend: true });
 
 type Sums<Amount> = Record<'amount' | 'settled' | 'refunded', Amount>;
 type Columns = {
@@ -41,7 +22,7 @@ type Columns = {
   created_at: Date;
   closed_at: Date | null;
 };
-/** From its history. A collection has them only while it is pending. */
+/** The times of its calls to the provider, from its history. For a collection they are read only if it is pending. */
 type Calls = {
   sends: Date[];
   replies: Date[];
@@ -55,7 +36,7 @@ export type StoredTransfer = Columns & Calls & Sums<Mills> & { posted: Mills };
 type Balance<Amount> = { account_id: string; currency: string; amount: Amount; has_opening: boolean };
 type StoredEvent = { id: string; transfer_id: string };
 type StoredCase = { key: string; kind: string; transfer_id: string | null; account_id: string; summary: string };
-/** One that was applied. */
+/** An operators' decision that was applied. */
 export type StoredDecision = {
   transfer_id: string;
   action: string;
@@ -77,6 +58,7 @@ export type Stored = {
 export const isOpen = ({ status }: { status: string }) => ['initiated', 'pending', 'authorised'].includes(status);
 export const isUnpaid = ({ status }: { status: string }) => ['failed', 'expired', 'cancelled'].includes(status);
 export const total = (amounts: Mills[]): Mills => amounts.reduce((sum, amount) => sum + amount, 0n);
+export const sumOf = (some: { amount: Mills }[]): Mills => total(some.map(({ amount }) => amount));
 
 export function millsOf(decimal: string): Mills {
   const mills = fromMajor(decimal.replace(/^-/, ''));

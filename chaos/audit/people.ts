@@ -1,14 +1,16 @@
 /** Handing a transfer to a person is right only where the provider left no other way. */
 import { courseOf } from '../provider.js';
-import type { Blow, Stage } from '../stage.js';
+import type { Stage } from '../stage.js';
+import { wasStruck } from './blows.js';
 import type { Dossier, Family } from './dossiers.js';
-import { isOpen, isUnpaid, lag, total, type Violation } from './evidence.js';
+import { isOpen, isUnpaid, total } from './evidence.js';
+import { type Finding, judged, lag } from './findings.js';
 import { everPaid, paidAnotherAmount, wasReturnedUnseen } from './money.js';
 import type { Reason } from './rules.js';
 
 const unanswered = (why: string): Reason => ({ why, kind: 'no_answer' });
 
-/** Those that any play can meet. */
+/** The reasons that any play can meet. */
 export const REASONS = {
   requestLost: unanswered('request lost, and the provider has no guard that makes a resend safe'),
   resendCrowdedOut: unanswered('request lost, and its resend refused, as a dashboard refund left too little'),
@@ -24,21 +26,6 @@ export const REASONS = {
   disputed: { why: 'the payer has an open dispute', kind: 'dispute' },
 } satisfies Record<string, Reason>;
 
-/** An instance holds an answer until the database takes it, which on a silent connection is long after the send. */
-export const ANSWER_HELD_MS = 10_000;
-
-/** Whether something was killed, frozen or cut during one of the transfer's sends, or a starved machine timed it out. */
-export function wasStruck({ transfer }: Dossier, { blows, timing }: Stage): boolean {
-  const near = blows.filter(({ account = transfer.account_id }) => account === transfer.account_id);
-  return transfer.sends.some((sent) => {
-    const [from, until] = [+sent, +sent + timing.providerTimeout];
-    const answered = transfer.replies.find((reply) => reply > sent);
-    const isKill = ({ what, at }: Blow) => what.includes('SIGKILL') && at >= from && at <= from + ANSWER_HELD_MS;
-    if (!answered && near.some(isKill)) return true;
-    return (answered && +answered >= until - 50) || near.some(({ at }) => at >= from - 500 && at <= until);
-  });
-}
-
 /** The provider cannot tell racing refunds of one amount apart, so it plays the script of the first for all. */
 const wasDropped = ({ intent, provider }: Dossier, { order }: Family): boolean =>
   [order, ...order.refunds, order.automaticRefund ?? order].some(
@@ -46,11 +33,10 @@ const wasDropped = ({ intent, provider }: Dossier, { order }: Family): boolean =
   );
 
 /** A forged receipt that nothing can tell from a real one, and that no later callback put right. */
-function whyContradicted(dossier: Dossier): Reason | undefined {
-  const payment = dossier.payments.at(-1);
-  if (payment?.state !== 'failed' || !courseOf(payment).forgedAt) return undefined;
-  if (dossier.provider.forgeryWasPutRight(payment) || !dossier.cases.includes('disagreement')) return undefined;
-  return REASONS.deniedReceipt;
+function whyContradicted({ payments, provider, cases }: Dossier): Reason | undefined {
+  const payment = payments.at(-1);
+  const isDenied = payment && provider.deniesForgedReceipt(payment) && cases.includes('disagreement');
+  return isDenied ? REASONS.deniedReceipt : undefined;
 }
 
 /** Why the provider gives no outcome, going by its traits and by its own record of what was lost. */
@@ -92,7 +78,7 @@ function whyOpen(dossier: Dossier, family: Family, stage: Stage): Reason | undef
   if (isUnsentRefund(dossier) && isCrowdedOut(dossier, family)) return REASONS.crowdedOut;
   if (dossier.transfer.status !== 'pending') return undefined;
   const silence = whyUnanswered(dossier, family, stage);
-  // Where every answer was lost, so was the news of the amount.
+  // If every answer was lost, the gateway cannot know that the amount differs.
   if (paidAnotherAmount(dossier) && (!silence || dossier.cases.includes('amount_mismatch')))
     return REASONS.anotherAmount;
   return silence ?? whyContradicted(dossier);
@@ -116,9 +102,11 @@ export function commonReason(dossier: Dossier, family: Family, stage: Stage): Re
   return isOpen(dossier.transfer) ? whyOpen(dossier, family, stage) : whyClosedWithCase(dossier);
 }
 
-export function* checkPeople({ transfer, cases, payments }: Dossier, reason: Reason | undefined): Generator<Violation> {
+export function* checkPeople({ transfer, cases, payments }: Dossier, reason: Reason | undefined): Generator<Finding> {
   const states = payments.slice(-5).map(({ state }) => state);
   const detail = `It is ${transfer.status}, with cases [${cases.join(', ')}]. The provider has [${states.join(', ')}].`;
+  yield judged(isOpen(transfer) ? 'open, though its outcome can be learnt' : 'needless case');
+  yield judged('case missing', reason?.kind !== undefined);
   if (isOpen(transfer) && !reason) yield lag('open, though its outcome can be learnt', detail, transfer.id);
   else if (reason?.kind && !cases.includes(reason.kind)) yield lag('case missing', detail, transfer.id);
   else if (!isOpen(transfer) && cases.some((kind) => kind !== reason?.kind)) {

@@ -1,25 +1,27 @@
 /** What a play adds to the auditor. The common rules apply to its orders as well. */
 import type { Payment } from '../../src/simulator/index.js';
+import type { Rule } from './catalogue.js';
 import type { Books, Dossier } from './dossiers.js';
-import type { Violation } from './evidence.js';
+import type { Finding, Violation } from './findings.js';
 
 /** Why a transfer needs a person, and the kind of case that it must then have. */
 export type Reason = { why: string; kind?: string };
 
+/** A play's own reason for a person, with the evidence that it needs. */
 export type Excuse = Reason & { applies(dossier: Dossier, books: Books): boolean };
 
-/** A finding under one of `rules` that is the right outcome of what the play did. Each use is counted in the report. */
+/** Accepts a violation of one of `rules` where it is the right outcome of what the play did. The report counts each use. */
 export type Waiver = {
   why: string;
-  rules: string[];
+  rules: Rule[];
   applies(violation: Violation, dossier: Dossier | undefined, books: Books): boolean;
 };
 
-/** A payment that moved a provider's balance, and of which only a statement could tell the ledger. */
+/** A payment that moved a provider's balance, and that the ledger could learn of only from a statement. */
 export type Unknowable = { why: string; applies(payment: Payment, books: Books): boolean };
 
 export type Rules = {
-  check?(books: Books): Iterable<Violation>;
+  check?(books: Books): Iterable<Finding>;
   excuses?: Excuse[];
   waivers?: Waiver[];
   unknowables?: Unknowable[];

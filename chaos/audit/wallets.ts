@@ -4,7 +4,8 @@ import type { Mills, Payment } from '../../src/simulator/index.js';
 import { courseOf } from '../provider.js';
 import { groupBy, Tally } from '../tally.js';
 import { type Books, type Dossier, type Family, membersOf } from './dossiers.js';
-import { figureOf, isOpen, lag, total, type Violation } from './evidence.js';
+import { figureOf, isOpen, total } from './evidence.js';
+import { type Finding, judged, lag } from './findings.js';
 import type { Unknowable } from './rules.js';
 
 const WITH_A_PERSON = 'a payment whose transfer is open, and with a person';
@@ -40,12 +41,16 @@ function movementsOf(books: Books, withPerson: Set<Dossier>, unknowables: Unknow
   );
 }
 
-/** Two errors in one wallet could cancel out, and a total does not say where to look. */
-function* checkPostings({ families }: Books, movements: Movement[]): Generator<Violation> {
+/** Each order is checked by itself as well, since two errors in one wallet could cancel out. */
+function* checkPostings({ families }: Books, movements: Movement[]): Generator<Finding> {
   const owedFor = new Map(movements.map((movement) => [movement.payment, owed(movement)]));
   for (const family of families) {
     const theirs = total(family.payments.map((payment) => owedFor.get(payment) ?? 0n));
     const ours = total(membersOf(family).map(({ transfer }) => transfer.posted));
+    yield judged(
+      'postings differ from the provider',
+      family.payments.some((payment) => owedFor.has(payment)),
+    );
     if (ours === theirs) continue;
     const figures = `${figureOf(ours)} is posted, and the provider's balance moved by ${figureOf(theirs)}.`;
     yield lag('postings differ from the provider', figures, family.root?.transfer.id);
@@ -71,7 +76,7 @@ function balancesOf({ providers, stored }: Books, movements: Movement[]) {
 
 export function judgeWallets(books: Books, withPerson: Set<Dossier>, unknowables: Unknowable[]) {
   const movements = movementsOf(books, withPerson, unknowables);
-  const violations = [...checkPostings(books, movements)];
+  const findings = [...checkPostings(books, movements)];
   const setApart = new Tally(
     [WITH_A_PERSON, FEE_NOT_STATED, ...unknowables.map(({ why }) => why)].map((why) => [why, 0]),
   );
@@ -79,8 +84,9 @@ export function judgeWallets(books: Books, withPerson: Set<Dossier>, unknowables
   const balances = new Tally();
   for (const { name, ours, theirs, apart } of balancesOf(books, movements)) {
     const figures = `${name}: ours is ${figureOf(ours)}, and theirs ${figureOf(theirs)}, with ${figureOf(apart)} set apart.`;
-    if (ours !== theirs - apart) violations.push(lag('balance differs from the provider', figures));
+    findings.push(judged('balance differs from the provider'));
+    if (ours !== theirs - apart) findings.push(lag('balance differs from the provider', figures));
     else balances.count(apart === 0n ? 'with nothing set apart' : 'but for what is set apart');
   }
-  return { violations, setApart, balances };
+  return { findings, setApart, balances };
 }

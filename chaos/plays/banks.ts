@@ -3,7 +3,8 @@ import { BANK_PAYOUT } from '../../src/simulator/holders.js';
 import type { Exchange } from '../../src/simulator/index.js';
 import type { Actor } from '../actor.js';
 import type { Books } from '../audit/dossiers.js';
-import { breach, isOpen } from '../audit/evidence.js';
+import { isOpen } from '../audit/evidence.js';
+import { breach, judged } from '../audit/findings.js';
 import type { Order } from '../orders.js';
 import type { Interceptor } from '../provider.js';
 import { outcomeFaults, writeScript } from '../scripts.js';
@@ -12,7 +13,7 @@ import type { Planning, Play } from './play.js';
 
 const [FIRST, FALLBACK] = ['bank-first', 'bank-fallback'];
 
-/** By its national code, each bank's code at the first account. The fallback uses the national ones. */
+/** From a bank's national code to its code at the first account. The fallback uses the national codes. */
 const CODES_AT_FIRST: Record<string, string> = { '058': '058', '090267': '50211', 100004: '999992', 100033: '999991' };
 
 /** The end of an account number tells the simulators who holds it. */
@@ -29,7 +30,7 @@ export function banks({ name }: Planning): Play {
     [FALLBACK]: coded('flutterwave', { steered: true }),
   };
   const payees = new Map<Order, Payee>();
-  // These two hold an account's id and a bank account's number.
+  // A look-up is named by the provider account's id and the bank account's number.
   const unanswerable = new Set<string>();
   const refusals = new Set<string>();
   const lookedUpAt = new Map<string, number>();
@@ -88,7 +89,10 @@ export function banks({ name }: Planning): Play {
       const dossier = dossierOf(made);
       if (!dossier) continue;
       const { transfer, payments, told } = dossier;
+      yield judged('sent despite its name check', holder !== 'payee');
+      yield judged('right name stopped', holder === 'payee' && !isOpen(transfer));
       for (const payment of payments) {
+        yield* [judged('another bank account paid'), judged('sent without a name check')];
         const at = providers.get(FIRST)?.payments.includes(payment) ? FIRST : FALLBACK;
         const [paid, asked] = [
           `${payment.data.bank} ${payment.account}`,

@@ -2,7 +2,8 @@
 import { toMajor } from '../../src/simulator/amounts.js';
 import { type Actor, Stall } from '../actor.js';
 import { type Books, membersOf } from '../audit/dossiers.js';
-import { breach, CLOCK_LAG_MS } from '../audit/evidence.js';
+import { CLOCK_LAG_MS } from '../audit/evidence.js';
+import { breach, judged } from '../audit/findings.js';
 import { everPaid } from '../audit/money.js';
 import type { Call } from '../client.js';
 import type { Order } from '../orders.js';
@@ -17,8 +18,17 @@ const PER_SECOND = 10;
 const LONG = 30;
 const SHORT = 12;
 const DECLINED_EVERY = 6;
+/** For one declined row of the batch that is killed. */
+const FORGED_RECEIPT = { forge: true, loseCallbacks: true, settleAfterMs: 0 };
 
-type View = { id: string; status: string; digest: string; counts: Record<string, number>; ended_at: string | null };
+type View = {
+  id: string;
+  status: string;
+  digest: string;
+  counts: Record<string, number>;
+  waiting_reason: string | null;
+  ended_at: string | null;
+};
 
 type Batch = {
   rows: Order[];
@@ -30,21 +40,44 @@ type Batch = {
   ended?: View;
 };
 
-async function call(actor: Actor, request: Call): Promise<View> {
-  const answer = await actor.stage.client.call<View>(request);
+async function call<Body = View>(actor: Actor, request: Call): Promise<Body> {
+  const answer = await actor.stage.client.call<Body>(request);
   if (!answer.ok) throw new Stall(`${request.path} was refused: ${answer.detail}`);
   return answer.body;
 }
 
 async function waitFor(actor: Actor, path: string, what: string, holds: (view: View) => unknown): Promise<View> {
   let view: View | undefined;
-  const look = async () => Boolean(holds((view = await call(actor, { path })))) && view;
+  async function look() {
+    view = await call<View>(actor, { path });
+    return Boolean(await holds(view)) && view;
+  }
   return actor.poll(`${path} to ${what}`, look).catch((error: unknown) => {
     throw error instanceof Stall ? new Stall(`${error.message} It was last ${JSON.stringify(view)}.`) : error;
   });
 }
 
-const end = (actor: Actor, { path }: Batch) => waitFor(actor, path, 'end', ({ ended_at }) => ended_at);
+/**
+ * A forged receipt keeps a declined row open, with a case, if the true callback is lost or comes first. The batch then
+ * waits for operators, who find in the provider's record that the row failed.
+ */
+async function failDeniedRows(actor: Actor, { path }: Batch): Promise<void> {
+  const { book, operators } = actor.stage;
+  const provider = actor.provider(ACCOUNT);
+  type Row = { reference: string; status: string; transfer_id: string };
+  for (const row of (await call<{ data: Row[] }>(actor, { path: `${path}/rows?limit=${LONG}` })).data) {
+    const order = book.withKey(row.reference);
+    const payment = order && provider.paymentFor(order);
+    if (row.status !== 'pending' || !payment || !provider.deniesForgedReceipt(payment)) continue;
+    await operators.tryToDecide(row.transfer_id, { action: 'failed', fields: { confirmed: 'on' } }, actor.random);
+  }
+}
+
+const end = (actor: Actor, batch: Batch) =>
+  waitFor(actor, batch.path, 'end', async ({ ended_at, waiting_reason }) => {
+    if (waiting_reason === 'needs_review') await failDeniedRows(actor, batch);
+    return ended_at;
+  });
 
 /** Asks twice at once, as an app that retries may. It can come too late, and says whether it was taken. */
 async function steer({ stage }: Actor, { path }: Batch, action: string): Promise<boolean> {
@@ -67,7 +100,7 @@ function noteUnsent(actor: Actor, { rows, unsent }: Batch): void {
 async function killAll({ stage: { cluster, blows, faults } }: Actor): Promise<void> {
   const what = 'every instance killed (SIGKILL)';
   faults.count(what);
-  blows.push({ what, at: Date.now() });
+  blows.push({ what, at: Date.now(), kind: 'kill' });
   await Promise.all(cluster.instances.map((instance) => instance.end('SIGKILL')));
   await Promise.all(cluster.instances.map((instance) => instance.start()));
 }
@@ -80,11 +113,13 @@ async function retryToTheEnd(actor: Actor, batch: Batch): Promise<void> {
   batch.ended = await end(actor, batch);
 }
 
-function* checkBatch({ rows, path, stops, ended }: Batch, { familyOf }: Books) {
+function* checkBatch({ rows, path, stops, unsent, ended }: Batch, { familyOf }: Books) {
+  if (stops.some(({ from }) => from < Infinity)) yield judged('row sent from a stopped batch', unsent.length);
   let paidRows = 0;
   for (const family of rows.flatMap((row) => familyOf(row) ?? [])) {
     const [paid, id] = [everPaid(family).length, family.root?.transfer.id];
     paidRows += Math.min(paid, 1);
+    yield* [judged('row paid twice', paid > 0), judged('row never paid', ended?.status === 'completed')];
     if (paid > 1) yield breach('row paid twice', `${family.order.key} of ${path} has ${paid} payments.`, id);
     if (paid === 0 && ended?.status === 'completed')
       yield breach('row never paid', `${family.order.key} of ${path}.`, id);
@@ -94,6 +129,7 @@ function* checkBatch({ rows, path, stops, ended }: Batch, { familyOf }: Books) {
         yield breach('row sent from a stopped batch', `${path} was paused or cancelled.`, transfer.id);
     }
   }
+  yield judged("a batch's counts differ", ended !== undefined);
   if (ended && (ended.counts.succeeded ?? 0) !== paidRows)
     yield breach(
       "a batch's counts differ",
@@ -109,7 +145,8 @@ export function batches({ name }: Planning): Play {
   /** Uploads and starts a batch, each twice at once, and returns when its first rows have reached the provider. */
   async function underWay(actor: Actor, length: number): Promise<Batch> {
     const rows = Array.from({ length }, (_, index) => {
-      const script = index % DECLINED_EVERY === 0 ? scripted({ outcome: 'decline' }) : writeScript(actor.random, flow);
+      const declined = scripted({ outcome: 'decline', ...(index === 0 && length === LONG && FORGED_RECEIPT) });
+      const script = index % DECLINED_EVERY === 0 ? declined : writeScript(actor.random, flow);
       return actor.order(ACCOUNT, withOwnPhone(flow), { script, inBatch: true });
     });
     for (const row of rows) actor.stage.book.placed.add(row);
@@ -158,6 +195,7 @@ export function batches({ name }: Planning): Play {
 
   return {
     accounts: { [ACCOUNT]: account },
+    prepare: ({ stage }) => stage.operators.signIn(),
     scenes: [
       { name: 'every instance is killed midway, and the failures are retried', act: killed },
       { name: 'paused, retried, resumed and retried again', times: 1, act: paused },
@@ -167,7 +205,17 @@ export function batches({ name }: Planning): Play {
       *check(books) {
         for (const batch of all) yield* checkBatch(batch, books);
       },
-      count: ({ families }) => ({
+      waivers: [
+        {
+          why: 'a declined row was not retried, as a forged receipt had given it a case',
+          rules: ['row never paid'],
+          applies: (_, dossier) =>
+            dossier?.cases.includes('disagreement') === true &&
+            dossier.payments.some((payment) => dossier.provider.deniesForgedReceipt(payment)),
+        },
+      ],
+      count: ({ families, dossiersOf }) => ({
+        'rows that operators had to decide': dossiersOf(name).filter(({ decisions }) => decisions.length > 0),
         'rows that were unsent at a kill, pause or cancel': all.flatMap(({ unsent }) => unsent),
         'rows that were tried again': families.filter(
           ({ order, earlierTries }) => order.play === name && earlierTries.length > 0,

@@ -2,7 +2,8 @@
 import { toMajor } from '../../src/simulator/amounts.js';
 import type { Actor } from '../actor.js';
 import type { Books } from '../audit/dossiers.js';
-import { breach, isUnpaid, total } from '../audit/evidence.js';
+import { isUnpaid, sumOf } from '../audit/evidence.js';
+import { breach, judged } from '../audit/findings.js';
 import { everPaid } from '../audit/money.js';
 import type { Order } from '../orders.js';
 import { writeScript } from '../scripts.js';
@@ -14,8 +15,6 @@ const ACCOUNT = 'capped';
 /** No other play uses it, so the caps are this play's alone. */
 const CURRENCY = 'TZS';
 const [PAYOUTS, TOO_LARGE, FIT_IN_A_DAY, IN_FIRST_WAVE] = [24, 3, 10, 18];
-
-const sumOf = (some: { amount: bigint }[]) => total(some.map(({ amount }) => amount));
 
 export function caps({ name, book, random }: Planning): Play {
   const account = inYaml('TZ', [CURRENCY]);
@@ -37,14 +36,22 @@ export function caps({ name, book, random }: Planning): Play {
 
   function* check({ dossiersOf }: Books) {
     const admitted = dossiersOf(name);
+    yield judged(
+      'cap on one payout passed',
+      orders.filter((one) => book.placed.has(one) && one.amount > perTransfer).length,
+    );
     for (const { transfer } of admitted.filter(({ transfer: { amount } }) => amount > perTransfer)) {
-      yield breach('cap passed', `One payout may be ${toMajor(perTransfer)}.`, transfer.id);
+      yield breach('cap on one payout passed', `One payout may be ${toMajor(perTransfer)}.`, transfer.id);
     }
     const counted = admitted.filter((dossier) => !isUnpaid(dossier.transfer) || everPaid(dossier).length > 0);
     const transfers = counted.map(({ transfer }) => transfer);
     for (const [day, ofDay] of groupBy(transfers, ({ created_at }) => created_at.toISOString().slice(0, 10))) {
+      yield judged('daily cap passed');
       if (sumOf(ofDay) <= perDay) continue;
-      yield breach('cap passed', `${toMajor(sumOf(ofDay))} went out on ${day}, and the cap is ${toMajor(perDay)}.`);
+      yield breach(
+        'daily cap passed',
+        `${toMajor(sumOf(ofDay))} went out on ${day}, and the cap is ${toMajor(perDay)}.`,
+      );
     }
   }
 

@@ -1,5 +1,5 @@
 /** One instance's clock is three hours wrong, and jumps between fast and slow. The machine's clock is left alone. */
-import { breach } from '../audit/evidence.js';
+import { breach, judged } from '../audit/findings.js';
 import type { Instance } from '../instance.js';
 import type { Play } from './play.js';
 
@@ -34,6 +34,7 @@ export function clockSkew(): Play {
           ),
           ...[...inbox.events.values()].map(({ data, timestamp }) => ({ id: data.id, time: new Date(timestamp) })),
         ];
+        yield judged("an instance's own clock was used", times.length);
         for (const { id, time } of times.filter((one) => isOutsideRun(+one.time))) {
           yield breach("an instance's own clock was used", `It has the time ${time.toISOString()}.`, id);
         }

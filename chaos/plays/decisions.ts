@@ -2,7 +2,8 @@
 import { toMajor } from '../../src/simulator/amounts.js';
 import type { Actor } from '../actor.js';
 import type { Books } from '../audit/dossiers.js';
-import { breach, isOpen, total } from '../audit/evidence.js';
+import { isOpen, sumOf } from '../audit/evidence.js';
+import { breach, judged } from '../audit/findings.js';
 import type { Told } from '../client.js';
 import type { Ruling } from '../operators.js';
 import type { Order } from '../orders.js';
@@ -36,6 +37,7 @@ async function reverseUnreported(actor: Actor, order: Order): Promise<void> {
 function* check({ stored }: Books) {
   const seen = new Set<string>();
   for (const { transfer_id, action, proposed_by, ended_by } of stored.decisions) {
+    yield* [judged('decided by one operator'), judged('decision applied twice')];
     if (proposed_by === ended_by) yield breach('decided by one operator', `${ended_by}: ${action}.`, transfer_id);
     if (seen.has(`${transfer_id} ${action}`)) yield breach('decision applied twice', action, transfer_id);
     seen.add(`${transfer_id} ${action}`);
@@ -80,7 +82,7 @@ export function decisions(): Play {
           rules: ['wrong amount accepted'],
           applies: (_, dossier) =>
             dossier?.decisions.some(({ action }) => action === 'paid') === true &&
-            dossier.transfer.settled === total(dossier.payments.map(({ amount }) => amount)),
+            dossier.transfer.settled === sumOf(dossier.payments),
         },
       ],
       count: ({ stored }) => ({ 'decisions that were applied, in all plays': stored.decisions }),

@@ -3,7 +3,7 @@ import { simulators } from '../../providers/simulators.js';
 import type { Flow, Mills, Protocol, Traits } from '../../src/simulator/index.js';
 import type { Actor } from '../actor.js';
 import { metFault } from '../audit/dossiers.js';
-import { breach } from '../audit/evidence.js';
+import { breach, judged } from '../audit/findings.js';
 import type { Intent, Order } from '../orders.js';
 import type { Random } from '../random.js';
 import { outcomeFaults, writeScript } from '../scripts.js';
@@ -114,6 +114,7 @@ export function flows(planning: Planning): Play {
         yield* checkPulled(books);
         const own = books.dossiersOf(name);
         const faulted = own.filter(metFault).length;
+        yield judged('too few faults');
         if (faulted * 3 < own.length) yield breach('too few faults', `Only ${faulted} of ${own.length} met one.`);
       },
       count: ({ dossiersOf }) => ({

@@ -3,7 +3,7 @@ import type { Exchange } from '../../src/simulator/index.js';
 import type { MadeUpReply } from '../../src/simulator/simulator.js';
 import type { Actor } from '../actor.js';
 import type { Dossier } from '../audit/dossiers.js';
-import { wasStruck } from '../audit/people.js';
+import { wasStruck } from '../audit/blows.js';
 import type { Intent, Order } from '../orders.js';
 import type { Provider } from '../provider.js';
 import { scripted } from '../scripts.js';
@@ -87,7 +87,7 @@ export function foreignPayments(): Play {
       ],
       waivers: [
         {
-          // Nothing tells it from our own, once the answer to the first send is gone.
+          // Once the answer to the first send is lost, nothing shows that the payment is not our own.
           why: 'a payment with our key, payee and amount was adopted after a disruption hit our send',
           rules: ['credited without money', 'books differ from the provider'],
           applies: (_, dossier, books) =>

@@ -2,7 +2,8 @@
 import { moved } from '../../src/simulator/float.js';
 import type { Payment } from '../../src/simulator/index.js';
 import type { Books, Dossier } from '../audit/dossiers.js';
-import { breach, CLOCK_LAG_MS, isOpen, isUnpaid, lag } from '../audit/evidence.js';
+import { CLOCK_LAG_MS, isOpen, isUnpaid } from '../audit/evidence.js';
+import { breach, judged, lag } from '../audit/findings.js';
 import { everPaid } from '../audit/money.js';
 import type { Excuse, Rules } from '../audit/rules.js';
 import type { Order } from '../orders.js';
@@ -11,7 +12,8 @@ import { courseOf } from '../provider.js';
 /** A collection, and the payouts that the app has asked it to fund. */
 export type Remittance = { collection: Order; payouts: Order[] };
 
-type Records = { order: Order; collection: Dossier; payouts: Dossier[]; refunds: Dossier[] };
+/** What came of a remittance. `payoutsAsked` includes the payouts that were refused. */
+type Records = { order: Order; collection: Dossier; payouts: Dossier[]; payoutsAsked: number; refunds: Dossier[] };
 
 const hasMoney = ({ payments }: Dossier): boolean => payments.some((payment) => moved(payment) > 0n);
 const wasPaidLate = (dossier: Dossier): boolean =>
@@ -25,7 +27,7 @@ function recordsOf({ collection: order, payouts }: Remittance, books: Books): Re
   const family = books.familyOf(order);
   if (!family?.root) return [];
   const funded = payouts.flatMap((payout) => books.dossierOf(payout) ?? []);
-  return [{ order, collection: family.root, payouts: funded, refunds: family.refunds }];
+  return [{ order, collection: family.root, payouts: funded, payoutsAsked: payouts.length, refunds: family.refunds }];
 }
 
 function* checkMoneyCameFirst({ collection, payouts }: Records) {
@@ -34,6 +36,7 @@ function* checkMoneyCameFirst({ collection, payouts }: Records) {
   const lostAt = collection.events.find(({ data }) => data.status === 'reversed')?.heardAt ?? Infinity;
   for (const { transfer, payments } of payouts) {
     const { sends } = transfer;
+    yield* [judged('sent before its money came'), judged('sent after its money went back', lostAt < Infinity)];
     if (payments.some(({ createdAt }) => +createdAt < cameAt) || sends.some((at) => +at + CLOCK_LAG_MS < cameAt))
       yield breach('sent before its money came', `It is funded by ${collection.transfer.id}.`, transfer.id);
     if (sends.some((at) => +at > lostAt))
@@ -46,6 +49,8 @@ function* checkOneAtATime(records: Records) {
   const payments = claimsOf(records).flatMap((claim) => claim.payments.map((payment) => ({ payment, claim })));
   const stoodInTheWayOf = (later: Payment, earlier: Payment) =>
     earlier.createdAt <= later.createdAt && (courseOf(earlier).failedAt ?? Infinity) > +later.createdAt;
+  yield judged('both paid and refunded', records.payouts.length > 0 && records.refunds.length > 0);
+  yield judged('one collection, two payouts', records.payoutsAsked > 1);
   for (const { payment, claim } of payments) {
     const rival = payments.find((other) => other.claim !== claim && stoodInTheWayOf(payment, other.payment));
     if (!rival || (payment.parent && rival.payment.parent)) continue;
@@ -54,11 +59,12 @@ function* checkOneAtATime(records: Records) {
   }
 }
 
-/** What the app has heard is committed, so every send that is decided later must have known of it. */
+/** An event is committed before the app hears it. So the gateway knew of the payment at any send after that. */
 function* checkNoneAfterTheNews(records: Records) {
   for (const payout of records.payouts.filter(hasMoney)) {
     const knownAt = payout.events.find(({ data }) => data.status === 'succeeded')?.heardAt ?? Infinity;
     for (const { transfer } of claimsOf(records).filter((claim) => claim !== payout)) {
+      yield judged('sent after its rival was known to be paid');
       if (!transfer.sends.some((at) => +at > knownAt)) continue;
       yield breach('sent after its rival was known to be paid', `That is ${payout.transfer.id}.`, transfer.id);
     }
@@ -73,11 +79,12 @@ function* checkRefundOwed({ order, collection, payouts, refunds }: Records) {
     !isOpen(collection.transfer) &&
     payouts.length > 0 &&
     payouts.every(hasFailed);
+  yield judged('refund never started', isOwed === true);
   if (isOwed && refunds.length === 0)
     yield lag('refund never started', 'Its payout failed, with refund_on_failure.', collection.transfer.id);
 }
 
-/** A payout has gone, and its money has gone another way too. */
+/** Whether a payout has gone out although its collection's money was also charged back, refunded or paid out again. */
 function isShort(records: Records): boolean {
   const gone = records.payouts.filter(mayHaveGone);
   if (gone.length === 0) return false;
@@ -87,15 +94,16 @@ function isShort(records: Records): boolean {
 }
 
 export function fundingRules(remittances: Remittance[]): Rules {
-  const compiled = new WeakMap<Books, Records[]>();
-  const all = (books: Books): Records[] => {
-    if (!compiled.has(books))
-      compiled.set(
-        books,
-        remittances.flatMap((one) => recordsOf(one, books)),
-      );
-    return compiled.get(books) ?? [];
-  };
+  const indexes = new WeakMap<Books, Map<Dossier, Records>>();
+  const all = (books: Books): Records[] => remittances.flatMap((one) => recordsOf(one, books));
+  /** Each excuse is tried on every transfer of the run, so this is made once for an audit. */
+  function byMember(books: Books): Map<Dossier, Records> {
+    const entriesOf = (records: Records) =>
+      [records.collection, ...claimsOf(records)].map((one) => [one, records] as const);
+    const index = indexes.get(books) ?? new Map(all(books).flatMap(entriesOf));
+    indexes.set(books, index);
+    return index;
+  }
   const excuse = (
     why: string,
     kind: string | undefined,
@@ -104,7 +112,7 @@ export function fundingRules(remittances: Remittance[]): Rules {
     why,
     ...(kind && { kind }),
     applies(dossier, books) {
-      const records = all(books).find((one) => one.collection === dossier || claimsOf(one).includes(dossier));
+      const records = byMember(books).get(dossier);
       return records !== undefined && applies(dossier, records);
     },
   });

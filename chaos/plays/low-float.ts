@@ -3,9 +3,9 @@ import { toMajor } from '../../src/simulator/amounts.js';
 import { AMPLE } from '../../src/simulator/float.js';
 import type { Actor } from '../actor.js';
 import type { Books, Dossier } from '../audit/dossiers.js';
-import { breach, total } from '../audit/evidence.js';
+import { sumOf } from '../audit/evidence.js';
+import { breach, judged } from '../audit/findings.js';
 import type { Told } from '../client.js';
-import type { Order } from '../orders.js';
 import { flowOf, inYaml, withRequest } from './accounts.js';
 import type { Planning, Play } from './play.js';
 
@@ -15,7 +15,6 @@ const [QUEUE, COVERED_BY_TOP_UP] = [20, 6];
 
 const foundNoFloat = (told: Told | undefined) => told?.failure?.code === 'provider_float_low';
 const wasHeld = ({ told }: Dossier) => told.some(({ waiting_reason }) => waiting_reason === 'provider_float_low');
-const sumOf = (orders: Order[]) => total(orders.map(({ amount }) => amount));
 
 function record(actor: Actor, kind: string, amount: bigint, reference: string): Promise<unknown> {
   const entry = { account: ACCOUNT, currency: DRY, kind, amount: toMajor(amount), reference };
@@ -59,11 +58,13 @@ export function lowFloat({ name }: Planning): Play {
 
   function* check({ dossiersOf }: Books) {
     const held = dossiersOf(name).filter(wasHeld);
+    yield judged('funded wallet held', dossiersOf(name).filter(({ transfer }) => transfer.currency === FUNDED).length);
     for (const { transfer } of held.filter(({ transfer: { currency } }) => currency === FUNDED)) {
       yield breach('funded wallet held', `Only the ${DRY} wallet was empty.`, transfer.id);
     }
     // Probes fail by design, and in so short a queue they are a large share.
     const failed = held.filter(({ told }) => told.some(foundNoFloat)).length;
+    yield judged('queue let go at once', held.length);
     if (failed > QUEUE / 2) yield breach('queue let go at once', `${failed} of ${held.length} held payouts failed.`);
   }
 

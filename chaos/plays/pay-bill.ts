@@ -5,7 +5,8 @@ import { moved } from '../../src/simulator/bank.js';
 import type { Behaviour } from '../../src/simulator/behaviour.js';
 import type { Actor } from '../actor.js';
 import type { Books, Dossier } from '../audit/dossiers.js';
-import { breach, isOpen, lag, total } from '../audit/evidence.js';
+import { isOpen, total } from '../audit/evidence.js';
+import { breach, judged, lag } from '../audit/findings.js';
 import type { Rules } from '../audit/rules.js';
 import { APP_ID } from '../client.js';
 import type { Order } from '../orders.js';
@@ -17,36 +18,41 @@ const ACCOUNT = 'pay-bill';
 const EQUAL_PUSHES = 12;
 
 const isIncoming = ({ transfer, intent }: Dossier) => transfer.account_id === ACCOUNT && !intent;
+const isOfPush = ({ payments }: Dossier) => payments.some(({ outside }) => !outside);
 const paidByCustomers = ({ providers }: Books) =>
   providers.get(ACCOUNT)?.payments.filter((payment) => payment.outside && moved(payment) > 0n) ?? [];
 
-function* check(books: Books) {
+/** `confirmedPushes` counts the confirmations without our reference that the gateway took. */
+function* check(books: Books, confirmedPushes: number) {
   const incoming = books.unordered.filter(isIncoming);
-  for (const { transfer, payments } of incoming.filter(({ transfer: { settled } }) => settled > 0n)) {
+  yield judged('push credited twice', confirmedPushes);
+  for (const dossier of incoming.filter(({ transfer }) => transfer.settled > 0n)) {
+    const { transfer, payments } = dossier;
+    yield judged('pay bill credit without money');
     const booked = `${toMajor(transfer.settled)} is booked under ${transfer.receipt}`;
-    if (payments.some(({ outside }) => !outside)) {
-      yield breach('credited twice', `${booked}, which is the money of an STK push.`, transfer.id);
+    if (isOfPush(dossier)) {
+      yield breach('push credited twice', `${booked}, which is the money of an STK push.`, transfer.id);
     } else if (transfer.settled !== total(payments.map(moved))) {
-      yield breach('credited without money', `${booked}, which the provider does not bear out.`, transfer.id);
+      yield breach('pay bill credit without money', `${booked}, which the provider does not bear out.`, transfer.id);
     }
   }
   for (const { receipt } of paidByCustomers(books)) {
     const own = incoming.filter(({ transfer }) => transfer.receipt === receipt);
     const booked = own.filter(({ transfer }) => transfer.settled > 0n);
     const about = [`The receipt is ${receipt}.`, own[0]?.transfer.id, receipt] as const;
-    if (booked.length > 1) yield breach('credited twice', ...about);
+    yield* [judged('pay bill payment credited twice'), judged('pay bill payment not booked')];
+    if (booked.length > 1) yield breach('pay bill payment credited twice', ...about);
     if (booked.length === 0) yield lag('pay bill payment not booked', ...about);
   }
 }
 
 const rules: Rules = {
-  check,
   expects: isIncoming,
   excuses: [
     {
       why: 'a pay bill confirmation without our reference may be the money of an STK push',
       kind: 'unclaimed_payment',
-      applies: (one) => isIncoming(one) && isOpen(one.transfer) && one.payments.some(({ outside }) => !outside),
+      applies: (one) => isIncoming(one) && isOpen(one.transfer) && isOfPush(one),
     },
     {
       why: 'a forged pay bill confirmation names a receipt that the provider denies',
@@ -69,6 +75,7 @@ const rules: Rules = {
     {
       why: 'a pay bill payment whose only confirmation was lost',
       applies: (payment, books) =>
+        payment.outside === true &&
         paidByCustomers(books).includes(payment) &&
         !books.providers.get(ACCOUNT)?.lastCallbackArrived(payment) &&
         books.unordered.every(({ transfer }) => transfer.receipt !== payment.receipt),
@@ -82,6 +89,7 @@ const rules: Rules = {
 export function payBill(): Play {
   const account = coded('mpesa', { file: { incoming_app: APP_ID } });
   const push = flowOf(account, 'collection');
+  let confirmedPushes = 0;
 
   const customer = (name: string, times: number, behaviour: Behaviour): Scene => ({
     name,
@@ -107,6 +115,7 @@ export function payBill(): Play {
       'a confirmation to be taken',
       async () => (await provider.courier.deliver(confirmation)).status === 200,
     );
+    confirmedPushes += 1;
   }
 
   async function equalPushes(actor: Actor): Promise<void> {
@@ -140,6 +149,6 @@ export function payBill(): Play {
         act: equalPushes,
       },
     ],
-    rules,
+    rules: { ...rules, check: (books) => check(books, confirmedPushes) },
   };
 }

@@ -4,7 +4,8 @@
  */
 import { mpesaProtocol } from '../../providers/mpesa/simulator.js';
 import type { Books, Dossier } from '../audit/dossiers.js';
-import { breach, isOpen, type Violation } from '../audit/evidence.js';
+import { isOpen } from '../audit/evidence.js';
+import { breach, type Finding, judged } from '../audit/findings.js';
 import type { Rules } from '../audit/rules.js';
 import { APP_ID } from '../client.js';
 import { courseOf } from '../provider.js';
@@ -26,9 +27,11 @@ export const wasSettledByPull = ({ transfer, payments }: Dossier): boolean =>
   transfer.status === 'succeeded' &&
   payments.some((payment) => courseOf(payment).replyLost && payment.behaviour.loseCallbacks);
 
-export function* checkPulled({ unordered }: Books): Generator<Violation> {
+export function* checkPulled({ unordered }: Books): Generator<Finding> {
   for (const { transfer } of unordered.filter(isPulledRow)) {
-    if (transfer.settled > 0n) yield breach('credited twice', `${transfer.receipt} is an STK push's.`, transfer.id);
+    yield judged('pulled push credited twice');
+    if (transfer.settled > 0n)
+      yield breach('pulled push credited twice', `${transfer.receipt} is an STK push's.`, transfer.id);
   }
 }
 

@@ -1,6 +1,6 @@
 /** A burst of payouts at an account with limits, whose provider also answers 429 for a while. */
 import type { Actor } from '../actor.js';
-import { breach } from '../audit/evidence.js';
+import { breach, judged } from '../audit/findings.js';
 import { writeScript } from '../scripts.js';
 import { flowOf, inYaml } from './accounts.js';
 import type { Planning, Play } from './play.js';
@@ -39,6 +39,7 @@ export function rateLimits({ name }: Planning): Play {
     rules: {
       *check() {
         const excess = samples.find(({ seconds, calls }) => calls > PER_SECOND * (seconds + 1));
+        yield judged('rate limit passed', samples.length);
         if (excess) yield breach('rate limit passed', `${ACCOUNT} got ${excess.calls} calls in ${excess.seconds} s.`);
       },
       count: ({ dossiersOf }) => ({

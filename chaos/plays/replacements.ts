@@ -1,7 +1,8 @@
 /** The app pays again under the same reference after a failure, and the first payout may yet be paid. */
 import type { Actor } from '../actor.js';
 import type { Books, Dossier } from '../audit/dossiers.js';
-import { breach, isOpen } from '../audit/evidence.js';
+import { isOpen } from '../audit/evidence.js';
+import { breach, judged } from '../audit/findings.js';
 import { everPaid } from '../audit/money.js';
 import type { Order } from '../orders.js';
 import type { Interceptor } from '../provider.js';
@@ -21,15 +22,16 @@ function namesakeOf({ intent }: Dossier, { book, dossierOf }: Books): Dossier | 
 const riskKnownAt = ({ events }: Dossier): number | undefined =>
   events.find(({ data }) => data.status === 'succeeded' || data.failure?.certainty === 'unconfirmed')?.heardAt;
 
-/** What the app has heard is committed, so every send that is decided later must have known of it. */
+/** An event is committed before the app hears it. So the gateway knew of the risk at any send after that. */
 function* checkReplacement(replacement: Dossier, first: Dossier) {
   const { transfer, payments, decisions } = replacement;
   const knownAt = riskKnownAt(first) ?? Infinity;
   const releasedAt = decisions.find(({ action }) => action === 'release')?.ended_at.getTime() ?? Infinity;
   // The decision's time is taken a moment after the release that it records.
   const risky = transfer.sends.find((sent) => +sent > knownAt && +sent < releasedAt - 1000);
-  if (!risky || payments.length === 0) return;
   const rule = everPaid(first).length > 0 ? 'reference paid twice' : 'sent while its namesake was in doubt';
+  yield judged(rule, knownAt < Infinity);
+  if (!risky || payments.length === 0) return;
   yield breach(rule, `It was sent at ${risky.toISOString()}, after the news of ${first.transfer.id}.`, transfer.id);
 }
 

@@ -27,7 +27,7 @@ export function takenCallbacks(providers: Map<string, Provider>): Set<string> {
 }
 
 const isOf = (play: string, dossier: Dossier | undefined, { dossiersOf }: Books): boolean =>
-  dossiersOf(play).some((own) => own === dossier);
+  dossier !== undefined && dossiersOf(play).includes(dossier);
 
 export const restoreRules = (play: string, lost: LostTime): Rules => ({
   excuses: [

@@ -115,7 +115,7 @@ export function restore({ name }: Planning): Play {
     let [backupAt, kept] = [new Date(), new Set<string>()];
     const memory = await loseTime(actor, lanes, ids, async () => {
       [backupAt, kept] = [new Date(), takenCallbacks(providers)];
-      await cluster.postgresCommand('pg_dump', ['--format=custom', '--file', file]);
+      await cluster.postgresCommand('pg_dump', ['--format=custom', '--compress=0', '--file', file]);
     });
 
     await Promise.all(cluster.instances.map((instance) => instance.end('SIGKILL')));

@@ -2,7 +2,7 @@
 import { toMajor } from '../../src/simulator/amounts.js';
 import { CONDITIONS } from '../../src/simulator/simulator.js';
 import type { Actor } from '../actor.js';
-import { breach } from '../audit/evidence.js';
+import { breach, judged } from '../audit/findings.js';
 import { everPaid } from '../audit/money.js';
 import { outcomeFaults, writeScript } from '../scripts.js';
 import { coded, flowOf, inYaml } from './accounts.js';
@@ -52,6 +52,7 @@ export function routes({ name }: Planning): Play {
       *check({ dossiersOf }) {
         for (const dossier of dossiersOf(name)) {
           const { provider, transfer } = dossier;
+          yield judged('paid at another account', everPaid(dossier).length > 0);
           if (everPaid(dossier).every((payment) => provider.payments.includes(payment))) continue;
           yield breach('paid at another account', `It is booked at ${transfer.account_id}.`, transfer.id);
         }

@@ -18,9 +18,9 @@ export function silentConnections(): Play {
         async act(actor) {
           const { random, stage } = actor;
           stage.faults.count(WHAT);
-          stage.blows.push({ what: WHAT, at: Date.now() });
+          stage.blows.push({ what: WHAT, at: Date.now(), kind: 'silence', instance: stage.cluster.instances[0] });
           proxy?.silence({ newToo: random.percent(50) });
-          // Until then the server keeps whatever locks they hold.
+          // During this pause the server keeps whatever locks those connections hold.
           await actor.pause(random.between(1000, 3000));
           proxy?.restore();
         },
