@@ -19,7 +19,7 @@ const OPTIONAL_KEYS = `
 # allowed_sources: [192.0.2.0/24] # callbacks from any other address are refused
 `;
 
-/** Secrets are read from files, which a reload reads again. A running process cannot be given a new variable. */
+/** Secrets go in files and not in environment variables, because a reload can read a file again. */
 function linesFor(schema: Schema, path: string[], needed: boolean, secretFiles: string[]): string[] {
   const indent = '  '.repeat(path.length);
   return Object.entries((schema.properties ?? {}) as Record<string, Schema>).flatMap(([name, setting]) => {

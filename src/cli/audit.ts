@@ -1,11 +1,13 @@
 import { type Command, Option } from 'commander';
 import { type AuditFilter, auditCsv, exportAudit } from '../cases/audit-search.js';
 import { DAY } from '../domain/time.js';
-import { COMMAND_LINE, type ConfigOptions, printStream, timeArgument, withConfig, withGateway } from './shared.js';
+import { COMMAND_LINE, withGateway } from './gateway.js';
+import { type ConfigOptions, timeArgument, withConfig } from './options.js';
+import { printStream } from './output.js';
 
 type Options = ConfigOptions & Omit<AuditFilter, 'before'> & { to?: Date; format: 'csv' | 'jsonl' };
 
-/** A date stands for the whole of that day. */
+/** A date without a time includes that whole day. */
 const endArgument = (text: string): Date => new Date(+timeArgument(text) + (text.includes('T') ? 0 : DAY));
 
 async function* linesOf(entries: AsyncIterable<object>): AsyncGenerator<string> {
@@ -18,13 +20,13 @@ const print = (options: Options) =>
     await printStream(options.format === 'csv' ? auditCsv(entries) : linesOf(entries));
   });
 
-export function auditCommands(program: Command): void {
+export function addCommands(program: Command): void {
   withConfig(program.command('audit').description('work with the audit log').command('export'))
     .description('print the entries, oldest first; `momogate verify` checks that none was altered')
-    .option('--actor <text>', 'only by someone whose name has this in it')
+    .option('--actor <text>', 'only entries whose actor contains this text')
     .option('--action <action>', 'only this action, such as approved or configured')
     .option('--transfer <id>', 'only about this transfer')
-    .option('--text <text>', 'only with this in the detail')
+    .option('--text <text>', 'only entries whose detail contains this text')
     .option('--from <time>', 'the first day (UTC), or an instant', timeArgument)
     .option('--to <time>', 'the last day (UTC), or the instant at which to stop', endArgument)
     .addOption(

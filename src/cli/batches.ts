@@ -9,27 +9,19 @@ import { listRows, viewOf } from '../batches/view.js';
 import { SECOND } from '../domain/time.js';
 import type { Gateway } from '../runtime/gateway.js';
 import { checked } from '../transfers/checked.js';
-import {
-  auditCommand,
-  COMMAND_LINE,
-  CommandError,
-  type ConfigOptions,
-  printStream,
-  printTable,
-  withConfig,
-  withGateway,
-} from './shared.js';
-
-type Options = ConfigOptions & { json?: boolean | undefined };
+import { CommandError } from './command-error.js';
+import { auditCommand, COMMAND_LINE, withGateway } from './gateway.js';
+import { type JsonOptions, withConfig } from './options.js';
+import { printJson, printStream, printTable } from './output.js';
 
 const BY = { name: COMMAND_LINE };
 const LISTED = 50;
 
 const ACTIONS = {
-  pause: 'send no further row until it is resumed',
-  resume: 'let a paused batch go on',
-  cancel: 'end the rows that are unsent, for good',
-  retry: 'start again the rows that have certainly failed',
+  pause: 'stop sending rows until the batch is resumed',
+  resume: 'continue a paused batch',
+  cancel: 'cancel every row that has not been sent; this cannot be undone',
+  retry: 'retry the rows that have certainly failed',
 };
 
 async function printFindings({ database }: Gateway, batch: Batch): Promise<void> {
@@ -45,9 +37,9 @@ async function printFindings({ database }: Gateway, batch: Batch): Promise<void>
   if (next) console.log(`There are more: momogate batches problems ${batch.id}`);
 }
 
-async function print(gateway: Gateway, batch: Batch, { json }: Options): Promise<void> {
+async function print(gateway: Gateway, batch: Batch, { json }: JsonOptions): Promise<void> {
   const view = await viewOf(gateway.database, batch);
-  if (json) return console.log(JSON.stringify(view, null, 2));
+  if (json) return printJson(view);
   const counts = Object.entries(view.counts).flatMap(([status, count]) => (count > 0 ? `${count} ${status}` : []));
   const facts = {
     Status: `${view.status}${view.waiting_reason ? `, waiting: ${view.waiting_reason}` : ''}`,
@@ -64,7 +56,10 @@ async function print(gateway: Gateway, batch: Batch, { json }: Options): Promise
   if (!batch.started_at) await printFindings(gateway, batch);
 }
 
-const upload = (file: string, { config, json, app: appId, key, ...given }: Options & { app?: string; key?: string }) =>
+const upload = (
+  file: string,
+  { config, json, app: appId, key, ...given }: JsonOptions & { app?: string; key?: string },
+) =>
   withGateway({ config }, async (gateway) => {
     const apps = [...gateway.setup.apps.values()];
     const app = apps.find(({ id }) => (appId === undefined ? apps.length === 1 : id === appId));
@@ -83,11 +78,10 @@ const upload = (file: string, { config, json, app: appId, key, ...given }: Optio
     if (batch.status === 'invalid') process.exitCode = 1;
   });
 
-const list = ({ app, ...options }: Options & { app?: string }) =>
+const list = ({ app, ...options }: JsonOptions & { app?: string }) =>
   withGateway(options, async ({ database }) => {
     const { data } = await listBatches(database, { appId: app, limit: LISTED });
-    if (options.json)
-      return console.log(JSON.stringify(await Promise.all(data.map((batch) => viewOf(database, batch))), null, 2));
+    if (options.json) return printJson(await Promise.all(data.map((batch) => viewOf(database, batch))));
     if (data.length === 0) return console.log('There are no batches.');
     printTable(
       data.map((batch) => ({
@@ -112,10 +106,10 @@ function lineArgument(text: string): number {
   throw new InvalidArgumentError("Give a row's line in the file, such as 1200.");
 }
 
-export function batchesCommands(program: Command): void {
+export function addCommands(program: Command): void {
   const batches = program.command('batches').description('check, start and follow files of payouts');
   const command = (usage: string, about: string) => withConfig(batches.command(usage)).description(about);
-  /** A command about one batch, which it then shows. */
+  /** Adds a command that acts on one batch and then prints it. */
   const showing = <Own>(
     name: string,
     about: string,
@@ -123,7 +117,7 @@ export function batchesCommands(program: Command): void {
   ) =>
     command(`${name} <id>`, about)
       .option('--json', 'print JSON')
-      .action((id: string, options: Options & Own) =>
+      .action((id: string, options: JsonOptions & Own) =>
         withGateway(options, async (gateway) =>
           print(gateway, await act(gateway, await readBatch(gateway.database, id), options), options),
         ),
@@ -136,17 +130,17 @@ export function batchesCommands(program: Command): void {
   command('upload <file>', 'check a CSV file or a workbook, and send nothing; exit 1 if it has problems')
     .option('--app <id>', 'the app that pays, where there are several')
     .option('--reference <text>', 'a name for the batch')
-    .option('--currency <code>', 'for rows that state none')
-    .option('--country <code>', 'for rows that state none')
-    .option('--provider <id>', 'for rows that state none')
+    .option('--currency <code>', 'the default for rows that give none')
+    .option('--country <code>', 'the default for rows that give none')
+    .option('--provider <id>', 'the default for rows that give none')
     .option('--key <text>', 'an idempotency key, so that a script can be run again')
     .option('--json', 'print JSON')
     .action(upload);
-  command('list', `the latest ${LISTED}`)
+  command('list', `list the latest ${LISTED} batches`)
     .option('--app <id>', "only this app's")
     .option('--json', 'print JSON')
     .action(list);
-  showing<{ wait?: true }>('show', 'where it stands', (gateway, batch, { wait }) =>
+  showing<{ wait?: true }>('show', "show a batch's status, totals and problems", (gateway, batch, { wait }) =>
     wait ? untilEnded(gateway, batch) : batch,
   ).option('--wait', 'first wait until it has ended');
   showing<{ digest: string; acceptWarnings?: true }>(
@@ -154,17 +148,20 @@ export function batchesCommands(program: Command): void {
     "start it, or ask for approval above its app's threshold",
     (gateway, { id }, own) => startBatch(gateway, id, { digest: own.digest, accept_warnings: own.acceptWarnings }, BY),
   )
-    .requiredOption('--digest <digest>', 'that of the rows that you have looked at')
+    .requiredOption(
+      '--digest <digest>',
+      'the digest that upload or show printed, so that only the rows you checked are sent',
+    )
     .option('--accept-warnings', 'start it despite its warnings');
   for (const name of ['pause', 'resume', 'cancel', 'retry'] as const)
     showing(name, ACTIONS[name], (gateway, { id }) => BATCH_ACTIONS[name](gateway, id, BY));
   showing<{ fromRow: number }>(
     'trust',
-    'after a restore: let rows go out that were certainly never sent',
+    'after a restore: allow sending from a row on, if you are sure that those rows were never sent',
     (gateway, { id }, own) => trustRows(gateway, id, own.fromRow, BY),
-  ).requiredOption('--from-row <line>', 'the first of them', lineArgument);
+  ).requiredOption('--from-row <line>', 'the line in the file of the first such row', lineArgument);
   for (const [name, fileOf] of Object.entries(BATCH_FILES)) {
-    command(`${name} <id>`, `print the ${name} as CSV`).action((id: string, options: Options) =>
+    command(`${name} <id>`, `print the ${name} as CSV`).action((id: string, options: JsonOptions) =>
       withGateway(options, async (gateway) => {
         const batch = await readBatch(gateway.database, id);
         await auditCommand(gateway, 'exported', `The ${name} of ${id}.`);

@@ -1,6 +1,7 @@
 import type { Command } from 'commander';
 import { replayCallbacks } from '../callbacks/replay.js';
-import { auditCommand, type ConfigOptions, timeArgument, withConfig, withGateway } from './shared.js';
+import { auditCommand, withGateway } from './gateway.js';
+import { type ConfigOptions, timeArgument, withConfig } from './options.js';
 
 type Options = ConfigOptions & { provider?: string; from?: Date; to?: Date; dryRun?: boolean };
 
@@ -19,9 +20,9 @@ const replay = ({ provider, from, to, dryRun = false, ...options }: Options) =>
     console.log(`${tally || 'No stored callbacks match'}.${dryRun ? ' This was a dry run, and nothing changed.' : ''}`);
   });
 
-export function callbacksCommands(program: Command): void {
+export function addCommands(program: Command): void {
   withConfig(program.command('callbacks').description('work with stored callbacks').command('replay'))
-    .description('read stored callbacks again, after a mapping was fixed; nothing is credited twice')
+    .description('process stored callbacks again, such as after fixing a mapping; nothing is credited twice')
     .option('--provider <id>', 'only this account')
     .option('--from <time>', 'received at or after', timeArgument)
     .option('--to <time>', 'received before', timeArgument)

@@ -3,8 +3,9 @@ import { type Case, CODE_OF_CASE, readCases } from '../cases/queue.js';
 import { whole } from '../config/values.js';
 import { CASE_KINDS } from '../domain/transfer/case-kinds.js';
 import type { Gateway } from '../runtime/gateway.js';
-import { checkAccount, type JsonOptions, printJson, withJson } from './looking-up.js';
-import { printTable, withGateway } from './shared.js';
+import { checkAccount, withGateway } from './gateway.js';
+import { type JsonOptions, withJson } from './options.js';
+import { printJson, printTable } from './output.js';
 
 type ListOptions = JsonOptions & { provider?: string; kind?: string; all?: boolean; after?: number; limit: number };
 
@@ -47,13 +48,13 @@ async function listCases(gateway: Gateway, options: ListOptions): Promise<void> 
   if (next) console.log(`There are more: add --after ${next}.`);
 }
 
-export function casesCommand(program: Command): void {
-  withJson(program.command('cases').description('what needs an operator').command('list'))
+export function addCommands(program: Command): void {
+  withJson(program.command('cases').description('list the cases that need an operator').command('list'))
     .description('list the open cases, oldest first')
     .option('--provider <id>', 'only this account')
     .addOption(new Option('--kind <kind>', 'only this kind').choices(Object.keys(CASE_KINDS)))
     .option('--all', 'include closed cases')
-    .option('--after <case>', 'go on after this case', wholeArgument(0, Number.MAX_SAFE_INTEGER))
+    .option('--after <case>', 'continue after this case id', wholeArgument(0, Number.MAX_SAFE_INTEGER))
     .option('--limit <count>', 'at most this many', wholeArgument(1, 100_000), 1000)
     .action((options: ListOptions) => withGateway(options, (gateway) => listCases(gateway, options)));
 }

@@ -3,7 +3,10 @@ import { existsSync, mkdirSync, readFileSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
 import type { Command } from 'commander';
 import { Setup } from '../runtime/setup.js';
-import { CommandError, type ConfigOptions, packageFile, readConfig, withConfig } from './shared.js';
+import { CommandError } from './command-error.js';
+import { readConfig } from './gateway.js';
+import { type ConfigOptions, withConfig } from './options.js';
+import { packageFile } from './package-file.js';
 
 function check(options: ConfigOptions): void {
   const { accounts, apps } = Setup.offline(readConfig(options));
@@ -30,12 +33,12 @@ function init(argument: string | undefined, options: Partial<ConfigOptions>): vo
   momogate serve --config ${directory}`);
 }
 
-export function configCommands(program: Command): void {
+export function addCommands(program: Command): void {
   program
     .command('init')
     .description('write a starter configuration')
     .argument('[dir]', 'the folder to write (default: config)')
-    .option('--config <dir>', 'the same, spelt as for the other commands')
+    .option('--config <dir>', 'the same as [dir]')
     .action(init);
   withConfig(program.command('config').description('work with the configuration').command('check'))
     .description('report every mistake, with its file, line and fix; exits 1 if there is one')

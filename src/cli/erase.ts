@@ -3,8 +3,10 @@ import { audit } from '../cases/audit.js';
 import type { Gateway } from '../runtime/gateway.js';
 import { type Erasure, erase } from '../upkeep/erasure.js';
 import type { Person } from '../upkeep/person.js';
-import { printJson, withJson } from './looking-up.js';
-import { auditCommand, COMMAND_LINE, CommandError, type ConfigOptions, withGateway } from './shared.js';
+import { CommandError } from './command-error.js';
+import { auditCommand, COMMAND_LINE, withGateway } from './gateway.js';
+import { type ConfigOptions, withJson } from './options.js';
+import { printJson } from './output.js';
 
 type Options = ConfigOptions & {
   phone?: string;
@@ -54,11 +56,11 @@ const auditOverride = (gateway: Gateway, reason: string) => (transferId: string)
     reason,
   });
 
-export function eraseCommand(program: Command): void {
+export function addCommands(program: Command): void {
   withJson(program.command('erase'))
     .description("remove a person's data for good, keeping amounts, ids and the protection against paying twice")
     .addOption(new Option('--phone <number>', 'a payer, recipient or sender').conflicts(['email', 'transfer']))
-    .option('--country <code>', 'reads a national spelling of --phone')
+    .option('--country <code>', 'the country of a --phone that has no country code')
     .addOption(new Option('--email <address>', 'a payer or recipient').conflicts('transfer'))
     .addOption(
       new Option('--bank-account <code:number>', 'a recipient, such as 058:0123456789').conflicts([
@@ -76,7 +78,7 @@ export function eraseCommand(program: Command): void {
         const { dryRun, overrideRetention: reason } = options;
         const overrideRetention = reason === undefined ? undefined : auditOverride(gateway, reason);
         const done = await erase(gateway, person, { dryRun, overrideRetention });
-        // The log cannot be erased, so it does not say whose.
+        // The audit log cannot be erased, so the entry must not name the person.
         if (!done.dry_run)
           await auditCommand(gateway, 'erased', `Personal data of ${done.transfers.length} transfer(s).`);
         return done;

@@ -2,8 +2,10 @@ import type { Command } from 'commander';
 import { redeliverEvent } from '../cases/interventions.js';
 import type { Gateway } from '../runtime/gateway.js';
 import { readTransfer } from '../store/read.js';
-import { type JsonOptions, printJson, withJson } from './looking-up.js';
-import { COMMAND_LINE, CommandError, withGateway } from './shared.js';
+import { CommandError } from './command-error.js';
+import { COMMAND_LINE, withGateway } from './gateway.js';
+import { type JsonOptions, withJson } from './options.js';
+import { printJson } from './output.js';
 
 async function redeliver(
   gateway: Gateway,
@@ -18,8 +20,9 @@ async function redeliver(
   );
   const unknown = ids.filter((id) => !events.some((event) => event.id === id || event.transfer_id === id));
   if (unknown.length > 0) throw new CommandError(`No event was found for ${unknown.join(', ')}, so none was queued.`);
-  const reader = events.find(({ app_id }) => !gateway.setup.apps.get(app_id)?.webhook);
-  if (reader) throw new CommandError(`The app ${reader.app_id} has no webhook. It reads ${reader.id} from the feed.`);
+  const unhooked = events.find(({ app_id }) => !gateway.setup.apps.get(app_id)?.webhook);
+  if (unhooked)
+    throw new CommandError(`The app ${unhooked.app_id} has no webhook. It reads ${unhooked.id} from the feed.`);
 
   for (const { id, transfer_id } of events) {
     const transfer = await readTransfer(gateway.database, transfer_id);
@@ -29,8 +32,10 @@ async function redeliver(
   console.log(`${events.length} event(s) queued. A running gateway sends each again, under its own id.`);
 }
 
-export function eventsCommand(program: Command): void {
-  withJson(program.command('events').description('what apps are told').command('redeliver [ids...]'))
+export function addCommands(program: Command): void {
+  withJson(
+    program.command('events').description('work with the events that apps receive').command('redeliver [ids...]'),
+  )
     .description("send events to the app again; a transfer's id stands for all its events")
     .option('--failed', 'every event whose delivery is failing or was given up')
     .action((ids: string[], options: JsonOptions) =>

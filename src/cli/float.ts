@@ -10,22 +10,22 @@ import { rollUp } from '../float/roll-up.js';
 import { csvOf } from '../statements/csv.js';
 import { readBounds } from '../statements/period.js';
 import { statementZoneOf } from '../statements/time-zone.js';
-import { checkAccount, type JsonOptions, printJson, withJson } from './looking-up.js';
-import { reporting, withPeriod } from './reports.js';
+import { CommandError } from './command-error.js';
+import { explain } from './explain.js';
+import { auditCommand, COMMAND_LINE, checkAccount, withGateway } from './gateway.js';
 import {
-  auditCommand,
-  COMMAND_LINE,
-  CommandError,
   type ConfigOptions,
-  printStream,
-  printTable,
+  type JsonOptions,
   timeArgument,
+  usageErrorsExitWith,
   withConfig,
-  withGateway,
-} from './shared.js';
-import { explainFailure } from './statements.js';
+  withJson,
+  withPeriod,
+} from './options.js';
+import { printable, printJson, printStream, printTable } from './output.js';
+import { reporting } from './reports.js';
 
-/** 1 means that the float does not tie, so nothing else may end with it. */
+/** Exit code 1 means that the float does not tie, so every other failure uses this one. */
 const CANNOT_TELL = 2;
 
 function show(options: JsonOptions & { provider?: string }): Promise<void> {
@@ -69,7 +69,7 @@ function printWallet(proof: WalletProof): void {
   console.log();
   printTable(names.map((name, index) => ({ [proof.wallet]: labelOf(name), '': figures[index]?.padStart(width) })));
   const note = proof.parts_at ? divergenceInWords(proof.wallet, proof.parts_at) : proof.unproved;
-  if (note) console.log(`\n${note.replace(/\p{Cc}/gu, ' ')}`);
+  if (note) console.log(`\n${printable(note)}`);
 }
 
 function printProof(account: string, { ties, from, to, wallets }: Proof): void {
@@ -94,8 +94,8 @@ async function proof(options: JsonOptions & { provider: string; from: string; to
     else printProof(provider, result);
     process.exitCode = result.ties === null ? CANNOT_TELL : Number(!result.ties);
   }).catch((error: unknown) => {
-    if (json) printJson({ error: explainFailure(error) });
-    throw new CommandError(explainFailure(error), CANNOT_TELL);
+    if (json) printJson({ error: explain(error) });
+    throw new CommandError(explain(error), CANNOT_TELL);
   });
 }
 
@@ -106,11 +106,13 @@ const journal = reporting(async (gateway, filter) => {
   await printStream(csvOf(JOURNAL_COLUMNS, rows));
 });
 
-export function floatCommands(program: Command): void {
-  const float = program.command('float').description('the money that you hold at providers');
+export function addCommands(program: Command): void {
+  const float = program.command('float').description('show, record and prove the money that you hold at providers');
 
   withJson(float.command('show'))
-    .description("each wallet: our balance, the provider's, what is under way, and how long it lasts")
+    .description(
+      "show each wallet's balance by our ledger and by the provider, its open payouts, and how long it will last",
+    )
     .option('--provider <id>', 'only this account')
     .action(show);
 
@@ -121,7 +123,7 @@ export function floatCommands(program: Command): void {
     .requiredOption('--amount <amount>', 'in major units; an opening or an adjustment may be negative')
     .requiredOption('--currency <code>', 'such as KES')
     .requiredOption('--reference <text>', "such as the provider's receipt; the same reference is recorded once")
-    .option('--wallet <name>', 'where the account has several in the currency (default: the one that pays out)')
+    .option('--wallet <name>', 'needed if the account has several in the currency (default: the one that pays out)')
     .option('--at <time>', 'when it happened (default: now)', timeArgument)
     .action(record);
 
@@ -130,8 +132,8 @@ export function floatCommands(program: Command): void {
     .requiredOption('--provider <id>', 'the account')
     .requiredOption('--from <time>', 'the first day, or an instant')
     .requiredOption('--to <time>', 'the last day, or the instant at which to stop')
-    .option('--time-zone <zone>', "where days begin (default: as in the account's statements)")
-    .exitOverride(({ exitCode }) => process.exit(exitCode === 0 ? 0 : CANNOT_TELL))
+    .option('--time-zone <zone>', "the zone in which days are counted (default: as in the account's statements)")
+    .exitOverride(usageErrorsExitWith(CANNOT_TELL))
     .action(proof);
 
   withPeriod(float.command('journal')).description('print the postings as a CSV journal').action(journal);

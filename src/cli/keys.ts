@@ -4,8 +4,9 @@ import { SECOND } from '../domain/time.js';
 import type { Gateway } from '../runtime/gateway.js';
 import { rotateKeys } from '../service/rotate-keys.js';
 import { PLACE_NAMES, type Step } from '../upkeep/resealing.js';
-import { type JsonOptions, printJson, withJson } from './looking-up.js';
-import { COMMAND_LINE, printTable, withGateway } from './shared.js';
+import { COMMAND_LINE, withGateway } from './gateway.js';
+import { type JsonOptions, withJson } from './options.js';
+import { printJson, printTable } from './output.js';
 
 const PROGRESS_EVERY = 5 * SECOND;
 
@@ -42,12 +43,12 @@ async function list({ database }: Gateway, { json }: JsonOptions): Promise<void>
   console.log(unsealed ? 'Some stored data is not sealed yet.' : 'All stored data is sealed.');
 }
 
-export function keysCommands(program: Command): void {
-  const keys = program.command('keys').description('the keys that seal stored data');
+export function addCommands(program: Command): void {
+  const keys = program.command('keys').description('list and rotate the keys that seal stored data');
   withJson(keys.command('list'))
     .description('show which of data_keys the stored data needs, and whether all of it is sealed')
     .action((options: JsonOptions) => withGateway(options, (gateway) => list(gateway, options)));
   withJson(keys.command('rotate'))
-    .description('seal again, under the first of data_keys, all that is unsealed or under another key')
+    .description('seal all stored data under the first of data_keys')
     .action((options: JsonOptions) => withGateway(options, (gateway) => rotate(gateway, options)));
 }

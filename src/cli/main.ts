@@ -2,32 +2,40 @@
 import { createRequire } from 'node:module';
 import { setFlagsFromString } from 'node:v8';
 import { Command } from 'commander';
-import { ConfigError } from '../config/load.js';
-import { isUnavailable, sqlState } from '../db/database.js';
-import { FolderInUse } from '../db/embedded.js';
-import { WrongFormat } from '../db/format.js';
-import { CannotOpen } from '../db/keyring.js';
-import { Problem } from '../domain/problem.js';
-import { auditCommands } from './audit.js';
-import { batchesCommands } from './batches.js';
-import { callbacksCommands } from './callbacks.js';
-import { configCommands } from './config.js';
-import { eraseCommand } from './erase.js';
-import { floatCommands } from './float.js';
-import { inspectCommands } from './inspect.js';
-import { keysCommands } from './keys.js';
-import { operatorsCommand } from './operators.js';
-import { providersCommands } from './providers.js';
-import { providersCodesCommand } from './providers-codes.js';
-import { recoveryCommands } from './recovery.js';
-import { reportsCommands } from './reports.js';
-import { sandboxCommands } from './sandbox.js';
-import { serveCommand } from './serve.js';
-import { CommandError } from './shared.js';
-import { statementsCommands } from './statements.js';
-import { verifyCommand } from './verify.js';
+import { CommandError } from './command-error.js';
 
-// A backlog or a statement streams through. Little is kept, but V8 would let garbage grow to several times that.
+type CommandModule = { addCommands(program: Command): void };
+
+/** Each module with the commands that it adds, in the order of the help text. */
+const MODULES: [commands: string[], load: () => Promise<CommandModule>][] = [
+  [['sandbox', 'simulate', 'trigger'], () => import('./sandbox.js')],
+  [['init', 'config'], () => import('./config.js')],
+  [['serve'], () => import('./serve.js')],
+  [['providers'], () => import('./providers.js')],
+  [['callbacks'], () => import('./callbacks.js')],
+  [['operators'], () => import('./operators.js')],
+  [['batches'], () => import('./batches.js')],
+  [['statements'], () => import('./statements.js')],
+  [['float'], () => import('./float.js')],
+  [['report'], () => import('./reports.js')],
+  [['transfers'], () => import('./transfers.js')],
+  [['cases'], () => import('./cases.js')],
+  [['events'], () => import('./events.js')],
+  [['erase'], () => import('./erase.js')],
+  [['keys'], () => import('./keys.js')],
+  [['audit'], () => import('./audit.js')],
+  [['verify'], () => import('./verify.js')],
+  [['recover', 'release'], () => import('./recovery.js')],
+];
+
+/** Loading every module is slow, so that is done only for the list of commands, or to suggest one after a typing mistake. */
+function modulesFor(argument = ''): typeof MODULES {
+  if (argument === '--version' || argument === '-V') return [];
+  const named = MODULES.filter(([commands]) => commands.includes(argument));
+  return named.length > 0 ? named : MODULES;
+}
+
+// Streaming a backlog or a statement keeps little in memory, but by default V8 lets garbage grow to several times that.
 setFlagsFromString('--heap-growing-percent=30');
 
 const { version, description } = createRequire(import.meta.url)('momogate/package.json') as Record<string, string>;
@@ -36,46 +44,12 @@ const program = new Command('momogate')
   .version(version ?? '')
   .showHelpAfterError();
 
-const COMMANDS = [
-  sandboxCommands,
-  configCommands,
-  serveCommand,
-  providersCommands,
-  providersCodesCommand,
-  callbacksCommands,
-  operatorsCommand,
-  batchesCommands,
-  statementsCommands,
-  floatCommands,
-  reportsCommands,
-  inspectCommands,
-  eraseCommand,
-  keysCommands,
-  auditCommands,
-  verifyCommand,
-  recoveryCommands,
-];
-for (const attach of COMMANDS) attach(program);
-
-/** A stack trace is for a fault of ours. Everything else gets its cause and its fix. */
-function explain(error: unknown): string {
-  if (!(error instanceof Error)) return String(error);
-  if (
-    [CannotOpen, ConfigError, CommandError, FolderInUse, Problem, WrongFormat].some((known) => error instanceof known)
-  )
-    return error.message;
-  const { syscall, code, message } = error as NodeJS.ErrnoException;
-  if (syscall === 'listen') return `Cannot listen: ${message}. Stop what has that port, or choose another.`;
-  if (syscall && !['connect', 'getaddrinfo', 'read', 'write'].includes(syscall)) return message;
-  if (isUnavailable(error) || /^(28|3D|42501)/.test(sqlState(error) ?? '')) {
-    return `Cannot use the database: ${message || code}. Check database_url, and that PostgreSQL is running.`;
-  }
-  return error.stack ?? message;
-}
+for (const [, load] of modulesFor(process.argv[2])) (await load()).addCommands(program);
 
 try {
   await program.parseAsync();
 } catch (error) {
+  const { explain } = await import('./explain.js');
   console.error(explain(error));
   process.exitCode = error instanceof CommandError ? error.exitCode : 1;
 }

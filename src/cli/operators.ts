@@ -18,14 +18,19 @@ import { ENROLMENT_DAYS, invite } from '../console/second-factor.js';
 import { isLive } from '../console/sessions.js';
 import type { Sql } from '../db/database.js';
 import type { Gateway } from '../runtime/gateway.js';
-import { COMMAND_LINE, CommandError, type ConfigOptions, withConfig, withGateway } from './shared.js';
+import { CommandError } from './command-error.js';
+import { COMMAND_LINE, withGateway } from './gateway.js';
+import { type ConfigOptions, withConfig } from './options.js';
 
 type PasswordOptions = ConfigOptions & { passwordStdin?: boolean };
 
-/** `found` is the operator of that name, if there is one. `secrets` are lines to print and not to store. */
+/**
+ * `found` is the operator of that name, if there is one. `secrets` are lines to print, which must not reach the audit
+ * log.
+ */
 type Change = { gateway: Gateway; sql: Sql; found: ListedOperator | undefined; secrets: string[] };
 
-/** Runs `change`, and stores what it says in the audit log. */
+/** Runs `change`, then prints and audits the summary that it returns. */
 async function changeOperator(options: ConfigOptions, name: string, change: (change: Change) => Promise<string>) {
   const secrets: string[] = [];
   const summary = await withGateway(options, (gateway) =>
@@ -39,7 +44,7 @@ async function changeOperator(options: ConfigOptions, name: string, change: (cha
   console.log([summary, ...secrets].join('\n'));
 }
 
-/** A password is never an argument, which the shell's history and every other user of the machine could read. */
+/** A password is never an argument, because the shell's history and other users of the machine could read it there. */
 async function withPassword({ passwordStdin }: PasswordOptions, use: (password: string) => Promise<void>) {
   const password = passwordStdin ? (await text(process.stdin)).replace(/\r?\n$/, '') : randomPassword();
   await use(password);
@@ -121,12 +126,16 @@ function emailArgument(address: string): string {
   throw new InvalidArgumentError('Give an address such as ama@example.com.');
 }
 
-export function operatorsCommand(program: Command): void {
+export function addCommands(program: Command): void {
   const operators = program.command('operators').description('manage who can sign in to the console');
   const named = (command: string) =>
     withConfig(operators.command(command)).argument('<name>', 'the name to sign in with', canonicalName);
   const fromStdin = ['--password-stdin', 'read the password from standard input, instead of making one up'] as const;
-  const email = ['--email <address>', 'operators who share an address are one person', emailArgument] as const;
+  const email = [
+    '--email <address>',
+    "their address; operators who share one cannot approve each other's proposals",
+    emailArgument,
+  ] as const;
   const role = () =>
     new Option(
       '--role <role>',

@@ -6,7 +6,9 @@ import { shippedDefinitions, shippedSettings } from '../../providers/declarative
 import { adapters } from '../../providers/index.js';
 import { name as validName } from '../config/values.js';
 import { accountTemplate, type Template } from './account-template.js';
-import { CommandError, type ConfigOptions, packageFile, withConfig } from './shared.js';
+import { CommandError } from './command-error.js';
+import { type ConfigOptions, withConfig } from './options.js';
+import { packageFile } from './package-file.js';
 
 type Options = ConfigOptions & { adapter: string; mode: string };
 

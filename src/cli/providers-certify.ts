@@ -1,100 +1,27 @@
 import { accessSync, appendFileSync, constants, existsSync, readFileSync, writeFileSync } from 'node:fs';
 import { dirname } from 'node:path';
 import { createInterface } from 'node:readline/promises';
-import { type Command, InvalidArgumentError, Option } from 'commander';
+import { type Command, Option } from 'commander';
 import { destination } from 'pino';
 import { declarative } from '../../providers/declarative/adapter.js';
 import { type Settings, stampsEarned } from '../../providers/declarative/settings.js';
 import type { Account } from '../accounts/account.js';
-import { parseJson } from '../adapter/json.js';
 import { certify, type Findings } from '../certify/certify.js';
 import { type Fact, judgeFacts } from '../certify/facts.js';
-import { CannotCertify, PARTS, type Part, type Person, type Terms } from '../certify/terms.js';
+import { CannotCertify, PARTS, type Person } from '../certify/terms.js';
 import { ConfigError } from '../config/load.js';
-import { duration } from '../config/values.js';
 import { isUnavailable } from '../db/database.js';
-import { isCurrency, type Money, minorIn, money } from '../domain/money.js';
-import { networkCode } from '../domain/networks.js';
-import { readPhone } from '../domain/phone.js';
-import type { Details } from '../domain/request.js';
-import { MINUTE, SECOND } from '../domain/time.js';
 import { createLogger } from '../runtime/log.js';
 import { Setup } from '../runtime/setup.js';
-import { startRequest } from '../transfers/requests.js';
-import { accountIn, printable } from './providers-test.js';
-import { CommandError, type ConfigOptions, packageFile, printTable, readConfig, withConfig } from './shared.js';
-
-type Texts = 'currency' | 'phone' | 'network' | 'name' | 'email' | 'paymentToken' | 'code' | 'confirm' | 'transcript';
-type Options = ConfigOptions &
-  Partial<Record<Texts | 'declinePhone' | 'declineToken', string>> & {
-    amount: string;
-    fields?: Details;
-    skip?: Part[];
-    despiteIncoming?: boolean;
-    wait: number;
-    callbackWait: number;
-    json?: boolean;
-  };
+import { CommandError } from './command-error.js';
+import { readConfig } from './gateway.js';
+import { usageErrorsExitWith, withConfig } from './options.js';
+import { printable, printTable } from './output.js';
+import { packageFile } from './package-file.js';
+import { furtherFields, type Options, parts, termsOf, timeLimit } from './providers-certify-options.js';
+import { accountIn } from './providers-test.js';
 
 const EXIT_CODES = { passed: 0, failed: 1, incomplete: 2 };
-
-function timeLimit(text: string): number {
-  const { data } = duration.safeParse(text);
-  if (data === undefined || data > 60 * MINUTE)
-    throw new InvalidArgumentError('Give up to an hour, such as 90s or 5m.');
-  return data;
-}
-
-function parts(text: string, earlier: Part[] = []): Part[] {
-  const named = text.split(',').map((name) => PARTS.find((part) => part === name.trim().toLowerCase()));
-  if (named.includes(undefined)) throw new InvalidArgumentError(`Choose from ${PARTS.join(', ')}.`);
-  return [...earlier, ...(named as Part[])];
-}
-
-function furtherFields(text: string): Details {
-  const allowed = startRequest.pick({ sender: true, recipient: true, provider_fields: true });
-  const { data, error } = allowed.safeParse(parseJson(text));
-  if (data) return data;
-  const faults = error.issues.map(({ path, message }) => `${path.join('.')} ${message}`.trim());
-  throw new InvalidArgumentError(`Give JSON with any of sender, recipient and provider_fields. ${faults.join(' ')}`);
-}
-
-function amountOf({ provider }: Account, options: Options): Money {
-  const { collection, payout } = provider.operations;
-  const offered = [...new Set([collection, payout].flatMap((operation) => operation?.currencies ?? []))];
-  const currency = options.currency?.toUpperCase() ?? (offered.length === 1 ? offered[0] : undefined);
-  if (!currency || !isCurrency(currency))
-    throw new CannotCertify(`Give --currency, such as ${offered.slice(0, 8).join(', ') || 'GBP'}.`);
-  const amount = /^\d{1,13}(\.\d{1,12})?$/.test(options.amount) ? money(options.amount, currency) : undefined;
-  if (!amount || !minorIn(currency, amount))
-    throw new CannotCertify(`--amount must be above zero, in major units, with no more decimals than ${currency} has.`);
-  return amount;
-}
-
-function termsOf(account: Account, options: Options): Terms {
-  const phoneIn = (text: string | undefined, flag: string) => {
-    const phone = text === undefined ? undefined : readPhone(text, account.country);
-    if (text === undefined || phone) return phone;
-    throw new CannotCertify(`${flag} is not a phone number. Give it in full, such as +254712000345.`);
-  };
-  const { name, email, paymentToken, declinePhone, declineToken } = options;
-  const phone = phoneIn(options.phone, '--phone');
-  const country = phone?.country ?? account.country;
-  const network = options.network && networkCode(country, options.network);
-  const declining = { phone: phoneIn(declinePhone, '--decline-phone'), payment_token: declineToken };
-  return {
-    amount: amountOf(account, options),
-    party: { ...options.fields, phone, country, name, email, network, payment_token: paymentToken },
-    declining: (declinePhone ?? declineToken) ? declining : undefined,
-    code: options.code,
-    confirmation: options.confirm,
-    skip: options.skip ?? [],
-    despiteIncoming: options.despiteIncoming ?? false,
-    waitMs: options.wait,
-    callbackWaitMs: options.callbackWait,
-    pollMs: 2 * SECOND,
-  };
-}
 
 /** Progress and questions go to stderr, which leaves stdout to the result. */
 function personAtTerminal({ json, wait }: Options, stop: AbortController): Person {
@@ -144,7 +71,7 @@ function print(id: string, findings: Findings, facts: Fact[]): void {
   console.log(`\n${id} ${verdict}. Checks: ${['passed', 'failed', 'not_tried'].map(count).join(', ')}.`);
 }
 
-/** Found out now, and not after money has moved. */
+/** Checked at the start, so that a bad path does not lose the transcript after money has moved. */
 function ensureWritable(file: string): void {
   try {
     if (existsSync(file)) appendFileSync(file, '');
@@ -184,7 +111,7 @@ async function run(id: string, options: Options): Promise<void> {
   person.say(`The transcript is in ${options.transcript}.`);
 }
 
-/** Exit code 1 is kept for a check that failed. */
+/** Exit code 1 means that a check failed, so an error that stops the run must use another. */
 function cannotRun(error: unknown): never {
   if ([CannotCertify, CommandError, ConfigError].some((known) => error instanceof known))
     throw new CommandError((error as Error).message, EXIT_CODES.incomplete);
@@ -197,7 +124,7 @@ export function providersCertifyCommand(providers: Command): void {
     new Option(flags, description).argParser(timeLimit).default(timeLimit(usual), usual);
   withConfig(providers.command('certify <id>'))
     .description('try each operation at the provider, before going live; see docs/going-live.md')
-    .requiredOption('--amount <decimal>', 'of each trial payment, in major units')
+    .requiredOption('--amount <decimal>', 'the amount of each trial payment, in major units')
     .option('--currency <code>', 'needed where the account has several')
     .option('--phone <number>', 'the wallet that pays and is paid')
     .option('--network <name>', "the wallet's network, where the provider needs it")
@@ -216,6 +143,6 @@ export function providersCertifyCommand(providers: Command): void {
     .option('--transcript <file>', 'write what the provider said, with no secret or personal data')
     .option('--json', 'print one JSON object, and ask nothing')
     .addHelpText('after', '\nExit code: 0 passed, 1 a check failed, 2 it could not run or was stopped.')
-    .exitOverride(({ exitCode }) => process.exit(exitCode && EXIT_CODES.incomplete))
+    .exitOverride(usageErrorsExitWith(EXIT_CODES.incomplete))
     .action((id: string, options: Options) => run(id, options).catch(cannotRun));
 }

@@ -1,7 +1,8 @@
 import type { Command } from 'commander';
 import { blocksToPaste, HOW_TO_MAP, listCodes, meaningInWords, type UnlistedCode } from '../codes/list.js';
-import { checkAccount, type JsonOptions, printJson, withJson } from './looking-up.js';
-import { printTable, withGateway } from './shared.js';
+import { checkAccount, withGateway } from './gateway.js';
+import { type JsonOptions, withJson } from './options.js';
+import { printJson, printTable } from './output.js';
 
 function printCodes(codes: UnlistedCode[]): void {
   printTable(
@@ -27,8 +28,7 @@ function printCodes(codes: UnlistedCode[]): void {
   if (blocks.length > 0) console.log(['', HOW_TO_MAP, ...blocks].join('\n\n').slice(1));
 }
 
-export function providersCodesCommand(program: Command): void {
-  const providers = program.commands.find((command) => command.name() === 'providers') ?? program.command('providers');
+export function providersCodesCommand(providers: Command): void {
   withJson(providers.command('codes'))
     .description('list the statuses, codes and replies that adapters could not read')
     .option('--provider <id>', 'only this account')

@@ -4,12 +4,12 @@ import type { SampleRun } from '../../providers/declarative/sample-schema.js';
 import { runSamples } from '../../providers/declarative/samples.js';
 import type { Settings } from '../../providers/declarative/settings.js';
 import type { AccountConfig, Config } from '../config/load.js';
-import { CommandError, type ConfigOptions, readConfig, withConfig, withGateway } from './shared.js';
+import { CommandError } from './command-error.js';
+import { readConfig, withGateway } from './gateway.js';
+import { type ConfigOptions, withConfig } from './options.js';
+import { printable } from './output.js';
 
 type Options = ConfigOptions & { credentials?: boolean };
-
-/** Samples and providers' words are text from outside, which must not steer the terminal. */
-export const printable = (text: string) => text.replace(/\p{Cc}/gu, ' ');
 
 function printRun({ name, steps, faults }: SampleRun): void {
   const lines = [...steps, ...faults.map((fault) => ['WRONG', fault] as const)];

@@ -5,32 +5,29 @@ import { describeScope } from '../cases/pausing.js';
 import { isUnavailable } from '../db/database.js';
 import { FolderInUse } from '../db/embedded.js';
 import { Setup } from '../runtime/setup.js';
+import { CommandError } from './command-error.js';
+import { auditCommand, readConfig, withGateway } from './gateway.js';
+import { type ConfigOptions, withConfig } from './options.js';
+import { printTable } from './output.js';
 import { providersAddCommand } from './providers-add.js';
 import { providersCertifyCommand } from './providers-certify.js';
+import { providersCodesCommand } from './providers-codes.js';
 import { providersTestCommand } from './providers-test.js';
-import {
-  auditCommand,
-  CommandError,
-  type ConfigOptions,
-  printTable,
-  readConfig,
-  withConfig,
-  withGateway,
-} from './shared.js';
 
-function describe({ id, config, provider, callbackUrl }: Account, standing: Standing | undefined) {
-  const secretIsKnown = standing !== undefined || provider.callbacks === 'signed';
+/** The URL of an unsigned callback includes a secret from the database, and there is no `standing` without that. */
+function callbackUrlOf({ provider, callbackUrl }: Account, standing: Standing | undefined): string {
+  if (provider.callbacks === 'per_request') return '(sent with each request)';
+  return standing || provider.callbacks === 'signed' ? callbackUrl : '(needs the database)';
+}
+
+function describe(account: Account, standing: Standing | undefined) {
+  const { id, config } = account;
   return {
     id,
     adapter: config.adapter.name,
     mode: config.mode,
     state: config.enabled ? standing && (hindrance(standing, 'outgoing') ?? 'ready') : 'disabled',
-    callback_url:
-      provider.callbacks === 'per_request'
-        ? '(sent with each request)'
-        : secretIsKnown
-          ? callbackUrl
-          : '(needs the database)',
+    callback_url: callbackUrlOf(account, standing),
   };
 }
 
@@ -73,14 +70,15 @@ const register = (id: string, options: ConfigOptions) =>
     console.log(said);
   });
 
-export function providersCommands(program: Command): void {
+export function addCommands(program: Command): void {
   const providers = program.command('providers').description('add, try, list and pause provider accounts');
   providersAddCommand(providers);
   providersTestCommand(providers);
   providersCertifyCommand(providers);
+  providersCodesCommand(providers);
   withConfig(providers.command('list'))
     .description("show each account's state and callback URL")
-    .option('--json')
+    .option('--json', 'print JSON')
     .action(list);
   withConfig(providers.command('register <id>'))
     .description("tell the provider the account's URLs (M-Pesa C2B and Pull)")

@@ -1,7 +1,8 @@
 import type { Command } from 'commander';
 import { inWords, type Transfer } from '../domain/transfer/transfer.js';
 import { prepareAfterRestore, releaseAfterRestore, withheldByRestore } from '../recovery/after-restore.js';
-import { auditCommand, type ConfigOptions, timeArgument, withConfig, withGateway } from './shared.js';
+import { auditCommand, withGateway } from './gateway.js';
+import { type ConfigOptions, timeArgument, withConfig } from './options.js';
 
 const printLine = (one: Transfer) =>
   console.log(`  ${one.id}  ${one.account}  ${one.type}  ${inWords(one, one.amount)}`);
@@ -12,13 +13,15 @@ const recover = ({ backupTime, ...options }: ConfigOptions & { backupTime: Date 
     await auditCommand(gateway, 'recovered', `From a backup of ${backupTime.toISOString()}. Every account is paused.`);
     console.log(`Paused ${accounts.join(', ')}.`);
     console.log(
-      `${open} open transfer(s) will be asked about. ${unsent} had an unsent step, which now counts as "may have been sent".`,
+      `${open} open transfer(s) will be queried. ${unsent} had an unsent step, which now counts as "may have been sent".`,
     );
     console.log('None is sent again until you release it: `momogate release` lists those that wait.');
-    console.log('The same goes for each row of a batch when its turn comes: see `momogate batches trust --help`.');
+    console.log(
+      'Each row of a batch is withheld in the same way when its turn comes: see `momogate batches trust --help`.',
+    );
     if (unguarded.length === 0) return;
     console.log(
-      "No guard covers these, so the gateway will not risk sending them again. Check each against the provider's statement:",
+      "No duplicate guard covers these, so the gateway will not risk sending them again. Check each against the provider's statement:",
     );
     for (const one of unguarded) printLine(one);
   });
@@ -43,13 +46,13 @@ const release = (ids: string[], { all, ...options }: ConfigOptions & { all?: boo
     }
   });
 
-export function recoveryCommands(program: Command): void {
+export function addCommands(program: Command): void {
   withConfig(program.command('recover'))
     .description('after a restore: pause every account, and treat all that looks unsent as possibly sent')
     .requiredOption('--backup-time <time>', 'the moment that the database was restored to', timeArgument)
     .action(recover);
   withConfig(program.command('release [ids...]'))
     .description('after a restore: send the transfers that apps still want; with no id, list those that wait')
-    .option('--all', 'release every one, where no app or operator cancelled any in the lost time')
+    .option('--all', 'release them all; safe only if no app or operator cancelled any after the backup')
     .action(release);
 }

@@ -1,12 +1,13 @@
 import { setTimeout as sleep } from 'node:timers/promises';
 import { Argument, type Command, InvalidArgumentError } from 'commander';
-import { adapters } from '../../providers/index.js';
 import type { SimulatedState } from '../console/playground.js';
 import type { SandboxPlayground } from '../sandbox/playground.js';
 import type { SandboxOptions } from '../sandbox/sandbox.js';
 import { readIdentity } from '../sandbox/state.js';
 import { SCENARIOS } from '../simulator/behaviour.js';
-import { CommandError, printTable, stopOnSignal } from './shared.js';
+import { CommandError } from './command-error.js';
+import { printTable } from './output.js';
+import { stopOnSignal } from './signals.js';
 
 type TriggerOptions = { data: string; provider?: string; flow?: string; json?: boolean };
 type SimulateOptions = {
@@ -20,7 +21,7 @@ type SimulateOptions = {
 type Standing = NonNullable<Awaited<ReturnType<SandboxPlayground['standing']>>>;
 
 const DATA = ['--data <dir>', 'where the sandbox keeps its data', '.momogate'] as const;
-const MOST_LOOKS = 240;
+const MOST_POLLS = 240;
 
 function port(text: string): number {
   if (!/^[1-9]\d*$/.test(text) || Number(text) > 65_534) throw new InvalidArgumentError('Give a port from 1 to 65534.');
@@ -33,7 +34,7 @@ function url(text: string): string {
   return whole;
 }
 
-async function ask<Answer>({ data }: { data: string }, method: string, path: string): Promise<Answer> {
+async function callSandbox<Answer>({ data }: { data: string }, method: string, path: string): Promise<Answer> {
   const { appUrl, apiKey } = readIdentity(data) ?? {};
   const response =
     appUrl &&
@@ -67,11 +68,11 @@ function print({ transfer, timeline, provider_record }: Standing): void {
 async function trigger(scenario: string, options: TriggerOptions): Promise<void> {
   const { provider, flow } = options;
   const query = queryOf({ provider, flow, scenario: scenario !== 'success' && scenario });
-  const { id } = await ask<{ id: string }>(options, 'POST', `/plays?${query}`);
-  for (let looks = 1; ; looks++) {
+  const { id } = await callSandbox<{ id: string }>(options, 'POST', `/plays?${query}`);
+  for (let polls = 1; ; polls++) {
     await sleep(500);
-    const { done, ...standing } = await ask<Standing>(options, 'GET', `/plays/${id}`);
-    if (!done && looks < MOST_LOOKS) continue;
+    const { done, ...standing } = await callSandbox<Standing>(options, 'GET', `/plays/${id}`);
+    if (!done && polls < MOST_POLLS) continue;
     return options.json ? console.log(JSON.stringify(standing)) : print({ done, ...standing });
   }
 }
@@ -79,7 +80,7 @@ async function trigger(scenario: string, options: TriggerOptions): Promise<void>
 async function simulate(what: string | undefined, { data, json, ...change }: SimulateOptions): Promise<void> {
   if (what && !change.provider)
     throw new CommandError('Name the account with --provider. `momogate simulate` lists them.');
-  const states = await ask<SimulatedState[]>({ data }, 'POST', `/accounts?${queryOf({ what, ...change })}`);
+  const states = await callSandbox<SimulatedState[]>({ data }, 'POST', `/accounts?${queryOf({ what, ...change })}`);
   if (json) return console.log(JSON.stringify(states));
   printTable(
     states.map(({ account, simulator, conditions, balances }) => ({
@@ -92,9 +93,10 @@ async function simulate(what: string | undefined, { data, json, ...change }: Sim
 }
 
 async function runSandbox(options: SandboxOptions): Promise<void> {
-  // Loaded here, so that a live gateway's process holds no simulator.
-  const [{ startSandbox }, { simulators }, { simulationOf }] = await Promise.all([
+  // Loaded only here, so that `trigger` and `simulate` start quickly.
+  const [{ startSandbox }, { adapters }, { simulators }, { simulationOf }] = await Promise.all([
     import('../sandbox/sandbox.js'),
+    import('../../providers/index.js'),
     import('../../providers/simulators.js'),
     import('../../providers/staging.js'),
   ]);
@@ -122,7 +124,7 @@ What:
 
 With nothing to simulate, it lists the accounts with their conditions and balances.`;
 
-export function sandboxCommands(program: Command): void {
+export function addCommands(program: Command): void {
   program
     .command('sandbox')
     .description('run the gateway with simulated providers; needs no configuration')

@@ -1,13 +1,15 @@
 import type { Command } from 'commander';
 import { startService } from '../service/service.js';
-import { type ConfigOptions, readConfig, stopOnSignal, withConfig } from './shared.js';
+import { readConfig } from './gateway.js';
+import { type ConfigOptions, withConfig } from './options.js';
+import { stopOnSignal } from './signals.js';
 
-export function serveCommand(program: Command): void {
+export function addCommands(program: Command): void {
   withConfig(program.command('serve'))
     .description('migrate the database, then run the API and the workers; SIGHUP reloads the configuration')
     .action(async (options: ConfigOptions) => {
       const starting = startService(() => readConfig(options));
-      // Before the start has finished, or an early SIGHUP would end the process.
+      // The handler is added before the start has finished, because an unhandled SIGHUP would end the process.
       process.on(
         'SIGHUP',
         () =>

@@ -5,7 +5,9 @@ import { requireOwnFormat } from '../db/format.js';
 import { Keyring } from '../db/keyring.js';
 import { openDatabase } from '../runtime/gateway.js';
 import { checkInvariants } from '../store/invariants.js';
-import { CommandError, type ConfigOptions, readConfig } from './shared.js';
+import { CommandError } from './command-error.js';
+import { readConfig } from './gateway.js';
+import type { ConfigOptions } from './options.js';
 
 type Options = Partial<ConfigOptions> & { databaseUrl?: string; anchor?: string[]; json?: boolean };
 
@@ -53,7 +55,7 @@ function anchorArgument(text: string, earlier: string[] = []): string[] {
   throw new InvalidArgumentError("Give the 64 hex digits that `momogate verify` or the gateway's log showed.");
 }
 
-export function verifyCommand(program: Command): void {
+export function addCommands(program: Command): void {
   program
     .command('verify')
     .description("check a database's stored invariants and its audit log, changing nothing; exits 1 if one is broken")
@@ -65,7 +67,7 @@ export function verifyCommand(program: Command): void {
     .option('--database-url <url>', 'any momogate database, such as a restored copy (default: $DATABASE_URL)')
     .option(
       '--anchor <hash>',
-      'one that the audit log had earlier, and must still hold; may be repeated',
+      'a hash that an earlier run printed, which the audit log must still contain; may be repeated',
       anchorArgument,
     )
     .option('--json', 'print one JSON object')

@@ -1,15 +1,20 @@
-import type { Command } from 'commander';
+import { type Command, Option } from 'commander';
 import { audit } from '../cases/audit.js';
 import { openCasesOf } from '../cases/queue.js';
 import { documentsOf } from '../console/documents.js';
+import { TRANSFER_TYPES } from '../domain/observation.js';
+import { STATUSES } from '../domain/transfer/status.js';
 import { present } from '../domain/transfer/view.js';
 import type { Gateway } from '../runtime/gateway.js';
+import { type ExportFilter, exportTransfers } from '../statements/export.js';
 import { readTransfer } from '../store/read.js';
 import { timelineOf } from '../transfers/timeline.js';
-import { casesCommand, printCases, shownCase } from './cases.js';
-import { eventsCommand } from './events.js';
-import { type JsonOptions, printJson, transfersGroup, withJson } from './looking-up.js';
-import { COMMAND_LINE, CommandError, printTable, withGateway } from './shared.js';
+import { printCases, shownCase } from './cases.js';
+import { CommandError } from './command-error.js';
+import { auditCommand, COMMAND_LINE, withGateway } from './gateway.js';
+import { type JsonOptions, withJson, withPeriod } from './options.js';
+import { printJson, printStream, printTable } from './output.js';
+import { reporting } from './reports.js';
 
 async function show(
   gateway: Gateway,
@@ -50,11 +55,24 @@ async function show(
   printCases(cases);
 }
 
-export function inspectCommands(program: Command): void {
-  withJson(transfersGroup(program).command('show <id>'))
+async function printTransfers(gateway: Gateway, filter: ExportFilter): Promise<void> {
+  const { account = 'every account', from = 'the first', to = 'now' } = filter;
+  const csv = exportTransfers(gateway.database, filter);
+  await auditCommand(gateway, 'exported', `The transfers of ${account}, from ${from} to ${to}.`);
+  await printStream(csv);
+}
+
+export function addCommands(program: Command): void {
+  const transfers = program.command('transfers').description('show and export transfers');
+  withJson(transfers.command('show <id>'))
     .description('print a transfer, all that happened to it and its open cases')
     .option('--payloads', 'include the stored callbacks and provider exchanges')
     .action((id: string, options: JsonOptions) => withGateway(options, (gateway) => show(gateway, id, options)));
-  casesCommand(program);
-  eventsCommand(program);
+
+  withPeriod(transfers.command('export'))
+    .description('print transfers as CSV, oldest first, by the time at which they were created')
+    .option('--app <id>', 'only this app')
+    .addOption(new Option('--type <type>', 'only this type').choices(TRANSFER_TYPES))
+    .addOption(new Option('--status <status>', 'only this status').choices(STATUSES))
+    .action(reporting(printTransfers));
 }
