@@ -29,6 +29,7 @@ reconcile:
   max_interval: 15m # the longest wait between queries
   review_after: 1h # a transfer that has no outcome after this long gets a case
 retain_payloads: 90d # how long callback bodies, and requests to providers with their replies, are kept
+# retain_history: 400d # prunes the timelines and delivered events of long-closed transfers; off unless set
 
 # The gateway makes secret callback URLs from the first secret, and accepts URLs made from any of them.
 # "stored" stands for a secret that the gateway generated and keeps in its database.
