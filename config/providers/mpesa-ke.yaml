@@ -2,7 +2,7 @@
 # The file's name is the account's id. Set-up notes: providers/mpesa/README.md.
 adapter: mpesa
 mode: test # or live
-incoming_app: remit # is credited with pay bill and till payments that nobody here started
+incoming_app: remit # the app that is credited with unsolicited pay bill and till payments
 limits: { per_second: 20, concurrent: 10 } # across all instances
 settings:
   consumer_key: ${MPESA_CONSUMER_KEY}

@@ -2,6 +2,6 @@
 # Set-up notes: providers/paystack/README.md.
 adapter: paystack
 mode: test
-country: GH # reads national phone spellings
+country: GH # phone numbers without a country code are read as Ghanaian
 settings:
   secret_key: ${PAYSTACK_SECRET_KEY}

@@ -4,4 +4,4 @@ adapter: stripe
 mode: test
 settings:
   secret_key: ${STRIPE_SECRET_KEY}
-  webhook_secrets: ["${STRIPE_WEBHOOK_SECRET}"] # list two while rotating
+  webhook_secrets: ["${STRIPE_WEBHOOK_SECRET}"] # list both secrets while you rotate

@@ -29,7 +29,7 @@ collection:
   status:
     get: /transaction/verify/{{ our_ref }}
     not_found: { http_status: 404 }
-    at: data # The envelope has a status too, which is about the call and not the payment.
+    at: data # The outer status describes the API call, not the payment.
     read: &payment
       our_ref: tx_ref
       their_ref: reference
@@ -39,7 +39,7 @@ collection:
       fee: charge
       mode: mode
   callback:
-    when: "{{ has(body.tx_ref) }}" # A payout's callback has none.
+    when: "{{ has(body.tx_ref) }}" # A payout's callback has no tx_ref.
     read: *payment
   statuses:
     pending: pending
@@ -47,7 +47,7 @@ collection:
     failed: failed
     failed/cancelled: failed
     cancelled: cancelled
-    refunded: [succeeded, needs_person] # It may be a part.
+    refunded: [succeeded, needs_person] # The refund may be partial, so an operator must check its amount.
     reversed: reversed
   give_up_after: 1h
 
@@ -57,7 +57,7 @@ payout:
   countries: { ET: ETB }
   networks:
     ET: { telebirr: 855 } # Its id in Chapa's list of banks.
-  our_ref: { prefix: mgp } # Tells our payouts' callbacks from those of payouts made in the dashboard.
+  our_ref: { prefix: mgp } # The prefix separates our payouts from those made in the dashboard.
   create:
     post: /transfers
     json:

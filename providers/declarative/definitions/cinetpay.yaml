@@ -28,7 +28,7 @@ collection:
   status:
     post: /payment/check
     json: { transaction_id: "{{ our_ref }}" }
-    accepted: "{{ has(body.data.status) }}" # The status counts, whatever the HTTP code.
+    accepted: "{{ has(body.data.status) }}" # A reply with a status is usable, whatever its HTTP code.
     at: data
     read:
       # 623 and 662 mean that the payer has yet to act, whatever the status says.
@@ -39,7 +39,7 @@ collection:
       code: $.code
       message: $.message
   callback:
-    read: { our_ref: cpm_trans_id } # It has no dependable status, so it only brings a status call.
+    read: { our_ref: cpm_trans_id } # The callback has no reliable status, so it only triggers a query.
   statuses: { PENDING: pending, ACCEPTED: succeeded, REFUSED: failed }
   failures:
     600: declined_by_provider

@@ -41,7 +41,7 @@ payout:
     read: &transaction
       our_ref: requestingOrganisationTransactionReference
       their_ref: transactionReference
-      status: [transactionStatus, status] # Of a transaction, or else of a request.
+      status: [transactionStatus, status] # The transaction's status, or the request's if there is no transaction.
       amount: amount
       currency: currency
       receipt: transactionReceipt

@@ -7,7 +7,7 @@ settings:
   account_number: { about: the merchant account number, secret: false }
 auth:
   basic: { user: "{{ settings.api_id }}", password: "{{ settings.api_key }}" }
-currencies: [GHS] # Their messages may leave it out.
+currencies: [GHS] # Hubtel's messages may not name the currency.
 amounts: { unit: major }
 
 collection:
@@ -38,13 +38,13 @@ collection:
       currency: currencyCode
       receipt: externalTransactionId
   callback:
-    # Nothing is signed, so this only brings a status call.
+    # Nothing is signed, so a callback only triggers a query.
     read: { our_ref: Data.ClientReference }
   statuses: { Unpaid: pending, Paid: succeeded, Refunded: reversed }
   give_up_after: 1h # A declined or abandoned page stays Unpaid.
 
 check:
-  # The status host answers only addresses that Hubtel has allowed, so this tries that too.
+  # The status host answers only addresses that Hubtel has allowed, so this call checks our address too.
   base_url: *status_host
   get: /transactions/{{ settings.account_number }}/status
   query: { clientReference: credentials-check }

@@ -25,7 +25,7 @@ collection:
       callback: "{{ return_url }}" # Where the browser goes afterwards. Webhooks are set in the dashboard.
     refused: { http_status: [400, 401, 403, 422] }
     resend: new_page
-    at: [transaction, payment] # Their plugin and their guide disagree.
+    at: [transaction, payment] # Notch Pay's plugin and its guide use different names, so both are tried.
     read: { page: $.authorization_url, their_ref: reference, message: $.message }
   status:
     get: /payments/{{ their_ref }}

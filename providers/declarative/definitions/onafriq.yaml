@@ -43,11 +43,11 @@ payout:
             surname: "{{ recipient.last_name }}"
           purposeOfTransfer: "{{ provider_fields.purpose_of_transfer }}"
           sourceOfFunds: "{{ provider_fields.source_of_funds }}"
-    # A repeat is refused under the same code as anything else, and is told only by its words.
+    # A repeat gets the same code as any other refusal, so only the message can identify it.
     duplicate: "{{ body.details.transResponse[0].status.?messageDetail.orValue('').lowerAscii().matches('already|duplicate') }}"
     refused: { details.transResponse.0.status.code: 101 }
     accepted: { details.transResponse.0.status.code: 100 }
-    resend: { same_ref_for: 1h } # With no status call, this counts only once the account has guard_shown.
+    resend: { same_ref_for: 1h } # There is no status query, so resends also need the account's guard_shown.
     at: details.transResponse.0.status
     read: { message: [messageDetail, message] }
   callback:

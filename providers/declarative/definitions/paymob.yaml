@@ -40,11 +40,11 @@ collection:
   status:
     post: /api/ecommerce/orders/transaction_inquiry
     json: { merchant_order_id: "{{ our_ref }}" }
-    not_found: { http_status: 404 } # Until the payer first tries.
+    not_found: { http_status: 404 } # The order has no transaction until the payer first tries to pay.
     read:
       our_ref: order.merchant_order_id
       their_ref: order.id # An order can have several tries, each with its own id.
-      # The answer is the order's latest transaction. After a void, refund or capture it is that child.
+      # The answer is the order's latest transaction. That may be a void, refund or capture of the payment.
       status: >-
         {{ body.?is_refund.orValue(false)
           ? (!body.success || body.pending ? 'paid'
@@ -69,9 +69,9 @@ collection:
     paid: succeeded
     voided: cancelled
     refunded_whole: [succeeded, refunded]
-    refunded_part: [succeeded, refunded, needs_person] # An earlier part may have gone unseen.
+    refunded_part: [succeeded, refunded, needs_person] # An earlier partial refund may have been missed.
     refunded: [succeeded, needs_person] # It does not say how much went back.
-    unsettled_child: needs_person # A void or capture that has not worked hides the payment's own state.
+    unsettled_child: needs_person # An unsuccessful void or capture hides the payment's own status.
   give_up_after: 1h
 
 callbacks:

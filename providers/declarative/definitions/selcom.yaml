@@ -44,7 +44,7 @@ payout:
   status:
     get: /v1/walletcashin/query
     query: { transid: "{{ our_ref }}" }
-    # FAIL can be about the query itself. It counts only where it names a payment and shows no sign of that.
+    # FAIL can be about the query itself. It fails the payout only if the reply names a payment and has no query error.
     accepted: >-
       {{ http_status == 200 && (body.result != 'FAIL' || (body.reference != '' && body.reference != null
       && !(body.resultcode in ['401', '403', '404']) && !body.message.lowerAscii().matches('found|exist|no record'))) }}

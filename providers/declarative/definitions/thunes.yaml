@@ -35,7 +35,7 @@ payout:
     - field: provider_fields.payer_id
       must: "{{ provider_fields.payer_id.matches('^[1-9][0-9]{0,9}$') }}"
       message: Write the payer's id in digits.
-  # A quotation and a transaction move no money, and both go by our reference, so a repeat of either is only refused.
+  # A quotation and a transaction move no money. Both carry our reference, so Thunes refuses a repeat of either.
   prepare:
     - post: /v2/money-transfer/quotations
       json:
@@ -98,7 +98,7 @@ payout:
     read: *transaction
   callback:
     read: *transaction
-  # Created, confirmed, rejected, cancelled, submitted, available, completed, reversed and declined.
+  # In order from 1: created, confirmed, rejected, cancelled, submitted, available, completed, reversed and declined.
   statuses:
     { 1: pending, 2: pending, 3: failed, 4: cancelled, 5: pending, 6: pending, 7: succeeded, 8: reversed, 9: failed }
   failures:
