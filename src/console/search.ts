@@ -102,5 +102,3 @@ export async function browse(sql: Sql, filter: Filter, after?: Cursor): Promise<
   ]);
   return { ...page, total: counted?.total ?? 0 };
 }
-
-export { transfersById } from './read-transfers.js';

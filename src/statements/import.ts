@@ -86,7 +86,7 @@ async function match(
     source.entries((fraction) => onProgress?.({ step: 'reading', fraction })),
   );
   const scope: Scope = {
-    types: (only ?? layout.covers ?? TRANSFER_TYPES).toSorted(),
+    types: [...(only ?? layout.covers ?? TRANSFER_TYPES)].toSorted(),
     currencies: layout.one_currency ? staged.currencies : undefined,
     wallet: fetched?.wallet,
   };

@@ -1,10 +1,10 @@
-/** The rows behind the daily totals: each change to what is settled, on the day that the app was told of it. */
+/** The rows behind the daily totals: one for each event with a delta, dated by the event. */
 import type { Sql } from '../../db/database.js';
 import { formatMinor } from '../../domain/money.js';
 import { DAY, iso } from '../../domain/time.js';
 import type { Bounds } from '../../statements/period.js';
 import { ALL_EVENTS } from '../../store/all-events.js';
-import { transfersById } from '../search.js';
+import { transfersById } from '../read-transfers.js';
 import { dateOf } from '../words.js';
 
 export const MOVEMENT_COLUMNS = [
@@ -31,7 +31,7 @@ const MOVED = `
     and ($4::text is null or t.account_id = $4)
   order by e.created_at, e.id limit ${PAGE}`;
 
-/** Events have no index in order of time, so each page sorts what is left of one day at most. */
+/** Events have no index in order of time. Reading one day at a time limits how much each page has to sort. */
 async function* pagesIn(sql: Sql, { from = 0, to = 0 }: Bounds, account: string | undefined) {
   for (let start = from; start < to; start += DAY) {
     for (let after: string[] | undefined = [iso(start), '']; after; ) {
