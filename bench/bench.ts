@@ -1,4 +1,4 @@
-import { Ledger } from './ledger.js';
+import { StoredTransfers } from './stored-transfers.js';
 import type { Rig } from './rig.js';
 import type { Sizes } from './sizes.js';
 
@@ -8,17 +8,17 @@ export type Bar = { label: string; perSecond: number[]; p99: number; isGateway: 
 export class Bench {
   /** For the chart. */
   readonly bars: Bar[] = [];
-  private readonly ledgers = new Map<number, Ledger>();
+  private readonly databases = new Map<number, StoredTransfers>();
 
   constructor(
     readonly rig: Rig,
     readonly sizes: Sizes,
   ) {}
 
-  async ledger(stored = this.sizes.stored): Promise<Ledger> {
-    const ledger = this.ledgers.get(stored) ?? (await Ledger.seeded(this.rig, stored));
-    this.ledgers.set(stored, ledger);
-    return ledger;
+  async database(stored = this.sizes.stored): Promise<StoredTransfers> {
+    const database = this.databases.get(stored) ?? (await StoredTransfers.seeded(this.rig, stored));
+    this.databases.set(stored, database);
+    return database;
   }
 }
 

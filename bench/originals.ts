@@ -35,7 +35,7 @@ export type Kind = keyof typeof ORIGINALS;
 export const referenceOf = (kind: Kind): string => `original-${kind}`;
 export const idOfOriginal = (kind: Kind): string => startedId(ORIGINALS[kind].app, referenceOf(kind));
 
-/** The tables that hold a transfer, each with its column for the transfer's id. `Ledger.add` relies on `work` being first. */
+/** The tables that hold a transfer, each with its column for the transfer's id. */
 export const TABLES = {
   work: 'transfer_id',
   transfers: 'id',

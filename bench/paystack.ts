@@ -1,5 +1,5 @@
 /**
- * Paystack's side of the wire, for transfers that the benchmark made by SQL. It keeps no payments, which the
+ * Paystack's side of the wire, for transfers that the benchmark made by copying. It keeps no payments, which the
  * simulator does: whatever it is asked about has been paid.
  */
 import { createHmac } from 'node:crypto';
@@ -8,17 +8,15 @@ import { post } from './load.js';
 export const SECRET_KEY = 'sk_test_benchmark_of_momogate';
 export const CALLBACK_PATH = '/callbacks/paystack';
 
-const AMOUNT = 15_000;
+export const AMOUNT = 15_000;
 const FIRST_ID = 4_000_000_000;
 
-/** Paystack's id for a payment follows from the last eight digits of our key, here and in SQL. */
+/** Paystack's id for a payment follows from the last eight digits of our key. */
 export const idOf = (key: string): number => FIRST_ID + Number.parseInt(key.slice(-8), 16);
-export const idInSql = (serial: string): string => `(${FIRST_ID} + ${serial})::text`;
 
-/** So does a copy's phone number. The gateway believes no answer that names another payee. */
-export const phoneInSql = (serial: string): string =>
-  `'+23355' || lpad((${serial} * 7919::bigint % 299993)::text, 7, '0')`;
-const numberOfCopy = (key: string) => `055${`${((idOf(key) - FIRST_ID) * 7919) % 299_993}`.padStart(7, '0')}`;
+/** So does a copy's phone number, because the gateway believes no answer that names another payee. */
+export const phoneOf = (key: string): string =>
+  `+23355${`${((idOf(key) - FIRST_ID) * 7919) % 299_993}`.padStart(7, '0')}`;
 
 /** The keys of payouts that really were sent, all to one number. */
 const sent = new Set<string>();
@@ -93,7 +91,7 @@ const payout = (key: string, status: string) => ({
     currency: 'GHS',
     active: true,
     details: {
-      account_number: sent.has(key) ? '0550000001' : numberOfCopy(key),
+      account_number: sent.has(key) ? '0550000001' : phoneOf(key).replace('+233', '0'),
       account_name: null,
       bank_code: 'MTN',
       bank_name: 'MTN',
@@ -101,19 +99,16 @@ const payout = (key: string, status: string) => ({
   },
 });
 
-function signed(event: string, data: object): Buffer {
-  const body = JSON.stringify({ event, data });
-  return post(
-    CALLBACK_PATH,
-    { 'x-paystack-signature': createHmac('sha512', SECRET_KEY).update(body).digest('hex') },
-    body,
-  );
-}
+const signed = (body: string): Buffer =>
+  post(CALLBACK_PATH, { 'x-paystack-signature': createHmac('sha512', SECRET_KEY).update(body).digest('hex') }, body);
 
-export const collectionCallback = (key: string): Buffer => signed('charge.success', transaction(key));
+export const collectionBody = (key: string): string =>
+  JSON.stringify({ event: 'charge.success', data: transaction(key) });
+
+export const collectionCallback = (key: string): Buffer => signed(collectionBody(key));
 
 export const payoutCallback = (key: string, status: 'success' | 'failed'): Buffer =>
-  signed(`transfer.${status}`, payout(key, status));
+  signed(JSON.stringify({ event: `transfer.${status}`, data: payout(key, status) }));
 
 function dataFor(url: string, body: string): unknown {
   const [, resource, action, key = ''] = url.split(/[/?]/);

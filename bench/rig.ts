@@ -22,6 +22,8 @@ export type App = (typeof APPS)[number];
 /** All else is Postgres's default, `fsync` and `synchronous_commit` included. */
 const POSTGRES_SETTINGS = { shared_buffers: '2GB', max_wal_size: '16GB' };
 
+export const DATA_KEY = 'the data key of the benchmark, which is no secret';
+
 const TICK_MS = 10;
 const pathOf = (file: string) => fileURLToPath(new URL(file, import.meta.url));
 const apiKeyOf = (app: App) => `benchmark-key-of-${app}-0123456789abcdef`;
@@ -69,7 +71,7 @@ export class Rig {
     return (this.outside.address() as AddressInfo).port;
   }
 
-  /** A real `momogate serve`. It has the default of every setting but those in `more`. */
+  /** A real `momogate serve`. It has `data_keys`, and the default of every other setting that is not in `more`. */
   async gateway(databaseUrl: string, more: object = {}): Promise<Server> {
     const port = await freePort();
     const folder = join(this.folder, `${port}`);
@@ -82,7 +84,14 @@ export class Rig {
       webhook: id === 'hooked' ? webhook : undefined,
     }));
     const files = {
-      gateway: { public_url: `http://127.0.0.1:${port}`, port, database_url: databaseUrl, apps, ...more },
+      gateway: {
+        public_url: `http://127.0.0.1:${port}`,
+        port,
+        database_url: databaseUrl,
+        data_keys: [DATA_KEY],
+        apps,
+        ...more,
+      },
       'providers/paystack': {
         adapter: 'paystack',
         mode: 'test',

@@ -1,37 +1,34 @@
 /** Rounds of callbacks, each of which settles a transfer of its own. */
-import assert from 'node:assert/strict';
 import { figure, median, percentile, table } from './figures.js';
-import type { Ledger } from './ledger.js';
 import { flood } from './load.js';
 import { collectionCallback } from './paystack.js';
 import type { Rig } from './rig.js';
 import type { Server } from './server.js';
 
-/** One without a ledger stores nothing. */
-export type Contender = { label: string; server: Server; ledger?: Ledger };
+export type Added = { id: string; key: string };
+
+/** A contender's database. `checkRound` throws unless each of the round's payments is stored as paid exactly once. */
+export type Books = { addPending(count: number): Promise<Added[]>; checkRound(payments: Added[]): Promise<void> };
+
+/** One without books stores nothing. */
+export type Contender = { label: string; server: Server; books?: Books };
 export type Round = Record<'perSecond' | 'p50' | 'p99' | 'nodeMs' | 'postgresMs', number>;
 export type Score = Round & { label: string; rates: number[] };
 
 const WARM_UP = 3000;
-const KEPT_CALLBACKS = 'callbacks where call is not null';
 
 export async function playRound(
   rig: Rig,
-  { server, ledger }: Contender,
+  { server, books }: Contender,
   count: number,
   connections: number,
 ): Promise<Round> {
-  const transfers = (await ledger?.add('pendingCollection', count)) ?? [];
+  const transfers = (await books?.addPending(count)) ?? [];
   const requests = Array.from({ length: count }, (_, index) =>
     collectionCallback(transfers[index]?.key ?? crypto.randomUUID()),
   );
-  const earlier = (await ledger?.count(KEPT_CALLBACKS)) ?? 0;
   const { result, ...cost } = await rig.costOf(server, count, () => flood(server.port, requests, connections));
-  if (ledger) {
-    await ledger.endWatch(transfers);
-    await ledger.checkPaidOnce(transfers);
-    assert.equal((await ledger.count(KEPT_CALLBACKS)) - earlier, count);
-  }
+  await books?.checkRound(transfers);
   const { perSecond, latencies } = result;
   return { perSecond, p50: median(latencies), p99: percentile(latencies, 0.99), ...cost };
 }

@@ -20,7 +20,6 @@ import { runSql, startCluster } from '../test/support/postgres.js';
 import { dump } from '../test/upgrade/format-1/dump.js';
 import { figure } from './figures.js';
 import { withoutIndexes } from './indexes.js';
-import { phoneInSql } from './paystack.js';
 import { rowsOf } from './sql.js';
 
 const MAIN = fileURLToPath(new URL('../dist/src/cli/main.js', import.meta.url));
@@ -42,7 +41,7 @@ async function seed(url: string, count: number): Promise<void> {
   );
   const copies = (originals: string) => `
     (select serial, 'tr_' || left(md5(serial::text), 24) as id, date_trunc('second', now()) - (${count} - serial) * interval '5 s' as at,
-       ${phoneInSql('serial')} as phone
+       '+23355' || lpad((serial * 7919::bigint % 299993)::text, 7, '0') as phone
      from generate_series(1, ${count}) serial) copy,
     lateral (select * from ${originals} where place = serial % ${ORIGINALS.length} offset 0) original`;
   const copyRows = async (table: string, row: string, changed: Record<string, string>) => {

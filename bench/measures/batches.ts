@@ -76,7 +76,7 @@ async function check(port: number, file: Uint8Array, count: number): Promise<num
 async function round(rig: Rig, format: keyof typeof FORMATS, count: number) {
   const file = FORMATS[format]([HEADER, ...rowsOf(count)]);
   const { url } = await createDatabase(rig.postgres.url);
-  const gateway = await rig.gateway(url, { data_keys: ['the data key of the benchmark, which seals every row'] });
+  const gateway = await rig.gateway(url);
   const payouts = (name: string, length: number) =>
     Array.from({ length }, (_, n) => startRequest('remit', `${name}-${n}`, { ...ORDER, type: 'payout' }));
   await pace(gateway.port, payouts('warm', WARM_UP), 5 * LIVE_PER_SECOND);

@@ -1,20 +1,25 @@
 import type { Bench, Measure } from '../bench.js';
 import { figure, verdict } from '../figures.js';
+import { textbookTables } from '../references/textbook-tables.js';
 import { type Contender, interleave, scoreTable, warmUp } from '../rounds.js';
 
 async function gatewayOn(bench: Bench, stored: number): Promise<Contender> {
-  const ledger = await bench.ledger(stored);
-  return { label: `momogate, ${figure(stored)} stored`, server: await bench.rig.gateway(ledger.url), ledger };
+  const database = await bench.database(stored);
+  return {
+    label: `momogate, ${figure(stored)} stored`,
+    server: await bench.rig.gateway(database.url),
+    books: database,
+  };
 }
 
 async function references(bench: Bench): Promise<Record<'textbook' | 'ceiling', Contender>> {
   const { rig, sizes } = bench;
-  const ledger = await (await bench.ledger()).copy(rig);
+  const books = await textbookTables(rig, sizes.stored);
   return {
     textbook: {
       label: `Textbook, ${figure(sizes.stored)} stored`,
-      server: await rig.reference('textbook', ledger.url),
-      ledger,
+      server: await rig.reference('textbook', books.url),
+      books,
     },
     ceiling: { label: 'Ceiling, no database', server: await rig.reference('ceiling') },
   };
@@ -25,8 +30,8 @@ export const callbacks: Measure = async (bench) => {
   const { rig, sizes } = bench;
   const { rounds } = sizes;
   const contenders = { ...(await references(bench)), gateway: await gatewayOn(bench, sizes.stored) };
-  // Or the copy that was made for the textbook handler is still being written out during the rounds.
-  await (await bench.ledger()).sql('checkpoint');
+  // Otherwise the seeded rows would still be written out during the rounds.
+  await (await bench.database()).sql('checkpoint');
   await warmUp(rig, Object.values(contenders));
   const many = await interleave(rig, contenders, { rounds, count: sizes.callbacks, connections: 64 });
   const one = await interleave(rig, contenders, { rounds, count: sizes.singleCallbacks, connections: 1 });
@@ -49,7 +54,7 @@ export const growth: Measure = async (bench) => {
   const { rig, sizes } = bench;
   const contenders = { large: await gatewayOn(bench, sizes.storedLarge), small: await gatewayOn(bench, sizes.stored) };
   // Both then start alike: each page that they touch goes whole into the log once more.
-  await (await bench.ledger()).sql('checkpoint');
+  await (await bench.database()).sql('checkpoint');
   await warmUp(rig, Object.values(contenders));
   const { small, large } = await interleave(rig, contenders, {
     rounds: sizes.rounds,
@@ -58,8 +63,5 @@ export const growth: Measure = async (bench) => {
   });
   bench.bars.push({ label: large.label, perSecond: large.rates, p99: large.p99, isGateway: true });
   const kept = large.perSecond / small.perSecond;
-  return [
-    scoreTable([small, large]),
-    `${figure(kept, 2)} of the rate is kept. ${verdict('at least 0.85', kept >= 0.85)}`,
-  ];
+  return [scoreTable([small, large]), `${figure(kept, 2)} of the rate is kept. ${verdict('above 0.9', kept > 0.9)}`];
 };

@@ -1,7 +1,7 @@
 import { SECOND } from '../../src/domain/time.js';
 import type { Measure } from '../bench.js';
 import { figure, median, percentile, table, verdict } from '../figures.js';
-import { type Ledger, OVERDUE } from '../ledger.js';
+import { type StoredTransfers, OVERDUE } from '../stored-transfers.js';
 import { pace, until } from '../load.js';
 import { collectionCallback } from '../paystack.js';
 
@@ -11,12 +11,16 @@ const SLOWEST_PER_SECOND = 300;
 const PARTS = 4;
 
 /** The seconds that each quarter of the backlog took. In linear time they are all alike. */
-async function timeParts(ledger: Ledger, total: number): Promise<number[]> {
+async function timeParts(database: StoredTransfers, total: number): Promise<number[]> {
   const seconds: number[] = [];
-  let last = { at: performance.now(), left: await ledger.count(OVERDUE) };
+  let last = { at: performance.now(), left: await database.count(OVERDUE) };
   for (let part = PARTS - 1; part >= 0; part--) {
     let left = last.left;
-    await until('the backlog', async () => (left = await ledger.count(OVERDUE)) <= (total * part) / PARTS, total / 100);
+    await until(
+      'the backlog',
+      async () => (left = await database.count(OVERDUE)) <= (total * part) / PARTS,
+      total / 100,
+    );
     const at = performance.now();
     seconds.push(((at - last.at) / SECOND) * (total / PARTS / (last.left - left)));
     last = { at, left };
@@ -27,25 +31,25 @@ async function timeParts(ledger: Ledger, total: number): Promise<number[]> {
 /** A gateway starts after an outage, with payouts whose callbacks it missed. It asks about each, and books it. */
 export const drain: Measure = async (bench) => {
   const { rig, sizes } = bench;
-  const ledger = await bench.ledger();
-  const arriving = await ledger.add(
+  const database = await bench.database();
+  const arriving = await database.add(
     'pendingCollection',
     Math.ceil((sizes.overdue / SLOWEST_PER_SECOND) * CALLBACKS_PER_SECOND),
   );
-  const backlog = await ledger.add('pendingPayout', sizes.overdue, { overdue: true });
+  const backlog = await database.add('pendingPayout', sizes.overdue, { overdue: true });
   const requests = arriving.map(({ key }) => collectionCallback(key));
-  const gateway = await rig.gateway(ledger.url);
+  const gateway = await rig.gateway(database.url);
 
   let isOver = false;
   const began = performance.now();
   const [{ result: parts, nodeMs, postgresMs }, sent] = await Promise.all([
-    rig.costOf(gateway, sizes.overdue, () => timeParts(ledger, sizes.overdue).finally(() => (isOver = true))),
+    rig.costOf(gateway, sizes.overdue, () => timeParts(database, sizes.overdue).finally(() => (isOver = true))),
     pace(gateway.port, requests, CALLBACKS_PER_SECOND, () => isOver),
   ]);
   const seconds = (performance.now() - began) / SECOND;
   const { peakMegabytes } = await gateway.usage();
   await rig.stopServers();
-  await ledger.checkPaidOnce([...backlog, ...arriving.slice(0, sent.length)]);
+  await database.checkPaidOnce([...backlog, ...arriving.slice(0, sent.length)]);
 
   const latencies = sent.map(({ ms }) => ms);
   const spread = Math.max(...parts) / Math.min(...parts);

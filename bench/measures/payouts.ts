@@ -2,7 +2,7 @@ import assert from 'node:assert/strict';
 import { startedId } from '../../src/domain/ids.js';
 import { SECOND } from '../../src/domain/time.js';
 import type { Measure } from '../bench.js';
-import { figure, table } from '../figures.js';
+import { figure, table, verdict } from '../figures.js';
 import { flood, until } from '../load.js';
 import { startRequest } from '../rig.js';
 
@@ -11,8 +11,8 @@ const CONNECTIONS = 32;
 /** Start, send, callback, confirming query and webhook. MTN's callbacks are unsigned, so each needs the query. */
 export const payouts: Measure = async (bench) => {
   const { rig, sizes } = bench;
-  const ledger = await bench.ledger();
-  const gateway = await rig.gateway(ledger.url);
+  const database = await bench.database();
+  const gateway = await rig.gateway(database.url);
   const order = {
     ...rig.mtn.protocol.flows.find(({ request }) => request.type === 'payout')?.request,
     provider: 'mtn',
@@ -38,8 +38,8 @@ export const payouts: Measure = async (bench) => {
   );
   await rig.stopServers();
   const transfers = references.map((reference) => ({ id: startedId('hooked', reference) }));
-  await ledger.endWatch(transfers);
-  await ledger.checkPaidOnce(transfers);
+  await database.endWatch(transfers);
+  await database.checkPaidOnce(transfers);
   assert.equal(rig.mtn.payments.filter(({ state }) => state === 'succeeded').length, transfers.length);
   return [
     table(
@@ -52,5 +52,6 @@ export const payouts: Measure = async (bench) => {
         ],
       ],
     ),
+    verdict('under 2.5 ms of gateway CPU', nodeMs < 2.5),
   ];
 };

@@ -4,11 +4,11 @@ import { readFileSync } from 'node:fs';
 import { setTimeout as sleep } from 'node:timers/promises';
 import { saveOperator } from '../../src/console/operators.js';
 import { connect } from '../../src/db/database.js';
-import { personalDataFor } from '../../src/store/personal-data.js';
 import { freePort } from '../../test/support/postgres.js';
 import type { Measure } from '../bench.js';
+import { namesOf, TIMELINE_EVERY } from '../copies.js';
 import { figure, table, verdict } from '../figures.js';
-import type { Ledger } from '../ledger.js';
+import type { StoredTransfers } from '../stored-transfers.js';
 import { TABLES } from '../originals.js';
 import { type App, asApp } from '../rig.js';
 
@@ -54,9 +54,9 @@ const pagesOf = (sample: Sample): string[] => [
   '/metrics',
 ];
 
-async function signIn(ledger: Ledger, admin: string): Promise<string> {
-  const database = connect({ url: ledger.url, poolSize: 1, prepare: false });
-  await saveOperator(database, { ...OPERATOR, role: 'viewer' }).finally(() => database.close());
+async function signIn(database: StoredTransfers, admin: string): Promise<string> {
+  const pool = connect({ url: database.url, poolSize: 1, prepare: false });
+  await saveOperator(pool, { ...OPERATOR, role: 'viewer' }).finally(() => pool.close());
   const reply = await fetch(`${admin}/sign-in`, {
     method: 'POST',
     body: new URLSearchParams(OPERATOR),
@@ -82,17 +82,19 @@ const rowsReadBy = (scan: Plan): number =>
 
 export const reads: Measure = async (bench) => {
   const { rig, sizes } = bench;
-  const ledger = await bench.ledger(sizes.storedLarge);
-  const [sample] = await ledger.sql<Sample>(
-    `select id, reference, ${personalDataFor('t.id')}::json ->> 'phone' as phone, receipt, (select min(id) from events where transfer_id = t.id) as event from transfers t
-     where created_at < now() - interval '40 days' and app_id = 'remit' and receipt is not null order by created_at desc limit 1`,
+  const database = await bench.database(sizes.storedLarge);
+  const [found] = await database.sql<Omit<Sample, 'phone'>>(
+    `select id, reference, receipt, (select min(id) from events where transfer_id = t.id) as event from transfers t
+     where created_at < now() - interval '40 days' and app_id = 'remit' and receipt is not null
+       and split_part(reference, '-', 2)::int % ${TIMELINE_EVERY} = 0 order by created_at desc limit 1`,
   );
-  assert.ok(sample);
+  assert.ok(found);
+  const sample = { ...found, phone: namesOf(Number(found.reference.split('-')[1])).phone };
   const adminPort = await freePort();
   const options = encodeURIComponent(EXPLAIN.map((setting) => `-c ${setting}`).join(' '));
-  const { port } = await rig.gateway(`${ledger.url}?options=${options}`, { admin: { port: adminPort } });
+  const { port } = await rig.gateway(`${database.url}?options=${options}`, { admin: { port: adminPort } });
   const admin = `http://127.0.0.1:${adminPort}`;
-  const cookie = await signIn(ledger, admin);
+  const cookie = await signIn(database, admin);
 
   async function visit(who: string, origin: string, path: string, headers: Record<string, string>) {
     const logged = readFileSync(rig.postgresLog).lastIndexOf('\n') + 1;

@@ -9,8 +9,8 @@ import { startRequest } from '../rig.js';
 /** What the gateway adds to the provider's own time, for a collection that takes one call to the provider. */
 export const starts: Measure = async (bench) => {
   const { rig, sizes } = bench;
-  const ledger = await bench.ledger();
-  const { port } = await rig.gateway(ledger.url);
+  const database = await bench.database();
+  const { port } = await rig.gateway(database.url);
   const references = Array.from({ length: sizes.starts * 1.5 }, (_, index) => `start-${index}`);
   const timed = async (to: number, requests: Buffer[]) => (await flood(to, requests, 1)).latencies.slice(-sizes.starts);
   const through = await timed(
@@ -25,12 +25,12 @@ export const starts: Measure = async (bench) => {
 
   const transfers = references.map((reference) => ({ id: startedId('remit', reference) }));
   const ids = transfers.map(({ id }) => id);
-  assert.equal(await ledger.count(`transfers where id = any($1) and status <> 'initiated'`, [ids]), ids.length);
-  await ledger.endWatch(transfers);
+  assert.equal(await database.count(`transfers where id = any($1) and status <> 'initiated'`, [ids]), ids.length);
+  await database.endWatch(transfers);
   const added = median(through) - median(direct);
   return [
     `Through the gateway the median is ${figure(median(through), 2)} ms and the p99 ${figure(percentile(through, 0.99), 1)} ms. ` +
       `The provider alone takes ${figure(median(direct), 2)} ms.`,
-    `Added: ${figure(added, 2)} ms. ${verdict('under 10 ms', added < 10)}`,
+    `Added: ${figure(added, 2)} ms. ${verdict('under 6 ms', added < 6)}`,
   ];
 };

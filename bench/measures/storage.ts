@@ -1,18 +1,18 @@
 import type { Measure } from '../bench.js';
-import { figure, table } from '../figures.js';
+import { figure, table, verdict } from '../figures.js';
 import { TABLES } from '../originals.js';
 
 type Size = { name: string; rows: number; heap: number; indexes: number };
 
-/** Bytes for each stored transfer, with every payload kept, and before the looks of the watch add to its history. */
+/** Bytes for each stored transfer, with every payload kept, and before later queries add to its history. */
 export const storage: Measure = async (bench) => {
-  const ledger = await bench.ledger(bench.sizes.storedLarge);
-  const sizes = await ledger.sql<Size>(
+  const database = await bench.database(bench.sizes.storedLarge);
+  const sizes = await database.sql<Size>(
     `select relname as name, reltuples as rows, pg_table_size(oid)::float as heap, pg_indexes_size(oid)::float as indexes
      from unnest($1::regclass[]) wanted (id) join pg_class on oid = id`,
     [Object.keys(TABLES)],
   );
-  const count = await ledger.count('transfers');
+  const count = await database.count('transfers');
   const sum = (name: 'rows' | 'heap' | 'indexes') => sizes.reduce((total, size) => total + size[name], 0);
   const all = { name: 'All', rows: sum('rows'), heap: sum('heap'), indexes: sum('indexes') };
   return [
@@ -24,5 +24,6 @@ export const storage: Measure = async (bench) => {
         ...[heap, indexes, heap + indexes].map((bytes) => figure(bytes / count)),
       ]),
     ),
+    verdict('under 4,500 bytes', (all.heap + all.indexes) / count < 4500),
   ];
 };

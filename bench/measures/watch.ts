@@ -2,16 +2,16 @@ import assert from 'node:assert/strict';
 import { SECOND } from '../../src/domain/time.js';
 import type { Measure } from '../bench.js';
 import { figure, table } from '../figures.js';
-import { OVERDUE } from '../ledger.js';
+import { OVERDUE } from '../stored-transfers.js';
 import { until } from '../load.js';
 import { playRound, scoreOf, scoreTable, warmUp } from '../rounds.js';
 
 /** What it costs to look at paid transfers again, and what is left for callbacks while that runs flat out. */
 export const watch: Measure = async (bench) => {
   const { rig, sizes } = bench;
-  const ledger = await bench.ledger();
-  const server = await rig.gateway(ledger.url);
-  const contender = { label: 'momogate, watch at full speed', server, ledger };
+  const database = await bench.database();
+  const server = await rig.gateway(database.url);
+  const contender = { label: 'momogate, watch at full speed', server, books: database };
   await warmUp(rig, [contender]);
 
   const rows: string[][] = [];
@@ -20,23 +20,23 @@ export const watch: Measure = async (bench) => {
     ['Paystack collection, three calls', 'paidCollection'],
     ['Paystack payout, one call', 'paidPayout'],
   ] as const) {
-    const transfers = await ledger.add(kind, count, { overdue: true });
+    const transfers = await database.add(kind, count, { overdue: true });
     const { result, nodeMs, postgresMs } = await rig.costOf(server, count, async () => {
-      await until('the watch to begin', async () => (await ledger.count(OVERDUE)) < count);
-      const [began, left] = [performance.now(), await ledger.count(OVERDUE)];
-      await until('the watch', async () => (await ledger.count(OVERDUE)) === 0, 200);
+      await until('the watch to begin', async () => (await database.count(OVERDUE)) < count);
+      const [began, left] = [performance.now(), await database.count(OVERDUE)];
+      await until('the watch', async () => (await database.count(OVERDUE)) === 0, 200);
       return (left * SECOND) / (performance.now() - began);
     });
-    await ledger.endWatch(transfers);
-    await ledger.checkPaidOnce(transfers);
+    await database.endWatch(transfers);
+    await database.checkPaidOnce(transfers);
     rows.push([name, figure(result), figure(nodeMs, 2), figure(postgresMs, 2)]);
   }
 
-  const backlog = await ledger.add('paidCollection', sizes.watched, { overdue: true });
+  const backlog = await database.add('paidCollection', sizes.watched, { overdue: true });
   const round = await playRound(rig, contender, sizes.callbacks, 64);
-  assert.ok(await ledger.count(OVERDUE), 'The watch ran out of work before the round ended.');
+  assert.ok(await database.count(OVERDUE), 'The watch ran out of work before the round ended.');
   await rig.stopServers();
-  await ledger.endWatch(backlog);
+  await database.endWatch(backlog);
   bench.bars.push({ label: contender.label, perSecond: [round.perSecond], p99: round.p99, isGateway: true });
   return [
     table(['One look at a', 'A second', 'Node CPU ms', 'Postgres CPU ms'], rows),
