@@ -1,7 +1,7 @@
 /** Outgoing HTTP, to providers and to apps alike. */
 import http from 'node:http';
 import https from 'node:https';
-import axios from 'axios';
+import axios, { AxiosHeaders } from 'axios';
 import type { Tls } from '../adapter/kit.js';
 
 export type Outgoing = {
@@ -20,57 +20,53 @@ export class NotConnected extends Error {}
 
 export const MOST_REPLY_BYTES = 2 * 1024 * 1024;
 
+/** The adapter is called directly. Merging defaults and running interceptors took as long as the request itself. */
+const overHttp = axios.getAdapter('http');
+
 export function createTransport(): Transport {
   // Idle sockets close before servers close them: a request that meets a closing socket has an unknown outcome.
   const options = { keepAlive: true, timeout: 3000 };
   const agents = { 'http:': new http.Agent(options), 'https:': new https.Agent(options) };
-  const client = axios.create({
-    adapter: 'http',
-    proxy: false,
-    maxRedirects: 0,
-    maxContentLength: MOST_REPLY_BYTES,
-    responseType: 'arraybuffer',
-    validateStatus: null,
-    transformRequest: [],
-    transformResponse: [],
-    httpAgent: agents['http:'],
-    httpsAgent: agents['https:'],
-  });
 
   async function send({ method, url, headers, body, tls }: Outgoing, timeoutMs: number): Promise<Incoming> {
     if (timeoutMs <= 0) throw new NotConnected('The time for the call had passed before it was made');
     const secure = url.startsWith('https:');
-    let connected = false;
-    const transport = {
-      request: (requestOptions: http.RequestOptions, onResponse: (response: http.IncomingMessage) => void) => {
-        const request = (secure ? https : http).request({ ...requestOptions, ...tls }, onResponse);
-        return request.once('socket', (socket) => {
-          if (request.reusedSocket || !socket.connecting) connected = true;
-          else socket.once(secure ? 'secureConnect' : 'connect', () => (connected = true));
-        });
-      },
-    };
-    const abort = new AbortController();
-    const timer = setTimeout(() => abort.abort(), timeoutMs);
+    let [connected, timedOut] = [false, false];
+    let timer: NodeJS.Timeout | undefined;
+    function request(requestOptions: http.RequestOptions, onResponse: (response: http.IncomingMessage) => void) {
+      const made = (secure ? https : http).request(Object.assign(requestOptions, tls), onResponse);
+      // The limit is on the whole call. A socket's own timeout would start again with each byte.
+      timer = setTimeout(() => {
+        timedOut = true;
+        made.destroy(new Error('timed out'));
+      }, timeoutMs);
+      return made.once('socket', (socket) => {
+        if (made.reusedSocket || !socket.connecting) connected = true;
+        else socket.once(secure ? 'secureConnect' : 'connect', () => (connected = true));
+      });
+    }
     try {
-      const sent = { 'user-agent': 'momogate', 'content-type': false, ...headers };
-      const reply = await client.request<Buffer>({
+      const reply = await overHttp({
         method,
         url,
-        headers: sent,
+        headers: new AxiosHeaders({ accept: '*/*', 'user-agent': 'momogate', ...headers }),
         data: body,
-        transport,
-        signal: abort.signal,
+        transport: { request },
+        proxy: false,
+        maxRedirects: 0,
+        maxContentLength: MOST_REPLY_BYTES,
+        responseType: 'arraybuffer',
+        httpAgent: agents['http:'],
+        httpsAgent: agents['https:'],
       });
+      // A reply that states no length looks whole when its connection is cut.
+      if (timedOut) throw new Error('timed out');
       return { status: reply.status, headers: Object.fromEntries(Object.entries(reply.headers)), body: reply.data };
     } catch (error) {
-      // A new error, because the library's carries the whole request, credentials included.
+      // A new error is thrown, because the library's carries the whole request, credentials included.
       const { code, message } = error as NodeJS.ErrnoException;
-      const cause = abort.signal.aborted
-        ? `timed out after ${timeoutMs} ms`
-        : /maxContentLength/.test(message)
-          ? 'the reply is too large'
-          : code;
+      const other = /maxContentLength/.test(message) ? 'the reply is too large' : code;
+      const cause = timedOut ? `timed out after ${timeoutMs} ms` : other;
       throw connected ? new Error(`No answer: ${cause}`) : new NotConnected(`No connection: ${cause}`);
     } finally {
       clearTimeout(timer);

@@ -3,10 +3,12 @@ import { LosslessNumber, parse } from 'lossless-json';
 /** JSON with every number kept as its text, so that `9007199254740993` and `150.00` survive. */
 export type Json = string | boolean | null | Json[] | { [name: string]: Json };
 
+const UTF8 = new TextDecoder();
+
 /** Undefined for anything that is not JSON, or that gives one name two values. */
 export function parseJson(bytes: Buffer | string): Json | undefined {
   try {
-    return parse(typeof bytes === 'string' ? bytes : new TextDecoder().decode(bytes), null, (text) => text) as Json;
+    return parse(typeof bytes === 'string' ? bytes : UTF8.decode(bytes), null, (text) => text) as Json;
   } catch {
     return undefined;
   }

@@ -1,4 +1,4 @@
-import { createHash, createHmac, timingSafeEqual } from 'node:crypto';
+import { createHmac, hash as hashOf, timingSafeEqual } from 'node:crypto';
 import type { Proof } from './contract.js';
 
 type Hash = 'sha1' | 'sha256' | 'sha512';
@@ -6,7 +6,7 @@ export type HmacScheme = { hash: Hash; encoding: 'hex' | 'base64' };
 
 /** Constant time, whatever the two lengths. */
 export function sameSecret(offered: string | undefined, expected: string): boolean {
-  const digest = (value: string) => createHash('sha256').update(value).digest();
+  const digest = (value: string) => hashOf('sha256', value, 'buffer');
   return offered !== undefined && timingSafeEqual(digest(offered), digest(expected));
 }
 

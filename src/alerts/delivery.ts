@@ -2,12 +2,12 @@
  * Sends queued alerts, as Standard Webhooks or as Slack messages. The alerts of one condition are sent in order, so its
  * end never arrives before its beginning.
  */
-import { Webhook } from 'standardwebhooks';
 import type { Outgoing } from '../accounts/transport.js';
 import type { AlertDestination } from '../config/schema.js';
 import { TAKEOVER_GRACE } from '../domain/sending/mark.js';
 import { backoff, DAY, MINUTE, SECOND } from '../domain/time.js';
 import type { Gateway } from '../runtime/gateway.js';
+import { webhookHeaders } from '../runtime/webhook-headers.js';
 import { claimFrom } from '../worker/claim.js';
 import { ClaimLoop, type Worker } from '../worker/claim-loop.js';
 import { ALERTS, type Alert, destinationOf, destinationsOf } from './conditions.js';
@@ -38,11 +38,7 @@ function requestFor({ url, format, secrets = [] }: AlertDestination, payload: st
   const { id, type, data }: Alert = JSON.parse(payload);
   const text = `*${HEADLINES.get(type) ?? type}* (\`${type}\`)\n${forSlack(data.summary)}`;
   const body = format === 'slack' ? JSON.stringify({ text }) : payload;
-  const signature = secrets.length > 0 && {
-    'webhook-id': id,
-    'webhook-timestamp': `${Math.floor(now / SECOND)}`,
-    'webhook-signature': secrets.map((secret) => new Webhook(secret).sign(id, new Date(now), body)).join(' '),
-  };
+  const signature = secrets.length > 0 && webhookHeaders(secrets, id, body, now);
   return {
     method: 'POST',
     url,

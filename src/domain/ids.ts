@@ -2,11 +2,10 @@
  * Ids and provider keys are hashes of what they stand for, so they never vary. After a database restore, a repeated
  * request reaches the provider under the same key, and a repeated fact reaches the app under the same event id.
  */
-import { createHash } from 'node:crypto';
+import { hash } from 'node:crypto';
 
 /** 32 hex digits. */
-export const digest = (...parts: (string | number)[]): string =>
-  createHash('sha256').update(JSON.stringify(parts)).digest('hex').slice(0, 32);
+export const digest = (...parts: (string | number)[]): string => hash('sha256', JSON.stringify(parts)).slice(0, 32);
 
 const transferId = (...parts: string[]) => `tr_${digest(...parts).slice(0, 24)}`;
 

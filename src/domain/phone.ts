@@ -16,13 +16,25 @@ export type Phone = {
   country: string | undefined;
 };
 
+/** Parsing is slow, and a transfer's stored number is read again at each send, callback and query. */
+const recent = new Map<string, Phone>();
+const MOST_REMEMBERED = 2000;
+
 export const isCountry = (code: string): code is CountryCode => isSupportedCountry(code);
 
 /**
  * Reads a number in international form, or in any spelling used in `country`. Only its length is judged:
  * operators open new ranges faster than the library learns them, and the provider has the last word.
  */
-export function readPhone(text: string, country?: string): Phone | undefined {
+export function readPhone(text: string, country?: string): Readonly<Phone> | undefined {
+  const key = `${country} ${text}`;
+  const phone = recent.get(key) ?? parsePhone(text, country);
+  if (recent.size >= MOST_REMEMBERED) recent.clear();
+  if (phone) recent.set(key, phone);
+  return phone;
+}
+
+function parsePhone(text: string, country: string | undefined): Phone | undefined {
   const defaultCountry = country !== undefined && isCountry(country) ? country : undefined;
   const typed = withoutInvisible(text).normalize('NFKC').trim();
   // People write 00 for +, also where it is not the prefix that they would dial.

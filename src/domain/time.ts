@@ -6,7 +6,13 @@ export const MINUTE = 60 * SECOND;
 export const HOUR = 60 * MINUTE;
 export const DAY = 24 * HOUR;
 
-export const iso = (time: number): string => new Date(time).toISOString();
+let last = { time: Number.NaN, text: '' };
+
+/** The last result is kept, because one commit spells its own time many times over. */
+export function iso(time: number): string {
+  if (time !== last.time) last = { time, text: new Date(time).toISOString() };
+  return last.text;
+}
 
 /** `first`, doubled for each earlier try, up to `limit`. */
 export const backoff = (first: number, tries: number, limit: number): number =>

@@ -13,7 +13,10 @@ function describeError(error: unknown) {
   return { type: name, message: maskNumbers(message), code, stack: stack?.split('\n    at ').slice(1, 8) };
 }
 
-export function createLogger(level: string, stream: DestinationStream = destination({ sync: false })): Logger {
+/** Lines are gathered for a moment, since a write for each would cost more than the rest of logging. */
+const standardOutput = () => destination({ sync: false, minLength: 8192, periodicFlush: 25 });
+
+export function createLogger(level: string, stream: DestinationStream = standardOutput()): Logger {
   return pino(
     { level, base: undefined, timestamp: pino.stdTimeFunctions.isoTime, serializers: { err: describeError } },
     stream,

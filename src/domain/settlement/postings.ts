@@ -42,18 +42,19 @@ function entriesOf(transfer: Transfer | undefined): Entry[] {
 /** The postings for the change from `before` to `transfer`. Each is counted in `transfer.postings`, which gives its id. */
 export function post(before: Transfer | undefined, transfer: Transfer, now: number): Posting[] {
   const changes = new Map<string, Entry>();
-  const undone = entriesOf(before).map((entry) => ({ ...entry, amount: -entry.amount }));
-  for (const entry of [...entriesOf(transfer), ...undone]) {
+  const add = (entry: Entry, sign: bigint) => {
     const key = `${entry.account} ${entry.wallet} ${entry.kind} ${entry.contra}`;
-    changes.set(key, { ...entry, amount: entry.amount + (changes.get(key)?.amount ?? 0n) });
-  }
+    entry.amount = sign * entry.amount + (changes.get(key)?.amount ?? 0n);
+    changes.set(key, entry);
+  };
+  for (const entry of entriesOf(transfer)) add(entry, 1n);
+  for (const entry of entriesOf(before)) add(entry, -1n);
+  const occurredAt = (before?.facts.moved ? undefined : transfer.incoming?.paidAt) ?? now;
   return [...changes.values()]
     .filter(({ amount }) => amount !== 0n)
-    .map((entry) => ({
-      ...entry,
-      id: postingId(transfer.id, transfer.postings++),
-      transferId: transfer.id,
-      amount: signed(`${entry.amount}`, (units) => fromUnits(units, entry.currency, DECIMALS)).amount,
-      occurredAt: (before?.facts.moved ? undefined : transfer.incoming?.paidAt) ?? now,
-    }));
+    .map(({ account, wallet, currency, kind, contra, amount: units }) => {
+      const id = postingId(transfer.id, transfer.postings++);
+      const { amount } = signed(`${units}`, (unsigned) => fromUnits(unsigned, currency, DECIMALS));
+      return { id, account, wallet, currency, kind, contra, amount, transferId: transfer.id, occurredAt };
+    });
 }
