@@ -11,6 +11,7 @@ import * as sealing from './011-sealing.js';
 import * as batches from './012-batches.js';
 import * as consoleWork from './014-console.js';
 import * as fetch from './015-fetch.js';
+import * as packing from './016-packing.js';
 import * as batchKeys from './017-batch-keys.js';
 import * as pruning from './018-pruning.js';
 import type { Migration } from './migration.js';
@@ -30,6 +31,7 @@ export const MIGRATIONS: Record<string, Migration> = {
   '012-batches': batches,
   '014-console': consoleWork,
   '015-fetch': fetch,
+  '016-packing': packing,
   '017-batch-keys': batchKeys,
   '018-pruning': pruning,
 };

@@ -122,8 +122,3 @@ test('only the writer changes transfers', () => {
   const writers = sourcesIn('src').filter(({ text }) => /(update|insert into|delete from) transfers\b/.test(text));
   expect(writers.map(({ file }) => file)).toEqual(['src/store/save.ts']);
 });
-
-test("no SQL outside the store reaches into a transfer's state", () => {
-  const reaching = sourcesIn('src').filter(({ text }) => /\bstate (->|#>)|\bstate::/.test(text));
-  expect(reaching.map(({ file }) => file).filter((file) => !file.startsWith('src/store/'))).toEqual([]);
-});

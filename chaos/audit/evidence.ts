@@ -29,7 +29,7 @@ type Calls = {
   /** The replies that left no doubt about their send. */
   answers: Date[];
 };
-type Note = { transfer_id: string; kind: string; at: Date; summary: string };
+type Note = { transfer_id: string; kind: string; at: Date; summary: Buffer };
 /** `posted` is what it has done to its wallet in the ledger. */
 export type StoredTransfer = Columns & Calls & Sums<Mills> & { posted: Mills };
 /** The sum of an account's wallets in one currency. */
@@ -93,7 +93,7 @@ const DECISIONS = `select transfer_id, action, proposed_by, ended_by, ended_at f
 
 const CASES = 'select key, kind, transfer_id, account_id, summary from cases where closed_at is null';
 
-const CALLBACKS = `select id, account_id, call #>> '{}' as call from callbacks`;
+const CALLBACKS = 'select id, account_id, call from callbacks';
 
 const BALANCES = `
   select account_id, left(wallet, 3) as currency, round(sum(amount) * 1000) as amount,
@@ -107,7 +107,7 @@ function callsIn(notes: Note[], unseal: Unseal): Calls {
     ...note,
     summary: unseal(note.summary, `history.summary of ${note.transfer_id}`),
   }));
-  const times = (matches: (note: Note) => boolean) => read.filter(matches).map(({ at }) => at);
+  const times = (matches: (note: (typeof read)[number]) => boolean) => read.filter(matches).map(({ at }) => at);
   return {
     sends: times(({ summary }) => summary.includes('sending "')),
     replies: times(({ kind }) => kind === 'reply'),
@@ -125,7 +125,7 @@ async function readTransfers(select: Select, unseal: Unseal): Promise<StoredTran
 }
 
 async function readCallbacks(select: Select, unseal: Unseal): Promise<StoredCallback[]> {
-  return (await select<{ id: string; account_id: string; call: string }>(CALLBACKS)).map(({ id, account_id, call }) => {
+  return (await select<{ id: string; account_id: string; call: Buffer }>(CALLBACKS)).map(({ id, account_id, call }) => {
     const { query } = JSON.parse(unseal(call, `callbacks.call of ${id}`));
     return { account_id, label: /label=(.*)/.exec(query)?.[1] };
   });

@@ -11,10 +11,10 @@ const MOST_ENTRIES = 60;
 const STORED = `
   select at, transfer_id, summary as line, n from history where transfer_id = any($1)
   union all
-  select received_at, transfer_id, 'Callback, ' || outcome || ', repeated ' || repeats || ' times.', 0
+  select received_at, transfer_id, convert_to('Callback, ' || outcome || ', repeated ' || repeats || ' times.', 'UTF8'), 0
   from callbacks where transfer_id = any($1)
   union all
-  select created_at, transfer_id, 'Event ' || sequence || ': ' || type || ', delta ' || delta, 1e15 + sequence
+  select created_at, transfer_id, convert_to('Event ' || sequence || ': ' || type || ', delta ' || delta, 'UTF8'), 1e15 + sequence
   from events where transfer_id = any($1)
   order by 1, 4`;
 
@@ -23,8 +23,8 @@ export async function timelineOf(books: Books, id: string): Promise<string[]> {
   const family = books.families.find((candidate) => membersOf(candidate).some(({ transfer }) => transfer.id === id));
   const ids = family ? membersOf(family).map(({ transfer }) => transfer.id) : [id];
   const unseal = unsealer(books.cluster.dataKey);
-  const rows = await books.cluster.sql<Entry & { transfer_id: string }>(STORED, [ids]);
-  const entries = rows.map(({ at, transfer_id, line }) => ({
+  const rows = await books.cluster.sql<{ at: Date; line: Buffer; transfer_id: string }>(STORED, [ids]);
+  const entries: Entry[] = rows.map(({ at, transfer_id, line }) => ({
     at,
     line: `${transfer_id.slice(-4)} ${unseal(line, `history.summary of ${transfer_id}`)}`,
   }));

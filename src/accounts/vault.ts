@@ -59,7 +59,11 @@ export class Vault {
     while (this.clock() < wanted.deadline) {
       type Row = { sealed: Buffer; loaded_at: Date; expires_at: Date };
       const [row] = await this.query<Row>(wanted, 'select * from vault where id = $1 and sealed is not null', [id]);
-      const stored = row && { value: decrypt(key, row.sealed), loadedAt: +row.loaded_at, expiresAt: +row.expires_at };
+      const stored = row && {
+        value: decrypt(key, row.sealed).toString(),
+        loadedAt: +row.loaded_at,
+        expiresAt: +row.expires_at,
+      };
       if (stored && this.serves(stored, wanted)) return stored;
       const leased = await this.query(
         wanted,

@@ -5,7 +5,6 @@ import { iso, MINUTE, SECOND } from '../domain/time.js';
 import { STATUSES, type Status } from '../domain/transfer/status.js';
 import type { Transfer } from '../domain/transfer/transfer.js';
 import { present } from '../domain/transfer/view.js';
-import { failureOf } from '../store/batch-transfers.js';
 import { transfersWhere } from '../store/read.js';
 import { type Batch, type Finding, isInDoubt } from './batch.js';
 import { columnLetters } from './columns.js';
@@ -20,8 +19,8 @@ export type Group = { status: Status; code: string | null; certainty: Certainty 
 // `offset 0` keeps each look-up on its index, whatever the statistics say of a new batch.
 const GROUPS = `
   select coalesce(t.status, case when refusal is not null then 'failed' else $2 end) as status,
-    case when t.id is null then refusal ->> 'code' when t.status in ('failed', 'expired') then ${failureOf('t')} ->> 'code' end as code,
-    case when t.status in ('failed', 'expired') then ${failureOf('t')} ->> 'certainty' when t.id is null and refusal is not null then 'not_sent' end as certainty,
+    case when t.id is null then refusal ->> 'code' when t.status in ('failed', 'expired') then t.failure_code end as code,
+    case when t.status in ('failed', 'expired') then t.failure_certainty when t.id is null and refusal is not null then 'not_sent' end as certainty,
     count(*)::int
   from batch_rows r left join lateral (
     select * from transfers where id = case when earlier_ids = '{}' then transfer_id

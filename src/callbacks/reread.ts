@@ -21,7 +21,7 @@ export type CallbackRow = {
   proof: Proof;
   outcome: CallbackRecord['outcome'];
   /** Sealed. Null once retention or erasure has removed it. */
-  call: unknown;
+  call: Buffer | null;
 };
 
 export type Reread = { outcome: CallbackRecord['outcome']; transferId?: string | undefined; events: string[] };
@@ -39,7 +39,7 @@ async function reportOf(
   row: CallbackRow,
 ): Promise<{ report: Report; met: Met[] } | Reread['outcome']> {
   const { account_id, proof } = row;
-  const call = unsealJson<StoredCall | null>(gateway.database.keyring, CALL, row, row.call);
+  const call = unsealJson<StoredCall>(gateway.database.keyring, CALL, row, row.call);
   const owner = call?.own && (await ownerOf(gateway, call.own));
   const account = gateway.setup.accounts.get(owner?.account ?? account_id);
   if (!call || !account || (call.own && !owner)) return 'unmatched';

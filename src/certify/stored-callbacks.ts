@@ -2,11 +2,11 @@ import type { Proof, RawCall } from '../adapter/contract.js';
 import { fromStored, type StoredCall } from '../callbacks/reading.js';
 import { NO_ACCOUNT } from '../callbacks/receive.js';
 import type { Gateway } from '../runtime/gateway.js';
-import { unsealJson } from '../store/sealed.js';
+import { unseal } from '../store/sealed.js';
 import { CALL } from '../store/sealed-columns.js';
 import type { Arrival } from './inbox.js';
 
-type Row = { id: string; proof: Proof; call: StoredCall };
+type Row = { id: string; proof: Proof; call: Buffer };
 
 /** Returns a function that fetches the new callbacks which a running gateway has stored but matched to no transfer. */
 export function storedCallbacks(gateway: Gateway, accountId: string): () => Promise<Arrival[]> {
@@ -24,7 +24,7 @@ export function storedCallbacks(gateway: Gateway, accountId: string): () => Prom
   const verifyLate = async (call: RawCall) =>
     (await gateway.account(accountId).provider.verify(call)) === 'forged' ? 'unchecked' : 'unsigned';
 
-  const arrival = ({ id, proof, call }: Row): Arrival => ({
+  const arrival = ({ id, proof }: Row, call: StoredCall): Arrival => ({
     call: fromStored(setup.urls.publicUrl, call, undefined),
     own: call.own,
     judge: call.own ? verifyLate : async () => proof,
@@ -42,6 +42,6 @@ export function storedCallbacks(gateway: Gateway, accountId: string): () => Prom
       )
       .catch(report);
     seen.push(...rows.map(({ id }) => id));
-    return rows.map((row) => arrival({ ...row, call: unsealJson(database.keyring, CALL, row, row.call) }));
+    return rows.map((row) => arrival(row, JSON.parse(unseal(database.keyring, CALL, row, row.call))));
   };
 }

@@ -50,7 +50,8 @@ const SEARCH = `
     select * from transfers
     where id = any($1::text[] || array(
         select transfer_id from refs where value = any($1) union all select transfer_id from events where id = any($1)))
-      or reference = any($5) or lower(reference) = lower($6) or receipt = any($1) or provider_reference = any($1)
+      or reference = any($5) or reference = lower($6) or (lower(reference) = lower($6) and reference <> lower(reference))
+      or receipt = any($1) or provider_reference = any($1)
       or (id = any(array(${idsWithHash('$2')})) and ${NOT_A_SECOND_REPORT})
     offset 0
   ) transfers where (created_at, id) < ($3, $4) order by created_at desc, id desc limit ${PAGE + 1}`;

@@ -2,7 +2,7 @@ import { createHash, createHmac, randomBytes } from 'node:crypto';
 import { type Sql, storableJson } from '../db/database.js';
 import { HOUR } from '../domain/time.js';
 import type { Gateway } from '../runtime/gateway.js';
-import { sealedJson, unsealJson } from '../store/sealed.js';
+import { seal, unsealJson } from '../store/sealed.js';
 import { NOTICE } from '../store/sealed-columns.js';
 import type { Operator } from './operators.js';
 
@@ -61,7 +61,7 @@ export async function startSession(sql: Sql, now: number, signedIn: SignedIn): P
 export async function findSession(gateway: Gateway, token: string): Promise<Session | undefined> {
   const now = gateway.clock();
   const [found] = await gateway.database.query<
-    Operator & Pick<Session, 'notice' | 'method' | 'authenticatedAt' | 'timeZone' | 'lastForm'>
+    Operator & Pick<Session, 'method' | 'authenticatedAt' | 'timeZone' | 'lastForm'> & { notice: string | null }
   >(
     `select name, role, notice, method, authenticated_at as "authenticatedAt", time_zone as "timeZone", form_hash as "lastForm"
      from sessions join operators on name = operator
@@ -70,12 +70,7 @@ export async function findSession(gateway: Gateway, token: string): Promise<Sess
   );
   if (!found || (found.method === 'password' && isLive(gateway))) return undefined;
   const { name, role, ...rest } = found;
-  const notice = unsealJson<Notice | null>(
-    gateway.database.keyring,
-    NOTICE,
-    { token_hash: hashOf(token) },
-    found.notice,
-  );
+  const notice = unsealJson<Notice>(gateway.database.keyring, NOTICE, { token_hash: hashOf(token) }, found.notice);
   const csrfToken = createHmac('sha256', token).update('forms').digest('base64url');
   return { token, operator: { name, role }, ...rest, notice, csrfToken };
 }
@@ -87,11 +82,11 @@ export async function touchSession(
   { token }: Pick<Session, 'token'>,
   notice?: Notice,
 ): Promise<void> {
-  const kept = notice && sealedJson(sql.keyring, NOTICE, { token_hash: hashOf(token) }, notice);
+  const kept = notice && seal(sql.keyring, NOTICE, { token_hash: hashOf(token) }, storableJson(notice));
   await sql.query('update sessions set seen_at = $2, notice = $3 where token_hash = $1', [
     hashOf(token),
     new Date(now),
-    kept ? storableJson(kept['notice']) : null,
+    kept,
   ]);
 }
 

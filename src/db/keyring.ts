@@ -1,35 +1,62 @@
 /** Encryption and keyed hashes under `data_keys`, for what the database alone must not give away. */
-import { createCipheriv, createDecipheriv, createHmac, hkdfSync, randomBytes } from 'node:crypto';
+import {
+  type CipherKey,
+  createCipheriv,
+  createDecipheriv,
+  createHmac,
+  createSecretKey,
+  hkdfSync,
+  randomBytes,
+} from 'node:crypto';
 
 const ID_BYTES = 4;
 const NONCE_BYTES = 12;
 const TAG_BYTES = 16;
 
+/** Drawing random bytes costs as much as a short encryption, so nonces are drawn many at a time. */
+const NONCES_AT_ONCE = 256;
+let nonces = Buffer.alloc(0);
+
+function nextNonce(): Buffer {
+  if (nonces.length === 0) nonces = randomBytes(NONCE_BYTES * NONCES_AT_ONCE);
+  const nonce = nonces.subarray(0, NONCE_BYTES);
+  nonces = nonces.subarray(NONCE_BYTES);
+  return nonce;
+}
+
 /** AES-256-GCM. The result opens only with the same `context`, so it cannot be moved to another row. */
-export function encrypt(key: Buffer, value: string, context = ''): Buffer {
-  const nonce = randomBytes(NONCE_BYTES);
+export function encrypt(key: CipherKey, value: string | Buffer, context = ''): Buffer {
+  const nonce = nextNonce();
   const cipher = createCipheriv('aes-256-gcm', key, nonce).setAAD(Buffer.from(context));
-  const secret = Buffer.concat([cipher.update(value), cipher.final()]);
+  const secret = cipher.update(value);
+  cipher.final();
   return Buffer.concat([nonce, cipher.getAuthTag(), secret]);
 }
 
-export function decrypt(key: Buffer, sealed: Buffer, context = ''): string {
+/** Throws if the value was altered, or was sealed with another key or context. */
+export function decrypt(key: CipherKey, sealed: Buffer, context = ''): Buffer {
   const tagEnd = NONCE_BYTES + TAG_BYTES;
   const decipher = createDecipheriv('aes-256-gcm', key, sealed.subarray(0, NONCE_BYTES), { authTagLength: TAG_BYTES });
   decipher.setAAD(Buffer.from(context)).setAuthTag(sealed.subarray(NONCE_BYTES, tagEnd));
-  return Buffer.concat([decipher.update(sealed.subarray(tagEnd)), decipher.final()]).toString();
+  const value = decipher.update(sealed.subarray(tagEnd));
+  decipher.final();
+  return value;
 }
 
 /** One of `data_keys`. The secret itself is never used: each purpose has a key that is derived from it. */
 export class DataKey {
   /** Eight hex digits. It may be stored and shown. */
   readonly id: string;
+  readonly idBytes: Buffer;
+  readonly sealingKey: CipherKey;
   readonly #secret: string;
   readonly #subkeys = new Map<string, Buffer>();
 
   constructor(secret: string) {
     this.#secret = secret;
-    this.id = this.subkey('key id').toString('hex', 0, ID_BYTES);
+    this.idBytes = this.subkey('key id').subarray(0, ID_BYTES);
+    this.id = this.idBytes.toString('hex');
+    this.sealingKey = createSecretKey(this.subkey('seal'));
   }
 
   subkey(purpose: string): Buffer {
@@ -71,16 +98,20 @@ export class Keyring {
   }
 
   /** `context` names the place where the value is kept, such as its table and row. It is no secret. */
-  seal(value: string, context: string): Buffer {
-    return Buffer.concat([Buffer.from(this.first.id, 'hex'), encrypt(this.first.subkey('seal'), value, context)]);
+  seal(value: string | Buffer, context: string): Buffer {
+    return Buffer.concat([this.first.idBytes, encrypt(this.first.sealingKey, value, context)]);
   }
 
   open(sealed: Buffer, context: string): string {
+    return this.openBytes(sealed, context).toString();
+  }
+
+  openBytes(sealed: Buffer, context: string): Buffer {
     const id = keyIdOf(sealed);
     const key = this.withId(id);
     if (!key) throw new CannotOpen(`Stored data is sealed under key ${id}, which is not in data_keys. Put it back.`);
     try {
-      return decrypt(key.subkey('seal'), sealed.subarray(ID_BYTES), context);
+      return decrypt(key.sealingKey, sealed.subarray(ID_BYTES), context);
     } catch {
       throw new CannotOpen(`The sealed value of ${context} has been altered, or belongs to another row.`);
     }

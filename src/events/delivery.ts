@@ -1,10 +1,10 @@
 /** Delivers events to apps as Standard Webhooks: at least once, and in order for each transfer. */
-import { createHmac } from 'node:crypto';
 import type { AppConfig } from '../config/schema.js';
 import { type Sql, type Statement, unseen } from '../db/database.js';
 import { TAKEOVER_GRACE } from '../domain/sending/mark.js';
 import { backoff, DAY, HOUR, SECOND } from '../domain/time.js';
 import type { Gateway } from '../runtime/gateway.js';
+import { webhookHeaders } from '../runtime/webhook-headers.js';
 import { EVENT_COLUMNS, eventBody, type WholeEventRow } from '../store/events.js';
 import { GroupCommit } from '../store/group-commit.js';
 import { claimFrom, MOST_ROOM } from '../worker/claim.js';
@@ -13,7 +13,6 @@ import { ClaimLoop, type Worker } from '../worker/claim-loop.js';
 type Webhook = NonNullable<AppConfig['webhook']>;
 type Job = WholeEventRow & {
   lane: string;
-  type: string;
   tries: number;
   failing_since: Date | null;
 };
@@ -34,7 +33,7 @@ const claim = claimFrom<Job>({
     select from (
       select due_at from events where transfer_id = candidate.transfer_id and sequence < candidate.sequence offset 0
     ) earlier where earlier.due_at is not null offset 0)`,
-  returning: `${EVENT_COLUMNS}, type, tries, failing_since`,
+  returning: `${EVENT_COLUMNS}, tries, failing_since`,
 });
 
 const DELIVERED: Statement = {
@@ -54,28 +53,14 @@ const FAILED = `
   update events set due_at = $2 from failed
   where events.transfer_id = failed.transfer_id and events.sequence > failed.sequence and events.due_at < $2`;
 
-function signedHeaders({ secrets }: Webhook, id: string, body: Buffer, now: number): Record<string, string> {
-  const timestamp = `${Math.floor(now / SECOND)}`;
-  const sign = (secret: string) =>
-    createHmac('sha256', Buffer.from(secret.replace(/^whsec_/, ''), 'base64'))
-      .update(`${id}.${timestamp}.`)
-      .update(body)
-      .digest('base64');
-  return {
-    'content-type': 'application/json',
-    'webhook-id': id,
-    'webhook-timestamp': timestamp,
-    'webhook-signature': secrets.map((secret) => `v1,${sign(secret)}`).join(' '),
-  };
-}
-
 const waitOf = (gateway: Gateway) => Math.min(LONGEST_WAIT, gateway.setup.policy.providerTimeoutMs);
 
 /** Undefined when the app accepted the event, and otherwise why not. */
 async function post(gateway: Gateway, webhook: Webhook, job: Job): Promise<string | undefined> {
-  const body = Buffer.from(eventBody(gateway.database.keyring, job));
+  const text = eventBody(gateway.database.keyring, job);
   try {
-    const headers = signedHeaders(webhook, job.id, body, gateway.clock());
+    const signature = webhookHeaders(webhook.secrets, job.id, text, gateway.clock());
+    const [headers, body] = [{ 'content-type': 'application/json', ...signature }, Buffer.from(text)];
     const { status } = await gateway.transport({ method: 'POST', url: webhook.url, headers, body }, waitOf(gateway));
     return status >= 200 && status < 300 ? undefined : `HTTP ${status}`;
   } catch (error) {

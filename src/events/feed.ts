@@ -4,7 +4,7 @@ import { HOUR } from '../domain/time.js';
 import { EVENT_COLUMNS, eventBody, type WholeEventRow } from '../store/events.js';
 import { LAST_POSITION, lockFeed, markRead, marksOf } from './feed-marks.js';
 
-type Row = WholeEventRow & { position: string; created_at: Date };
+type Row = WholeEventRow & { position: string };
 
 /** Each event as its JSON text. */
 export type FeedPage = { bodies: string[]; next: string };
@@ -98,7 +98,7 @@ async function placeOf(database: Database, appId: string, after: string): Promis
 async function eventsAfter(database: Database, appId: string, position: bigint, limit: number): Promise<Row[]> {
   const read = () =>
     database.query<Row>(
-      `select position, created_at, ${EVENT_COLUMNS}
+      `select position, ${EVENT_COLUMNS}
        from events where app_id = $1 and position > $2 order by position limit $3`,
       [appId, `${position}`, limit],
     );

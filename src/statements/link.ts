@@ -89,7 +89,7 @@ async function listWithoutReceipt(workspace: Workspace): Promise<void> {
   const { sql, account, bare, pseudonyms } = workspace;
   await sql.query(withoutReceipt(workspace), [account]);
   for (let after: string | undefined = ''; after !== undefined; ) {
-    const page: { id: string; content: string | null }[] = await sql.query(
+    const page: { id: string; content: Buffer | null }[] = await sql.query(
       `select transfer_id as id, ${personalDataFor('bare.transfer_id')} as content
        from ${bare} bare where transfer_id > $1 order by 1 limit ${PAGE}`,
       [after],

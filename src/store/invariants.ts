@@ -2,7 +2,8 @@ import type { Knex } from 'knex';
 import type { Database } from '../db/database.js';
 import { ISO_DECIMALS } from '../domain/money.js';
 import { ALL_EVENTS } from './all-events.js';
-import { stateSchema } from './state-schema.js';
+import { unpackState } from './rows.js';
+import { type State, stateSchema } from './state-schema.js';
 
 export type Finding = { rule: string; broken: number; examples: string[] };
 
@@ -18,10 +19,6 @@ const INVARIANTS: Record<string, string> = {
   "A transfer's deltas add up to what it settled": `
     select t.id from transfers t left join (select transfer_id, sum(delta) total from ${ALL_EVENTS} e group by 1) e on e.transfer_id = t.id
     where t.settled <> coalesce(e.total, 0)`,
-  "A transfer's events are numbered from 1, with none missing": `
-    select t.id from transfers t
-    left join (select transfer_id, count(*) n, max(sequence) last from ${ALL_EVENTS} e group by 1) e on e.transfer_id = t.id
-    where coalesce(e.n, 0) <> json_array_length(t.state -> 'told') or e.n <> e.last`,
   'No transfer has succeeded twice': `
     select transfer_id id from ${ALL_EVENTS} e where type = 'transfer.succeeded' group by 1 having count(*) > 1`,
   'What is settled is what moved, less what was reversed': `
@@ -42,26 +39,14 @@ const INVARIANTS: Record<string, string> = {
   'One payout or refund is paid per reference, unless a person was told': `
     select min(id) id from transfers t where reference_try is not null and (settled > 0 or status = 'reversed')
     group by app_id, type, reference having count(*) filter (where settled > 0) > 1 and not bool_or(${hasCase("'late_success', 'held'")})`,
-  'Nothing that counts as unsent may have been sent': `
-    select id from transfers
-    where status = 'initiated' and exists (select from json_array_elements(state -> 'attempts') a where json_array_length(a -> 'sends' -> 'exposed') > 0)`,
   'Every open transfer has work planned, or has had a case': `
     select id from transfers t
     where status in ('initiated', 'pending') and not exists (select from work where transfer_id = t.id)
       and not exists (select from cases where transfer_id = t.id)`,
-  'A transfer needs review exactly while it has an open case': `
-    select t.id from transfers t
-    left join (select transfer_id, count(*) n from cases where closed_at is null group by 1) c on c.transfer_id = t.id
-    where coalesce(c.n, 0) <> json_array_length(t.state -> 'openCases')`,
   "A transfer's postings to its app add up to what it settled": `
     select t.id from transfers t
     left join (select transfer_id, sum(amount) total from postings where contra like 'app:%' group by 1) p on p.transfer_id = t.id
     where coalesce(p.total, 0) * 10::numeric ^ ${DECIMALS} <> case when t.type = 'collection' then t.settled else -t.settled end`,
-  "A transfer's own postings of fees add up to its fee, unless the payer bore it": `
-    select t.id from transfers t
-    left join (select transfer_id, sum(amount) total from postings where kind = 'fee' and line_id is null group by 1) p on p.transfer_id = t.id
-    where coalesce(-p.total, 0) <> case
-      when t.moved is null or t.state -> 'facts' ->> 'feeOnTop' = 'true' then 0 else coalesce(t.fee_amount, 0) end`,
   "A wallet's balance is the sum of its postings, in all and hour by hour": `
     select distinct account_id || ':' || wallet as id from (
       select account_id, wallet, null::timestamptz as hour, amount from wallet_balances
@@ -84,20 +69,58 @@ const INVARIANTS: Record<string, string> = {
     where not exists (select from transfers where id = named.transfer_id)`,
 };
 
-async function checkStates(knex: Knex): Promise<Finding> {
-  const finding: Finding = { rule: "Every transfer's state fits this release's schema", broken: 0, examples: [] };
-  for (let after: string | undefined = ''; after !== undefined; ) {
-    const page: { id: string; state: unknown }[] = await knex('transfers')
-      .select('id', 'state')
-      .where('id', '>', after)
-      .orderBy('id')
-      .limit(PAGE);
-    const broken = page.filter(({ state }) => !stateSchema.safeParse(state).success).map(({ id }) => id);
-    finding.broken += broken.length;
-    finding.examples = [...finding.examples, ...broken].slice(0, MOST_EXAMPLES);
-    after = page[PAGE - 1]?.id;
+/** Each transfer's state, with what the other tables say of it. */
+const STATES = `
+  select t.id, t.state, t.status, coalesce(e.n, 0)::int as events, coalesce(e.last, 0) as last_event,
+    coalesce(c.n, 0)::int as open_cases, coalesce(p.total, 0) = 0 as has_no_fee_posted,
+    coalesce(-p.total, 0) = case when t.moved is null then 0 else coalesce(t.fee_amount, 0) end as has_its_fee_posted
+  from transfers t
+  left join (select transfer_id, count(*) n, max(sequence) last from ${ALL_EVENTS} e group by 1) e on e.transfer_id = t.id
+  left join (select transfer_id, count(*) n from cases where closed_at is null group by 1) c on c.transfer_id = t.id
+  left join (select transfer_id, sum(amount) total from postings where kind = 'fee' and line_id is null group by 1) p on p.transfer_id = t.id
+  order by t.id`;
+
+type StateRow = Record<'events' | 'last_event' | 'open_cases', number> &
+  Record<'has_no_fee_posted' | 'has_its_fee_posted', boolean> & { id: string; state: Buffer; status: string };
+
+const FITS_SCHEMA = "Every transfer's state fits this release's schema";
+
+/** SQL cannot read a state, so these rules are checked here. Each is true where it holds. */
+const STATE_INVARIANTS: Record<string, (state: State, row: StateRow) => boolean> = {
+  "A transfer's events are numbered from 1, with none missing": ({ told }, { events, last_event }) =>
+    events === told.length && events === last_event,
+  'Nothing that counts as unsent may have been sent': ({ attempts }, { status }) =>
+    status !== 'initiated' || attempts.every(({ sends }) => sends.exposed.length === 0),
+  'A transfer needs review exactly while it has an open case': ({ openCases }, { open_cases }) =>
+    open_cases === openCases.length,
+  "A transfer's own postings of fees add up to its fee, unless the payer bore it": ({ facts }, row) =>
+    facts.feeOnTop ? row.has_no_fee_posted : row.has_its_fee_posted,
+};
+
+function rulesBrokenBy(row: StateRow): string[] {
+  try {
+    const state = stateSchema.parse(unpackState(row.state));
+    return Object.entries(STATE_INVARIANTS).flatMap(([rule, holds]) => (holds(state, row) ? [] : rule));
+  } catch {
+    return [FITS_SCHEMA];
   }
-  return finding;
+}
+
+async function checkStates(transaction: Knex): Promise<Finding[]> {
+  const findings = [...Object.keys(STATE_INVARIANTS), FITS_SCHEMA].map(
+    (rule): Finding => ({ rule, broken: 0, examples: [] }),
+  );
+  await transaction.raw('set local cursor_tuple_fraction = 1');
+  await transaction.raw(`declare states no scroll cursor for ${STATES}`);
+  for (;;) {
+    const { rows }: { rows: StateRow[] } = await transaction.raw(`fetch ${PAGE} from states`);
+    for (const row of rows) {
+      const broken = rulesBrokenBy(row);
+      for (const finding of findings.filter(({ rule }) => broken.includes(rule)))
+        if (finding.broken++ < MOST_EXAMPLES) finding.examples.push(row.id);
+    }
+    if (rows.length < PAGE) return findings;
+  }
 }
 
 /** Reads one snapshot, so it is right on a database that is in use. */
@@ -111,7 +134,7 @@ export function checkInvariants({ knex }: Database): Promise<Finding[]> {
         );
         findings.push({ rule, broken: rows[0]?.broken ?? 0, examples: rows.map(({ id }: { id: string }) => id) });
       }
-      return [...findings, await checkStates(transaction)];
+      return [...findings, ...(await checkStates(transaction))];
     },
     { isolationLevel: 'repeatable read', readOnly: true },
   );

@@ -6,8 +6,11 @@ const NUMBERS = [/\d{7,20}(?![a-z\d])/g, /\d(?:[ .-]?\d){6,20}(?![a-z\d])/g];
 const EMAIL = /(?<![\w.+-])[\w.+-]{1,64}@[\w-]+(?:\.[\w-]+)+/g;
 /** Such as a receipt, or the hash that a provider shows in place of a number. */
 const ID = /(?<![a-z\d])[a-z\d]{6,64}(?![a-z\d])/g;
-/** It allows for the escaped line breaks of a body that is quoted in JSON. */
-const LIST_OF_RECORDS = /\[(?:\s|\\[nrt])*\{/;
+/**
+ * A list inside a provider's body. The body is quoted in JSON, so its line breaks are escaped. A list at the very start
+ * is not the provider's: it is our own list of requests and replies.
+ */
+const LIST_OF_RECORDS = /(?!^)\[(?:\s|\\[nrt])*\{/;
 
 const found = (text: string, pattern: RegExp): string[] => text.match(pattern) ?? [];
 

@@ -10,7 +10,7 @@ import { PERSONAL_DATA } from './sealed-columns.js';
 export const personalDataFor = (column: string): string =>
   `(select content from personal_data where transfer_id = ${column})`;
 
-export const openPersonalData = (keyring: Keyring, transfer_id: string, content: string | null): PersonalData =>
+export const openPersonalData = (keyring: Keyring, transfer_id: string, content: Buffer | null): PersonalData =>
   content === null ? {} : JSON.parse(unseal(keyring, PERSONAL_DATA, { transfer_id }, content));
 
 /** SQL for the ids of the transfers that have any of the `searchHashes` in a parameter. */

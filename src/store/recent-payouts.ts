@@ -19,8 +19,7 @@ const between = (from: string, to: string) =>
   `(select * from transfers where created_at >= ${from} and created_at < ${to} order by created_at desc limit ${SAMPLE})`;
 
 const RECENT = `
-  select account_id as account, state ->> 'country' as country, state -> 'routing' ->> 'network' as network, status,
-    state -> 'failure' ->> 'code' as failure, sent_at as "sentAt"
+  select account_id as account, country, network, status, failure_code as failure, sent_at as "sentAt"
   from (${between('$1', '$2')} union all ${between('$2', `'infinity'`)}) sample
   where type = 'payout' and sent_at is not null order by sent_at desc`;
 

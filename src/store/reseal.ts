@@ -1,10 +1,11 @@
 /** Seals stored values again under the first key, a page of one column at a time. What they say does not change. */
 import { type Sql, storableJson } from '../db/database.js';
 import { type Keyring, NO_KEY } from '../db/keyring.js';
-import { type EventRow, eventColumns, openEvent } from './events.js';
+import { type EventRow, eventColumns, openPayload, takeWords } from './events.js';
+import { bytea } from './packing.js';
 import { personalDataRow } from './personal-data.js';
-import { fromRow, sealedColumnsOf, TRANSFER_COLUMNS, type TransferRow } from './rows.js';
-import { keyIdIn, type Row, type SealedColumn, sealed, textOf, unseal } from './sealed.js';
+import { fromRow, sealedColumnsOf, TRANSFER_COLUMNS, type TransferRow, unpackState } from './rows.js';
+import { keyIdIn, type Row, type SealedColumn, sealed, type Stored, unseal } from './sealed.js';
 import { EVENT_WORDS, PERSONAL_DATA, SEALED_COLUMNS, TRANSFER_WORDS } from './sealed-columns.js';
 
 /** `unsealed` leaves alone what is under another key, which other instances may still have first. */
@@ -22,7 +23,7 @@ export type Place = Pick<SealedColumn, 'table' | 'column' | 'key'> & {
 const PAGE = 500;
 
 function keyIdOf(column: SealedColumn): string {
-  const keyId = keyIdIn(textOf(column));
+  const keyId = keyIdIn(column);
   const isForged = `${column.alwaysSealed ?? 'false'} and ${keyId} = '${NO_KEY.id}'`;
   return `case when ${column.column} is null or ${isForged} then null else ${keyId} end`;
 }
@@ -30,21 +31,21 @@ function keyIdOf(column: SealedColumn): string {
 const plain = (column: SealedColumn): Place => ({
   ...column,
   keyId: keyIdOf(column),
-  source: `select *, ${textOf(column)} as stored from ${column.table}`,
-  redo: (keyring, row: Row & { stored: string }) =>
+  source: `select *, ${column.column} as stored from ${column.table}`,
+  redo: (keyring, row: Row & { stored: Stored }) =>
     sealed(keyring, column, row, unseal(keyring, column, row, row.stored)),
 });
 
 const TRANSFERS: Place = {
   ...TRANSFER_WORDS,
-  keyId: keyIdIn('sealed'),
+  keyId: keyIdIn(TRANSFER_WORDS),
   source: `select ${TRANSFER_COLUMNS} from transfers`,
   redo: (keyring, row: TransferRow) => sealedColumnsOf(keyring, fromRow(keyring, row)),
 };
 
 const PEOPLE: Place = {
   ...PERSONAL_DATA,
-  keyId: keyIdIn('content'),
+  keyId: keyIdIn(PERSONAL_DATA),
   source: `select transfer_id, ${TRANSFER_COLUMNS} from personal_data join transfers on id = transfer_id`,
   redo(keyring, row: TransferRow) {
     const { content, hashes } = personalDataRow(keyring, fromRow(keyring, row));
@@ -54,11 +55,12 @@ const PEOPLE: Place = {
 
 const EVENTS: Place = {
   ...EVENT_WORDS,
-  keyId: keyIdIn('sealed'),
-  source: `select id, payload, sealed,
-    (select state -> 'incoming' is not null from transfers where id = events.transfer_id) as incoming from events`,
-  redo: (keyring, row: EventRow & { incoming: boolean }) =>
-    eventColumns(keyring, row.id, openEvent(keyring, row), row.incoming),
+  keyId: `case when sealed = '' then null else ${keyIdIn(EVENT_WORDS)} end`,
+  source: 'select *, (select state from transfers where id = events.transfer_id) from events',
+  redo(keyring, row: EventRow & { state: Buffer }) {
+    const payload = openPayload(keyring, row);
+    return eventColumns(keyring, row.id, payload, takeWords(payload, unpackState(row.state).incoming !== undefined));
+  },
 };
 
 export const secondFactorContext = (operator: string): string => `the second factor of ${operator}`;
@@ -71,7 +73,7 @@ const SECOND_FACTORS: Place = {
   source: 'select operator, sealed_secret from second_factors',
   redo(keyring, { operator, sealed_secret }: { operator: string; sealed_secret: Buffer }) {
     const context = secondFactorContext(operator);
-    return { sealed_secret: `\\x${keyring.seal(keyring.open(sealed_secret, context), context).toString('hex')}` };
+    return { sealed_secret: bytea(keyring.seal(keyring.open(sealed_secret, context), context)) };
   },
 };
 

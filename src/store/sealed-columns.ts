@@ -1,9 +1,15 @@
 /** Every column that is sealed. `momogate keys rotate` and erasure work from this list. */
 import { termsOfBatchRow } from './batch-terms.js';
+import { PAYLOAD_TEXT, SUMMARY_TEXT } from './dictionaries.js';
 import { mentionsIn } from './mentions.js';
 import type { SealedColumn } from './sealed.js';
 
-const payload = { json: true, search: { column: 'mentions', termsOf: mentionsIn }, erasure: 'clear' } as const;
+const payload = {
+  bytes: true,
+  dictionary: PAYLOAD_TEXT,
+  search: { column: 'mentions', termsOf: mentionsIn },
+  erasure: 'clear',
+} as const;
 // These rows get their numbers from the database, after their values were sealed.
 const history = { table: 'history', key: ['transfer_id', 'n'], boundTo: ['transfer_id'] };
 const cases = { table: 'cases', key: ['id'], boundTo: ['key'] };
@@ -17,7 +23,13 @@ export const CALLBACK_SECRET: SealedColumn = {
 };
 export const CALL: SealedColumn = { table: 'callbacks', column: 'call', key: ['id'], ...payload };
 export const NOTE_DETAIL: SealedColumn = { ...history, column: 'detail', ...payload };
-export const NOTE_SUMMARY: SealedColumn = { ...history, column: 'summary', erasure: 'scrub' };
+export const NOTE_SUMMARY: SealedColumn = {
+  ...history,
+  column: 'summary',
+  bytes: true,
+  dictionary: SUMMARY_TEXT,
+  erasure: 'scrub',
+};
 export const CASE_SUMMARY: SealedColumn = { ...cases, column: 'summary', erasure: 'scrub' };
 export const CASE_RESOLUTION: SealedColumn = { ...cases, column: 'resolution', erasure: 'scrub' };
 export const DECISION_REASON: SealedColumn = {
@@ -38,7 +50,6 @@ export const NOTICE: SealedColumn = {
   table: 'sessions',
   column: 'notice',
   key: ['token_hash'],
-  json: true,
   erasure: 'keep',
 };
 export const BATCH_ROW: SealedColumn = {
@@ -72,9 +83,14 @@ export const SEALED_COLUMNS: SealedColumn[] = [
 ];
 
 // These three are made from a transfer or an event as a whole, so resealing and erasure each have code for them.
-const whole = { erasure: 'keep', key: ['id'], column: 'sealed' } satisfies Partial<SealedColumn>;
+const whole = { erasure: 'keep', key: ['id'], column: 'sealed', bytes: true } satisfies Partial<SealedColumn>;
 export const TRANSFER_WORDS: SealedColumn = { ...whole, table: 'transfers' };
-export const EVENT_WORDS: SealedColumn = { ...whole, table: 'events' };
+export const EVENT_WORDS: SealedColumn = {
+  ...whole,
+  table: 'events',
+  key: ['transfer_id', 'sequence'],
+  boundTo: ['id'],
+};
 export const PERSONAL_DATA: SealedColumn = {
   ...whole,
   table: 'personal_data',

@@ -1,6 +1,7 @@
 import type { Sql } from '../db/database.js';
 import type { NoteKind } from '../domain/transfer/draft.js';
 import type { CallbackRecord } from '../store/batch.js';
+import { unpackPayload } from '../store/events.js';
 import { unseal, unsealJson } from '../store/sealed.js';
 import { CALL, NOTE_DETAIL, NOTE_SUMMARY } from '../store/sealed-columns.js';
 
@@ -31,11 +32,12 @@ const OUTCOME_IN_WORDS: Record<CallbackRecord['outcome'], string> = {
   unreadable: 'unreadable',
 };
 
-type CallbackRow = { received_at: Date; outcome: CallbackRecord['outcome']; repeats: number; call: unknown };
+type CallbackRow = { received_at: Date; outcome: CallbackRecord['outcome']; repeats: number; call: Buffer | null };
+type NoteRow = { at: Date; kind: NoteKind; summary: Buffer; detail: Buffer | null };
 type EventRow = {
   id: string;
   type: string;
-  delta: string;
+  payload: Buffer;
   created_at: Date;
   tries: number;
   delivered_at: Date | null;
@@ -43,7 +45,7 @@ type EventRow = {
   last_error: string | null;
 };
 
-function fromCallback({ received_at, outcome, repeats, call }: CallbackRow): TimelineEntry {
+function fromCallback({ received_at, outcome, repeats }: CallbackRow, call: unknown): TimelineEntry {
   const copies = repeats > 0 ? ` ${repeats} duplicate${repeats > 1 ? 's' : ''} dropped.` : '';
   return {
     at: received_at,
@@ -56,7 +58,7 @@ function fromCallback({ received_at, outcome, repeats, call }: CallbackRow): Tim
 function fromEvent({
   id: eventId,
   type,
-  delta,
+  payload,
   created_at,
   tries,
   delivered_at,
@@ -64,7 +66,7 @@ function fromEvent({
   last_error,
 }: EventRow): TimelineEntry[] {
   const entries: TimelineEntry[] = [
-    { at: created_at, kind: 'event', eventId, summary: `Event ${type}, delta ${delta}.` },
+    { at: created_at, kind: 'event', eventId, summary: `Event ${type}, delta ${unpackPayload({ payload }).delta}.` },
   ];
   if (failing_since)
     entries.push({
@@ -85,19 +87,19 @@ export async function timelineOf(sql: Sql, id: string): Promise<TimelineEntry[]>
       id,
       MOST_ENTRIES,
     ]),
-    sql.query<TimelineEntry>(
+    sql.query<NoteRow>(
       'select at, kind, summary, detail from history where transfer_id = $1 order by n desc limit $2',
       [id, MOST_ENTRIES],
     ),
     sql.query<EventRow>(
-      `select id, type, payload::json ->> 'delta' as delta, created_at, tries, delivered_at, failing_since, last_error
+      `select id, type, payload, created_at, tries, delivered_at, failing_since, last_error
        from events where transfer_id = $1 order by sequence`,
       [id],
     ),
     sql.query<TimelineEntry>(PRUNED, [id]),
   ]);
   const { keyring } = sql;
-  const calls = callbacks.map((row) => fromCallback({ ...row, call: unsealJson(keyring, CALL, row, row.call) }));
+  const calls = callbacks.map((row) => fromCallback(row, unsealJson(keyring, CALL, row, row.call)));
   const notes = history.map((note) => ({
     ...note,
     summary: unseal(keyring, NOTE_SUMMARY, { transfer_id: id }, note.summary),

@@ -1,20 +1,27 @@
 /** Erases from the sealed columns. Rows are found by their transfer or by a keyed hash, and only those are opened. */
 import { type Sql, storableJson } from '../db/database.js';
-import { NO_KEY } from '../db/keyring.js';
 import { mayHaveUnsealed } from '../store/keys-in-use.js';
-import { keyIdIn, type Row, type SealedColumn, sealed, searchHashes, textOf, unseal } from '../store/sealed.js';
+import {
+  type Row,
+  type SealedColumn,
+  sealed,
+  searchHashes,
+  type Stored,
+  unseal,
+  unsealedTextIn,
+} from '../store/sealed.js';
 import { SEALED_COLUMNS } from '../store/sealed-columns.js';
 
 /** The person's transfers, the terms that may find them elsewhere, and the pattern that tells if it is them. */
 export type Target = { ids: string[]; terms: string[]; traces: string };
 
-type Found = Row & { stored: string };
+type Found = Row & { stored: Stored };
 
 const ERASED = '[erased]';
 
 const rowsWhere = (sql: Sql, column: SealedColumn, condition: string, value: unknown): Promise<Found[]> =>
   sql.query(
-    `select *, ${textOf(column)} as stored from ${column.table} where ${column.column} is not null and ${condition}`,
+    `select *, ${column.column} as stored from ${column.table} where ${column.column} is not null and ${condition}`,
     [value],
   );
 
@@ -24,9 +31,8 @@ async function rowsOf(sql: Sql, column: SealedColumn, { ids, terms, traces }: Ta
   if (!column.search) return own;
   const candidates = await rowsWhere(sql, column, `${column.search.column} && $1`, searchHashes(keyring, terms));
   // What an earlier release stored has no hashes until it has been sealed.
-  const isUnsealed = `${keyIdIn(textOf(column))} = '${NO_KEY.id}'`;
   const old = (await mayHaveUnsealed(sql))
-    ? await rowsWhere(sql, column, `${isUnsealed} and ${textOf(column)} ~* $1`, traces)
+    ? await rowsWhere(sql, column, `${unsealedTextIn(column)} ~* $1`, traces)
     : [];
   const namesPerson = new RegExp(traces, 'i');
   const others = candidates.filter((row) => namesPerson.test(unseal(keyring, column, row, row.stored)));

@@ -9,10 +9,8 @@ import { routingOf } from '../domain/transfer/personal-data.js';
 import { isOpen, type Status } from '../domain/transfer/status.js';
 import type { Transfer } from '../domain/transfer/transfer.js';
 import type { Gateway } from '../runtime/gateway.js';
-import { type EventRow, withoutWords } from '../store/events.js';
+import { eventColumns, type EventRow, takeWords, unpackPayload } from '../store/events.js';
 import { termsIn } from '../store/mentions.js';
-import { seal } from '../store/sealed.js';
-import { EVENT_WORDS } from '../store/sealed-columns.js';
 import { clearColumns, scrubColumns } from './erase-columns.js';
 import { findPerson, type Person } from './person.js';
 import { anyOf, asWord, tracesOf } from './traces.js';
@@ -106,8 +104,9 @@ function strip(transfer: Transfer, traces: RegExp): void {
 async function stripEvents(sql: Sql, { id: transferId, reference }: Transfer): Promise<void> {
   const events = await sql.query<EventRow>('select id, payload from events where transfer_id = $1', [transferId]);
   for (const event of events) {
-    const { payload } = withoutWords(JSON.parse(event.payload), reference === null);
-    const sealed = seal(sql.keyring, EVENT_WORDS, event, '{}');
+    const blanked = unpackPayload(event);
+    takeWords(blanked, reference === null);
+    const { payload, sealed } = eventColumns(sql.keyring, event.id, blanked);
     await sql.query('update events set payload = $2, sealed = $3 where id = $1', [event.id, payload, sealed]);
   }
 }

@@ -22,6 +22,10 @@ const clearCalls = (where: string) =>
 const clearDetails = (where: string) =>
   bounded('update history set detail = null, mentions = null', 'history', `detail is not null and ${where}`);
 
+/** The rows with payloads are indexed by their hour. */
+const isExpired = (time: string) =>
+  `${time} < $1 and date_trunc('hour', ${time} at time zone 'UTC') < $1::timestamptz at time zone 'UTC'`;
+
 /** An import with no summary may still be running, so it gets an extra day. */
 const OLD_IMPORT = `started_at < $1 and (summary is not null or started_at < $1 - interval '1 day')`;
 
@@ -54,8 +58,8 @@ const EXPIRED = [
   clearBatchRows,
   markBatchesCleared,
   // A callback that is still looking for its transfer needs its payload.
-  clearCalls('received_at < $1 and due_at is null'),
-  clearDetails('at < $1'),
+  clearCalls(`${isExpired('received_at')} and due_at is null`),
+  clearDetails(isExpired('at')),
   bounded(
     'delete from statement_rows',
     'statement_rows',

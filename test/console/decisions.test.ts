@@ -281,9 +281,9 @@ describe('a payment that nobody started', () => {
       body,
     });
     return eventually(async () => {
-      const borneOut = `select id, receipt from transfers where reference = any($1) and state -> 'incoming' -> 'vouched' is not null`;
-      const [payment] = await rig.sql(borneOut, [storedReferences(rig.setup.keyring, [`bill ${amount}`])]);
-      expect(payment).toBeDefined();
+      const byReference = 'select id, receipt from transfers where reference = any($1)';
+      const [payment] = await rig.sql(byReference, [storedReferences(rig.setup.keyring, [`bill ${amount}`])]);
+      expect((await rig.stored(payment.id)).incoming.vouched).toBeDefined();
       return payment;
     });
   }

@@ -18,9 +18,7 @@ beforeAll(async () => {
 async function statementOf(payouts) {
   const lines = [['Id', 'External Transaction Id', 'Date', 'Status', 'Type', 'Amount', 'Currency']];
   for (const { id, receipt, amount } of payouts) {
-    const [stored] = await rig.sql(`select state -> 'attempts' -> 0 ->> 'key' as key from transfers where id = $1`, [
-      id,
-    ]);
+    const stored = (await rig.stored(id))?.attempts[0];
     lines.push([receipt, stored?.key ?? '', new Date().toISOString(), 'Successful', 'Transfer', `-${amount}`, 'XAF']);
   }
   return lines.map((cells) => cells.join(',')).join('\n');

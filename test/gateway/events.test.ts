@@ -39,8 +39,7 @@ test('events that wait behind a refused one are not read by claims, and follow i
   const addEvents = (sql, count) =>
     sql.query(
       `insert into events (id, app_id, transfer_id, sequence, type, delta, payload, created_at, due_at)
-       select 'waiting-' || k, app_id, transfer_id, sequence + k, type, 0,
-         (payload::jsonb || jsonb_build_object('id', 'waiting-' || k, 'sequence', sequence + k))::text, created_at, created_at
+       select 'waiting-' || k, app_id, transfer_id, sequence + k, type, 0, payload, created_at, created_at
        from events, generate_series(1, $2::int) k where id = $1 order by k`,
       [event.id, count],
     );

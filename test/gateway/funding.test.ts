@@ -245,9 +245,7 @@ describe('refund_on_failure', () => {
     const collection = await paidCollection();
     const first = await rig.until((await payOut(collection, { outcome: 'decline' }, AUTO)).id, 'failed');
     await desk.playerAt('mtn').expectPaidOnce(await payOut(collection, {}, AUTO));
-    const [{ funding }] = await rig.sql(`select state -> 'funding' as funding from transfers where id = $1`, [
-      first.id,
-    ]);
+    const { funding } = await rig.stored(first.id);
     expect([funding.wakeAt, collection.payment.refunds]).toEqual([undefined, []]);
   });
 });

@@ -128,11 +128,11 @@ test("a 429 on one status query puts off all of the account's for as long as it 
   withRig({ accounts: MTN }, async (rig) => {
     const { mtn } = rig.sims;
     mtn.script = () => ({ outcome: 'hang' });
-    const [{ id }] = await times(5, () => rig.start(mtnPayout));
-    const dueTimes = await rig.sql(
-      `select distinct (state #>> '{attempts,0,queries,dueAt}')::bigint - (state #>> '{attempts,0,sends,firstAt}')::bigint from transfers`,
-    );
-    expect(dueTimes.length).toBeGreaterThan(1);
+    const ids = (await times(5, () => rig.start(mtnPayout))).map((transfer) => transfer.id);
+    const [id] = ids;
+    const stored = await Promise.all(ids.map((one) => rig.stored(one)));
+    const delays = new Set(stored.map(({ attempts: [{ queries, sends }] }) => queries.dueAt - sends.firstAt));
+    expect(delays.size).toBeGreaterThan(1);
 
     mtn.interfere = (ctx) => (ctx.method === 'GET' ? (ctx.set('retry-after', '600'), 'throttle') : undefined);
     await eventually(async () => {

@@ -7,6 +7,7 @@ import { digest } from '../../src/domain/ids.js';
 import { exportTransfers } from '../../src/statements/export.js';
 import { readTransfer } from '../../src/store/read.js';
 import { PERSONAL_DATA } from '../../src/store/sealed-columns.js';
+import { unpackState } from '../../src/store/rows.js';
 import { stateSchema } from '../../src/store/state-schema.js';
 import { erase } from '../../src/upkeep/erasure.js';
 import { API_KEY, useRig } from '../support/rig.js';
@@ -286,5 +287,5 @@ test('the client lists, checks and looks up, and look-ups are limited', async ()
 
 test('every state that these tests stored fits the schema', async () => {
   for (const { state } of await rig.sql('select state from transfers'))
-    expect(stateSchema.safeParse(state).error).toBeUndefined();
+    expect(stateSchema.safeParse(unpackState(state)).error).toBeUndefined();
 });

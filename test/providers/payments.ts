@@ -17,8 +17,7 @@ export function usePayments(rig) {
     const sim = rig.sims[request.provider];
     sim.script = ({ kind }) => (kind === request.type ? behaviour : undefined);
     const transfer = await rig.start(request);
-    const keyOf = `select state #>> '{attempts,0,key}' as key from transfers where id = $1`;
-    const [{ key }] = await rig.sql(keyOf, [transfer.id]);
+    const [{ key }] = (await rig.stored(transfer.id)).attempts;
     await eventually(() => expect(sim.byKey(key)).toBeDefined());
     return { ...transfer, payment: sim.byKey(key) };
   }

@@ -9,7 +9,7 @@ import { search } from '../../src/console/search.js';
 import { openDatabase } from '../../src/runtime/gateway.js';
 import { link } from '../../src/statements/link.js';
 import { openStatement } from '../../src/statements/reader.js';
-import { openWorkbench, stage } from '../../src/statements/staging.js';
+import { openWorkspace, stage } from '../../src/statements/staging.js';
 import { mayHaveUnsealed } from '../../src/store/keys-in-use.js';
 import { readTransfer } from '../../src/store/read.js';
 import { Player } from '../conformance/player.js';
@@ -131,7 +131,7 @@ describe('a dump after mixed traffic', () => {
     const [{ id }] = await rig.sql(
       `insert into statement_imports (account_id, started_at) values ('mpesa', now()) returning id`,
     );
-    const bench = await openWorkbench(rig.gateway.database, id, 'mpesa');
+    const bench = await openWorkspace(rig.gateway.database, id, 'mpesa');
     await stage(
       bench,
       (await openStatement(rig.gateway.account('mpesa'), file)).entries(() => undefined),

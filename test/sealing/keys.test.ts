@@ -122,8 +122,9 @@ describeRaces('data keys', () => {
     const places = [];
     let rotation;
     await database.transaction(async (sql) => {
-      const last = 'select from history where summary like $1 order by transfer_id desc, n desc limit 1 for update';
-      expect(await sql.query(last, [`sealed:${idOf(DATA_KEY)}:%`])).toHaveLength(1);
+      const last =
+        'select from history where substring(summary for 5) = $1 order by transfer_id desc, n desc limit 1 for update';
+      expect(await sql.query(last, [`\\xff${idOf(DATA_KEY)}`])).toHaveLength(1);
       rotation = rotateKeys(rig.gateway, 'A test', ({ place, count }) => places.push(`${place} ${count}`));
       await eventually(() => expect(places.filter((step) => step === 'history.summary 0').length).toBeGreaterThan(2));
     });

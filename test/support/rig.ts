@@ -10,8 +10,11 @@ import { loadConfig } from '../../src/config/load.js';
 import { createLogger } from '../../src/runtime/log.js';
 import { startService } from '../../src/service/service.js';
 import { Simulator } from '../../src/simulator/simulator.js';
+import { EVENT_TEXT, STATE_TEXT } from '../../src/store/dictionaries.js';
 import { EVENT_COLUMNS, eventBody } from '../../src/store/events.js';
-import { textOf, unseal } from '../../src/store/sealed.js';
+import { unpack } from '../../src/store/packing.js';
+import { readTransfer } from '../../src/store/read.js';
+import { unseal } from '../../src/store/sealed.js';
 import * as columns from '../../src/store/sealed-columns.js';
 import { createDatabase, freePort, runSql } from './postgres.js';
 import { startReceivingApp, WEBHOOK_SECRET } from './receiving-app.js';
@@ -37,6 +40,15 @@ const QUICK = {
 };
 
 const sumOfDeltas = (events) => events.reduce((total, { delta }) => total + mills(delta), 0n);
+
+/** A row's JSON with its bytes as text. Packing hides nothing from whoever has the source, so it is undone. */
+const spelledOut = (line) =>
+  line.replace(/"(state|payload|sealed|content|summary|detail|call)":"\\\\x([0-9a-f]*)"/g, (whole, column, hex) => {
+    const bytes = Buffer.from(hex, 'hex');
+    if (line.startsWith('vault ')) return whole;
+    if (bytes[0] === 0xff) return `"${column}":"sealed:${hex.slice(2, 10)}:${bytes.toString('base64', 5)}"`;
+    return `"${column}":${unpack(bytes, column === 'state' ? STATE_TEXT : EVENT_TEXT)}`;
+  });
 
 /**
  * Real gateway instances on a database of their own, with a simulator for each account and a receiving app.
@@ -219,6 +231,11 @@ class Rig {
     return (await this.get(`/v1/transfers/${id}`)).body;
   }
 
+  /** The transfer as the rules see it, with its attempts and facts. */
+  stored(id) {
+    return readTransfer(this.gateway.database, id);
+  }
+
   async timeline(id) {
     return (await this.get(`/v1/transfers/${id}/timeline`)).body.data;
   }
@@ -274,7 +291,7 @@ class Rig {
   /** The values of a sealed column, opened. `condition` is SQL, and may end in an order. */
   async opened(column, condition = 'true', values = []) {
     const rows = await this.sql(
-      `select *, ${textOf(column)} as stored from ${column.table} where ${column.column} is not null and ${condition}`,
+      `select *, ${column.column} as stored from ${column.table} where ${column.column} is not null and ${condition}`,
       values,
     );
     return rows.map((row) => unseal(this.setup.keyring, column, row, row.stored));
@@ -288,7 +305,7 @@ class Rig {
         this.sql(`select '${tablename} ' || to_json(t) as line from ${tablename} t`),
       ),
     );
-    return dumps.flatMap((rows) => rows.map(({ line }) => line)).join('\n');
+    return dumps.flatMap((rows) => rows.map(({ line }) => spelledOut(line))).join('\n');
   }
 
   /** All that the gateway has stored or logged, as text, with what is sealed opened. */

@@ -16,6 +16,7 @@ import { personalDataRow } from '../../src/store/personal-data.js';
 import { toRow } from '../../src/store/rows.js';
 import { CASE_SUMMARY, PERSONAL_DATA } from '../../src/store/sealed-columns.js';
 import { toWorkRow } from '../../src/store/work.js';
+import { unpackPayload } from '../../src/store/events.js';
 import { mills, useRig } from '../support/rig.js';
 import { mtnPayout } from '../support/samples.js';
 import { eventually } from '../support/waiting.js';
@@ -126,7 +127,8 @@ describe('a database that release 0.1.0 wrote, once upgraded', () => {
         isEmpty ? [] : [JSON.stringify(personalDataOf(transfer))],
       );
     }
-    expect(await rig.sql(`select id from events where payload ~ 'c_48213|école|\\+2[0-9]{10}'`)).toEqual([]);
+    const payloads = (await rig.sql('select payload from events')).map(unpackPayload);
+    expect(JSON.stringify(payloads)).not.toMatch(/c_48213|école|\+2[0-9]{10}/);
   });
 
   test('dates each posting when its money moved', async () => {

@@ -6,8 +6,12 @@ import { MIGRATIONS } from '../../migrations/index.js';
 import { connect } from '../../src/db/database.js';
 import { openEmbedded } from '../../src/db/embedded.js';
 import { requireOwnFormat } from '../../src/db/format.js';
+import { Keyring } from '../../src/db/keyring.js';
 import { migrate } from '../../src/db/migrate.js';
 import { checkInvariants } from '../../src/store/invariants.js';
+import { seal } from '../../src/store/sealed.js';
+import { NOTE_DETAIL, NOTE_SUMMARY } from '../../src/store/sealed-columns.js';
+import { timelineOf } from '../../src/transfers/timeline.js';
 import { momogate } from '../support/cli.js';
 import { createDatabase, runSql } from '../support/postgres.js';
 import { describeRaces } from '../support/rig.js';
@@ -105,6 +109,25 @@ describeRaces('on a server', () => {
     const message = await migrateFor(database, 1).finally(() => delete MIGRATIONS['999-later']);
     expect(message).toMatch('waiting for instances of the older release to stop');
     await expect(migrate(database, QUIET)).rejects.toThrow(/A newer release .* \(migration 999-later\)/);
+  });
+
+  test('a value that was sealed as text opens from its bytes', async () => {
+    const { database } = await databaseWith('');
+    const packing = MIGRATIONS['016-packing'];
+    const keyring = new Keyring(['a data key that is long enough for this test']);
+    const row = { transfer_id: 'tr_1' };
+    const asText = (column, text) => seal(keyring, { ...column, bytes: undefined, dictionary: undefined }, row, text);
+    MIGRATIONS['016-packing'] = {
+      async up(knex, checkpoint) {
+        const summary = asText(NOTE_SUMMARY, 'Paid to Wanjikũ');
+        const detail = JSON.stringify(asText(NOTE_DETAIL, '[{"sent":"\\u00e9"}]'));
+        if (!checkpoint) await knex('history').insert({ ...row, at: new Date(), kind: 'note', summary, detail });
+        return packing.up(knex, checkpoint);
+      },
+    };
+    await migrate(database, QUIET).finally(() => (MIGRATIONS['016-packing'] = packing));
+    database.useKeys(keyring);
+    expect(await timelineOf(database, 'tr_1')).toMatchObject([{ summary: 'Paid to Wanjikũ', detail: [{ sent: 'é' }] }]);
   });
 
   test("someone's own view is named before anything is changed", async () => {

@@ -171,7 +171,7 @@ test("a payload of no transfer, or a list in someone else's, goes too, and no ot
   // An erasure that read every payload would fail on this one.
   const [broken] = await rig.sql(
     `insert into callbacks (id, account_id, received_at, proof, outcome, call)
-     values (gen_random_uuid(), 'mpesa', now(), 'content', 'ignored', '"sealed:00000000:AAAA"') returning id`,
+     values (gen_random_uuid(), 'mpesa', now(), 'content', 'ignored', '\\xff00000000') returning id`,
   );
   rig.logs.length = 0;
 

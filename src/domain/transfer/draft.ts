@@ -184,7 +184,7 @@ export class Draft {
     transfer.updatedAt = this.now;
     if (transfer.provisional) return;
     this.published.set(transfer.id, after);
-    this.events.push(...announce(transfer, { before, after }, fact, this.now));
+    this.events.push(...announce(transfer, { before, after }, fact));
   }
 
   /** Makes the next `publish` send `action_required` again, although the action has not changed. */
