@@ -6,9 +6,9 @@ import { simulators } from './simulators.js';
 type Settings = Record<string, unknown>;
 
 type Fit = {
-  /** Settings that are no credentials, and that say what the account can carry. They stay as the user wrote them. */
+  /** Settings that stay as the user wrote them, because they say what the account can carry and are not credentials. */
   keep?: string[];
-  /** Credentials that turn an operation on, each with the settings of which the user must have one. */
+  /** Credentials that turn an operation on. The simulated account gets one only if the user has one of those listed. */
   onlyWith?: Record<string, string[]>;
   /** Undefined for a market that the simulator does not play. */
   protocol?: (own: Settings, usual: Protocol) => Protocol | undefined;

@@ -22,7 +22,10 @@ const OWN: Record<string, Layout[]> = {
 const foreignTo = (own: Layout[]): Layout[] =>
   Object.values(OWN).flatMap((layouts) => (layouts === own ? [] : layouts.map((each) => ({ ...each, foreign: true }))));
 
-/** By adapter name. A file is read with the layout that knows most of its header, and the first of equals. */
+/**
+ * The layouts to try, by adapter name. A file is read with the layout that matches most of its header, and the earlier
+ * one wins a tie. Other providers' layouts are included, so that a file from the wrong provider is recognised.
+ */
 export const statementLayouts: Record<string, Layout[]> = Object.fromEntries(
   Object.entries(OWN).map(([adapter, own]) => [adapter, [...own, ...foreignTo(own)]]),
 );

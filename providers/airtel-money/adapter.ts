@@ -37,7 +37,7 @@ type Account = { settings: Settings; kit: Kit };
 const COLLECTION_BALANCE = '/standard/v1/users/balance';
 const PAYOUT_BALANCE = '/standard/v2/users/balance/DISB';
 const NO_SUCH_USER = 'DP02200000002';
-/** Elsewhere a fraction can be accepted and fail later. */
+/** In other currencies Airtel can accept a fraction and then fail the payment, so the gateway refuses it first. */
 const TAKES_DECIMALS = ['ZMW', 'USD'];
 
 export const airtelMoney: Adapter<Settings> = {
@@ -127,7 +127,7 @@ function payout(account: Account): Operation {
   };
 }
 
-/** A refund has no id of ours and no enquiry, so it is sent once, and silence becomes a case. */
+/** A refund carries no id of ours and cannot be queried. So it is sent once, and becomes a case if no answer comes. */
 function refund(account: Account): Operation {
   const send: Step = {
     resend: 'never',
@@ -161,7 +161,7 @@ async function walletBalance(account: Account, wallet: 'collection' | 'payout') 
 }
 
 async function checkRecipient(account: Account, phone: Phone): Promise<Recipient> {
-  // Airtel is given only the national number, which in its own country is someone else's.
+  // Airtel is sent only the national number, so a foreign number would name a stranger's wallet.
   if (phone.callingCode !== account.settings.callingCode) return { active: false, name: null };
   const reply = await get(account, path`/standard/v1/users/${phone.significant}`);
   if (text(reply.json, 'status.response_code') === NO_SUCH_USER) return { active: false, name: null };
@@ -202,7 +202,7 @@ function dataIn(reply: HttpReply): Json {
 }
 
 async function encryption({ settings, kit }: Account): Promise<Encrypt> {
-  // The key's end is given without a time zone, so it is simply fetched often.
+  // Airtel gives the key's expiry time without a time zone, so the key is fetched every few minutes instead.
   const load = async (http: Http) => {
     const reply = await http(authorised(settings, { method: 'GET', path: '/v1/rsa/encryption-keys' }));
     return { value: required(dataIn(reply), 'key'), expiresInMs: 5 * MINUTE };

@@ -18,7 +18,9 @@ export function encryptWith(key: KeyObject, padding: keyof typeof PADDINGS): Enc
   return (secret) => publicEncrypt({ key, ...PADDINGS[padding] }, Buffer.from(secret)).toString('base64');
 }
 
-/** What Airtel calls signing: a copy of the body under a fresh AES key, which travels under its RSA key. */
+/**
+ * Airtel's "signature" is a copy of the body encrypted with a fresh AES key. That key is encrypted with its RSA key.
+ */
 export function signatureHeaders(body: Buffer, encrypt: Encrypt): Record<string, string> {
   const [key, iv] = [randomBytes(32), randomBytes(16)];
   const cipher = createCipheriv('aes-256-cbc', key, iv);

@@ -3,6 +3,7 @@ import {
   type FailureCode,
   failure,
   type HttpReply,
+  isInconclusive,
   type Json,
   lookUp,
   noVerdict,
@@ -16,11 +17,12 @@ import {
   required,
   type TransferType,
   text,
+  unlistedIn,
   unlistedOrThrow,
 } from '../../src/adapter/index.js';
 
 type Type = 'collection' | 'payout';
-/** `unsure` may have moved money. `accepted` says only that the call was heard. */
+/** `unsure` means that money may have moved. `accepted` means only that the call arrived. */
 type Meaning = FailureCode | 'paid' | 'pending' | 'unsure' | 'duplicate' | 'not_found' | 'accepted';
 
 const CODES: Record<string, Meaning> = {
@@ -89,7 +91,7 @@ const STATUSES = /^(TS|TF|TIP|TA|TE|success\.?)$/i;
 const NOT_FAILURES: Meaning[] = ['paid', 'pending', 'unsure', 'duplicate', 'not_found', 'accepted'];
 /** Some countries answer payouts with the codes of collections. */
 const TIMED_OUT = ['DP00800001024', 'DP00800001029', 'DP00900001014'];
-/** Airtel's own messages can hold names and balances, so a failure has ours. */
+/** Airtel's own messages can contain names and balances, so a failure gets one of these messages instead. */
 const ADVICE: Record<string, string> = {
   DP00900001018: 'Airtel refused the signature. Check sign_requests, rsa_padding and public_key.',
   DP00900001019: 'Airtel says that your wallet is barred. Ask Airtel to lift the bar.',
@@ -101,25 +103,27 @@ const ADVICE: Record<string, string> = {
 const isFailure = (meaning: Meaning | undefined): meaning is FailureCode =>
   !!meaning && !NOT_FAILURES.includes(meaning);
 
-/** The newer code wins. `status.success` is left alone, since it can be false on a success. */
+/**
+ * `result_code` is Airtel's older code, so it is read last. `status.success` is ignored: it can be false on a success.
+ */
 function verdictIn(json: Json | undefined) {
   const code = text(json, 'status.response_code', 'status_code', 'status.result_code');
   return { code, meaning: lookUp(CODES, code), status: text(json, 'data.transaction.status') };
 }
 
-const ifUnlisted = (code: string | undefined) => (lookUp(CODES, code) ? undefined : code);
-
-/** Money that was sent out counts as safe only where the code beside `TF` names a cause. */
+/** A failed payout or refund is `confirmed` only if the code beside `TF` names a cause. */
 function reason(providerCode: string | undefined, type: TransferType) {
   const meaning = lookUp(CODES, providerCode);
   const named = isFailure(meaning) ? meaning : 'declined_by_provider';
   const code = named === 'insufficient_funds' && type !== 'collection' ? 'provider_float_low' : named;
   const certainty = isFailure(meaning) || type === 'collection' ? 'confirmed' : 'unconfirmed';
   const why = failure(code, { providerCode, message: lookUp(ADVICE, providerCode), certainty });
-  return { failure: why, unlisted: ifUnlisted(providerCode) };
+  return { failure: why, unlisted: unlistedIn(CODES, providerCode) };
 }
 
-/** A refusal says that nothing moved. A failure that is in doubt is reported as one, so that it is queried again. */
+/**
+ * A refusal would mean that nothing moved. So a doubtful failure is reported as an observation, and is queried again.
+ */
 function turnedDown(providerCode: string | undefined, type: TransferType): Reply | Refusal {
   const why = reason(providerCode, type);
   if (why.failure.certainty === 'confirmed') return { refused: why.failure, unlisted: why.unlisted };
@@ -144,13 +148,11 @@ function withoutVerdict(reply: HttpReply): Reply {
   if (status && !STATUSES.test(status) && reply.status < 400)
     return { observations: [{ about: [], kind: 'unknown', providerStatus: status, unlisted: status }] };
   // Airtel itself calls the outcome ambiguous, so no meaning given to the code may settle it.
-  return unlistedOrThrow(status === 'TA' ? undefined : ifUnlisted(code), unanswered(reply));
+  return unlistedOrThrow(status === 'TA' ? undefined : unlistedIn(CODES, code), unanswered(reply));
 }
 
-const isUnanswered = ({ status }: HttpReply) => status >= 500 || status === 408 || status === 429;
-
 export function readStart(reply: HttpReply, type: Type): Reply | Refusal {
-  if (isUnanswered(reply)) return withoutVerdict(reply);
+  if (isInconclusive(reply)) return withoutVerdict(reply);
   const { code, meaning, status } = verdictIn(reply.json);
   if (meaning === 'duplicate') return alreadyHad();
   if (status === 'TS' || (meaning === 'paid' && (!status || /^success/i.test(status)))) {
@@ -165,11 +167,11 @@ export function readStart(reply: HttpReply, type: Type): Reply | Refusal {
 }
 
 export function readEnquiry(reply: HttpReply, type: Type): Reply {
-  const observation = isUnanswered(reply) ? undefined : enquired(reply.json, type);
+  const observation = isInconclusive(reply) ? undefined : enquired(reply.json, type);
   return observation ? { observations: [observation] } : withoutVerdict(reply);
 }
 
-/** Without a transaction status, a failure code may speak of the enquiry itself, so it fails nothing. */
+/** A failure code without a transaction status may describe the query itself, so it never fails the payment. */
 function enquired(json: Json | undefined, type: Type): Observation | undefined {
   const { code, meaning, status } = verdictIn(json);
   const subject = { about: [], providerStatus: status ?? code };
@@ -191,9 +193,9 @@ function enquired(json: Json | undefined, type: Type): Observation | undefined {
 }
 
 export function readRefund(reply: HttpReply): Reply | Refusal {
-  if (isUnanswered(reply)) return withoutVerdict(reply);
+  if (isInconclusive(reply)) return withoutVerdict(reply);
   const { code, meaning, status = '' } = verdictIn(reply.json);
-  // A refund that went through can carry the code for "in progress", and there is no enquiry to ask again.
+  // A completed refund can carry the code for "in progress". It cannot be queried, so its status word decides.
   const isDone = /^(TS|success\.?)$/i.test(status);
   if (status === 'TIP' || (meaning === 'pending' && !isDone)) return only({ kind: 'pending' });
   if (status === 'TA' || meaning === 'unsure' || meaning === 'duplicate') return withoutVerdict(reply);
@@ -209,7 +211,7 @@ export function readCallback(body: Buffer): Reading {
   const json = parseJson(body);
   const providerStatus = text(json, 'transaction.status_code');
   const subject = { about: refs({ key: required(json, 'transaction.id') }), providerStatus };
-  // Only ever a cue. Saying what it claims lets it withdraw an earlier claim of success.
+  // A callback is only a cue. Its failure is still reported, so that it can cancel an earlier cue's claim of success.
   if (providerStatus === 'TF')
     return { observations: [{ ...subject, kind: 'failed', failure: failure('declined_by_provider') }] };
   const unlisted = providerStatus && !STATUSES.test(providerStatus) ? providerStatus : undefined;

@@ -17,7 +17,6 @@ import {
   type Money,
   noVerdict,
   type Operation,
-  only,
   type Plan,
   parseJson,
   path,
@@ -30,6 +29,7 @@ import {
   SECOND,
   setting,
   signed,
+  stillRunning,
   type TransferRequest,
   text,
   totalsByCurrency,
@@ -38,9 +38,11 @@ import {
 } from '../../src/adapter/index.js';
 import { FUNDING_FIELDS, fundingFields, fundingParties } from './account-funding.js';
 import { readUnits, unfitForCheckout, units } from './amounts.js';
+import { readRefusal } from './errors.js';
+import { readEvent } from './events.js';
 import { approvedPayment, openPage, queryAction, queryPage, queryRefund, queryTokenPayment } from './queries.js';
 import { reports } from './reports.js';
-import { KEY_PREFIX, readEvent, readPayment, readRefusal } from './statuses.js';
+import { KEY_PREFIX, readPayment } from './statuses.js';
 
 const settings = z.strictObject({
   secret_key: setting('The secret API key').refine(
@@ -72,9 +74,6 @@ type Settings = z.infer<typeof settings>;
 
 const FIELDS = ['payment_token', 'capture', 'return_url', 'country', 'name', 'email', 'description'] as const;
 const MAX_RETURN_URL = { page: 255, token: 1024 };
-
-/** For a 409: an earlier request under our key is still running, and may yet be refused. */
-const STILL_RUNNING: Reply = { ...only({ kind: 'unknown' }), duplicate: true };
 
 const host = (name: string, mode: Mode) => `https://${name}${mode === 'test' ? '.sandbox' : ''}.checkout.com`;
 const baseUrl = (mode: Mode, { prefix }: Settings) => host(`${prefix}.api`, mode);
@@ -197,7 +196,7 @@ async function charge(api: Http, attempt: Attempt, account: Settings): Promise<R
   const reply = await post(api, '/payments', attempt, { ...paymentFields(attempt, account), source });
   // A decline is a 201 too.
   if (reply.status < 300 && reply.json) return { observations: [readPayment(reply.json, false)] };
-  if (reply.status === 409) return STILL_RUNNING;
+  if (reply.status === 409) return stillRunning();
   const refusal = readRefusal(reply, 'configuration_error');
   if (refusal.refused.providerCode !== 'token_used') return refusal;
   // After a restore of the database, the payment that used the token may be this very one.
@@ -205,7 +204,10 @@ async function charge(api: Http, attempt: Attempt, account: Settings): Promise<R
   return observations[0]?.kind === 'not_found' ? refusal : { observations, duplicate: true };
 }
 
-/** A capture, void or refund is only accepted by its reply. The outcome comes later, under the action's id. */
+/**
+ * The reply to a capture, void or refund says only that it was accepted. The outcome comes later, under the action's
+ * id.
+ */
 function action(api: Http, name: 'captures' | 'voids' | 'refunds', resend: Resend): Operation {
   const forbidden: FailureCode = name === 'refunds' ? 'not_refundable' : 'declined_by_provider';
   async function run(attempt: Attempt): Promise<Reply | Refusal> {
@@ -217,7 +219,7 @@ function action(api: Http, name: 'captures' | 'voids' | 'refunds', resend: Resen
       reference: name === 'refunds' ? attempt.key : attempt.parent?.key,
       capture_type: name === 'captures' ? 'Final' : undefined,
     });
-    if (reply.status === 409) return STILL_RUNNING;
+    if (reply.status === 409) return stillRunning();
     if (reply.status >= 300) return readRefusal(reply, forbidden);
     const id = required(reply.json, 'action_id');
     const providerReference = name === 'refunds' ? id : undefined;

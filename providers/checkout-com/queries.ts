@@ -1,4 +1,4 @@
-/** Asking Checkout.com what became of a payment, a hosted page or an action. */
+/** Status queries about a payment, a hosted page or an action. */
 import {
   type Attempt,
   allPages,
@@ -9,25 +9,18 @@ import {
   type Json,
   list,
   NOT_FOUND,
+  newsOfLists,
   type Observation,
-  only,
   path,
   type Reply,
   refOf,
   refs,
   required,
   text,
+  UNKNOWN,
 } from '../../src/adapter/index.js';
-import {
-  actionState,
-  declined,
-  isSpentTry,
-  readDispute,
-  readPayment,
-  readRefund,
-  redirectOf,
-  unanswered,
-} from './statuses.js';
+import { unanswered } from './errors.js';
+import { actionState, declined, isSpentTry, readDispute, readPayment, readRefund, redirectOf } from './statuses.js';
 
 const PAGE_LIFE = DAY;
 const PAGE_STATUSES = ['Payment Pending', 'Payment Received', 'Expired'];
@@ -55,7 +48,10 @@ export async function queryTokenPayment(api: Http, attempt: Attempt): Promise<Ob
   return found.length > 0 ? found : [NOT_FOUND];
 }
 
-/** One page can have many payments under our reference, so only an approved one, or the page's end, decides. */
+/**
+ * Each try on a page is a payment under our reference. So only an approved one, or the page's expiry, ends the
+ * transfer.
+ */
 export async function queryPage(api: Http, attempt: Attempt): Promise<Observation[]> {
   const pageId = refOf(attempt, 'page');
   const [page, tries] = await Promise.allSettled([
@@ -103,7 +99,7 @@ export async function queryAction(api: Http, attempt: Attempt): Promise<Reply> {
   }
   const payment = await get(api, path`/payments/${given(approvedPayment(attempt.parent), 'approved payment')}`);
   const news = payment ? readPayment(payment, false) : NOT_FOUND;
-  return { observations: [news.kind === 'authorised' ? { about: [], kind: 'unknown' } : news] };
+  return { observations: [news.kind === 'authorised' ? UNKNOWN : news] };
 }
 
 async function findAction(api: Http, attempt: Attempt): Promise<Json | undefined> {
@@ -130,7 +126,7 @@ async function withDeclineCode(api: Http, payment: Json): Promise<Json> {
   return Object.assign({}, payment, { actions: await listActions(api, required(payment, 'id')).catch(() => []) });
 }
 
-/** The payment's refunds and disputes. Without both lists the query is not yet answered. */
+/** Lists the payment's refunds and disputes. */
 async function aftermath(api: Http, payment: string, currency: string): Promise<Observation[]> {
   const refunds = listActions(api, payment).then((actions) =>
     actions
@@ -140,8 +136,7 @@ async function aftermath(api: Http, payment: string, currency: string): Promise<
   const disputes = listAll(api, '/disputes', { payment_id: payment }).then((rows) =>
     rows.filter((dispute) => text(dispute, 'payment_id') === payment).flatMap((dispute) => readDispute(dispute)),
   );
-  const lists = await Promise.allSettled([refunds, disputes]);
-  return lists.flatMap((each) => (each.status === 'fulfilled' ? each.value : only({ kind: 'unknown' }).observations));
+  return newsOfLists(refunds, disputes);
 }
 
 const listAll = (api: Http, path: string, filter: Record<string, string>) =>

@@ -10,7 +10,7 @@ import {
   type StatementFeed,
   text,
 } from '../../src/adapter/index.js';
-import { unanswered } from './statuses.js';
+import { unanswered } from './errors.js';
 
 const timeOf = (report: Json, name: 'from' | 'to') => Date.parse(required(report, name));
 
@@ -27,7 +27,7 @@ function reportsSince(api: Http, since: Date, entity_id: string | undefined): Pr
   });
 }
 
-/** The files of reports that cover the period between them, as `REPORT/FILE`, for each entity that has any. */
+/** For each entity, picks reports that together cover the period, and returns their files as `REPORT/FILE`. */
 function filesFor(reports: Json[], from: number, to: number): string[] {
   const entityOf = (report: Json) => text(report, 'account.entity_id');
   const entities = reports.length > 0 ? [...new Set(reports.map(entityOf))] : [undefined];

@@ -109,7 +109,7 @@ function serve(router: Router<ExchangeState>, world: World): void {
   router.get('/storage/:id.csv', (ctx) => answer(ctx, 200, reportFile(world, ctx.params.id ?? '')));
 }
 
-/** Only a 2xx is stored. It is kept on the payment, so that it outlives a restart. */
+/** Replays the answer for a repeated key. Only a 2xx is stored, on the payment, so that it outlives a restart. */
 function guardRepeats(world: World): (handler: Handler) => Handler {
   let owners: Map<string, Payment> | undefined;
   return (handler) => (ctx, _world, id) => {
@@ -159,7 +159,7 @@ function readCollection(world: World, body: Wire, maxReference: number): NewPaym
     currency,
     manualCapture: body.capture === false,
     returnUrl: body.success_url,
-    // A reference guards nothing, so payments that share one form a chain.
+    // References need not be unique, so each payment remembers the one before it under the same reference.
     data: { earlier: world.byKey(reference)?.id },
   };
 }

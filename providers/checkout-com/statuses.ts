@@ -1,35 +1,32 @@
-/** Checkout.com's payments, actions, disputes, events and errors, in the gateway's words. */
+/** Translates Checkout.com's payments, actions and disputes into observations. */
 import {
   type Failure,
   type FailureCode,
   failure,
   field,
-  type HttpReply,
   type Json,
-  list,
   lookUp,
   type Money,
-  noVerdict,
   type Observation,
-  type Refusal,
   redirectTo,
   refs,
   required,
   type Subject,
   text,
-  unlistedIn,
   type Verdict,
-  withUnlisted,
 } from '../../src/adapter/index.js';
 import { readUnits } from './amounts.js';
 
-/** An event does not say how its payment began, or whose reference it carries, so the start of our key does. */
+/**
+ * An event does not say whether its payment began on a page or with a token, or whether its reference is a refund's.
+ * The prefix of our key tells us.
+ */
 export const KEY_PREFIX = { page: 'mgp', token: 'mgt', refund: 'mgr', action: 'mga' };
 
-const isKeyOf = (use: keyof typeof KEY_PREFIX, reference: string | undefined) =>
+export const isKeyOf = (use: keyof typeof KEY_PREFIX, reference: string | undefined) =>
   reference?.startsWith(KEY_PREFIX[use]) ?? false;
 
-type State = 'pending' | 'authorised' | 'succeeded' | 'failed' | 'expired' | 'abandoned' | 'voided' | 'undone';
+export type State = 'pending' | 'authorised' | 'succeeded' | 'failed' | 'expired' | 'abandoned' | 'voided' | 'undone';
 
 /** `Card Verified` is left out on purpose: it moves no money, and must never count as paid. */
 const STATUSES: Record<string, State> = {
@@ -48,33 +45,7 @@ const STATUSES: Record<string, State> = {
   Returned: 'undone',
 };
 
-const PAYMENT_EVENTS: Record<string, State> = {
-  payment_pending: 'pending',
-  payment_capture_pending: 'pending',
-  payment_retry_scheduled: 'pending',
-  payment_approved: 'authorised',
-  payment_captured: 'succeeded',
-  payment_paid: 'succeeded',
-  payment_declined: 'failed',
-  payment_authentication_failed: 'failed',
-  payment_expired: 'expired',
-  payment_canceled: 'abandoned',
-  payment_voided: 'voided',
-  payment_returned: 'undone',
-};
-
-type ActionState = 'pending' | 'succeeded' | 'failed';
-
-const REFUND_EVENTS: Record<string, ActionState> = {
-  payment_refund_pending: 'pending',
-  payment_refunded: 'succeeded',
-  payment_refund_declined: 'failed',
-};
-
-const DECLINED_ACTIONS: Record<string, 'capture' | 'cancel'> = {
-  payment_capture_declined: 'capture',
-  payment_void_declined: 'cancel',
-};
+export type ActionState = 'pending' | 'succeeded' | 'failed';
 
 /** By a dispute's status, which is also its event's type after `dispute_`. */
 const DISPUTES: Record<string, 'open' | 'closed' | 'reversed' | 'reinstated'> = {
@@ -111,28 +82,17 @@ const RESPONSE_CODES: Record<string, FailureCode> = {
 
 const DECLINE = /^[234]\d{4}$/;
 
-const ERROR_CODES: Record<string, FailureCode> = {
-  amount_invalid: 'invalid_amount',
-  token_used: 'invalid_request',
-  token_expired: 'invalid_request',
-  token_invalid: 'invalid_request',
-  card_expired: 'invalid_card',
-  processing_channel_id_required: 'configuration_error',
-  processing_channel_id_invalid: 'configuration_error',
-  refund_amount_exceeds_balance: 'not_refundable',
-};
-
 /** Whether a payment ended without being approved. On a hosted page, the payer can then try again. */
 export const isSpentTry = (payment: Json): boolean => endsTry(lookUp(STATUSES, text(payment, 'status')));
 
-const endsTry = (state: State | undefined) => state === 'failed' || state === 'expired' || state === 'abandoned';
+export const endsTry = (state: State | undefined) => state === 'failed' || state === 'expired' || state === 'abandoned';
 
 export function readPayment(payment: Json, onPage: boolean): Observation {
   const status = text(payment, 'status');
   return paymentNews(payment, status, lookUp(STATUSES, status), onPage);
 }
 
-function paymentNews(
+export function paymentNews(
   payment: Json,
   status: string | undefined,
   state: State | undefined,
@@ -197,7 +157,7 @@ export function readRefund(refund: Json, currency: string, state = actionState(r
   if (!state) return { ...news, kind: 'unknown', unlisted: unlistedResponse(refund) };
   const amount = readUnits(required(refund, 'amount'), currency);
   if (state !== 'failed') return { ...news, kind: state, amount };
-  // "Not enough money" cannot be about the payer, who is being paid.
+  // A refund pays the payer, so "insufficient funds" cannot be about the payer's card.
   const { failure: decline, unlisted } = declined(refund);
   const code = decline.code === 'insufficient_funds' ? 'declined_by_provider' : decline.code;
   return { ...news, kind: state, amount, failure: { ...decline, code }, unlisted };
@@ -219,57 +179,7 @@ export function readDispute(dispute: Json, status = text(dispute, 'status')): Ob
   return found;
 }
 
-export function readEvent(event: Json | undefined): Observation[] {
-  const type = required(event, 'type');
-  const data = field(event, 'data') ?? null;
-  if (type.startsWith('dispute_')) return readDispute(data, type.slice('dispute_'.length));
-  if (!type.startsWith('payment_')) return [];
-
-  const payment = refs({ payment: required(data, 'id') });
-  const ask: Observation = { about: payment, operation: 'collection', providerStatus: type, kind: 'ask' };
-  const refundState = lookUp(REFUND_EVENTS, type);
-  if (refundState) {
-    if (!text(data, 'action_id') || !text(data, 'amount') || !text(data, 'currency')) return [ask];
-    return [{ ...readRefund(data, required(data, 'currency'), refundState), parent: payment }];
-  }
-  const operation = lookUp(DECLINED_ACTIONS, type);
-  if (operation) {
-    const about = refs({ action: text(data, 'action_id') });
-    return [{ about, operation, parent: payment, providerStatus: type, ...declined(data) }, ask];
-  }
-  const state = lookUp(PAYMENT_EVENTS, type);
-  const reference = text(data, 'reference');
-  const news = paymentNews(data, type, state, !isKeyOf('token', reference));
-  return state && (reference || !endsTry(state)) ? [news] : [news, { ...ask, about: news.about }];
-}
-
-const errorCodes = ({ json }: HttpReply) => list(json, 'error_codes').filter((code) => typeof code === 'string');
-
-function unlistedError(reply: HttpReply): string | undefined {
-  const codes = errorCodes(reply);
-  return codes.every((code) => unlistedIn(ERROR_CODES, code)) ? codes[0] : undefined;
-}
-
-export const unanswered = (reply: HttpReply): Error =>
-  withUnlisted(noVerdict(reply, 'error_type'), reply, unlistedError(reply));
-
-/** Throws unless the reply shows that the request was turned down. Only a 422 has a body. */
-export function readRefusal(reply: HttpReply, forbidden: FailureCode): Refusal {
-  const codes = errorCodes(reply);
-  if (reply.status === 422 && codes.length > 0) {
-    const code = codes.map((each) => lookUp(ERROR_CODES, each)).find(Boolean) ?? 'invalid_request';
-    return {
-      refused: failure(code, { providerCode: codes[0], message: `Checkout.com refused: ${codes.join(', ')}.` }),
-      unlisted: unlistedError(reply),
-    };
-  }
-  const fromProxy = reply.headers['content-type']?.includes('html');
-  if (fromProxy || (reply.status !== 401 && reply.status !== 403)) throw unanswered(reply);
-  const code = reply.status === 401 ? 'configuration_error' : forbidden;
-  return { refused: failure(code, { providerCode: `${reply.status}` }) };
-}
-
-/** The declines count as listed by their ranges. */
+/** Every code in the ranges for declines counts as listed. */
 function unlistedResponse(action: Json): string | undefined {
   const code = text(action, 'response_code');
   return code === '10000' || DECLINE.test(code ?? '') ? undefined : code;
@@ -286,7 +196,7 @@ function declineOf(action: Json, fallback: FailureCode = 'card_declined'): Failu
 
 export const redirectOf = (object: Json | undefined) => redirectTo(text(object, '_links.redirect.href'));
 
-/** A running total of the payment, once it has been brought up to date. */
+/** One of the payment's running totals. Zero counts as missing, because the totals can lag behind the status. */
 function total(payment: Json, name: string): string | undefined {
   const count = text(payment, `balances.${name}`);
   return count === '0' ? undefined : count;

@@ -4,17 +4,10 @@ import {
   banksSetting,
   chooseBank,
   countrySetting,
-  DAY,
-  exactNumber,
   field,
-  given,
   type Json,
-  NOT_FOUND,
   type Observation,
-  type Operation,
   parseJson,
-  path,
-  refOf,
   refs,
   reportingUnlisted,
   sameSecret,
@@ -22,11 +15,12 @@ import {
   text,
 } from '../../src/adapter/index.js';
 import { BANK_MARKETS } from './banks.js';
-import { Client, worked } from './client.js';
-import { collection, refundsOf } from './collection.js';
+import { Client } from './client.js';
+import { collection } from './collection.js';
 import { statement, sweep } from './lists.js';
 import { holderOf, payout } from './payout.js';
-import { balanceIn, flwRefOf, refundKey, refundNews, refusalIn, transactionFinding, transferNews } from './statuses.js';
+import { refund } from './refund.js';
+import { balanceIn, flwRefOf, transactionFinding, transferNews } from './statuses.js';
 
 const settings = z.strictObject({
   secret_key: setting('The v3 secret API key.').refine(
@@ -92,37 +86,6 @@ export const flutterwave: Adapter<Settings> = {
     };
   },
 };
-
-const refund = (client: Client): Operation => ({
-  oneAtATime: true,
-  watchAfterSuccessMs: 30 * DAY,
-  plan: (_request, { seed, parent }) =>
-    refOf(parent, 'transaction')
-      ? { key: refundKey(seed), first: 'refund' }
-      : { field: 'id', unfit: 'Flutterwave has not confirmed this payment. Refund it in their dashboard.' },
-  steps: {
-    refund: {
-      resend: 'never',
-      async run({ key, request: { amount }, parent }) {
-        const id = given(refOf(parent, 'transaction'), 'transaction id');
-        const reply = await client.post(path`/transactions/${id}/refund`, {
-          amount: exactNumber(amount.amount),
-          comments: key,
-        });
-        if (!worked(reply)) return refusalIn(reply, 'refund');
-        return { observations: [refundNews(field(reply.json, 'data'), amount.currency)] };
-      },
-    },
-  },
-  async query(attempt) {
-    const id = refOf(attempt, 'refund');
-    const payment = given(attempt.parent, 'payment');
-    const observations = id
-      ? (await client.get(path`/refunds/${id}`)).rows.map((row) => refundNews(row, attempt.request.amount.currency))
-      : await refundsOf(client, payment, given(refOf(payment, 'transaction'), 'transaction id'));
-    return { observations: observations.length > 0 ? observations : [NOT_FOUND] };
-  },
-});
 
 /** What a callback claims, in the v3 shapes or the older flat ones. */
 function cuesIn(json: Json | undefined): Observation[] {

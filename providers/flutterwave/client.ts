@@ -36,7 +36,7 @@ export class Client {
     const pages = pagesIn(reply);
     if (worked(reply)) return { rows: list(reply.json, 'data'), pages };
     const denied = /not found|no transaction/i.test(text(reply.json, 'message') ?? '');
-    // A list comes in pages, and one that this account does not have is as good as empty.
+    // Only lists have a `page`. A list that answers 404 is not enabled for this account, and counts as empty.
     const isAbsent = reply.status === 404 ? denied || 'page' in query : reply.status === 400 && denied;
     if (isAbsent) return { rows: [], pages };
     throw unanswered(reply);
@@ -51,7 +51,10 @@ export class Client {
     });
   }
 
-  /** One page of all that was created on some days. A list that is missing is an error here, and not an empty one. */
+  /**
+   * One page of the rows created in a period. Unlike `get`, it throws for a missing list, so no statement is silently
+   * empty.
+   */
   async pageOf(path: string, from: number, to: number, page = '1') {
     // It is unconfirmed whether the days are UTC's or Lagos's, and whether the last is included.
     const query = { from: dateOf(from), to: dateOf(to - 1 + DAY), page };

@@ -10,6 +10,7 @@ import {
   type Json,
   MINUTE,
   NOT_FOUND,
+  newsOfLists,
   type Observation,
   type Operation,
   type Refusal,
@@ -23,7 +24,7 @@ import {
   uuidFrom,
 } from '../../src/adapter/index.js';
 import { type Client, worked } from './client.js';
-import { chargebackNews, flwRefOf, refundNews, refusalIn, transactionFinding } from './statuses.js';
+import { chargebackNews, flwRefOf, refundNews, refusalIn, transactionFinding, transactionOf } from './statuses.js';
 import { findRoute, REACH, WALLET_CURRENCIES } from './wallets.js';
 
 const LONGEST_SESSION_MINUTES = 1440;
@@ -96,7 +97,7 @@ async function charge(client: Client, attempt: Attempt): Promise<Reply | Refusal
   return link ? sendPayerTo(link) : { observations: [tryNews(field(reply.json, 'data'))] };
 }
 
-/** One `tx_ref` can have several tries, each with an id of its own. Only one that was paid names the payment. */
+/** One `tx_ref` can have several tries, each with its own id. Only the id of a paid try is kept as the payment's. */
 function tryNews(data: Json | undefined, namesPayment = true): Observation {
   const finding = transactionFinding(data);
   const id = finding.kind === 'succeeded' ? required(data, 'id') : undefined;
@@ -109,7 +110,7 @@ async function verify(client: Client, attempt: Attempt): Promise<Observation[]> 
   const paid = tries.filter((each) => transactionFinding(each).kind === 'succeeded');
   const first = paid.find((each) => text(each, 'id') === refOf(attempt, 'transaction')) ?? paid[0];
   if (!first) return [unpaidNews(attempt, tries, client.kit.now())];
-  // A page that was paid twice is reported twice, which brings it before an operator.
+  // Each further payment is reported too, so that the core opens a case for it.
   const again = paid.filter((each) => each !== first).map((each) => tryNews(each, false));
   return [tryNews(first), ...again, ...(await aftermath(client, attempt, first))];
 }
@@ -146,13 +147,12 @@ async function aftermath(client: Client, attempt: Attempt, transaction: Json): P
       .filter((row) => text(row, 'transaction_id') === id || flwRefOf(row) === flw_ref)
       .flatMap((row) => chargebackNews(row, required(transaction, 'currency')));
   };
-  const lists = await Promise.allSettled([refundsOf(client, attempt, id), chargebacks()]);
-  return lists.flatMap((each) => (each.status === 'fulfilled' ? each.value : [{ about: [], kind: 'unknown' }]));
+  return newsOfLists(refundsOf(client, attempt, id), chargebacks());
 }
 
 export async function refundsOf(client: Client, payment: Attempt, id: string): Promise<Observation[]> {
   const rows = await client.listSince(payment, '/refunds', { id });
   return rows
-    .filter((row) => text(row, 'transaction_id', 'tx_id', 'TransactionId') === id)
+    .filter((row) => transactionOf(row) === id)
     .map((row) => refundNews(row, payment.request.amount.currency, refs({ key: payment.key })));
 }

@@ -1,38 +1,52 @@
 /** Flutterwave's lists by period. Each is filtered by when a row was created, and shows the row as it is now. */
 import {
+  changesIn,
   DAY,
   given,
   HOUR,
   inTurn,
   type Json,
+  type ListedChange,
   lookUp,
   type Pager,
+  type RowList,
   refs,
   required,
+  rowsIn,
   type StatementFeed,
-  type StatementPage,
   type StatementRow,
   type SweepPage,
   text,
 } from '../../src/adapter/index.js';
 import type { Client } from './client.js';
-import { figureAt, flwRefOf, statusIn, TRANSACTIONS, TRANSFERS, transactionFinding } from './statuses.js';
+import {
+  figureAt,
+  flwRefOf,
+  statusIn,
+  TRANSACTIONS,
+  TRANSFERS,
+  transactionFinding,
+  transactionOf,
+} from './statuses.js';
 
-export function sweep(client: Client): Pager<SweepPage> {
-  /** `reachMs` is how old a row can be when it changes. */
-  const changesIn =
-    (path: string, reachMs: number): Pager<SweepPage> =>
-    async (from, to, cursor) => {
-      const { rows, next } = await client.pageOf(path, +from - reachMs, +to, cursor);
-      const changes = rows.map((row) => {
-        const transaction = text(row, 'transaction_id', 'tx_id', 'TransactionId');
-        const id = [path, required(row, 'id'), text(row, 'status')].join(' ');
-        return { id, about: refs(transaction ? { transaction } : { flw_ref: flwRefOf(row) }) };
-      });
-      return { observations: [], changes, next };
-    };
-  return inTurn(changesIn('/refunds', 0), changesIn('/chargebacks', 120 * DAY));
-}
+const listAt =
+  (client: Client, path: string): RowList =>
+  (from, to, cursor) =>
+    client.pageOf(path, +from, +to, cursor);
+
+const changeAt =
+  (path: string) =>
+  (row: Json): ListedChange => {
+    const transaction = transactionOf(row);
+    const id = [path, required(row, 'id'), text(row, 'status')].join(' ');
+    return { id, about: refs(transaction ? { transaction } : { flw_ref: flwRefOf(row) }) };
+  };
+
+export const sweep = (client: Client): Pager<SweepPage> =>
+  inTurn(
+    changesIn(listAt(client, '/refunds'), changeAt('/refunds')),
+    changesIn(listAt(client, '/chargebacks'), changeAt('/chargebacks'), 120 * DAY),
+  );
 
 const stateOf = (meaning: string | undefined) =>
   lookUp({ succeeded: 'paid', failed: 'unpaid' } as const, meaning) ?? 'pending';
@@ -63,17 +77,12 @@ const transferRow = (row: Json): StatementRow => ({
 });
 
 /** Refunds are left out, as their list states no currency. The sweep finds them. */
-export function statement(client: Client): StatementFeed {
-  const rowsIn =
-    (path: string, toRow: (row: Json) => StatementRow): Pager<StatementPage> =>
-    async (from, to, cursor) => {
-      const { rows, next } = await client.pageOf(path, +from, +to, cursor);
-      return { rows: rows.map(toRow), next };
-    };
-  return {
-    name: "Flutterwave's lists of transactions and transfers",
-    covers: ['collection', 'payout'],
-    lagMs: HOUR,
-    page: inTurn(rowsIn('/transactions', transactionRow), rowsIn('/transfers', transferRow)),
-  };
-}
+export const statement = (client: Client): StatementFeed => ({
+  name: "Flutterwave's lists of transactions and transfers",
+  covers: ['collection', 'payout'],
+  lagMs: HOUR,
+  page: inTurn(
+    rowsIn(listAt(client, '/transactions'), transactionRow),
+    rowsIn(listAt(client, '/transfers'), transferRow),
+  ),
+});

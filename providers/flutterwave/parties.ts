@@ -8,7 +8,7 @@ type Parties = { meta?: object[]; forwards: Role[] };
 const digitsOf = (phone: string | undefined) => phone?.replace(/\D/g, '');
 const nameOf = ({ first_name, last_name }: Party) => first_name && last_name && `${first_name} ${last_name}`;
 
-/** A sender given in part is never made up from the account's. */
+/** If the request gives only part of a sender, the rest is never filled in from the account's `default_sender`. */
 function kenya({ sender, recipient, bank, provider_fields }: TransferRequest, usual: UsualSender): Parties | Unfit {
   const who = sender ? { ...sender, name: nameOf(sender) } : usual;
   if (!who?.name || !who.country || !who.phone) {

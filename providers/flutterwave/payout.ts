@@ -85,7 +85,7 @@ async function send(client: Client, settings: Settings, { key, request, saved }:
     amount: exactNumber(amount),
     currency,
     debit_currency: currency,
-    // A Nigerian bank names the holder. With no name of ours, the one in the reply cannot be an echo.
+    // A Nigerian bank supplies the holder's name. We send none, so that the name in the reply is certainly the bank's.
     beneficiary_name: currency === 'NGN' ? undefined : (request.name?.slice(0, 100) ?? number),
     narration: request.description?.slice(0, 100),
     meta: parties.meta,
@@ -93,7 +93,7 @@ async function send(client: Client, settings: Settings, { key, request, saved }:
   const made = () => ({ observations: [transferNews(field(reply.json, 'data'), settings.banks)] });
   if (worked(reply)) return made();
   if (/already exists|duplicate/i.test(text(reply.json, 'message') ?? '')) return alreadyHad();
-  // An error that comes with a transfer is no refusal: that transfer's status decides.
+  // If the error includes a transfer, Flutterwave did create one, and that transfer's status decides.
   const hasTransfer = text(reply.json, 'data.reference') === key && text(reply.json, 'data.status');
   return hasTransfer ? made() : refusalIn(reply, 'payout');
 }

@@ -15,7 +15,7 @@ export const TRANSFER_FEE: Mills = 26_875n;
 const figure = (mills: Mills) => wireNumber(toMajor(mills));
 const flwRef = (payment: Payment) => `FLW${payment.id}`;
 
-/** The status under the provider's words for open, paid and anything that ended unpaid or came back. */
+/** Picks the provider's word for the payment's state. `unpaid` also covers a payment that was returned. */
 function word({ state }: Payment, open: string, paid: string, unpaid: string): string {
   const words: Partial<Record<PaymentState, string>> = { pending: open, succeeded: paid, unlisted: 'on-hold' };
   return words[state] ?? unpaid;

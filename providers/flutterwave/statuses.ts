@@ -60,7 +60,9 @@ const CHARGEBACKS: Record<string, 'open' | 'reversed' | 'reinstated'> = {
   reversed: 'reinstated',
 };
 
-/** Flutterwave has no failure codes. Its wording picks the label of a failure, and never whether there is one. */
+/**
+ * Flutterwave has no failure codes. Its wording chooses our failure code, but never decides whether a payment failed.
+ */
 const REASONS: [RegExp, FailureCode][] = [
   [/insufficient (funds|balance)/i, 'insufficient_funds'],
   [/you can only spend|limit/i, 'limit_exceeded'],
@@ -76,7 +78,7 @@ type Operation = 'collection' | 'payout' | 'refund';
 
 function failureOf(operation: Operation, message: string | undefined, otherwise: FailureCode = 'declined_by_provider') {
   const code = REASONS.find(([wording]) => wording.test(message ?? ''))?.[1] ?? otherwise;
-  // When money goes out, the "customer wallet" that is short of it is our own balance.
+  // In a payout or refund, the "customer wallet" that has too little money is our own balance.
   return failure(code === 'insufficient_funds' && operation !== 'collection' ? 'provider_float_low' : code, {
     message,
   });
@@ -102,9 +104,12 @@ export function balanceIn(row: Json): Money[] {
   return figure ? [balanceOf(withoutNoise(figure), required(row, 'currency'))] : [];
 }
 
-/** `N/A` stands in for `flw_ref` on some payments, so it names none of them. */
+/** Some payments have `N/A` as their `flw_ref`, which identifies nothing. */
 export const flwRefOf = (data: Json | undefined): string | undefined =>
   text(data, 'flw_ref', 'flwRef', 'FlwRef')?.replace(/^N\/A$/, '') || undefined;
+
+/** The id of the payment that a refund or chargeback belongs to, under any of its three spellings. */
+export const transactionOf = (row: Json): string | undefined => text(row, 'transaction_id', 'tx_id', 'TransactionId');
 
 export function transactionFinding(data: Json | undefined): Verdict {
   const kind = statusIn(TRANSACTIONS, data) ?? 'unknown';
@@ -184,7 +189,10 @@ const errorCode = ({ json }: HttpReply) => text(json, 'code', 'data.code');
 export const unanswered = (reply: HttpReply): Error =>
   withUnlisted(noVerdict(reply, 'message'), reply, errorCode(reply));
 
-/** For an error in reply to a step. Throws unless it shows that the request did nothing; a 503 can still be carried out. */
+/**
+ * Reads an error in reply to a step. It throws unless the request certainly did nothing: a 503 can still be carried
+ * out.
+ */
 export function refusalIn(reply: HttpReply, operation: Operation): Refusal {
   const message = text(reply.json, 'message');
   const fromFlutterwave = text(reply.json, 'status') === 'error';

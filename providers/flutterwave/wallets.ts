@@ -85,7 +85,7 @@ export const REACH = { charge: reach('charge'), payout: reach('payout') };
 export const WALLET_CURRENCIES = [...new Set(Object.values(MARKETS).map(({ currency }) => currency))];
 
 /** Kept with the attempt, so that a resend names the same wallet even if these tables have changed. */
-export type Route = { type: string; country: string; network?: string };
+type Route = { type: string; country: string; network?: string };
 
 export function findRoute(use: 'charge' | 'payout', request: TransferRequest): Route | Unfit {
   const { amount, phone, network } = request;

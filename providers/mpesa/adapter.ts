@@ -2,7 +2,6 @@ import {
   type Adapter,
   type Attempt,
   alreadyHad,
-  base64,
   DAY,
   field,
   given,
@@ -16,11 +15,7 @@ import {
   type Reading,
   type Refusal,
   type Reply,
-  refOf,
-  refs,
-  required,
   sameMoney,
-  text,
   unfitAmount,
   unfitPhone,
 } from '../../src/adapter/index.js';
@@ -28,23 +23,19 @@ import { B2B_PATH, merchantFields, unfitMerchant } from './b2b.js';
 import { incoming, pull, registerPull, registerUrls } from './c2b.js';
 import {
   answerAt,
-  askStatus,
-  enquire,
-  NOTHING_TO_ASK_BY,
+  queryByCommand,
   queryByOriginator,
+  queryStatus,
   queued,
   queuedUnderTheirId,
   refused,
 } from './commands.js';
-import { connect, type Daraja, errorCode, isQueued, nairobiTime, unanswered } from './daraja.js';
+import { connect, type Daraja, isQueued, unanswered } from './daraja.js';
+import { collection } from './push.js';
+import { keyOf, MERCHANT_LIMITS, PAYOUT_LIMITS, REACH } from './requests.js';
 import { balanceResult, pushResult, statusResult, transferResult } from './results.js';
 import { type Settings, settings, WORKING_WALLET, walletNames, walletOf } from './settings.js';
-import { CATCH_ALL, isDuplicate, tryLater, withoutVerdict } from './statuses.js';
-
-const PUSH_LIMITS = { decimals: 0, min: '1', max: '250000' };
-const PAYOUT_LIMITS = { ...PUSH_LIMITS, min: '10' };
-const MERCHANT_LIMITS = { decimals: 0, min: '1' };
-const REACH = [{ network: 'mpesa', country: 'KE' }];
+import { isDuplicate } from './statuses.js';
 
 export const mpesa: Adapter<Settings> = {
   name: 'mpesa',
@@ -72,64 +63,9 @@ export const mpesa: Adapter<Settings> = {
     };
     if (!settings.initiator_name) return provider;
     const operations = { payout: payout(daraja), refund: reversal(daraja), incoming: receiptCheck(daraja) };
-    return { ...provider, operations: { ...provider.operations, ...operations }, balance: () => askBalance(daraja) };
+    return { ...provider, operations: { ...provider.operations, ...operations }, balance: () => queryBalance(daraja) };
   },
 };
-
-function collection(daraja: Daraja): Operation {
-  const { shortcode, till } = daraja.settings;
-
-  async function push({ key, request, callbackUrl }: Attempt): Promise<Reply | Refusal> {
-    const phone = given(request.phone, 'phone').digits;
-    const reply = await daraja.post('/mpesa/stkpush/v1/processrequest', {
-      ...pushCredentials(daraja),
-      TransactionType: till ? 'CustomerBuyGoodsOnline' : 'CustomerPayBillOnline',
-      Amount: request.amount.amount,
-      PartyA: phone,
-      PartyB: till ?? shortcode,
-      PhoneNumber: phone,
-      CallBackURL: callbackUrl,
-      AccountReference: key,
-      TransactionDesc: plainText(request.description, 13, 'Payment'),
-    });
-    if (!isQueued(reply)) return tryLater(reply) ?? refused(reply);
-    const checkout = required(reply.json, 'CheckoutRequestID');
-    return {
-      observations: [{ about: refs({ checkout }), providerReference: checkout, kind: 'pending' }],
-      save: { checkout },
-    };
-  }
-
-  return {
-    needs: ['phone'],
-    optional: ['description'],
-    networks: REACH,
-    currencies: ['KES'],
-    plan: (request, { seed }) =>
-      unfitPhone(request, '254') ??
-      unfitAmount(request.amount, PUSH_LIMITS) ?? {
-        key: keyOf(seed, 12),
-        first: 'push',
-        wallet: walletOf(daraja.settings, 'collection'),
-      },
-    steps: { push: { resend: 'never', run: push } },
-    async query(attempt) {
-      // An id that only a callback gave is the last resort, for a push whose reply was lost.
-      const checkout = attempt.saved.checkout ?? refOf(attempt, 'checkout');
-      if (!checkout) return NOTHING_TO_ASK_BY;
-      const asked = { CheckoutRequestID: checkout };
-      const reply = await daraja.ask('/mpesa/stkpushquery/v1/query', { ...pushCredentials(daraja), ...asked });
-      const named = text(reply.json, 'CheckoutRequestID') ?? checkout;
-      const ResultCode = text(reply.json, 'ResultCode');
-      if (reply.status < 300 && named === checkout && ResultCode) {
-        return { observations: pushResult({ ...asked, ResultCode, ResultDesc: text(reply.json, 'ResultDesc') ?? '' }) };
-      }
-      // The usual answer while the prompt is on the phone, but also the one for an id that does not exist.
-      if (errorCode(reply) !== CATCH_ALL) return withoutVerdict(reply);
-      return { observations: [{ about: [], kind: 'unknown', providerStatus: text(reply.json, 'errorMessage') }] };
-    },
-  };
-}
 
 function payout(daraja: Daraja): Operation {
   const { initiator_name, payout_command, pays_merchants } = daraja.settings;
@@ -210,7 +146,7 @@ function reversal(daraja: Daraja): Operation {
       if (sameMoney(amount, parent.request.amount)) return { key: keyOf(seed, 19), first: 'reverse', wallet };
       return { field: 'amount', unfit: 'M-Pesa reverses only a whole payment. Refund all of it, or send a payout.' };
     },
-    // A second reversal is refused, but in words that do not say whose the first one was.
+    // M-Pesa refuses a second reversal, but does not say whether the first was ours, so a resend would prove nothing.
     steps: { reverse: { resend: 'never', run: reverse } },
     query: (attempt) => queryByOriginator(daraja, attempt, shortcode),
     answersByCallback: true,
@@ -218,13 +154,18 @@ function reversal(daraja: Daraja): Operation {
 }
 
 const receiptCheck = (daraja: Daraja): Pick<Operation, 'query' | 'answersByCallback'> => ({
-  query: (attempt) => askStatus(daraja, attempt, daraja.settings.shortcode, { TransactionID: attempt.key }),
+  query: (attempt) => queryStatus(daraja, attempt, daraja.settings.shortcode, { TransactionID: attempt.key }),
   answersByCallback: true,
 });
 
-async function askBalance(daraja: Daraja): Promise<'by_callback'> {
+async function queryBalance(daraja: Daraja): Promise<'by_callback'> {
   const command = { CommandID: 'AccountBalance', PartyA: payoutShortcode(daraja), Remarks: 'Balance' };
-  const reply = await enquire(daraja, '/mpesa/accountbalance/v1/query', `${daraja.kit.callbackUrl}/balance`, command);
+  const reply = await queryByCommand(
+    daraja,
+    '/mpesa/accountbalance/v1/query',
+    `${daraja.kit.callbackUrl}/balance`,
+    command,
+  );
   if (!isQueued(reply)) throw unanswered(reply);
   return 'by_callback';
 }
@@ -266,13 +207,4 @@ function acknowledge({ suffix }: RawCall, consent: boolean) {
   return { ResultCode: '0', ResultDesc: 'Accepted' };
 }
 
-/** Upper-case letters and digits: 12 fit an `AccountReference`, and 19 an `OriginatorConversationID`. */
-const keyOf = (seed: string, length: number): string =>
-  BigInt(`0x${seed}`).toString(36).toUpperCase().padStart(length, '0').slice(-length);
-
 const payoutShortcode = ({ settings }: Daraja): string => settings.payout_shortcode ?? settings.shortcode;
-
-function pushCredentials({ settings: { shortcode, passkey }, kit }: Daraja) {
-  const Timestamp = nairobiTime(kit.now()).replace(/\D/g, '');
-  return { BusinessShortCode: shortcode, Password: base64(shortcode + passkey + Timestamp), Timestamp };
-}

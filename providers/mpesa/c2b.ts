@@ -16,7 +16,7 @@ import { realReceipt } from './results.js';
 import { type Settings, walletOf } from './settings.js';
 
 const PULLED = '1000';
-/** To a query: no rows. To a registration: already registered. */
+/** This code means "no rows" in reply to a query, and "already registered" in reply to a registration. */
 const NOTHING_NEW = '1001';
 const KEPT_FOR_MS = 48 * HOUR;
 
@@ -70,7 +70,10 @@ export async function registerPull({ settings, kit, post }: Daraja): Promise<str
   return 'The Pull API is on.';
 }
 
-/** The cursor is the offset, and the last receipt before it. Past the end, a page is empty or repeats itself. */
+/**
+ * Reads one page. Past the end, M-Pesa returns an empty page or repeats the last one. So the cursor holds the last
+ * receipt that was seen, as well as the offset.
+ */
 export async function pull(daraja: Daraja, from: Date, to: Date, cursor = '0'): Promise<SweepPage> {
   const [offset, lastSeen] = cursor.split(' ');
   const rows = await pullPage(daraja, from, to, Number(offset));
@@ -83,7 +86,10 @@ export async function pull(daraja: Daraja, from: Date, to: Date, cursor = '0'): 
   };
 }
 
-/** A row is credited with no further check, so an organisation's counts only if it names an account, as no settlement does. */
+/**
+ * A row is credited with no further check, so the merchant's own money must be left out here. A transfer from an
+ * organisation counts only if it names an account number, which a till's settlement never does.
+ */
 function isPayment(row: Json, settings: Settings): boolean {
   const type = text(row, 'transactiontype') ?? 'c2b';
   const payer = { number: text(row, 'msisdn'), name: text(row, 'sender') };
@@ -92,8 +98,8 @@ function isPayment(row: Json, settings: Settings): boolean {
   return !!text(row, 'billreference')?.trim() && !mayBeSettlement(payer, text(row, 'organizationname'));
 }
 
-async function pullPage({ settings, ask }: Daraja, from: Date, to: Date, offset: number): Promise<Json[]> {
-  const reply = await ask('/pulltransactions/v1/query', {
+async function pullPage({ settings, query }: Daraja, from: Date, to: Date, offset: number): Promise<Json[]> {
+  const reply = await query('/pulltransactions/v1/query', {
     ShortCode: settings.shortcode,
     StartDate: nairobiTime(new Date(Math.max(from.getTime(), to.getTime() - KEPT_FOR_MS))),
     EndDate: nairobiTime(to),

@@ -4,7 +4,7 @@ import { type Daraja, isQueued } from './daraja.js';
 import { originatorOf } from './results.js';
 import { refusalOf, tryLater, withoutVerdict } from './statuses.js';
 
-export const NOTHING_TO_ASK_BY = only({ kind: 'unknown' });
+export const NO_ID_TO_QUERY = only({ kind: 'unknown' });
 
 export const answerAt = ({ settings }: Daraja, url: string) => ({
   SecurityCredential: settings.security_credential,
@@ -12,14 +12,14 @@ export const answerAt = ({ settings }: Daraja, url: string) => ({
   QueueTimeOutURL: `${url}/timeout`,
 });
 
-export function enquire(daraja: Daraja, path: string, resultUrl: string, command: object): Promise<HttpReply> {
+export function queryByCommand(daraja: Daraja, path: string, resultUrl: string, command: object): Promise<HttpReply> {
   const initiator = { Initiator: daraja.settings.initiator_name, IdentifierType: '4' };
-  return daraja.ask(path, { ...initiator, ...answerAt(daraja, resultUrl), ...command });
+  return daraja.query(path, { ...initiator, ...answerAt(daraja, resultUrl), ...command });
 }
 
-export async function askStatus(daraja: Daraja, attempt: Attempt, shortcode: string, id: object): Promise<Reply> {
+export async function queryStatus(daraja: Daraja, attempt: Attempt, shortcode: string, id: object): Promise<Reply> {
   const command = { CommandID: 'TransactionStatusQuery', PartyA: shortcode, Remarks: 'Status', ...id };
-  const reply = await enquire(daraja, '/mpesa/transactionstatus/v1/query', attempt.callbackUrl, command);
+  const reply = await queryByCommand(daraja, '/mpesa/transactionstatus/v1/query', attempt.callbackUrl, command);
   return isQueued(reply) ? { observations: [] } : withoutVerdict(reply);
 }
 
@@ -31,11 +31,13 @@ export function queued({ json }: HttpReply, originator?: string): Reply {
 
 export const refused = (reply: HttpReply): Reply | Refusal => refusalOf(reply) ?? withoutVerdict(reply);
 
-/** For a request that carries no id of ours, and that Safaricom names in its reply. */
+/**
+ * Reads the reply to a request that carries no id of ours. The reply has Safaricom's id, by which it can be queried.
+ */
 export const queuedUnderTheirId = (reply: HttpReply): Reply | Refusal =>
   isQueued(reply) ? queued(reply, text(reply.json, 'OriginatorConversationID')) : (tryLater(reply) ?? refused(reply));
 
 export async function queryByOriginator(daraja: Daraja, attempt: Attempt, shortcode: string): Promise<Reply> {
   const OriginalConversationID = originatorOf(attempt);
-  return OriginalConversationID ? askStatus(daraja, attempt, shortcode, { OriginalConversationID }) : NOTHING_TO_ASK_BY;
+  return OriginalConversationID ? queryStatus(daraja, attempt, shortcode, { OriginalConversationID }) : NO_ID_TO_QUERY;
 }

@@ -19,7 +19,9 @@ const THROTTLED = ['500.003.02', '500.003.03'];
 export const errorCode = ({ json }: HttpReply): string => text(json, 'errorCode') ?? '';
 export const errorMessage = ({ json }: HttpReply): string => text(json, 'errorMessage') ?? '';
 
-/** The app lacks the product that the call belongs to. The codes are those of a dead token, but no log-in helps. */
+/**
+ * The Daraja app lacks the product for this call. The codes are those of a dead token, but logging in again won't help.
+ */
 export const lacksProduct = (reply: HttpReply): boolean => /no api ?product match/i.test(errorMessage(reply));
 
 export const isDeadToken = (reply: HttpReply): boolean =>
@@ -52,7 +54,7 @@ export function connect(settings: Settings, kit: Kit) {
     kit,
     token,
     post: (path: string, json: object) => kit.http({ method: 'POST', path, json, token }),
-    ask: (path: string, json: object) => kit.http({ method: 'POST', path, json, token, readOnly: true }),
+    query: (path: string, json: object) => kit.http({ method: 'POST', path, json, token, readOnly: true }),
   };
 }
 

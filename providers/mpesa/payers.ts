@@ -8,7 +8,7 @@ export type Party = { number: string | undefined; name: string | undefined; acco
 export const isCustomerPayment = (type: string): boolean =>
   /c2b|pay.?bill|pay.?utility|merchant|buy.?goods/i.test(type) && !/revers|settlement|charge|withdraw/i.test(type);
 
-/** A bank or a business paying, but also a till's settlement to its head office. */
+/** This type covers a payment from a bank or business, but also a till's settlement to its head office. */
 export const isBetweenOrganisations = (type: string): boolean =>
   /^organi[sz]ation.to.organi[sz]ation.transfer/i.test(type);
 
@@ -18,8 +18,8 @@ export const isOwnShortcode = (number: string | undefined, { shortcode, till, pa
 const letters = (name = '') => name.toUpperCase().replace(/\b(LTD|LIMITED)\b|[^A-Z0-9]/g, '');
 
 /**
- * A head office has stores that the settings do not name. A store's takings leave its Merchant account, and its name
- * begins with the head office's.
+ * A head office may have stores that the settings do not name. A store's settlement is recognised because it comes from
+ * a Merchant account, or because the store's name begins with the head office's.
  */
 export function mayBeSettlement(payer: Party, ourName: string | undefined): boolean {
   const sharesName = letters(ourName) !== '' && letters(payer.name).startsWith(letters(ourName));

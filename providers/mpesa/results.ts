@@ -40,7 +40,7 @@ function partyIn(party = ''): Party {
   return { number: number?.replace(/[\s+]/g, '') || undefined, name: name.join('-') };
 }
 
-/** A till can be shown under its store's number, which would pass for another payee. */
+/** M-Pesa may show a till under its store's number, which would look like another payee, so no till is reported. */
 function payeeOf({ number = '' }: Party, { request: { merchant } }: Attempt): string | undefined {
   if (merchant?.kind === 'till') return undefined;
   return (merchant ? /^\d{4,}$/ : /^[\d*]{9,}$/).test(number) ? number : undefined;
@@ -152,7 +152,8 @@ export function statusResult(
     {
       ...subject,
       about: refs({ receipt }),
-      // The receipt tells payments apart. A second spelling of the conversation would pass for a second payment.
+      // The id that we already have is preferred. If this result spelt it differently, it would look like a second
+      // payment.
       providerReference: refOf(attempt, 'conversation') ?? parameter(result, 'ConversationID'),
       kind: 'succeeded',
       amount: shillings(parameter(result, 'Amount')),
@@ -164,7 +165,7 @@ export function statusResult(
   ];
 }
 
-/** The status of the payment that a reversal undoes is not the reversal's own. */
+/** Whether the result is about another transaction, such as the payment that our reversal undoes. */
 const namesAnother = (result: Result, receipt: string | undefined, attempt: Attempt): boolean =>
   differ(parameter(result, 'OriginatorConversationID'), originatorOf(attempt)) ||
   differ(receipt, attempt.receipt) ||
@@ -188,7 +189,10 @@ function received(result: Result, receipt: string, settings: Settings): Finding 
   return { kind: 'succeeded', amount: money(amount, 'KES'), receipt, payer: payer.number };
 }
 
-/** Payouts leave from the first of these, and a till is paid into the second. */
+/**
+ * The balance is that of the first of these that exists. Payouts leave the Utility account, and a till has a Merchant
+ * one.
+ */
 const FLOAT_ACCOUNTS = ['Utility Account', 'Merchant Account', 'Working Account'];
 
 /** Each account reads `name|currency|current|available|reserved|uncleared`. */

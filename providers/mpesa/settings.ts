@@ -72,6 +72,6 @@ export const WORKING_WALLET = 'working';
 export function walletNames(settings: Settings): string[] {
   const names = (['payout', 'collection'] as const).flatMap((name) => walletOf(settings, name) ?? []);
   if (!settings.pays_merchants) return names;
-  // The empty name is the account's one usual wallet.
+  // The empty name stands for the account's single wallet, where it has no others.
   return [...(names.length > 0 ? names : ['']), WORKING_WALLET];
 }

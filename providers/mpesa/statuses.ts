@@ -5,11 +5,11 @@ import {
   failure,
   type HttpReply,
   lookUp,
-  type Observation,
   type Refusal,
   type Reply,
   text,
   unlistedOrThrow,
+  type Verdict,
 } from '../../src/adapter/index.js';
 import { errorCode, errorMessage, isDeadToken, isThrottled, lacksProduct, unanswered } from './daraja.js';
 
@@ -71,8 +71,8 @@ export function failureOf(type: keyof typeof FAILURES, providerCode: string, mes
   };
 }
 
-/** Safaricom calls every result of a push but 0 a failure, yet it has added one that means "still processing". */
-export function unpaidPush(code: string, message = ''): Finding & Pick<Observation, 'unlisted'> {
+/** Safaricom documents every result but 0 as a failure. In practice, one code means "still processing". */
+export function unpaidPush(code: string, message = ''): Verdict {
   if (code === PUSH_IN_PROGRESS) return { kind: 'pending' };
   // 17 stands both for a repeat within two minutes and for a fault.
   if (code === '17' && /internal error/i.test(message)) {
@@ -107,7 +107,7 @@ const REFUSALS: Failures = {
   '405.001': 'configuration_error',
 };
 
-/** This code also stands for faults that prove nothing, so only its message tells a refusal. */
+/** This code is used both for refusals and for faults that prove nothing. Only its message tells them apart. */
 export const CATCH_ALL = '500.001.1001';
 const REFUSALS_BY_MESSAGE: [code: string, message: RegExp, FailureCode][] = [
   [CATCH_ALL, /unable to lock subscriber/i, 'customer_busy'],
@@ -142,7 +142,10 @@ export function refusalOf(reply: HttpReply): Refusal | undefined {
   return code && { refused: failure(code, detail) };
 }
 
-/** Safaricom asks for a later try. Only a request that has no id to be resent under needs this taken at its word. */
+/**
+ * Takes throttling to mean that nothing was done, as Safaricom says to try again later. Only a request with no
+ * duplicate guard needs this: a B2C payout is simply resent under its id.
+ */
 export function tryLater(reply: HttpReply): Refusal | undefined {
   if (!isThrottled(reply)) return undefined;
   const detail = { providerCode: errorCode(reply), message: errorMessage(reply) };

@@ -1,21 +1,13 @@
-import { z } from 'zod';
 import {
   type Adapter,
   type Attempt,
-  accessToken,
   alreadyHad,
   balanceOf,
-  basic,
-  bodyOf,
-  currencySetting,
   DAY,
   type Failure,
   field,
   given,
-  type HttpReply,
-  type HttpRequest,
   isoDecimals,
-  type Kit,
   lookUp,
   type Money,
   type Operation,
@@ -32,42 +24,15 @@ import {
   type Refusal,
   type Reply,
   required,
-  setting,
-  type TokenSource,
   type TransferRequest,
   text,
   unfitAmount,
   uuidFrom,
 } from '../../src/adapter/index.js';
+import { type Account, answerOf, call, type Product, PRODUCTS, type Settings, settings, tokenFor } from './account.js';
 import { blameByBalance, ifUnlisted, mayBeFloat, observe, refusalOf, withoutVerdict } from './statuses.js';
 
-const credentials = z.strictObject({
-  subscription_key: setting("The product's subscription key."),
-  api_user: setting('The API user, a UUID.'),
-  api_key: setting("The API user's key."),
-});
-
-const settings = z
-  .strictObject({
-    target_environment: setting("MTN's name for the country, such as mtncameroon, or sandbox."),
-    currency: currencySetting("The wallet's currency. MTN's sandbox takes only EUR."),
-    collection: credentials.optional().describe('Turns on collections.'),
-    disbursement: credentials.optional().describe('Turns on payouts and refunds.'),
-    remittance: credentials.optional().describe('Turns on payouts that name their sender.'),
-    callbacks: z.boolean().default(true).describe("False where public_url is not the API user's callback host."),
-  })
-  .refine(
-    ({ collection, disbursement, remittance }) => collection ?? disbursement ?? remittance,
-    'Give the credentials of at least one of collection, disbursement and remittance',
-  );
-
-type Settings = z.output<typeof settings>;
-type Account = { settings: Settings; kit: Kit };
-type Product = (typeof PRODUCTS)[number];
 type Route = { product: Product; resource: string };
-
-/** The first of these that is configured holds the float. */
-const PRODUCTS = ['disbursement', 'remittance', 'collection'] as const;
 
 const ROUTES = {
   requestToPay: { product: 'collection', resource: '/v1_0/requesttopay' },
@@ -157,7 +122,7 @@ function operations(account: Account): Operations {
   return offered;
 }
 
-/** The route is saved, because an id is known only to the product that was given it. */
+/** The route is saved with the attempt, because only the product that received a request can be queried about it. */
 function operation(account: Account, chooseRoute: (request: TransferRequest) => keyof typeof ROUTES): Operation {
   const { currency } = account.settings;
   return {
@@ -208,7 +173,10 @@ async function query(account: Account, attempt: Attempt): Promise<Reply> {
   return { observations: [news] };
 }
 
-/** Low float holds every payout back, so where the reason may mean the payee instead, the balance decides. */
+/**
+ * Some reasons can mean either our float or the payee's wallet. Low float would hold all other payouts, so the balance
+ * is read to tell which it is.
+ */
 async function withCause(account: Account, attempt: Attempt, why: Failure): Promise<Failure> {
   const { type, amount } = attempt.request;
   if (type === 'collection' || !mayBeFloat(why)) return why;
@@ -229,7 +197,7 @@ async function checkRecipient(account: Account, product: Product, { digits }: Ph
   const active = typeof said === 'boolean' ? said : null;
   if (active === false) return { active, name: null };
   const holder = await ask('basicuserinfo');
-  // MTN grants the name look-up separately, so its refusal leaves the first answer standing. An outage is no answer.
+  // MTN grants the name look-up separately. If it is refused, the wallet is still known to be active. An outage throws.
   const isRefused = [400, 401, 403, 404].includes(holder.status) || text(holder.json, 'code') === 'NOT_ALLOWED';
   const json = isRefused ? undefined : answerOf(holder);
   const names = ['given_name', 'family_name'].flatMap((name) => text(json, name) ?? []);
@@ -266,27 +234,3 @@ function senderOf(sender: Party): object {
     payerIdentificationNumber: sender.id_number,
   };
 }
-
-function tokenFor(settings: Settings, product: Product): TokenSource {
-  const { subscription_key, api_user, api_key } = given(settings[product], `${product} credentials`);
-  const headers = {
-    authorization: basic(api_user, api_key),
-    'ocp-apim-subscription-key': subscription_key,
-  };
-  return accessToken(product, { method: 'POST', path: `/${product}/token/`, headers });
-}
-
-function call({ settings, kit }: Account, product: Product, request: HttpRequest): Promise<HttpReply> {
-  return kit.http({
-    ...request,
-    path: `/${product}${request.path}`,
-    token: tokenFor(settings, product),
-    headers: {
-      ...request.headers,
-      'ocp-apim-subscription-key': settings[product]?.subscription_key,
-      'x-target-environment': settings.target_environment,
-    },
-  });
-}
-
-const answerOf = (reply: HttpReply) => bodyOf(reply, 'code', 'message');

@@ -1,7 +1,6 @@
 import {
   type Failure,
   type FailureCode,
-  type Finding,
   failure,
   type HttpReply,
   type Json,
@@ -15,7 +14,9 @@ import {
   type TransferType,
   text,
   toUnits,
+  unlistedIn,
   unlistedOrThrow,
+  type Verdict,
 } from '../../src/adapter/index.js';
 
 /** A reason names the payer or the payee, and which of them is our own wallet depends on the direction. */
@@ -44,7 +45,7 @@ const REASONS: Record<string, [moneyIn: FailureCode, moneyOut: FailureCode]> = {
   SERVICE_UNAVAILABLE: ['provider_error', 'provider_error'],
 };
 
-/** MTN blames a fault or a timeout of its own, and does not promise that money sent out stayed put. */
+/** These reasons are faults or timeouts at MTN, after which a payout or refund may still have been paid. */
 const MAY_HAVE_PAID = [
   'COULD_NOT_PERFORM_TRANSACTION',
   'TRANSACTION_NOT_FOUND',
@@ -77,7 +78,7 @@ const REFUSING_STATUSES: Record<string, FailureCode> = {
 
 /** On money sent out, these blame either our float or the payee's wallet. */
 const FLOAT_OR_PAYEE = ['NOT_ENOUGH_FUNDS', 'LOW_BALANCE_OR_PAYEE_LIMIT_REACHED_OR_NOT_ALLOWED'];
-/** MTN's fee leaves the same wallet, and is not stated. */
+/** MTN takes its fee from the same wallet and does not state it, so this much is allowed for it. */
 const FEE_ALLOWANCE_PERCENT = 5n;
 
 export const mayBeFloat = ({ providerCode }: Failure): boolean => FLOAT_OR_PAYEE.includes(providerCode ?? '');
@@ -93,7 +94,7 @@ export function blameByBalance({ providerCode }: Failure, amount: Money, balance
 const codeFor = (type: TransferType, reason: string | undefined) =>
   lookUp(REASONS, reason)?.[type === 'collection' ? 0 : 1];
 
-export const ifUnlisted = (reason: string | undefined) => (lookUp(REASONS, reason) ? undefined : reason);
+export const ifUnlisted = (reason: string | undefined) => unlistedIn(REASONS, reason);
 
 export const withoutVerdict = (reply: HttpReply): Reply =>
   unlistedOrThrow(ifUnlisted(text(reply.json, 'code')), noVerdict(reply, 'code', 'message'));
@@ -109,7 +110,7 @@ export function refusalOf({ status, headers, json }: HttpReply, type: TransferTy
   return code && { refused: failure(code, detail), unlisted: ifUnlisted(providerCode) };
 }
 
-function failed(payment: Json | undefined, type: TransferType): Finding & Pick<Observation, 'unlisted'> {
+function failed(payment: Json | undefined, type: TransferType): Verdict {
   const providerCode = text(payment, 'reason', 'reason.code');
   const code = codeFor(type, providerCode);
   const isDoubtful = !code || MAY_HAVE_PAID.includes(providerCode ?? '');

@@ -53,7 +53,7 @@ type Account = { settings: Settings; kit: Kit };
 const CALLING_CODE = '237';
 const PRODUCTS: Record<Type, { prefix: string; resend: Resend }> = {
   collection: { prefix: '/mp', resend: { sameKeyForMs: 10 * MINUTE, queryFirst: true } },
-  // Orange's "cash-in" pays the customer. That a used token is refused here too is not known.
+  // Orange's "cash-in" pays the customer. It is not known to refuse a used token, so a payout is never resent.
   payout: { prefix: '/cashin', resend: 'never' },
 };
 
@@ -107,7 +107,8 @@ function operation(account: Account, type: Type): Operation {
       pay: { resend: PRODUCTS[type].resend, run: (attempt) => pay(account, type, attempt) },
     },
     async query({ saved: { payment } }) {
-      // A restore can lose the token of a payment that was made, so having none is no denial by Orange.
+      // A restore can lose the token of a payment that was made, so a missing token must not be reported as "not
+      // found".
       if (!payment) return only({ kind: 'unknown' });
       const reply = await call(account, {
         method: 'GET',
@@ -149,7 +150,7 @@ async function pay(account: Account, type: Type, attempt: Attempt): Promise<Repl
 }
 
 async function checkRecipient(account: Account, phone: Phone): Promise<Recipient> {
-  // Orange is given only the national number, which in Cameroon is someone else's.
+  // Orange is sent only the national number, so a foreign number would name a stranger's wallet.
   if (phone.callingCode !== CALLING_CODE) return { active: false, name: null };
   const reply = await call(account, {
     method: 'POST',

@@ -1,9 +1,9 @@
 import {
   type FailureCode,
-  type Finding,
   failure,
   field,
   type HttpReply,
+  isInconclusive,
   type Json,
   lookUp,
   moneyAt,
@@ -12,7 +12,9 @@ import {
   type Refusal,
   type Reply,
   text,
+  unlistedIn,
   unlistedOrThrow,
+  type Verdict,
 } from '../../src/adapter/index.js';
 
 export type Type = 'collection' | 'payout';
@@ -34,9 +36,7 @@ function failureCode(json: Json | undefined): string | undefined {
   return [...codes, inMessage].find((code) => code !== undefined && code !== '200');
 }
 
-const ifUnlisted = (code: string | undefined) => (lookUp(FAILURES, code) ? undefined : code);
-
-/** Orange's own messages can hold names and balances, so a failure has ours. */
+/** Orange's own messages can contain names and balances, so they are left out of the failure. */
 function reason(json: Json | undefined, type: Type) {
   const providerCode = failureCode(json);
   const listed = lookUp(FAILURES, providerCode);
@@ -44,13 +44,13 @@ function reason(json: Json | undefined, type: Type) {
   // An unknown code may be a timeout behind Orange's API, after which a payout can still arrive.
   const certainty = listed || type === 'collection' ? 'confirmed' : 'unconfirmed';
   const why = failure(code ?? 'provider_error', { providerCode, certainty });
-  return { failure: why, unlisted: ifUnlisted(providerCode) };
+  return { failure: why, unlisted: unlistedIn(FAILURES, providerCode) };
 }
 
 export const unanswered = (reply: HttpReply): Error => noVerdict(reply, 'fault.message', 'message');
 
 export const withoutVerdict = (reply: HttpReply): Reply =>
-  unlistedOrThrow(ifUnlisted(failureCode(reply.json) ?? text(reply.json, 'fault.code')), unanswered(reply));
+  unlistedOrThrow(unlistedIn(FAILURES, failureCode(reply.json) ?? text(reply.json, 'fault.code')), unanswered(reply));
 
 /** HTTP 422 also answers other mistakes, so the words decide. */
 export const isUsedToken = ({ status, json }: HttpReply): boolean =>
@@ -59,15 +59,13 @@ export const isUsedToken = ({ status, json }: HttpReply): boolean =>
 export const isNoWallet = (json: Json | undefined): boolean =>
   lookUp(FAILURES, failureCode(json)) === 'invalid_account';
 
-const isUnanswered = ({ status }: HttpReply) => status >= 500 || status === 408 || status === 429;
-
 /** A payment that failed can come with HTTP 200 or 4xx. */
 export const hasFailed = (reply: HttpReply): boolean =>
-  !isUnanswered(reply) && text(reply.json, 'data.status') === 'FAILED';
+  !isInconclusive(reply) && text(reply.json, 'data.status') === 'FAILED';
 
-/** A failure that is in doubt is no refusal, so that it is queried again. */
+/** A doubtful failure is not returned as a refusal, so that it is queried again. */
 export function refusalIn(reply: HttpReply, type: Type): Refusal | undefined {
-  if (isUnanswered(reply)) return undefined;
+  if (isInconclusive(reply)) return undefined;
   const { status, json } = reply;
   const state = text(json, 'data.status');
   if (hasFailed(reply) || (!state && lookUp(FAILURES, failureCode(json)))) {
@@ -79,7 +77,7 @@ export function refusalIn(reply: HttpReply, type: Type): Refusal | undefined {
   return { refused: failure('configuration_error', { providerCode: text(json, 'fault.code'), message }) };
 }
 
-function finding(json: Json | undefined, type: Type): Finding & Pick<Observation, 'unlisted'> {
+function finding(json: Json | undefined, type: Type): Verdict {
   const payment = field(json, 'data');
   const receipt = text(payment, 'txnid');
   const status = text(payment, 'status');

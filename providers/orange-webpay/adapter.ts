@@ -105,7 +105,8 @@ async function createPage(account: Account, { key, request, callbackUrl }: Attem
   };
   const reply = await post(account, { path: '/webpayment', json });
   if (isDuplicate(reply)) {
-    // Only a restored database repeats an order. Its page may have been paid, and without its token we cannot ask.
+    // Only a restored database repeats an order. Its page may have been paid, and it cannot be queried without its
+    // token.
     const reason = `Orange already has order ${key}. Look up in Orange's portal whether it was paid.`;
     return { ...only({ kind: 'needs_person', reason }), duplicate: true };
   }

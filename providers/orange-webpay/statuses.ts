@@ -1,5 +1,4 @@
 import {
-  type Finding,
   failure,
   type HttpReply,
   type Json,
@@ -9,9 +8,10 @@ import {
   type Reply,
   text,
   unlistedOrThrow,
+  type Verdict,
 } from '../../src/adapter/index.js';
 
-function finding(status: string | undefined, receipt: string | undefined): Finding & Pick<Observation, 'unlisted'> {
+function finding(status: string | undefined, receipt: string | undefined): Verdict {
   switch (status) {
     case 'INITIATED':
     case 'PENDING':

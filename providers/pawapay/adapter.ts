@@ -2,16 +2,13 @@ import {
   type Adapter,
   type Attempt,
   alreadyHad,
-  balanceOf,
   DAY,
   failure,
   field,
   given,
   HOUR,
   type Kit,
-  list,
   MINUTE,
-  type Money,
   type Next,
   NOT_FOUND,
   type Observation,
@@ -22,15 +19,14 @@ import {
   type Refusal,
   type Reply,
   reportingUnlisted,
-  required,
   type Step,
   text,
-  totalsByCurrency,
   unfitAmount,
   uuidFrom,
   withUnlisted,
 } from '../../src/adapter/index.js';
 import { type Account, get, post, publicKey, type Settings, schema } from './account.js';
+import { balance, walletBalances } from './balances.js';
 import { dialling, instructionFor } from './instructions.js';
 import { chooseNetwork } from './networks.js';
 import { REMITTANCE_FIELDS, recipientDetails, remittanceParties, senderOf } from './remittance.js';
@@ -39,7 +35,7 @@ import { failureCode, fromPayment, nounOf, readCallback, refusalIn, unanswered }
 import { closures, predictNetwork } from './toolkit.js';
 import { walletStatements } from './wallet-statements.js';
 
-/** pawaPay states no end to its guard on our id. */
+/** pawaPay sets no time limit on its duplicate guard. */
 const SAME_ID = { sameKeyForMs: 365 * DAY };
 /** How long after a send `NOT_FOUND` can still change. */
 const NOT_FOUND_SETTLES_MS = 15 * MINUTE;
@@ -150,7 +146,7 @@ function payout(account: Account): Operation {
       const plan = planPayout(request, context);
       if ('unfit' in plan || !remittances || !request.sender) return plan;
       const forwards = remittanceParties(request);
-      // The noun is saved, because an id is known only to the call that was given it.
+      // The noun is saved, because a remittance can be queried only under `/remittances`.
       return 'unfit' in forwards ? forwards : { ...plan, forwards, saved: { ...plan.saved, noun: 'remittance' } };
     },
     steps: { send: { resend: SAME_ID, run } },
@@ -177,7 +173,7 @@ function cancel(account: Account): Operation {
   const run: Step['run'] = async ({ parent }) => {
     const payment = given(parent, 'payment');
     const reply = await post(account, path`/v2/${nounOf(payment)}s/fail-enqueued/${payment.key}`);
-    // Accepting is not yet cancelling: the payment itself reports that.
+    // The cancel is only accepted so far. The payment's own status will say whether it was cancelled.
     if (text(reply.json, 'status') === 'ACCEPTED') return only({ kind: 'pending' });
     if (!refusalIn(reply)) throw unanswered(reply);
     const message = 'pawaPay cancels a transfer only while it waits in the queue.';
@@ -239,7 +235,8 @@ async function start(account: Account, attempt: Attempt, fields: object): Promis
   if (!refusal && status && status !== 'REJECTED')
     return { observations: [{ about: [], kind: 'unknown', unlisted: status }] };
   if (!refusal) throw unanswered(reply);
-  // Other checks may run before the one for repeats, and a restored database does not know what it sent.
+  // pawaPay may reject a repeat for another cause before it notices the repeat. A restored database does not know what
+  // it sent, so every rejection is checked with a query.
   const earlier = await lookUpPayment(account, attempt).catch(() => undefined);
   return earlier && earlier.kind !== 'not_found' ? { observations: [earlier], duplicate: true } : refusal;
 }
@@ -264,23 +261,4 @@ async function checkConfiguration(account: Account): Promise<void> {
   if (field(signing, 'signedRequestsOnly') === true && !account.settings.request_signing) {
     throw new Error('This pawaPay account accepts only signed requests. Set request_signing.');
   }
-}
-
-/** A wallet's country has three letters here, as at the end of a network's code. */
-async function walletBalances(account: Account) {
-  const wallets = list(await get(account, '/v2/wallet-balances'), 'balances');
-  return [...new Set(wallets.map((each) => required(each, 'country')))].flatMap((country) => {
-    const wallet = account.settings.networks.find(({ code }) => code.endsWith(`_${country}`))?.country;
-    const own = wallets.filter((each) => required(each, 'country') === country);
-    const totals = totalsByCurrency(
-      own.map((each) => balanceOf(required(each, 'balance'), required(each, 'currency'))),
-    );
-    return wallet ? totals.map((total) => ({ ...total, wallet })) : [];
-  });
-}
-
-/** pawaPay keeps a wallet for each country, and several countries share a currency. */
-async function balance(account: Account): Promise<Money[]> {
-  const wallets = list(await get(account, '/v2/wallet-balances'), 'balances');
-  return totalsByCurrency(wallets.map((each) => balanceOf(required(each, 'balance'), required(each, 'currency'))));
 }

@@ -19,7 +19,7 @@ export const networkSchema = z.strictObject({
   approval: z.enum(['code', 'redirect']).optional().describe('Where the payer approves by a code or a link.'),
   dial: z.string().min(1).optional().describe("What the payer must dial, should pawaPay's configuration not say."),
 });
-export type Network = z.infer<typeof networkSchema>;
+type Network = z.infer<typeof networkSchema>;
 
 type Quirks = Partial<Pick<Network, 'decimals' | 'deposit_decimals' | 'approval' | 'dial'>>;
 const CENTS: Quirks = { decimals: '2' };
@@ -82,6 +82,13 @@ export const KNOWN_NETWORKS: Network[] = TABLE.map(([country, network, code, cur
   decimals: '0',
   ...quirks,
 }));
+
+/**
+ * pawaPay names a wallet by its country's three letters, which also end the code of each network there. The gateway
+ * names it by the country's two letters.
+ */
+export const walletNameOf = (networks: Network[], threeLetters: string): string | undefined =>
+  networks.find(({ code }) => code.endsWith(`_${threeLetters}`))?.country;
 
 const distinct = (values: string[]) => [...new Set(values)];
 

@@ -4,7 +4,7 @@ import { httpbis, type VerifyingKey } from 'http-message-signatures';
 import { lookUp, MINUTE, type Proof, type RawCall, SECOND, sameSecret } from '../../src/adapter/index.js';
 
 type Algorithm = { hash: string; variants: ({ dsaEncoding: 'der' | 'ieee-p1363' } | { padding: number })[] };
-export type Signer = { key: KeyObject; alg: string; hash: string };
+type Signer = { key: KeyObject; alg: string; hash: string };
 
 const ECDSA: Algorithm['variants'] = [{ dsaEncoding: 'der' }, { dsaEncoding: 'ieee-p1363' }];
 const ALGORITHMS: Record<string, Algorithm> = {
@@ -22,7 +22,8 @@ const SIGNS_WITH: Record<string, Omit<Signer, 'key'>> = {
 const POLICY = {
   requiredFields: ['@authority', '@path', 'content-digest'],
   requiredParams: ['created', 'keyid'],
-  // The library would refuse an old signature unread. `isTimely` judges the time of one that is right.
+  // The library would refuse an old signature without checking it. `isTimely` checks the time afterwards instead, so
+  // that a wrong clock can be told from a forgery.
   tolerance: Number.POSITIVE_INFINITY,
 };
 
@@ -59,7 +60,7 @@ export async function judgeSignature(
   async function keyLookup(parameters: SignedWith): Promise<VerifyingKey | null> {
     const { keyid, alg } = parameters;
     const algorithm = lookUp(ALGORITHMS, String(alg));
-    // pawaPay signs once, so a call that offers more signatures gets no more work out of us.
+    // pawaPay sends one signature. Any more are ignored, so that a forger cannot make us fetch many keys.
     if (!algorithm || typeof keyid !== 'string' || lookUps.length > 0) return null;
     signed = parameters;
     const finding = findKey(keyid);

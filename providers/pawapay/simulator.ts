@@ -1,4 +1,4 @@
-import { createHash, generateKeyPairSync, type KeyObject, randomBytes, sign, verify } from 'node:crypto';
+import { generateKeyPairSync, type KeyObject, randomBytes, sign } from 'node:crypto';
 import {
   answer,
   type Exchange,
@@ -10,6 +10,7 @@ import {
   type Wire,
   type World,
 } from '../../src/simulator/index.js';
+import { isSignedBy, MERCHANT_KEY_ID, signedHeaders } from './simulator-signatures.js';
 import { serveStatements } from './simulator-statements.js';
 import { serveToolkit } from './simulator-toolkit.js';
 
@@ -26,7 +27,6 @@ type Rejection = [code: string, httpStatus?: number];
 
 const API_TOKEN = 'pawapay-sim-token-3b9e51c07a6d';
 const PAYMENT_CODE = '482916';
-const MERCHANT_KEY_ID = 'SIMULATED_MERCHANT';
 const KINDS = { deposit: 'collection', payout: 'payout', remittance: 'payout', refund: 'refund' } as const;
 const UUID_V4 = /^[0-9a-f]{8}-[0-9a-f]{4}-4[0-9a-f]{3}-[89ab][0-9a-f]{3}-[0-9a-f]{12}$/;
 const AMOUNT = /^(0|[1-9]\d{0,17})(\.\d{0,3}[1-9])?$/;
@@ -64,7 +64,6 @@ const PARTIES = {
 
 const nounOf = ({ kind, data }: Payment) => (kind === 'collection' ? 'deposit' : (data.noun ?? kind));
 const newKeyPair = () => generateKeyPairSync('ec', { namedCurve: 'P-256' });
-const digestOf = (body: Buffer | string) => `sha-512=:${createHash('sha512').update(body).digest('base64')}:`;
 const reasonFor = (failureCode: string) => ({ failureCode, failureMessage: `Simulated ${failureCode}` });
 
 export function pawapayProtocol(options: Options = {}): Protocol {
@@ -177,7 +176,7 @@ function create(ctx: Exchange, noun: Noun, world: World, closed: Set<string>): v
   const id = body[idField];
   const malformed = shapeProblem(body, noun);
   if (malformed) return reject(ctx, [malformed, 400]);
-  // Whether the guard on repeats comes first is not known. Here it does not, which is the harder case.
+  // It is not known whether pawaPay checks for a repeat first. Here it does not, which is harder for the gateway.
   if (kind === 'payout' && world.floatLow) return reject(ctx, ['PAWAPAY_WALLET_OUT_OF_FUNDS']);
   if (world.byId(id)) return answer(ctx, 200, { [idField]: id, status: 'DUPLICATE_IGNORED' });
   const details = kind === 'refund' ? refundDetails(body, world) : walletDetails(body, kind);
@@ -280,36 +279,4 @@ function show(payment: Payment, world: World): object {
     authorizationUrl: payment.waitsFor === 'page' && payment.state === 'pending' ? world.pageUrl(payment) : undefined,
     created: payment.createdAt.toISOString(),
   };
-}
-
-/** RFC 9421 by hand, so that the gateway's library is checked against something other than itself. */
-function signatureBase(components: [name: string, value: string][], parameters: string): string {
-  return [...components, ['@signature-params', parameters]].map(([name, value]) => `"${name}": ${value}`).join('\n');
-}
-
-function signedHeaders(url: URL, body: string, keyId: string, signer: (base: string) => Buffer) {
-  const created = Math.floor(Date.now() / 1000);
-  const headers = {
-    'signature-date': new Date().toISOString(),
-    'content-digest': digestOf(body),
-    'content-type': 'application/json; charset=UTF-8',
-  };
-  const covered = Object.entries({ '@method': 'POST', '@authority': url.host, '@path': url.pathname, ...headers });
-  const names = covered.map(([name]) => `"${name}"`).join(' ');
-  const parameters = `(${names});alg="ecdsa-p256-sha256";keyid="${keyId}";created=${created};expires=${created + 60}`;
-  const signature = signer(signatureBase(covered, parameters)).toString('base64');
-  return { ...headers, 'signature-input': `sig-pp=${parameters}`, signature: `sig-pp=:${signature}:` };
-}
-
-function isSignedBy(key: KeyObject, ctx: Exchange): boolean {
-  const [, parameters, names = ''] = /^sig-pp=(\((.*?)\).*)$/.exec(ctx.get('signature-input')) ?? [];
-  const signature = /^sig-pp=:(.+):$/.exec(ctx.get('signature'))?.[1];
-  if (!signature || !parameters?.includes(`keyid="${MERCHANT_KEY_ID}"`)) return false;
-  if (!names.includes('"content-digest"') || ctx.get('content-digest') !== digestOf(ctx.state.raw)) return false;
-  const derived: Record<string, string> = { '@method': ctx.method, '@authority': ctx.host, '@path': ctx.path };
-  const covered = names.split(' ').map((quoted): [string, string] => {
-    const name = quoted.slice(1, -1);
-    return [name, derived[name] ?? ctx.get(name)];
-  });
-  return verify('sha256', Buffer.from(signatureBase(covered, parameters)), key, Buffer.from(signature, 'base64'));
 }

@@ -21,8 +21,8 @@ import {
 } from '../../src/adapter/index.js';
 
 /**
- * pawaPay's word for each kind of payment, which names its path and its id field. A refund may name its
- * deposit too, so it comes first.
+ * pawaPay's word for each kind of payment, which is used in its path and its id field. `refund` is first because a
+ * refund's callback may have a `depositId` too.
  */
 const NOUNS = { refund: 'refund', remittance: 'payout', payout: 'payout', deposit: 'collection' } as const;
 
@@ -70,7 +70,9 @@ const FAILURES: Record<string, FailureCode> = {
   UNKNOWN_ERROR: 'provider_error',
 };
 
-/** One operator being down is left out: waiting on it would hold up the account's other networks. */
+/**
+ * Refusals that are waited out. An operator's outage is not one: waiting would hold up the account's other networks.
+ */
 const PASSING = new Set(['PAWAPAY_WALLET_OUT_OF_FUNDS', 'REFUND_IN_PROGRESS']);
 const PENDING = new Set(['ACCEPTED', 'PROCESSING', 'ENQUEUED', 'IN_RECONCILIATION']);
 

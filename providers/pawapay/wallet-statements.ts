@@ -1,6 +1,7 @@
 /** pawaPay makes a statement for one wallet on request, and it is ready to download a little later. */
 import { HOUR, list, path, required, SECOND, type StatementFeed, text } from '../../src/adapter/index.js';
 import { type Account, get, post } from './account.js';
+import { walletNameOf } from './networks.js';
 import { unanswered } from './statuses.js';
 
 type Wallet = { country: string; currency: string; provider?: string | undefined };
@@ -48,8 +49,7 @@ export const walletStatements = (account: Account): StatementFeed => ({
     const status = text(found, 'data.status', 'status');
     if (status === 'PROCESSING') return { next: cursor, waitMs: 2 * SECOND };
     if (status !== 'COMPLETED') throw new Error(`pawaPay's statement of the ${wallet.country} wallet is ${status}`);
-    // A wallet's country has three letters here, as at the end of a network's code.
-    const name = account.settings.networks.find(({ code }) => code.endsWith(`_${wallet.country}`))?.country;
+    const name = walletNameOf(account.settings.networks, wallet.country);
     return {
       // No transfer of ours can be in a wallet that no network reaches.
       ...(name && {

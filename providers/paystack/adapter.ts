@@ -1,51 +1,30 @@
 import { z } from 'zod';
 import {
   type Adapter,
-  type Attempt,
   banksSetting,
   chooseBank,
-  DAY,
   field,
   fromUnits,
-  given,
   hmacMatches,
   type Json,
   list,
   type MappedBank,
-  NOT_FOUND,
   type Observation,
-  type Operation,
-  only,
   parseJson,
-  path,
-  type Reply,
-  refOf,
   refs,
   reportingUnlisted,
   required,
   setting,
   signed,
   timestampedProof,
-  toUnits,
-  unfitAmount,
 } from '../../src/adapter/index.js';
 import { BANK_MARKETS } from './banks.js';
-import { type Client, connect, dataOf, isAccepted } from './client.js';
-import { collection, decimalsOf } from './collection.js';
+import { connect, dataOf } from './client.js';
+import { collection } from './collection.js';
 import { statement, sweep } from './lists.js';
 import { holderOf, payout } from './payout.js';
-import {
-  disputeNews,
-  isNotFound,
-  listedRefundNews,
-  refundKey,
-  refundNews,
-  refusalIn,
-  repeatIn,
-  SCALE,
-  transactionNews,
-  transferNews,
-} from './statuses.js';
+import { refund } from './refund.js';
+import { disputeNews, SCALE, transactionNews, transferNews } from './statuses.js';
 import { findWallet } from './wallets.js';
 
 const settings = z.strictObject({
@@ -127,44 +106,6 @@ export const paystack: Adapter<z.infer<typeof settings>> = {
     };
   },
 };
-
-const refund = (client: Client): Operation => ({
-  oneAtATime: true,
-  watchAfterSuccessMs: 30 * DAY,
-  plan: ({ amount }, { seed }) =>
-    unfitAmount(amount, { decimals: decimalsOf(amount.currency) }) ?? { key: refundKey(seed), first: 'refund' },
-  steps: {
-    refund: {
-      resend: 'never',
-      async run({ key, request, parent }) {
-        const reply = await client.post('/refund', {
-          transaction: given(parent, 'payment').key,
-          // Stated even for all of it: the default would also give back a fee that the payer bore.
-          amount: toUnits(request.amount, SCALE),
-          currency: request.amount.currency,
-          merchant_note: key,
-        });
-        if (isAccepted(reply)) return { observations: refundNews(dataOf(reply)) };
-        // A refund has no key at Paystack, so this "duplicate" does not say that it had ours.
-        return repeatIn(reply) ? only({ kind: 'ask' }) : refusalIn(reply, 'refund');
-      },
-    },
-  },
-  async query(attempt) {
-    const id = refOf(attempt, 'refund');
-    if (!id) return findRefund(client, given(attempt.parent, 'payment'));
-    const reply = await client.get(path`/refund/${id}`);
-    return { observations: isNotFound(reply) ? [NOT_FOUND] : refundNews(dataOf(reply)) };
-  },
-});
-
-/** A refund whose reply was lost is known in its payment's list by the note that it carries. */
-async function findRefund(client: Client, payment: Attempt): Promise<Reply> {
-  const rows = await client.rowsOf('/refund', given(refOf(payment, 'transaction'), 'transaction id'));
-  if (!rows) throw new Error("Paystack did not give the list of the payment's refunds");
-  const observations = listedRefundNews(rows, payment.refs).filter((news) => news.parent);
-  return { observations: observations.length > 0 ? observations : [NOT_FOUND] };
-}
 
 function eventNews(event: string, data: Json | undefined, banks: MappedBank[]): Observation[] {
   if (event === 'charge.success') return [transactionNews(data)];

@@ -8,7 +8,7 @@ import {
   list,
   text,
 } from '../../src/adapter/index.js';
-import { unanswered } from './statuses.js';
+import { unanswered } from './errors.js';
 
 const PAGE_SIZE = 100;
 

@@ -1,4 +1,4 @@
-/** Money in: the hosted page, the mobile money charge, and all that can befall a payment afterwards. */
+/** Collections: the hosted page, the mobile money charge, and a payment's later refunds and disputes. */
 import {
   type Attempt,
   awaitingPayer,
@@ -24,15 +24,13 @@ import {
   uuidFrom,
 } from '../../src/adapter/index.js';
 import { type Client, dataOf, isAccepted } from './client.js';
+import { isNotFound, refusalIn, repeatIn } from './errors.js';
 import {
   aboutTransaction,
   chargeReply,
   declineOf,
   disputeNews,
-  isNotFound,
   listedRefundNews,
-  refusalIn,
-  repeatIn,
   SCALE,
   stageOf,
   stands,
@@ -109,7 +107,7 @@ async function charge(client: Client, attempt: Attempt): Promise<Reply | Refusal
 async function submitCode(client: Client, { key }: Attempt, otp: string): Promise<Reply> {
   const reply = await client.post('/charge/submit_otp', { otp, reference: key });
   if (reply.status !== 400) return chargeReply(dataOf(reply));
-  // This speaks of the code. Whether the charge is over is for the status query to say.
+  // Only the code was refused. A query will say whether the charge itself has ended.
   return {
     observations: [{ about: [], kind: 'ask' }],
     next: { step: 'code', needsInput: 'That code was not accepted. Enter it again.' },
@@ -151,9 +149,10 @@ async function aftermath(client: Client, data: Json | undefined): Promise<Observ
     ...listedRefundNews(refunds ?? [], about),
     ...(disputes ?? []).flatMap((row) => disputeNews(row, about)),
   ];
-  // A lost dispute's money is back if its refund failed, so only both lists give its present state.
+  // A lost dispute's money comes back if its refund fails, so no reversal is reported unless both lists were read.
   if (!refunds || !disputes) return [...news.filter(({ kind }) => kind !== 'reversed'), { about, kind: 'unknown' }];
-  // "Reversed" follows any refund or chargeback, even of a part. Only where there is none did the whole go back.
+  // Paystack says "reversed" after any refund or chargeback, even a partial one. The whole payment went back only if
+  // neither list explains that status.
   const isExplained =
     refunds.some(stands) || news.some((each) => each.kind === 'reversed' || (each.kind === 'dispute' && each.open));
   return providerStatus === 'reversed' && !isExplained

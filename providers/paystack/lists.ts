@@ -1,17 +1,20 @@
 /** Paystack's lists by period. Each is filtered by when a row was created, and shows the row as it is now. */
 import {
+  changesIn,
   DAY,
   given,
   HOUR,
   inTurn,
   type Json,
+  type ListedChange,
   lookUp,
   negated,
   type Pager,
+  type RowList,
   refs,
   required,
+  rowsIn,
   type StatementFeed,
-  type StatementPage,
   type StatementRow,
   type SweepPage,
   text,
@@ -19,33 +22,32 @@ import {
 import { type Client, transactionOf } from './client.js';
 import { amountAt, amountPaid, disputeOf, feeAt, hasFeeOnTop, REFUNDS, stageOf, TRANSFERS } from './statuses.js';
 
-const period = (from: number, to: Date) => ({ from: new Date(from).toISOString(), to: to.toISOString() });
+/** With `status`, only the rows that have it. That filter is applied again here, in case Paystack ignores it. */
+const listAt =
+  (client: Client, path: string, status?: string): RowList =>
+  async (from, to, cursor) => {
+    const filter = { from: from.toISOString(), to: to.toISOString(), ...(status && { status }) };
+    const { rows, next } = await client.pageOf(path, filter, cursor);
+    return { rows: rows.filter((row) => !status || text(row, 'status') === status), next };
+  };
 
-export function sweep(client: Client): Pager<SweepPage> {
-  /** `reachMs` is how old a row can be when it changes. `status` leaves out those that have not. */
-  const changesIn =
-    (path: string, reachMs: number, status?: string): Pager<SweepPage> =>
-    async (from, to, cursor) => {
-      const filter = { ...period(+from - reachMs, to), ...(status && { status }) };
-      const { rows, next } = await client.pageOf(path, filter, cursor);
-      const changes = rows
-        .filter((row) => !status || text(row, 'status') === status)
-        .map((row) => ({
-          id: [path, required(row, 'id'), text(row, 'status'), text(row, 'resolution')].join(' '),
-          about: refs(path === '/transfer' ? { key: text(row, 'reference') } : { transaction: transactionOf(row) }),
-        }));
-      return { observations: [], changes, next };
-    };
-  return inTurn(
-    changesIn('/refund', 0),
-    changesIn('/dispute', 120 * DAY),
-    changesIn('/transfer', 30 * DAY, 'reversed'),
+const changeAt =
+  (path: string) =>
+  (row: Json): ListedChange => ({
+    id: [path, required(row, 'id'), text(row, 'status'), text(row, 'resolution')].join(' '),
+    about: refs(path === '/transfer' ? { key: text(row, 'reference') } : { transaction: transactionOf(row) }),
+  });
+
+export const sweep = (client: Client): Pager<SweepPage> =>
+  inTurn(
+    changesIn(listAt(client, '/refund'), changeAt('/refund')),
+    changesIn(listAt(client, '/dispute'), changeAt('/dispute'), 120 * DAY),
+    changesIn(listAt(client, '/transfer', 'reversed'), changeAt('/transfer'), 30 * DAY),
   );
-}
 
 const STATES = { paid: 'paid', succeeded: 'paid', undone: 'reversed', failed: 'unpaid', expired: 'unpaid' } as const;
 
-/** A page that nobody has paid can still be paid, and a status that is not known settles nothing. */
+/** Anything else is pending, since an unpaid page can still be paid, and an unknown status settles nothing. */
 const stateOf = (meaning: string | undefined) => lookUp(STATES, meaning) ?? 'pending';
 
 const createdAt = (row: Json) => Date.parse(required(row, 'createdAt', 'created_at'));
@@ -77,21 +79,13 @@ const refundRow = (row: Json): StatementRow => ({
   amount: negated(given(amountAt(row, 'amount'), 'amount')),
 });
 
-export function statement(client: Client): StatementFeed {
-  const rowsIn =
-    (path: string, toRow: (row: Json) => StatementRow): Pager<StatementPage> =>
-    async (from, to, cursor) => {
-      const { rows, next } = await client.pageOf(path, period(+from, to), cursor);
-      return { rows: rows.map(toRow), next };
-    };
-  return {
-    name: "Paystack's lists of transactions, transfers and refunds",
-    covers: ['collection', 'payout', 'refund'],
-    lagMs: HOUR,
-    page: inTurn(
-      rowsIn('/transaction', transactionRow),
-      rowsIn('/transfer', transferRow),
-      rowsIn('/refund', refundRow),
-    ),
-  };
-}
+export const statement = (client: Client): StatementFeed => ({
+  name: "Paystack's lists of transactions, transfers and refunds",
+  covers: ['collection', 'payout', 'refund'],
+  lagMs: HOUR,
+  page: inTurn(
+    rowsIn(listAt(client, '/transaction'), transactionRow),
+    rowsIn(listAt(client, '/transfer'), transferRow),
+    rowsIn(listAt(client, '/refund'), refundRow),
+  ),
+});

@@ -19,10 +19,13 @@ import {
 } from '../../src/adapter/index.js';
 import { RECIPIENT_TYPES } from './banks.js';
 import { type Client, dataOf, isAccepted } from './client.js';
-import { isNotFound, refusalIn, repeatIn, SCALE, transferNews } from './statuses.js';
+import { isNotFound, refusalIn, repeatIn } from './errors.js';
+import { SCALE, transferNews } from './statuses.js';
 import { findWallet, PAYOUT_CURRENCIES, REACH } from './wallets.js';
 
-/** What is saved of a bank, so that a later change of the account's table cannot redirect the payout. */
+/**
+ * The bank's code is saved with the attempt, so that a later change to the account's table cannot redirect the payout.
+ */
 function planBank(banks: MappedBank[], request: TransferRequest): { type: string; bank: string } | Unfit {
   const bank = chooseBank(banks, request, request.amount.currency);
   if ('unfit' in bank) return bank;

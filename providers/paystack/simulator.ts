@@ -18,7 +18,7 @@ const SECRET_KEY = 'sk_test_simulated_paystack';
 const WEBHOOK_SECRET = 'whsec_simulated_paystack';
 const CODE = '246810';
 
-/** In thousandths. */
+/** The least collection in each currency, in thousandths. */
 const MINIMUMS = new Map(Object.entries({ NGN: 50_000n, GHS: 100n, KES: 3000n, ZAR: 1000n, USD: 2000n, XOF: 1000n }));
 const CHARGEABLE = /^(GHS (mtn|vod|atl) 0\d{9}|KES (mpesa|atl) \+254\d{9}|XOF (mtn|orange|wave) 0\d{9})$/;
 
@@ -42,7 +42,7 @@ const FLOWS: Flow[] = [
   BANK_PAYOUT,
 ];
 
-/** Beyond 2^53, where a JavaScript number loses digits. */
+/** Ids are above 2^53, to catch a gateway that reads them as JavaScript numbers and loses digits. */
 const newId = () => `${randomInt(1e7, 1e8)}${randomInt(1e8, 1e9)}`;
 
 const ok = (ctx: Exchange, message: string, data: unknown) => answer(ctx, 200, { status: true, message, data });
@@ -161,7 +161,7 @@ function submitCode(ctx: Exchange, world: World): void {
   ok(ctx, 'Charge attempted', show.charge(payment));
 }
 
-/** The code spells out the payee, so a repeat gets the same one and no record has to outlive a restart. */
+/** The recipient code encodes the payee, so a repeat gets the same code, and nothing has to be stored. */
 function createRecipient(ctx: Exchange): void {
   const { type, name, currency, bank_code, account_number } = ctx.state.json;
   const payee = `${currency} ${bank_code} ${account_number}`;

@@ -1,32 +1,25 @@
 /** Paystack's statuses, and the translation of its objects. */
 import {
-  alreadyHad,
-  type FailureCode,
   type Finding,
   failure,
-  field,
   fromUnits,
-  type HttpReply,
   type Json,
   lookUp,
   type MappedBank,
   type Mode,
   type Money,
-  noVerdict,
   type Observation,
   ourBankCode,
   type Ref,
-  type Refusal,
   type Reply,
   refs,
   required,
   type Subject,
-  type TransferType,
   text,
   unlistedIn,
   type Verdict,
-  withUnlisted,
 } from '../../src/adapter/index.js';
+import { reasonIn } from './errors.js';
 
 /** Every amount is in hundredths, even in XOF. */
 export const SCALE = 2;
@@ -79,20 +72,6 @@ const NEEDS_PERSON: Record<string, string> = {
 };
 
 const LOST_DISPUTES = ['merchant-accepted', 'auto-accepted'];
-
-/** Paystack has no decline codes. Its wording picks the label of a failure, and never whether there is one. */
-const REASONS: [RegExp, FailureCode][] = [
-  [/insufficient (funds|balance)/i, 'insufficient_funds'],
-  [/cancell?ed by|user cancell?ed/i, 'declined_by_customer'],
-  [/time(d )?out/i, 'customer_timeout'],
-  [/(invalid|incorrect|wrong) (pin|otp|voucher)/i, 'wrong_pin'],
-  [/(invalid|resolve) (account|phone)|account number is invalid/i, 'invalid_account'],
-  [/fraud|blacklist/i, 'suspected_fraud'],
-  [/limit/i, 'limit_exceeded'],
-  [/third party payouts|starter business/i, 'configuration_error'],
-];
-
-const reasonIn = (message = '') => REASONS.find(([wording]) => wording.test(message))?.[1];
 
 export const stageOf = (transaction: Json | undefined) => lookUp(TRANSACTIONS, text(transaction, 'status'));
 
@@ -178,7 +157,7 @@ function withPerson(subject: Subject, finding: Finding): Observation[] {
   return findings.map((each) => ({ ...subject, ...each }));
 }
 
-/** A stored callback that is read again has a marker in brackets where these were. */
+/** These fields are redacted in a stored callback, so a marker in brackets counts as no value. */
 const payeeDetail = (transfer: Json | undefined, name: string) =>
   text(transfer, `recipient.details.${name}`)?.replace(/^\[\w+\]$/, '') || undefined;
 
@@ -246,65 +225,4 @@ export function disputeNews(data: Json | undefined, payment: Ref[]): Observation
   const units = text(data, 'refund_amount');
   const amount = units ? fromUnits(units, required(data, 'currency', 'transaction.currency'), SCALE) : 'all';
   return [flag, { ...subject, kind: 'reversed', amount }];
-}
-
-const saying = ({ json }: HttpReply) => ['code', 'message', 'data.message'].map((name) => text(json, name)).join(' ');
-
-/** The `code` of an error. These add nothing to its message, which is what is read. */
-const ERROR_CODES = [
-  'unknown',
-  'invalid_params',
-  'missing_params',
-  'invalid_amount',
-  'invalid_bank_code',
-  'invalid_transfer_recipient',
-  'unsupported_currency',
-  'insufficient_balance',
-  'transfer_unavailable',
-  'transaction_not_found',
-  'transaction_reversed',
-  'not_found',
-];
-
-function unlistedCode({ json }: HttpReply): string | undefined {
-  const code = text(json, 'code');
-  return ERROR_CODES.includes(code ?? '') ? undefined : code;
-}
-
-export const unanswered = (reply: HttpReply): Error =>
-  withUnlisted(noVerdict(reply, 'message'), reply, unlistedCode(reply));
-
-type Asked = TransferType | 'recipient';
-
-/** Paystack's own "no", as against a proxy's page or a fault on its side, after which the request may have gone through. */
-function isRejection(reply: HttpReply, asked: Asked): boolean {
-  const { status, json } = reply;
-  if (![400, 401, 403, 404, 422].includes(status) || field(json, 'status') !== false) return false;
-  if (/insufficient_balance|transfer_unavailable/.test(saying(reply))) return true;
-  // Saving a recipient moves no money, so there a vague refusal is safe to believe.
-  const isVague = text(json, 'type') === 'api_error' && asked !== 'recipient';
-  return !isVague && !/error occurr?ed|time(d )?out|try again/i.test(saying(reply));
-}
-
-export const isNotFound = (reply: HttpReply): boolean =>
-  [400, 404].includes(reply.status) && /not.found/i.test(saying(reply));
-
-/** "Duplicate" means that an earlier request arrived, so the status query has the answer. */
-export const repeatIn = (reply: HttpReply): Reply | undefined =>
-  reply.status < 500 && /duplicate|unique|already (exists|been used)/i.test(saying(reply)) ? alreadyHad() : undefined;
-
-/** For an error in reply to a step. Throws unless it shows that this request did nothing. */
-export function refusalIn(reply: HttpReply, asked: Asked): Refusal {
-  if (!isRejection(reply, asked)) throw unanswered(reply);
-  const said = saying(reply);
-  const detail = { providerCode: text(reply.json, 'code'), message: text(reply.json, 'message') };
-  if (asked !== 'collection' && /insufficient.(balance|funds)|balance is (not enough|too low)/i.test(said)) {
-    return { refused: failure('provider_float_low', detail), passing: true };
-  }
-  const otherwise = asked === 'refund' ? 'not_refundable' : 'invalid_request';
-  const forbidden = reply.status === 401 || reply.status === 403;
-  return {
-    refused: failure(forbidden ? 'configuration_error' : (reasonIn(said) ?? otherwise), detail),
-    unlisted: forbidden || reasonIn(said) ? undefined : unlistedCode(reply),
-  };
 }

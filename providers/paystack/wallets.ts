@@ -51,7 +51,7 @@ export const PAYOUT_CURRENCIES = MARKETS.filter(({ payout }) => payout).map(({ c
 
 export const hasWallets = (currency: string): boolean => MARKETS.some((market) => market.currency === currency);
 
-export type Wallet = { code: string; number: string };
+type Wallet = { code: string; number: string };
 
 /** Paystack may be given only the national number, so one from another country would name a stranger's wallet. */
 export function findWallet(

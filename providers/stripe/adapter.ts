@@ -17,7 +17,6 @@ import {
   type Money,
   type Observation,
   type Operation,
-  only,
   parseJson,
   path,
   type Refusal,
@@ -30,6 +29,7 @@ import {
   type Step,
   setting,
   signed,
+  stillRunning,
   text,
   timestampedProof,
 } from '../../src/adapter/index.js';
@@ -189,7 +189,8 @@ async function refund(api: Http, { key, request, parent }: Attempt): Promise<Rep
     metadata: { momogate_ref: key },
   });
   const result = outcome(reply, readRefund);
-  // A key keeps the first outcome that it had, so a replayed refusal speaks for every send under it.
+  // Stripe stores the first outcome under a key. So a replayed refusal proves that no send under that key was carried
+  // out.
   if (!('refused' in result) || result.passing || !isReplayed(reply)) return result;
   const { refused: failure, unlisted } = result;
   return { observations: [{ about: [], kind: 'failed', failure, unlisted }], duplicate: true };
@@ -207,7 +208,7 @@ const closingStep = (api: Http, reason?: string): Step => ({
   },
 });
 
-/** Closing cannot happen twice, so each try has a fresh key: Stripe would replay a 500 for a day. */
+/** Closing twice does no harm, so each try has a fresh key. Under one key, Stripe would replay a 500 for a day. */
 async function close(api: Http, payment: Attempt, reason: string | undefined): Promise<Reply | Refusal> {
   const session = await fetchSession(api, payment);
   if (session && text(session, 'status') !== 'complete') {
@@ -228,12 +229,10 @@ const duplicateIf = (isDuplicate: boolean) => (isDuplicate ? { duplicate: true }
 function outcome(reply: HttpReply, read: (object: Json) => Observation): Reply | Refusal {
   if (reply.status === 200 && reply.json)
     return { observations: [read(reply.json)], ...duplicateIf(isReplayed(reply)) };
-  // An earlier request under the key is still running, and may yet be refused.
-  if (text(reply.json, 'error.code') === 'idempotency_key_in_use')
-    return { ...only({ kind: 'unknown' }), duplicate: true };
+  if (text(reply.json, 'error.code') === 'idempotency_key_in_use') return stillRunning();
   // The key was used before with other parameters, as after a restore of the database: Stripe has the request.
   const isKeyTaken = reply.status === 400 && text(reply.json, 'error.type') === 'idempotency_error';
-  // A fault that Stripe has stored under the key is all that any further resend would get.
+  // Stripe has stored this fault under the key, so any further resend would only get it again.
   const isStoredFault = reply.status >= 500 && isReplayed(reply);
   return isKeyTaken || isStoredFault ? alreadyHad() : readRefusal(reply);
 }

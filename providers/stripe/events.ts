@@ -43,7 +43,7 @@ function eventNews(type: string, object: Json): Observation[] {
   return readRefundedCharge(object);
 }
 
-/** The query reads the PaymentIntent behind a finished page, and closes one that was declined by token. */
+/** Adds a request for a query, which reads a finished page's PaymentIntent, or closes one whose token was declined. */
 function askIfOpen(news: Observation): Observation[] {
   const { about, operation } = news;
   return news.kind === 'pending' || news.kind === 'unknown' ? [news, { about, operation, kind: 'ask' }] : [news];

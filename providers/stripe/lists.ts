@@ -1,5 +1,6 @@
 /** Stripe's lists by period: events for the sweep, and balance transactions for the statement. */
 import {
+  changesIn,
   field,
   HOUR,
   type Http,
@@ -9,8 +10,10 @@ import {
   type Money,
   negated,
   type Pager,
+  type RowList,
   refs,
   required,
+  rowsIn,
   SECOND,
   type StatementFeed,
   type StatementRow,
@@ -29,13 +32,15 @@ export function pageIn(found: Json | undefined): { rows: Json[]; next: string | 
   return { rows, next: field(found, 'has_more') === true ? required(rows.at(-1), 'id') : undefined };
 }
 
-async function pageOf(api: Http, path: string, from: Date, to: Date, more: Record<string, string | undefined>) {
-  const created = { 'created[gte]': `${Math.floor(+from / SECOND)}`, 'created[lt]': `${Math.ceil(+to / SECOND)}` };
-  const reply = await api({ method: 'GET', path, query: { ...created, ...more } });
-  if (reply.status >= 300 || !Array.isArray(field(reply.json, 'data')))
-    throw unanswered(reply, 'error.code', 'error.type');
-  return pageIn(reply.json);
-}
+const listAt =
+  (api: Http, path: string, filter: Record<string, string>): RowList =>
+  async (from, to, cursor) => {
+    const created = { 'created[gte]': `${Math.floor(+from / SECOND)}`, 'created[lt]': `${Math.ceil(+to / SECOND)}` };
+    const reply = await api({ method: 'GET', path, query: { ...created, ...filter, ...pageAfter(cursor) } });
+    if (reply.status >= 300 || !Array.isArray(field(reply.json, 'data')))
+      throw unanswered(reply, 'error.code', 'error.type');
+    return pageIn(reply.json);
+  };
 
 const CHANGES = [
   'refund.created',
@@ -49,17 +54,12 @@ const CHANGES = [
 ];
 const ONLY_CHANGES = Object.fromEntries(CHANGES.map((type, index) => [`types[${index}]`, type]));
 
-/** An event keeps the API version of its day, so only its ids are read. */
-export const sweep =
-  (api: Http): Pager<SweepPage> =>
-  async (from, to, cursor) => {
-    const { rows, next } = await pageOf(api, '/v1/events', from, to, { ...ONLY_CHANGES, ...pageAfter(cursor) });
-    const changes = rows.map((event) => ({
-      id: required(event, 'id'),
-      about: refs({ intent: intentOf(field(event, 'data.object')) }),
-    }));
-    return { observations: [], changes, next };
-  };
+/** A listed event keeps the API version in which it was made, so only its ids are read. */
+export const sweep = (api: Http): Pager<SweepPage> =>
+  changesIn(listAt(api, '/v1/events', ONLY_CHANGES), (event) => ({
+    id: required(event, 'id'),
+    about: refs({ intent: intentOf(field(event, 'data.object')) }),
+  }));
 
 /** By `reporting_category`. Any other, such as a reserve, is no transfer. */
 const TYPES: Record<string, StatementRow['type']> = {
@@ -112,9 +112,5 @@ export const statement = (api: Http): StatementFeed => ({
   listsReversals: true,
   // A charge's balance transaction can be made up to an hour after the charge.
   lagMs: 2 * HOUR,
-  async page(from, to, cursor) {
-    const more = { 'expand[]': 'data.source', ...pageAfter(cursor) };
-    const { rows, next } = await pageOf(api, '/v1/balance_transactions', from, to, more);
-    return { rows: rows.map(rowOf), next };
-  },
+  page: rowsIn(listAt(api, '/v1/balance_transactions', { 'expand[]': 'data.source' }), rowOf),
 });

@@ -1,4 +1,4 @@
-/** Asking Stripe what became of a collection or a refund. */
+/** Status queries about a collection or a refund. */
 import {
   type Attempt,
   allPages,
@@ -9,12 +9,13 @@ import {
   type Json,
   list,
   NOT_FOUND,
+  newsOfLists,
   type Observation,
-  only,
   path,
   type Reply,
   refOf,
   text,
+  UNKNOWN,
 } from '../../src/adapter/index.js';
 import { unanswered } from './errors.js';
 import { pageAfter, pageIn } from './lists.js';
@@ -34,9 +35,8 @@ export async function queryCollection(api: Http, attempt: Attempt, now: Date): P
   });
   const payment = intent === undefined ? undefined : readIntent(intent);
   const paid = [payment, page].find((news) => news?.kind === 'succeeded' || news?.kind === 'authorised');
-  // A paid page is news by itself, but only its PaymentIntent has the fee.
-  const lacking = payment ? [] : only({ kind: 'unknown' }).observations;
-  if (paid) return { observations: [paid, ...lacking, ...(await aftermath(api, paid))] };
+  // A paid page is enough to book. Only its PaymentIntent has the fee, so without that the query is made again.
+  if (paid) return { observations: [paid, ...(payment ? [] : [UNKNOWN]), ...(await aftermath(api, paid))] };
   if (!page && !payment) return { observations: [missing(attempt, now)] };
 
   const status = text(session ?? intent, 'status') ?? '';
@@ -74,7 +74,10 @@ async function search(api: Http, key: string): Promise<string | undefined> {
   return text(intent, 'id');
 }
 
-/** A page whose address never came back was shown to nobody, so it may end. A token payment may have been made. */
+/**
+ * A page whose URL never reached us was shown to nobody, so it can expire. A token payment may have been made, so
+ * cannot.
+ */
 function missing({ request, refs }: Attempt, now: Date): Observation {
   const neverShown = request.payment_token === undefined && refs.every(({ kind }) => kind === 'key');
   return neverShown && now.getTime() > request.expiresAt.getTime() + SEARCH_LAG
@@ -82,14 +85,13 @@ function missing({ request, refs }: Attempt, now: Date): Observation {
     : NOT_FOUND;
 }
 
-/** Refunds and disputes, which leave no mark on the PaymentIntent. Without both lists the query is not yet answered. */
+/** Lists a payment's refunds and disputes, which its PaymentIntent does not show. */
 async function aftermath(api: Http, { kind, providerReference: intent }: Observation): Promise<Observation[]> {
   if (kind !== 'succeeded' || !intent) return [];
-  const lists = await Promise.allSettled([
+  return newsOfLists(
     listFor(api, 'refunds', intent).then((rows) => rows.map((refund) => readRefund(refund, intent))),
     listFor(api, 'disputes', intent).then((rows) => rows.flatMap(readDispute)),
-  ]);
-  return lists.flatMap((each) => (each.status === 'fulfilled' ? each.value : only({ kind: 'unknown' }).observations));
+  );
 }
 
 async function listFor(api: Http, resource: 'refunds' | 'disputes', intent: string): Promise<Json[]> {

@@ -1,7 +1,6 @@
-import { createHash, createHmac, randomBytes } from 'node:crypto';
+import { createHmac, randomBytes } from 'node:crypto';
 import type { Router } from '@koa/router';
 import {
-  answer,
   type Callback,
   type Exchange,
   type ExchangeState,
@@ -32,10 +31,10 @@ import {
   sessionObject,
   sessionStatus,
 } from './simulator-objects.js';
+import { ApiError, DAY_SECONDS, demand, nowSeconds, refuse, StoredReplies } from './simulator-replies.js';
 
 const SECRET_KEY = 'sk_test_simulated_stripe';
 const WEBHOOK_SECRET = 'whsec_simulated_stripe';
-const DAY_SECONDS = 86_400;
 const MINIMUM: Record<string, Mills> = { gbp: 300n, eur: 500n, usd: 500n };
 const CAN: NonNullable<Flow['can']> = [
   'dispute',
@@ -47,8 +46,6 @@ const CAN: NonNullable<Flow['can']> = [
 ];
 
 const newId = (prefix: string) => `${prefix}_${randomBytes(12).toString('hex')}`;
-const nowSeconds = () => Math.floor(Date.now() / 1000);
-
 export function stripeProtocol(): Protocol {
   const request = { type: 'collection', amount: '25.00', currency: 'GBP' } as const;
   return {
@@ -66,25 +63,6 @@ export function stripeProtocol(): Protocol {
     fee: feeOn,
     throttle: (ctx) => refuse(ctx, new ApiError(429, 'rate_limit', 'Too many requests.')),
   };
-}
-
-class ApiError extends Error {
-  constructor(
-    readonly status: number,
-    readonly code: string | undefined,
-    message: string,
-    readonly type = 'invalid_request_error',
-  ) {
-    super(message);
-  }
-}
-
-function refuse(ctx: Exchange, { status, type, code, message }: ApiError): void {
-  answer(ctx, status, { error: { type, code, message } });
-}
-
-function demand(condition: unknown, code: string | undefined, message: string): asserts condition {
-  if (!condition) throw new ApiError(400, code, message);
 }
 
 type Handler = (ctx: Exchange, world: World, id: string) => unknown;
@@ -132,37 +110,6 @@ function serve(router: Router<ExchangeState>, world: World): void {
     ),
     pending: [],
   }));
-}
-
-/** The reply to each key, for 24 hours. It is kept on the payment, so that it outlives a restart. */
-class StoredReplies {
-  private byKey: Map<string, string | undefined> | undefined;
-
-  constructor(private readonly world: World) {}
-
-  replay(ctx: Exchange): boolean {
-    this.byKey ??= new Map(this.world.payments.flatMap(({ data }) => Object.entries(data)));
-    const stored = JSON.parse(this.byKey.get(`reply:${ctx.get('idempotency-key')}`) ?? 'null');
-    if (!stored || nowSeconds() - stored.at > DAY_SECONDS) return false;
-    if (stored.request !== this.fingerprint(ctx)) {
-      throw new ApiError(400, undefined, 'This key was used with other parameters.', 'idempotency_error');
-    }
-    ctx.set('idempotent-replayed', 'true');
-    answer(ctx, stored.status, JSON.parse(stored.body));
-    return true;
-  }
-
-  store(ctx: Exchange): void {
-    const key = ctx.get('idempotency-key');
-    if (!key || !ctx.state.payment) return;
-    const stored = { at: nowSeconds(), request: this.fingerprint(ctx), status: ctx.status, body: wireJson(ctx.body) };
-    ctx.state.payment.data[`reply:${key}`] = JSON.stringify(stored);
-    this.byKey?.set(`reply:${key}`, ctx.state.payment.data[`reply:${key}`]);
-  }
-
-  private fingerprint(ctx: Exchange): string {
-    return createHash('sha256').update(ctx.path).update(ctx.state.raw).digest('base64');
-  }
 }
 
 function createSession(ctx: Exchange, world: World) {

@@ -112,7 +112,7 @@ export const wave: Adapter<Settings> = {
 
 function collection({ currency, aggregated_merchant_id }: Settings, api: Api, kit: Kit): Operation {
   const create: Step = {
-    // Wave does not guard the reference, but a session whose URL nobody saw cannot be paid.
+    // Wave has no duplicate guard here. A resend is still safe, because nobody can pay a session whose URL was lost.
     resend: { sameKeyForMs: HOUR, queryFirst: true },
     async run({ key, request }) {
       const reply = await api.post('/v1/checkout/sessions', {

@@ -184,7 +184,7 @@ function createPayout(ctx: Exchange, world: World): void {
     payment_reason: fits(body.payment_reason, 40),
   };
   if (invalid(ctx, validity)) return;
-  // The id follows from the key, which makes the guard a look-up.
+  // The id is derived from the idempotency key, so a repeat finds the earlier payout by its id.
   const id = `pt-${createHash('sha256').update(key).digest('hex').slice(0, 17)}`;
   const earlier = world.byId(id);
   const request = ctx.state.raw.toString();

@@ -5,6 +5,7 @@ import {
   field,
   type HttpReply,
   type Incoming,
+  isInconclusive,
   type Json,
   lookUp,
   type Money,
@@ -92,7 +93,7 @@ export const unanswered = (reply: HttpReply): Error =>
 
 export function refusalIn({ status, json }: HttpReply, type: TransferType): Refusal | undefined {
   const code = errorCode(json);
-  if (!code || NO_VERDICT.has(code) || status >= 500 || status === 408 || status === 429) return undefined;
+  if (!code || NO_VERDICT.has(code) || isInconclusive({ status })) return undefined;
   const known = lookUp(FAILURES, code) ?? lookUp(REFUSING_STATUSES, String(status));
   return (
     known && {
@@ -167,7 +168,9 @@ export function fromPayout(payout: Json): Observation {
 
 const isFromBusiness = (id: string | undefined) => id?.startsWith('b2b-') ?? false;
 
-/** A payment made straight to the merchant, by a customer or another business, as an event or the list of transactions shows it. */
+/**
+ * Reads a payment that a customer or a business made straight to the merchant, from an event or a listed transaction.
+ */
 export function directPayment(payment: Json | undefined): Observation & Incoming {
   const receipt = required(payment, 'transaction_id', 'id');
   return {
@@ -187,7 +190,10 @@ export function directPayment(payment: Json | undefined): Observation & Incoming
   };
 }
 
-/** A business's payment counts only under the kind of id that its event has, or it could be credited twice. */
+/**
+ * A business's payment counts only if it is listed under the same kind of id as its event. Otherwise the list and the
+ * event could each credit it.
+ */
 export const isDirectPayment = (item: Json): boolean =>
   text(item, 'transaction_type') ===
     (isFromBusiness(text(item, 'transaction_id')) ? 'b2b_payment' : 'merchant_payment') &&

@@ -1,6 +1,7 @@
 /** The wallet's list of transactions: its statement, and the only record of direct payments and of portal refunds. */
 import {
   type Attempt,
+  allPages,
   balanceOf,
   DAY,
   dateOf,
@@ -43,15 +44,15 @@ const unitsAt = (item: Json, name: string) => toUnits(balanceOf(text(item, name)
 const moneyOf = (item: Json, units: bigint): Money =>
   signed(`${units}`, (count) => fromUnits(count, required(item, 'currency'), SCALE));
 
-/** Money that goes back takes its fee with it. */
+/** A refund or reversal returns the fee too, so its fee is negative. */
 function feeOf(item: Json): bigint {
   const fee = unitsAt(item, 'fee');
   return goesBack(item) && fee > 0n ? -fee : fee;
 }
 
 /**
- * In Wave's examples a line's amount is what its balance moved by, so the fee has to be put back. Nothing states
- * that, so an amount is taken as it stands where there is no balance, or where the balances show it to be gross.
+ * In Wave's examples, a line's amount is net of the fee, so the fee is added back. Wave does not document this. So an
+ * amount is left alone if its line has no balance, or if the page's balances show that amounts are already gross.
  */
 function withGrossAmounts(items: Json[]): Json[] {
   const balances = new Set(items.map((item) => unitsAt(item, 'balance')));
@@ -69,32 +70,23 @@ function withGrossAmounts(items: Json[]): Json[] {
 async function pageOf(api: Api, from: number, last: number, cursor = dateOf(from)) {
   const date = cursor.slice(0, 10);
   const page = await api.read('/v1/transactions', { date, after: cursor.slice(11) || undefined });
-  const items = withGrossAmounts(list(page, 'items'));
+  const rows = withGrossAmounts(list(page, 'items'));
   if (field(page, 'page_info.has_next_page') === true)
-    return { items, next: `${date} ${required(page, 'page_info.end_cursor')}` };
+    return { rows, next: `${date} ${required(page, 'page_info.end_cursor')}` };
   const nextDay = Date.parse(date) + DAY;
-  return { items, next: nextDay <= last ? dateOf(nextDay) : undefined };
+  return { rows, next: nextDay <= last ? dateOf(nextDay) : undefined };
 }
 
-async function transactionsOn(api: Api, time: number): Promise<Json[]> {
-  const items: Json[] = [];
-  let cursor: string | undefined;
-  for (let pages = 0; pages < MAX_PAGES_A_DAY; pages++) {
-    const page = await pageOf(api, time, time, cursor);
-    items.push(...page.items);
-    cursor = page.next;
-    if (cursor === undefined) return items;
-  }
-  throw new Error(`Wave lists more than ${MAX_PAGES_A_DAY} pages of transactions for ${dateOf(time)}`);
-}
+const transactionsOn = (api: Api, time: number): Promise<Json[]> =>
+  allPages((cursor) => pageOf(api, time, time, cursor), MAX_PAGES_A_DAY);
 
 export const sweep =
   (api: Api): Pager<SweepPage> =>
   async (from, to, cursor) => {
-    const { items, next } = await pageOf(api, +from, +to, cursor);
+    const { rows, next } = await pageOf(api, +from, +to, cursor);
     const observations: Observation[] = [];
     const changes: ListedChange[] = [];
-    for (const item of items) {
+    for (const item of rows) {
       // Times are cut to the second.
       if (Date.parse(text(item, 'timestamp') ?? '') + SECOND < +from) continue;
       const session = refundedSession(item);
@@ -109,7 +101,7 @@ export const sweep =
     return { observations, changes, next };
   };
 
-/** Nothing states whether an event gives the amount before the fee or after it, so the list bears out either. */
+/** Wave does not say whether an event's amount is before or after the fee, so the list confirms either figure. */
 function amountFor(claimed: Money, item: Json): Money {
   const net = moneyOf(item, unitsAt(item, 'amount') - feeOf(item));
   return sameMoney(claimed, net) ? net : directPayment(item).amount;
@@ -161,7 +153,7 @@ export const statement = (api: Api): StatementFeed => ({
   listsReversals: true,
   lagMs: HOUR,
   async page(from, to, cursor) {
-    const { items, next } = await pageOf(api, +from, +to - 1, cursor);
-    return { rows: items.map(rowOf), next };
+    const { rows, next } = await pageOf(api, +from, +to - 1, cursor);
+    return { rows: rows.map(rowOf), next };
   },
 });

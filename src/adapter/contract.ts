@@ -19,9 +19,12 @@ export type Adapter<Settings = unknown> = {
   name: string;
   title: string;
   /**
-   * Parsed once, at start or reload, so slow work (reading a certificate, compiling) belongs in its transforms.
-   * A setting whose name ends in `_file` arrives as an absolute path. One whose name has `secret`, `key`, `pass`,
-   * `token`, `pin`, `hash` or `credential` in it is a secret, and its value is scrubbed from all that is kept.
+   * The schema of the account's `settings`. It is parsed once, at start or reload, so slow work such as reading a
+   * certificate belongs in its transforms.
+   *
+   * A setting whose name ends in `_file` arrives as an absolute path. A setting is a secret if its name contains
+   * `secret`, `key`, `pass`, `token`, `pin`, `hash` or `credential`. Its value is then removed from all that is stored
+   * or logged.
    */
   settings: ZodType<Settings>;
   /** The default for the account's `base_url`. Throws, naming the fix, where the provider's host would not be in this mode. */
@@ -30,36 +33,41 @@ export type Adapter<Settings = unknown> = {
   checkMode?(mode: Mode, settings: Settings): void;
   /** Throws, naming the fix, where these settings are not fit to move real money. */
   checkLive?(settings: Settings, account: { restrictsSources: boolean }): void;
-  /** Called for every use, with a kit for that use alone: it must be cheap and keep no state. */
+  /** Called for each send, query or callback, with a kit for that one use. It must be cheap and keep no state. */
   open(settings: Settings, kit: Kit): Provider;
   /** The layouts of the provider's statement exports. */
   statements?: Layout[] | undefined;
 };
 
 export type Provider = {
-  /** Reads national phone spellings when neither the request nor the account's file names a country. */
+  /** The country of a phone number that has no calling code, unless the request or the account's file names one. */
   country?: string | undefined;
   /** Names of payload fields whose values are never stored, in any letter case. */
   redact: string[];
   /** Values to scrub from all that is kept, for an adapter whose settings' names do not show which are secret. */
   secrets?: string[];
   /**
-   * Where the provider calls. `signed`: `/callbacks/{account id}`. `secret`: the account's unguessable URL, which is
-   * set in their dashboard. `per_request`: only the URL that each request carries.
+   * Which URL the provider's callbacks go to.
+   * - `signed`: `/callbacks/{account id}`.
+   * - `secret`: the account's unguessable URL, which is set in the provider's dashboard.
+   * - `per_request`: only the URL that each request carries.
    */
   callbacks: 'signed' | 'secret' | 'per_request';
   operations: Operations;
-  /** Judges the raw bytes, in constant time. A throw means "cannot tell now" and gives 503, never 401. */
+  /** Checks a callback's raw bytes, in constant time. A throw means that it cannot be checked now, and gives 503. */
   verify(call: RawCall): Proof | Promise<Proof>;
-  /** Pure. Report what the call claims, proven or not: the core makes a cue of what is unproven. A throw means unreadable. */
+  /**
+   * Reports what a callback claims, with no I/O. Report it whether or not it is proven, because the core treats an
+   * unproven claim as a cue. Throw if the callback cannot be read.
+   */
   read(call: RawCall): Reading;
   /** The body of our 200; empty by default. `consent` answers a call that `asksConsent`. */
   acknowledge?(call: RawCall, consent: boolean): Json | undefined;
-  /** `by_callback`: the figures will arrive in a `Reading`. */
+  /** Returns `by_callback` if the provider will post the figures later. They then arrive in a `Reading`. */
   balance?(): Promise<Money[] | 'by_callback'>;
-  /** Who holds a wallet. Throw while the look-up is down: a payout with `verify_name` then waits, and does not fail. */
   /** Where the account has several balances in one currency. */
   wallets?: Wallets | undefined;
+  /** Who holds a wallet. Throw while the look-up is down: a payout with `verify_name` then waits, and does not fail. */
   checkRecipient?(recipient: {
     phone: Phone;
     network?: string | undefined;
@@ -73,7 +81,10 @@ export type Provider = {
   }): Promise<Recipient | Unfit>;
   /** The network that the provider takes a number to be on. Where it cannot say, or throws, the prefix decides. */
   predictNetwork?(phone: Phone): Promise<string | undefined>;
-  /** What the provider says is closed now. Routes pass over it. Called about once a minute, while routes have a choice. */
+  /**
+   * The networks that the provider says are closed now, which routes then avoid. It is called about once a minute, and
+   * only while a route has another account to choose.
+   */
   closures?(): Promise<Closure[]>;
   /** Tries the credentials with a call that moves no money, and throws if they are refused. */
   checkCredentials?(): Promise<void>;
@@ -81,7 +92,7 @@ export type Provider = {
   register?(): Promise<string>;
   /** Lists the payments received in a period, and the changes to paid ones, to find those whose callbacks were lost. */
   sweep?: Pager<SweepPage> | undefined;
-  /** Where the provider gives its statement by API. Each day is then imported as a file would be. */
+  /** For a provider that gives its statement by API. Each day's statement is then imported like an uploaded file. */
   statement?: StatementFeed | undefined;
 };
 
@@ -90,14 +101,14 @@ export type Closure = { operation: 'collection' | 'payout'; country: string; net
 export type Balance = Money & { wallet?: string | undefined };
 
 export type Wallets = {
-  /** The names that plans give. `payout` and `collection` mean the wallets that pay out and that take money in. */
+  /** The wallet names that `plan` may return. `payout` is the wallet that pays out, and `collection` takes money in. */
   names(currency: string): string[];
-  /** Reads each by name. Without it, `balance` is taken for the only wallet, or for `payout`. */
+  /** Reads each wallet's balance. Without this, `Provider.balance` is taken for the only wallet, or for `payout`. */
   balances?(): Promise<Balance[]>;
 };
 
 export type Operations = Partial<Record<TransferType | 'capture' | 'cancel', Operation>> & {
-  /** Bears out an `incoming` observation that came without proof. The attempt's `key` is the receipt. */
+  /** Confirms an `incoming` observation that came without proof. The attempt's `key` is the payment's receipt. */
   incoming?: Pick<Operation, 'query' | 'answersByCallback'>;
 };
 
@@ -107,8 +118,8 @@ export type Operation = {
   optional?: Field[];
   currencies?: string[];
   /**
-   * The wallets that it reaches. The core refuses any other stated network, and fills in one that was left out. Without
-   * this list a stated network is refused, unless `network` is among the fields, which leaves it to `plan`.
+   * The networks that it reaches. The core refuses any other, and fills in `network` if the app left it out. Without
+   * this list, the core refuses any `network`, unless `needs` or `optional` has it: then `plan` judges it.
    */
   networks?: Reach[] | undefined;
   /**
@@ -121,13 +132,22 @@ export type Operation = {
   /** No I/O. Runs before anything is stored, and refuses what the provider cannot carry exactly. */
   plan(request: TransferRequest, context: PlanContext): Plan | Unfit;
   steps: Record<string, Step>;
-  /** Absent: silence becomes a case. An error from the provider is a throw or `unknown`, never a failure. */
+  /**
+   * Finds out what became of an attempt. Without it, a request that gets no answer becomes a case. If the query itself
+   * fails, throw or report `unknown`: never report the payment as failed.
+   *
+   * After a lost reply the provider's id is unknown, so look for the payment in the provider's list. Report only an
+   * entry that carries the attempt's key, since an equal amount proves nothing. If there is none, report `not_found`,
+   * which never fails a transfer, and allows a resend only where the step's `resend` has a guard.
+   */
   query?(attempt: Attempt): Promise<Reply>;
   /** The provider answers even its status query by callback, so a call to the attempt's own URL counts as proof. */
   answersByCallback?: boolean;
   /** A collection's next refund waits until the one before it has ended. */
   oneAtATime?: boolean;
-  /** How long a success can change without a callback that we could rely on. Default: it cannot. */
+  /**
+   * How long to keep querying a success, which may change without a callback that we can rely on. Default: not at all.
+   */
   watchAfterSuccessMs?: number;
   /** `sweep` lists every such change, so a success is queried only while the sweep is failing. */
   swept?: boolean;
@@ -168,9 +188,12 @@ export type PlanContext = {
 };
 
 /**
- * `key` is stored as the ref `{ kind: 'key' }`. `first` names a step. `wallet` names the balance that the money moves
- * through, where the account has several in one currency, such as one for each country. `forwards` names the parties
- * that the steps will pass on: the timeline tells of any other. `saved` is no place for personal data.
+ * How an attempt will be sent.
+ * - `key` is our id for it at the provider, and is stored as the ref `{ kind: 'key' }`.
+ * - `first` names its first step.
+ * - `saved` is kept for its steps and queries, and must hold no personal data.
+ * - `wallet` names the balance that the money moves through, where the account has several in one currency.
+ * - `forwards` names the parties that the steps pass on. The timeline says that any other was not forwarded.
  */
 export type Plan = {
   key: string;
@@ -180,12 +203,12 @@ export type Plan = {
   forwards?: Role[] | undefined;
 };
 
-/** The message names the cause and the fix. */
+/** Why the provider cannot carry a request. `unfit` is a message for the app, which names the cause and the fix. */
 export type Unfit = { unfit: string; field: string };
 
 /**
- * Makes at most one request that can move money, and builds it from the attempt alone, so that a resend is identical.
- * A throw means "unknown", unless the kit saw that nothing left.
+ * A step makes at most one request that can move money. It builds that request from the attempt alone, so that a resend
+ * is identical. If it throws, the outcome is unknown, unless the kit saw that no such request connected.
  */
 export type Step = { resend: Resend; run(attempt: Attempt, input?: string): Promise<Reply | Refusal> };
 
@@ -197,37 +220,47 @@ export type Attempt = {
   saved: Saved;
   refs: Ref[];
   receipt?: string | undefined;
-  /** As a parent: `request.amount` is what the collection moved, which a partial capture lowers. */
+  /**
+   * The attempt that a refund, capture or cancel acts on. The parent's `request.amount` is what the collection moved,
+   * which is less after a partial capture.
+   */
   parent?: Attempt | undefined;
-  /** Secret, at most `public_url` plus 80 characters; fixed for steps and fresh for each query. May take a `/suffix`. */
+  /**
+   * A secret URL for this attempt, at most 80 characters longer than `public_url`. Every step gets the same one, and
+   * each query gets a new one. An adapter may add a `/suffix`.
+   */
   callbackUrl: string;
 };
 
 /**
- * Committed before anything else is done. A step's reply says that the request was answered, and is not resent,
- * unless its only observations are `unknown` or `not_found`.
+ * What a step or query learnt. It is committed before anything else is done. A step that returns one counts as
+ * answered, and is not resent, unless its only observations are `unknown` or `not_found`.
  */
 export type Reply = {
   observations: Observation[];
   save?: Saved;
   next?: Next | undefined;
   /**
-   * The provider had seen this key before: it says "duplicate", which is `pending` and never a refusal, or it replays
-   * its first answer. If we never sent the key before, the payment is someone else's, and a person is told.
+   * The provider had seen this key before: it said "duplicate", or it replayed its first answer. "Duplicate" is never a
+   * refusal. If we had never sent the key, the payment is someone else's, and a case is opened.
    */
   duplicate?: boolean | undefined;
 };
 
 /**
- * This one request certainly moved nothing. After an earlier, unanswered send the core queries instead of believing it.
- * `passing`: the provider documents the cause as temporary (throttling, low float) and the key as still usable.
- * `unlisted` is as in an observation.
+ * This one request certainly moved nothing. If an earlier send went unanswered, the core queries before it concludes
+ * anything. Set `passing` only if the provider documents that the cause is temporary (such as throttling or low float)
+ * and that the key can be used again. `unlisted` is as in an observation.
  */
 export type Refusal = { refused: Failure; passing?: boolean; unlisted?: string | undefined };
 
 /**
- * `content`: the proof covers all that `read` uses. `sender`: it covers less. `unsigned` passes only on a secret URL.
- * `mistimed`: the signature is right, but the time in it is too far from ours. It is turned away, as `forged` is.
+ * How far a callback is proven.
+ * - `content`: the proof covers everything that `read` uses.
+ * - `sender`: the proof shows who sent it, but does not cover its content.
+ * - `unsigned`: there is no proof, so it is accepted only at a secret URL.
+ * - `mistimed`: the signature is right, but its time is too far from ours. It is refused.
+ * - `forged`: the proof is wrong or missing. It is refused.
  */
 export type Proof = 'content' | 'sender' | 'unsigned' | 'mistimed' | 'forged';
 
@@ -245,7 +278,9 @@ export type RawCall = {
 };
 
 export type Reading = {
-  /** Per event, never per payment. Default: a hash of the URL and the body. */
+  /**
+   * Identifies the event, so that a repeat is dropped. Never use the payment's id. Default: a hash of the URL and body.
+   */
   dedupeKey?: string | undefined;
   /** Empty for a call that is of no interest. */
   observations: Observation[];
@@ -256,5 +291,8 @@ export type Reading = {
   balances?: Money[];
 };
 
-/** Null where the provider does not say. `nameMatches` is for a provider that compares the name and keeps its own back. */
+/**
+ * Fields are null where the provider does not say. `nameMatches` is for a provider that compares the name that we give,
+ * and does not reveal the holder's.
+ */
 export type Recipient = { active: boolean | null; name: string | null; nameMatches?: boolean | null };

@@ -1,6 +1,7 @@
 /** Reading a provider's lists by period: its statement, and the sweep for news whose callbacks were lost. */
 import type { Money } from '../domain/money.js';
 import type { Observation, Ref, TransferType } from '../domain/observation.js';
+import type { Json } from './json.js';
 import type { RowState, RowType } from './statement.js';
 
 /**
@@ -70,21 +71,42 @@ export function inTurn<Page>(...lists: Pager<Page>[]): Pager<Page> {
   };
 }
 
-const MOST_PAGES = 100;
+/** One of the provider's lists, with its rows as they come. */
+export type RowList = Pager<{ rows: Json[] }>;
+
+/**
+ * Reads a list as part of a sweep. `changeOf` returns undefined for a row that has not changed. Some providers filter
+ * by the time when a row was created, so `reachMs` says how old a row can be when it changes.
+ */
+export const changesIn =
+  (list: RowList, changeOf: (row: Json) => ListedChange | undefined, reachMs = 0): Pager<SweepPage> =>
+  async (from, to, cursor) => {
+    const { rows, next } = await list(new Date(+from - reachMs), to, cursor);
+    return { observations: [], changes: rows.flatMap((row) => changeOf(row) ?? []), next };
+  };
+
+/** Reads a list as part of a statement. */
+export const rowsIn =
+  (list: RowList, toRow: (row: Json) => StatementRow): Pager<StatementPage> =>
+  async (from, to, cursor) => {
+    const { rows, next } = await list(from, to, cursor);
+    return { rows: rows.map(toRow), next };
+  };
 
 /** The whole of a list on which a decision rests. It throws rather than give a part. */
 export async function allPages<Row>(
   pageAt: (cursor: string | undefined) => Promise<{ rows: Row[]; next?: string | undefined }>,
+  mostPages = 100,
 ): Promise<Row[]> {
   const all: Row[] = [];
   let cursor: string | undefined;
-  for (let pages = 0; pages < MOST_PAGES; pages++) {
+  for (let pages = 0; pages < mostPages; pages++) {
     const { rows, next } = await pageAt(cursor);
     all.push(...rows);
     if (next === undefined) return all;
     cursor = next;
   }
-  throw new Error(`The provider's list has more than ${MOST_PAGES} pages`);
+  throw new Error(`The provider's list has more than ${mostPages} pages`);
 }
 
 export const negated = ({ amount, currency }: Money): Money => ({

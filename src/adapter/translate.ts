@@ -40,6 +40,17 @@ export const only = (finding: Finding): Reply => ({ observations: [{ about: [], 
 
 export const NOT_FOUND: Observation = { about: [], kind: 'not_found' };
 
+/** An answer that settles nothing. */
+export const UNKNOWN: Observation = { about: [], kind: 'unknown' };
+
+/**
+ * Gathers the news in several lists that one query reads. A list that fails counts as `unknown`, so the news in the
+ * others is kept and the query is made again.
+ */
+export async function newsOfLists(...lists: Promise<Observation[]>[]): Promise<Observation[]> {
+  return (await Promise.all(lists.map((list) => list.catch(() => [UNKNOWN])))).flat();
+}
+
 export const redirectTo = (url: string | undefined): NextAction | undefined =>
   url ? { type: 'redirect', url } : undefined;
 
@@ -139,6 +150,13 @@ export function unlistedOrThrow(unlisted: string | undefined, error: Error): Rep
 
 /** The provider already had our key, and does not say what became of that payment. */
 export const alreadyHad = (): Reply => ({ ...only({ kind: 'ask' }), duplicate: true });
+
+/** An earlier request under our key is still running at the provider, and may yet be refused. */
+export const stillRunning = (): Reply => ({ observations: [UNKNOWN], duplicate: true });
+
+/** A server fault, a timeout or throttling. Whatever the body says, the request may have been carried out. */
+export const isInconclusive = ({ status }: Pick<HttpReply, 'status'>): boolean =>
+  status >= 500 || status === 408 || status === 429;
 
 /** The body of a 2xx reply. Anything else gives no verdict. */
 export function bodyOf(reply: HttpReply, ...messagePaths: string[]): Json {

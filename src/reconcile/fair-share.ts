@@ -1,4 +1,4 @@
-/** Chooses which queues get a pool's free room. */
+/** Shares a pool's free slots among the queues that have work. */
 import { WORK_CLASSES, type WorkClass } from '../domain/work/jobs.js';
 
 /** A class that has work gives one turn in this many to the classes below it, so that none is starved for good. */

@@ -1,19 +1,16 @@
 /** Does the one thing that is due in a job that this worker has leased. */
 import { setTimeout as sleep } from 'node:timers/promises';
-import { decide } from '../domain/news/decide.js';
-import { claimIncoming, couldBeIt } from '../domain/placeholders/provisional-payments.js';
 import { orProblem, Problem } from '../domain/problem.js';
 import { replaceLostPage } from '../domain/sending/lost-page.js';
-import { DAY } from '../domain/time.js';
 import { attemptAt, type Transfer } from '../domain/transfer/transfer.js';
 import { applyDeadlines, nextDeadline } from '../domain/work/deadlines.js';
 import { candidatesOf, firstSendOf } from '../domain/work/jobs.js';
 import { jobFor, type JobKind, movesOf } from '../domain/work/moves.js';
 import type { Gateway } from '../runtime/gateway.js';
-import { withoutReceipt } from '../store/read.js';
 import { plan } from '../transfers/attempts.js';
 import { dispatch, withCollection } from '../transfers/dispatch.js';
 import { outletsFor } from '../transfers/outlets.js';
+import { claimPayment } from './claim-payment.js';
 import { BREATHER_MS, workerPatience } from './patience.js';
 import { query } from './query.js';
 import { refundFunding } from './refund-on-failure.js';
@@ -28,7 +25,7 @@ async function sendDue(gateway: Gateway, transfer: Transfer, index: number): Pro
     needs: { ids: [transfer.id], namesakesOf: transfer },
     patienceMs: workerPatience(gateway),
     prepare(draft, desk) {
-      // From here on the mark keeps others away.
+      // The lease is no longer needed, because the send's mark stops other workers from sending.
       desk.endLease(transfer.id, 'send');
       return { transfer: draft.edit(transfer.id), attempt: index };
     },
@@ -46,37 +43,6 @@ function replacePage(gateway: Gateway, { id, account }: Transfer, index: number)
         plan(gateway.setup, gateway.account(account), transfer.type, withCollection(draft, transfer)),
       );
       replaceLostPage(draft, transfer, index, placement instanceof Problem ? undefined : placement);
-    },
-  });
-}
-
-/** Every collection of ours that could be the same money as the payment, however many others have its amount. */
-async function rivalsOf({ database }: Gateway, payment: Transfer): Promise<string[]> {
-  const since = Math.min(payment.createdAt, payment.incoming?.paidAt ?? Infinity) - DAY;
-  const ids: string[] = [];
-  for await (const ours of withoutReceipt(database, payment, since)) if (couldBeIt(ours, payment)) ids.push(ours.id);
-  return ids;
-}
-
-async function claimPayment(gateway: Gateway, payment: Transfer): Promise<void> {
-  const account = gateway.account(payment.account);
-  const rivalIds = await rivalsOf(gateway, payment);
-  const { refs = [], mayBe = [] } = payment.incoming ?? {};
-  await gateway.writer.submit({
-    ids: [payment.id, ...rivalIds],
-    refs: [...refs, ...mayBe].map((ref) => ({ account: account.id, ...ref })),
-    decide(draft, desk) {
-      desk.endLease(payment.id, 'follow');
-      const rivals = rivalIds.flatMap((id) => draft.peek(id) ?? []);
-      const ours = claimIncoming(draft, draft.edit(payment.id), { rivals, appId: account.config.incoming_app });
-      const twin = draft.peek(ours?.transferId);
-      if (!ours || !twin) return;
-      decide(draft, {
-        source: 'sweep',
-        account: account.facts,
-        observations: [ours.success],
-        own: { transferId: twin.id, attempt: twin.main },
-      });
     },
   });
 }

@@ -1,4 +1,4 @@
-/** Sorts the queues that may move into pools. A pool is the room for jobs under way that its queues compete for. */
+/** Groups the queues that can move into pools. A pool limits how many of its queues' jobs run at once. */
 import type { Account } from '../accounts/account.js';
 import { holdsOn, obstacle } from '../accounts/standing.js';
 import type { Gateway } from '../runtime/gateway.js';
@@ -9,10 +9,10 @@ import { type Lane, MOST_ROOM } from '../worker/claim.js';
 
 export type Pool = Lane & { queues: Backlog[] };
 
-/** More room helps only while jobs wait for a provider. In a busy process it makes callbacks and webhooks wait instead. */
+/** The most queries that a pool runs at once in a busy process. More would only delay callbacks and webhooks. */
 const ROOM_WHEN_BUSY = 8;
 
-/** An account's limits are one pool for all classes. Without limits no class need wait for another. */
+/** All classes of work share one pool where the account has limits. Otherwise each class gets a pool of its own. */
 function poolOf({ id, config: { limits } }: Account, queue: Backlog, isBusy: boolean): Lane {
   const limit = Math.min(limits.concurrent ?? Infinity, limits.per_second ?? Infinity);
   if (limit < Infinity && queue.purpose !== 'timer') return { key: id, room: Math.min(limit, MOST_JOBS_AT_ONCE) };

@@ -12,8 +12,8 @@ import type { Gateway } from '../runtime/gateway.js';
 import { returnJob } from '../store/work.js';
 import { operationOf, type Subject, viewAttempt } from '../transfers/attempts.js';
 import { inBrief } from '../transfers/send.js';
-import { isLeftToSweep, skipQuery } from './changes.js';
 import { BREATHER_MS, workerPatience } from './patience.js';
+import { isLeftToSweep, skipQuery } from './skip-query.js';
 
 type Queried = { answer: Answer | 'none' | undefined; summary?: string; exchanges?: unknown };
 
@@ -27,7 +27,7 @@ async function callProvider(gateway: Gateway, account: Account, subject: Subject
   try {
     const attempt = viewAttempt(gateway.setup, subject, begun.attempt, begun.askedAt);
     const reply = await operation.query({ ...attempt, refs: [...attempt.refs, ...begun.lent] });
-    // Whatever field the code was found in, that of a reply with an error status is not the payment's.
+    // A code in an HTTP error describes the failed query, and not the payment.
     const failed = (call.exchanges.at(-1)?.status ?? 0) >= 400;
     const { news, met } = readObservations(account, reply.observations, failed ? 'query_error' : 'query');
     const observations = account.clean(news);
@@ -62,7 +62,7 @@ export async function query(gateway: Gateway, subject: Subject, index: number): 
   const { transfer } = subject;
   const attempt = attemptAt(transfer, index);
   const account = gateway.setup.accounts.get(attempt.account);
-  // An account that a route has left behind can be removed while the transfer is still open at another.
+  // A routed transfer can still be open at one account after another, which it tried first, has been removed.
   if (!account) return putOff(gateway, transfer.id, index, gateway.setup.policy.maxIntervalMs);
   if (await isLeftToSweep(gateway, account, transfer, index)) return skipQuery(gateway, account, transfer.id, index);
   const permit = await gateway.gate.admit(account.config, 'query', workerPatience(gateway));

@@ -7,7 +7,7 @@ import { readTransfer } from '../store/read.js';
 import { dispatch } from '../transfers/dispatch.js';
 import { addRefund, refundOutlets } from '../transfers/refund.js';
 
-/** Starts the refund that has come due for a payout that failed. A worker then sends it, as any other. */
+/** Starts the refund of the collection that funded a failed payout. A worker then sends it like any other refund. */
 export async function refundFunding(gateway: Gateway, payout: Transfer): Promise<void> {
   const collection = await readTransfer(gateway.database, payout.funding?.collectionId ?? '');
   if (!collection) throw new Error(`The collection that pays for ${payout.id} is missing`);

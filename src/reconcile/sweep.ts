@@ -1,4 +1,7 @@
-/** Each claim sweeps one page and moves the checkpoint, so any instance can go on from there and a stop waits for one page. */
+/**
+ * Reads providers' lists for news whose callbacks were lost. Each job reads one page and saves a checkpoint, so any
+ * instance can continue the sweep, and a shutdown waits for one page at most.
+ */
 import type { Account } from '../accounts/account.js';
 import { callList, isSwept, sweepsPayments } from '../accounts/lists.js';
 import type { SweepPage } from '../adapter/lists.js';
@@ -11,7 +14,8 @@ import type { Gateway } from '../runtime/gateway.js';
 import { maskNumbers } from '../runtime/log.js';
 import { claimFrom } from '../worker/claim.js';
 import { ClaimLoop, type Worker } from '../worker/claim-loop.js';
-import { affordablePause, isWatchingAny, passOnChanges } from './changes.js';
+import { passOnChanges } from './changes.js';
+import { affordablePause, isWatchingAny } from './sweep-pace.js';
 
 /** All payments before `sweptUntil` are stored. `to` and `cursor` are set while a period is partly swept. */
 type Checkpoint = { sweptUntil: Date | null; to: Date | null; cursor: string | null; pages: number; failures: number };
@@ -75,7 +79,7 @@ async function sweepPage(gateway: Gateway, job: Job): Promise<[Checkpoint & { is
   const to = job.to ?? new Date(gateway.clock());
   const sweptUntil = job.sweptUntil ?? to;
   const from = new Date(+sweptUntil - SWEEP_OVERLAP);
-  // It still counts as failing, until a whole period has been listed.
+  // One failure is kept, so that the sweep is not trusted until it has listed a whole period.
   const startAgain = { ...BETWEEN_PERIODS, sweptUntil, failures: 1 };
   try {
     const page = await callList(gateway.gate, account, WAIT_FOR_TURN, (provider) =>

@@ -100,7 +100,7 @@ export class Bank implements World {
     return payment;
   }
 
-  /** Takes up a saved record again. Payments that were under way go on. */
+  /** Loads payments that were saved, and lets those that were under way continue. */
   restore(payments: Payment[]): void {
     for (const payment of payments) {
       this.record(payment);
@@ -109,7 +109,7 @@ export class Bank implements World {
     }
   }
 
-  /** Puts a payment on record as it is, with no course to take. */
+  /** Records a payment as it is, without scheduling its outcome or any callback. */
   record(payment: Payment): void {
     this.payments.push(payment);
     this.keys.set(payment.key, payment);
@@ -123,7 +123,7 @@ export class Bank implements World {
 
   resolve(payment: Payment): void {
     if (!isOpen(payment)) return;
-    // Nothing is being processed, so nothing stale can be said, until the payer has acted.
+    // A payment that waits for its payer is not pending until now, so its stale "pending" callback is made only now.
     if (payment.behaviour.reorder && payment.waitsFor) this.announce(payment, 'pending');
     const { outcome = 'succeed' } = payment.behaviour;
     const afterwards = (work: () => void) => void this.courier.later(this.pace(payment) * 3, work);

@@ -1,4 +1,4 @@
-/** How a simulated provider treats one payment. Every field left out means "as it should". */
+/** How a simulated provider treats one payment. Where a field is left out, the provider behaves normally. */
 export type Behaviour = {
   /**
    * `hang` stays pending, and `unlisted` shows a status that no document lists, until the payment is moved by hand.
@@ -18,9 +18,12 @@ export type Behaviour = {
   settleAfterMs?: number;
 };
 
-export type Scenario = { phoneEnding: string; summary: string; behaviour: Behaviour };
+type Scenario = { phoneEnding: string; summary: string; behaviour: Behaviour };
 
-/** Chosen by the end of a phone or account number or, for a card, by a token or e-mail address that has `sim_<name>` in it. */
+/**
+ * A payment gets a scenario from the last digits of its phone or account number. A card payment gets one from
+ * `sim_<name>` in its token or e-mail address.
+ */
 export const SCENARIOS: Record<string, Scenario> = {
   decline: { phoneEnding: '9901', summary: 'is declined', behaviour: { outcome: 'decline' } },
   timeout: { phoneEnding: '9902', summary: 'is paid, but the request times out', behaviour: { reply: 'timeout' } },

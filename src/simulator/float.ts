@@ -4,7 +4,7 @@ import type { Chargeable, Payment, Protocol } from './protocol.js';
 /** What each currency opens with: a hundred billion, so that nothing runs dry unless it is meant to. */
 export const AMPLE: Mills = 10n ** 14n;
 
-/** What a payment has moved for good: the record that the gateway's books must agree with. */
+/** What a payment has moved, less any lost disputes. The gateway's books must agree with this. */
 export function moved(payment: Payment): Mills {
   if (payment.state !== 'succeeded') return 0n;
   const lost = payment.disputes.filter(({ state }) => state === 'lost');

@@ -9,7 +9,7 @@ const OTHERS: Record<string, string | undefined> = { '9920': 'TUNDE BELLO', '992
 export const holderOf = (account: string): string | undefined =>
   Object.hasOwn(OTHERS, account.slice(-4)) ? OTHERS[account.slice(-4)] : USUAL_HOLDER;
 
-/** For a provider that pays Nigerian banks. It passes the name check, and the bank can return it. */
+/** The flow for a provider that pays Nigerian banks. Its name passes the name check, and the bank can return it. */
 export const BANK_PAYOUT: Flow = {
   name: 'bank payout',
   request: {

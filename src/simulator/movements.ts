@@ -2,7 +2,9 @@
 import type { Mills } from './amounts.js';
 import type { Dispute, Payment, World } from './protocol.js';
 
-/** `amount` is signed, as it changes the balance, and leaves out the fee. `at` is in epoch milliseconds. */
+/**
+ * One change to the balance. `amount` is negative for money out, and leaves out the fee. `at` is in epoch milliseconds.
+ */
 export type Movement = { payment: Payment; at: number; amount: Mills; isReturn: boolean; dispute?: Dispute };
 
 function movementsOf(payment: Payment): Movement[] {

@@ -97,10 +97,15 @@ export type ExchangeState = { raw: Buffer; json: Wire; form: Wire; payment?: Pay
 // oxlint-disable-next-line typescript/no-explicit-any
 export type Wire = any;
 
-/** One way of moving money through the provider. The conformance suite, the sandbox and the fault run play each. */
+/**
+ * One way of moving money through the provider. The conformance suite, the sandbox and the fault run play every flow.
+ */
 export type Flow = {
   name: string;
-  /** A body for `POST /v1/transfers`, without `provider` and `reference`. Any whole amount up to 200,000 must do too. */
+  /**
+   * A body for `POST /v1/transfers`, without `provider` and `reference`. Callers change the amount, so any whole amount
+   * up to 200,000 must work.
+   */
   request: { type: 'collection' | 'payout'; amount: string; currency: string; [field: string]: unknown };
   /** The one-time code that the payer has to give. */
   code?: string;
@@ -122,11 +127,11 @@ export type Traits = {
   silent?: boolean;
   /** No message that the gateway can trust states the amount, so a wrong one cannot be seen or cannot happen. */
   amountNotReported?: boolean;
-  /** With the reply lost, no status call can find it: only its callback can (`callback`), or nothing (`nothing`). */
+  /** Set if no query can find a payment whose reply was lost. Says what can: its `callback`, or `nothing`. */
   afterLostReply?: 'callback' | 'nothing';
   /** An exception to `afterLostReply`: once it is paid, the provider lists it under the merchant's key. */
   listedOncePaid?: boolean;
-  /** A request that may have arrived cannot safely be sent again, so one that never arrived is never settled. */
+  /** The provider has no duplicate guard. A request is never resent, so one that was lost on the way needs a person. */
   unguarded?: boolean;
   /** No status call reports on it. */
   unqueryable?: boolean;
@@ -134,14 +139,14 @@ export type Traits = {
   keepsRefusals?: boolean;
 };
 
-/** The kit, as a protocol sees it. */
+/** What the simulator kit offers to a protocol. */
 export type World = {
   readonly url: string;
   /** The account's callback URL, as set in the provider's dashboard. */
   callbackUrl: string | undefined;
   /** While true, every currency is in low float. */
   floatLow: boolean;
-  /** It moves with payments and their fees, and reads as nothing in low float. A refund or dispute can overdraw it. */
+  /** The balance follows payments and their fees, and is zero in low float. A refund or dispute can overdraw it. */
   balanceOf(currency: string): Mills;
   /** Whether a payout and its fee can be paid. If not, the protocol refuses it, or the kit fails it with `no_float`. */
   covers(payout: Pick<Payment, 'currency' | 'amount'>): boolean;
@@ -176,8 +181,9 @@ export type Protocol = {
   /** `ctx.body` may hold bigints and `wireNumber`s, which go out as JSON numbers. */
   serve(router: Router<ExchangeState>, world: World): void;
   /**
-   * What the provider posts for a change, if anything. A `forged` one is what a stranger could make: it has a wrong
-   * signature or, where nothing is signed, goes to the real URL (but to a guessed one where the URL is the proof).
+   * What the provider posts for a change, if anything. A `forged` callback is one that a stranger could make. It has a
+   * wrong signature if the provider signs. It goes to a guessed URL if the URL is the only proof of the outcome, and
+   * otherwise to the real URL.
    */
   callbacks(payment: Payment, change: Change, context: { world: World; forged: boolean }): Callback[];
   /** What the provider takes from the balance for a payment that succeeds. Default: nothing. */
@@ -186,5 +192,7 @@ export type Protocol = {
   throttle?(ctx: Exchange): void;
 };
 
-/** One of the user's accounts with the simulator's credentials. It has no `protocol` in a market that is not played. */
+/**
+ * One of the user's accounts, with the simulator's credentials. `protocol` is undefined if its market is not simulated.
+ */
 export type Simulation = { settings: Record<string, unknown>; protocol: Protocol | undefined };

@@ -10,10 +10,10 @@ import { serveHostedPage } from './hosted-page.js';
 import type { Exchange, ExchangeState, Protocol } from './protocol.js';
 import { answer, wireJson } from './wire.js';
 
-/** What can befall a request before the provider acts on it, or its reply afterwards. */
+/** What can go wrong with a request before the provider acts on it, or with its reply afterwards. */
 export type Fault = 'throttle' | 'error' | 'html' | 'lost' | 'timeout';
 
-/** A lasting trouble. In an outage the provider refuses connections. */
+/** A fault that lasts until it is switched off. In an outage the provider refuses connections. */
 export const CONDITIONS = ['outage', 'throttling', 'low_float'] as const;
 export type Condition = (typeof CONDITIONS)[number];
 
@@ -24,12 +24,14 @@ type Interference = Fault | MadeUpReply | undefined;
 
 const RETRY_AFTER_SECONDS = 2;
 
-export type SeenRequest = { method: string; url: string; headers: Record<string, unknown>; body: string };
+type SeenRequest = { method: string; url: string; headers: Record<string, unknown>; body: string };
 
 /** A provider on loopback: a real HTTP server that speaks `protocol` and misbehaves on request. */
 export class Simulator extends Bank {
   readonly requests: SeenRequest[] = [];
-  /** Runs before each API request. It may hold the request up, or give a fault or reply so that it is never acted on. */
+  /**
+   * Runs before each API request, and may delay it. If it returns a fault or a reply, the provider never acts on it.
+   */
   interfere: (ctx: Exchange) => Interference | Promise<Interference> = () => undefined;
   /** Runs after the provider has acted on an API request, and may name a fault that takes the place of its reply. */
   spoilReply: (ctx: Exchange) => Fault | undefined = () => undefined;

@@ -1,7 +1,8 @@
 import { createHmac, randomUUID } from 'node:crypto';
 import { afterEach, describe, expect, test } from '@jest/globals';
 import { checkoutCom } from '../../providers/checkout-com/adapter.js';
-import { readDispute, readPayment, readRefusal } from '../../providers/checkout-com/statuses.js';
+import { readRefusal } from '../../providers/checkout-com/errors.js';
+import { readDispute, readPayment } from '../../providers/checkout-com/statuses.js';
 import { moved } from '../../src/simulator/bank.js';
 import { useRig } from '../support/rig.js';
 import { eventually } from '../support/waiting.js';

@@ -1,4 +1,7 @@
-/** Unproven callbacks. A cue changes no status: it brings a query, and lends details that the query then confirms. */
+/**
+ * A cue is a callback whose content cannot be verified. It never changes a status. It prompts a query, and can supply
+ * details, such as a receipt, that are kept once the query confirms the outcome.
+ */
 import { minorIn } from '../money.js';
 import type { Observation, Ref } from '../observation.js';
 import { couldBe } from '../phone.js';
@@ -38,14 +41,17 @@ export function takeCue(draft: Draft, { transfer, attempt }: Target, observation
 
 const idsOf = (cue: Cue): Ref[] => cue.refs.filter(({ value }) => value !== cue.receipt);
 
-/** The cues that name no id other than the one that the attempt is known, or is being tried, to have. */
+/** The cues whose ids agree with those that the attempt has, and with those that a query is trying (`lent`). */
 function credibleCues(attempt: StoredAttempt, lent: Ref[] = []): Cue[] {
   const known = [...attempt.refs, ...lent];
   const agrees = (ref: Ref) => known.some((own) => sameRef(own, ref)) || known.every(({ kind }) => kind !== ref.kind);
   return (attempt.cues ?? []).filter((cue) => idsOf(cue).every(agrees));
 }
 
-/** Ids that only cues have given, for a query that has none better. Rival cues take turns, the latest first. */
+/**
+ * The ids to query by when the reply was lost and only cues have named the payment. Some cues may be forged, so each
+ * query tries the ids of a different one, starting with the latest.
+ */
 export function refsToLend(attempt: StoredAttempt): Ref[] {
   if (!isUnanswered(attempt)) return [];
   const offers = credibleCues(attempt)
@@ -71,7 +77,7 @@ export function paidCue(attempt: StoredAttempt, lent?: Ref[]): Cue | undefined {
   return paid.findLast(({ otherAmount }) => !otherAmount) ?? paid.at(-1);
 }
 
-/** The last word of the callbacks, where it is a success with a receipt. */
+/** The latest cue, if it claims a success and gives a receipt. */
 export function standingReceipt(attempt: StoredAttempt, lent?: Ref[]): Cue | undefined {
   const latest = credibleCues(attempt, lent).at(-1);
   return latest?.paid && latest.receipt ? latest : undefined;
@@ -90,7 +96,7 @@ export function receiptHolder(draft: Draft, { transfer, attempt }: Target, cue: 
   return draft.peek(owners.find((owner) => owner !== undefined && owner !== rootIdOf(transfer)));
 }
 
-/** Keeps the receipt of a cue that a query has borne out. */
+/** Keeps the receipt from a cue, once a query has confirmed the success. */
 export function adoptReceipt(draft: Draft, target: Target): void {
   const { transfer, attempt } = target;
   const cue = paidCue(attempt);

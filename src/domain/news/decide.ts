@@ -1,4 +1,4 @@
-/** The one road for all news: replies, callbacks, status answers and operators' decisions. No I/O. */
+/** Applies all news to transfers: replies, callbacks, answers to queries, sweeps and operators' decisions. No I/O. */
 import { digest } from '../ids.js';
 import type { Observation } from '../observation.js';
 import { disagree } from '../outcomes/disagreement.js';
@@ -24,7 +24,11 @@ export type Decision = { outcome: Outcome; transferId: string | undefined };
 
 const FINDS_UNPAID: Observation['kind'][] = ['failed', 'expired', 'cancelled', 'not_found', 'undone', 'reversed'];
 
-/** The payment itself, then refunds that bear our key, then those told by amount, and "undone" once all else is in. */
+/**
+ * The order in which one report's observations are applied. The payment comes first. Refunds with our key come before
+ * those without, so that ours are settled before any is judged by its amount. "Undone" comes last, because it covers
+ * only what the refunds leave.
+ */
 function turn({ kind, parent, about }: Observation): number {
   if (kind === 'undone') return 3;
   return parent ? (about.some((ref) => ref.kind === 'key') ? 1 : 2) : 0;
@@ -76,7 +80,8 @@ function weigh(draft: Draft, target: Target, observation: Observation, report: R
       return 'ignored';
     case 'other_payee':
       onForeignPayment(draft, target, 'The provider names another payee than the number that was asked for.');
-      // What is in the books must still follow the provider, or a return of it would be lost.
+      // If the payout is already booked, its news is still applied. Otherwise a later return of the money would be
+      // missed.
       return transfer.facts.moved ? believe(draft, target, observation, report, false) : 'ignored';
     case 'foreign':
       return 'ignored';
@@ -101,7 +106,10 @@ function onConflict(draft: Draft, { transfer, attempt }: Target, otherId: string
   draft.openCase(transfer, 'conflicting_reference', `The provider's news of this transfer also names ${otherId}.`);
 }
 
-/** News that settles nothing. A denial counts only from a query that began once the last send had time to show. */
+/**
+ * Handles news that settles nothing. "Not found" counts as a denial only if the query began after the provider had had
+ * time to show the last send.
+ */
 function onNoVerdict(draft: Draft, { transfer, attempt }: Target, { kind }: Observation, report: Report): void {
   const { step, sends } = attempt;
   const lagMs = typeof step?.resend === 'object' ? (step.resend.notBeforeMs ?? 0) : 0;
@@ -153,7 +161,8 @@ function learnNames(draft: Draft, target: Target, observation: Observation, repo
     if (transfer.providerReference === null || isNewName || kind === 'succeeded')
       transfer.providerReference = providerReference;
   }
-  // Keys are ours to give, but a refund that we had to rebuild from the provider's record keeps the one that it had.
+  // The gateway makes its own keys, and learns none from a provider. The exception is a refund that is rebuilt from the
+  // provider's record, as after a restore: it gets back the key that it had.
   const mayLearnKey = transfer.type === 'refund' && transfer.origin !== 'app';
   const lent = about.some((ref) => ref.kind === 'key') ? [] : (report.lent ?? []);
   const names = [...about, ...aliases, ...lent].filter((ref) => ref.kind !== 'key' || mayLearnKey);

@@ -31,7 +31,7 @@ function inFamily(draft: Draft, root: Transfer, { about, operation, parent }: Ob
   const isRefund = operation === 'refund' || parent !== undefined;
   const ofRoot = !isRefund && (operation === undefined || operation === root.type) ? among(root, () => true) : [];
   const [first] = ofRoot;
-  // An action's id names the payment too, and news under it is news of the payment.
+  // The id of a capture or cancel also names its payment, so news under that id is news of the payment.
   if (first) return isAction(attemptAt(root, first.index)) ? { transfer: root, index: root.main } : first;
   if (!isRefund && operation !== undefined) return undefined;
   return draft.refundsOf(root).flatMap((refund) => among(refund, () => true))[0];
@@ -55,7 +55,7 @@ export function locate(draft: Draft, report: Report, observation: Observation): 
   let place = atOwnAddress(draft, report, observation);
   if (!place) {
     const root = draft.peek(owners[0] ?? (own && observation.parent?.length === 0 ? rootIdOf(own) : undefined));
-    // What one request's URL or reply vouches for ends at that request's own family.
+    // A reply, or a call to one request's URL, is trusted only for that transfer, its collection and their refunds.
     if (!root || (own && rootIdOf(own) !== root.id)) return { found: 'nothing' };
     place = inFamily(draft, root, observation, account);
     if (!place) {

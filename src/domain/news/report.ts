@@ -21,7 +21,7 @@ export type Report = {
   own?: AttemptAddress | undefined;
   /** When the query that it answers began. */
   askedAt?: number | undefined;
-  /** Refs that the query used on the word of a cue alone. */
+  /** The refs that the query borrowed from a cue, and that nothing has confirmed yet. */
   lent?: Ref[] | undefined;
 };
 
@@ -31,7 +31,7 @@ export type Unpaid = ObservationOf<'failed' | 'expired' | 'cancelled'>;
 
 export type Target = { transfer: Transfer; attempt: StoredAttempt };
 
-/** In rising order of note: a report's outcome is the highest among its observations. */
+/** From least to most notable. A report's outcome is the most notable among those of its observations. */
 export const OUTCOMES = ['ignored', 'wrong_mode', 'stale', 'cue', 'applied', 'conflict', 'unmatched'] as const;
 export type Outcome = (typeof OUTCOMES)[number];
 

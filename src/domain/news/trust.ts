@@ -7,7 +7,7 @@ import type { Report, Source, Target } from './report.js';
 
 export type Trust =
   | 'believed'
-  /** Believed, but it rests on an id that only a cue gave, so it teaches no names. */
+  /** It is believed. Its ids are not stored, because it was found by an id that only a cue gave. */
   | 'believed_unnamed'
   /** It changes no status, and brings a query. */
   | 'cue'
@@ -29,7 +29,7 @@ export const saysNothing = ({ kind }: Observation): boolean =>
 export const isForOtherMode = ({ mode }: Observation, { account }: Report): boolean =>
   mode !== undefined && mode !== account.mode;
 
-/** Whether this speaks of the present, as against news that may be older than what happened at `time`. */
+/** Whether the report is certainly newer than `time`. A callback never is, because it may have been delayed. */
 export const isNewerThan = ({ source, askedAt }: Report, time: number): boolean =>
   source === 'operator' || (askedAt !== undefined && askedAt >= time);
 
@@ -39,7 +39,7 @@ export function sourceOfCallback(contentIsProven: boolean, answers: 'step' | 'qu
   return contentIsProven ? 'callback' : 'cue';
 }
 
-/** An account number is compared whole, but for leading zeros, which a JSON number loses, and for what a mask hides. */
+/** Compares account numbers. It ignores leading zeros, which a JSON number loses, and the digits behind a mask. */
 function couldBeAccount(ours: string, shown: string): boolean {
   const plain = (number: string) => number.replace(/[\s-]/g, '').toUpperCase();
   const unpadded = (number: string) => plain(number).replace(/^0+/, '');
@@ -61,8 +61,9 @@ function namesOtherPayee({ type, phone, details }: Transfer, { payee, payeeBank 
 }
 
 /**
- * An id that only a cue gave is ours if the provider's answer names our key. Where its answers name none, the cue
- * must have come to the attempt's own URL and, to count for a success, have said "paid" with our amount and payer.
+ * Judges the answer to a query that borrowed its id from a cue. The id is ours if the answer names our key. Some
+ * providers' answers name no key. Then the cue must have come to the attempt's own secret URL, and a success counts
+ * only if the cue also said "paid", with our amount and payer.
  */
 function trustInLentId(attempt: StoredAttempt, { about, kind }: Observation, lent: Ref[]): Trust {
   const theirKey = about.find((ref) => ref.kind === 'key');

@@ -20,7 +20,10 @@ export type Query = AttemptAddress & {
   refundedTotal?: string | undefined;
 };
 
-/** A callback can be ahead of the status call, so "still pending" answers a cue only after this many queries. */
+/**
+ * A provider's status call can lag behind its callback. So after a cue, "still pending" is taken as the answer only
+ * once this many queries have been made.
+ */
 const QUERIES_TO_ANSWER_A_CUE = 3;
 
 export function beginQuery(transfer: Transfer, index: number, now: number): Query {
@@ -35,7 +38,10 @@ export function beginQuery(transfer: Transfer, index: number, now: number): Quer
   };
 }
 
-/** A code whose sender died is gone with it. The query's answer may then ask the payer for another. */
+/**
+ * The payer's code is never stored, so it is lost if the instance that was sending it died. Dropping the step lets the
+ * query's answer ask the payer for a new code.
+ */
 function forgetLostCode(draft: Draft, target: Target, askedAt: number): void {
   const { transfer, attempt } = target;
   const senderDied = attempt.sends.inFlight !== undefined && !isInFlight(attempt, askedAt);
@@ -45,7 +51,9 @@ function forgetLostCode(draft: Draft, target: Target, askedAt: number): void {
   draft.publish(transfer);
 }
 
-/** Takes up what the answer says to send next, unless a send has overtaken the query. */
+/**
+ * Plans the step that the answer calls for. An answer is out of date, and ignored, if a send was made after the query.
+ */
 function followAnswer(draft: Draft, target: Target, { save, next }: Answer, askedAt: number): void {
   const { attempt } = target;
   if (isInFlight(attempt, draft.now) || (attempt.sends.lastAt ?? 0) > askedAt || attempt.state === 'foreign') return;

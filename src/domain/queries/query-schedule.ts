@@ -16,7 +16,10 @@ const JITTER = 0.25;
 /** The least time between two calls about one attempt, however many cues come. */
 export const shortestGap = ({ firstAfterMs }: Policy): number => Math.min(SECOND, firstAfterMs);
 
-/** Spreads out the queries about transfers that were sent together. The share is derived, so a decision repeats exactly. */
+/**
+ * Spreads out the queries about transfers that were sent together. The jitter comes from a hash and not from chance, so
+ * a decision that is made again gives the same time.
+ */
 function jittered({ key, queries }: StoredAttempt, pauseMs: number): number {
   const share = Number.parseInt(digest(key, queries.count).slice(0, 4), 16) / 0x10000;
   return Math.round(pauseMs * (1 + JITTER * share));
@@ -48,7 +51,10 @@ export function requestQueries(draft: Draft, transfer: Transfer, attempt = mainA
 
 export const isQueryRequested = ({ queries }: StoredAttempt): boolean => queries.requested > queries.answered;
 
-/** After a transfer has closed, each query comes three times as long after the close as the one before it. */
+/**
+ * A closed transfer is still queried, in case the provider changes its mind. The queries thin out: for example 1 minute
+ * after the close, then 3 minutes, then 9.
+ */
 function nextWatchAt({ now, policy }: Draft, transfer: Transfer, attempt: StoredAttempt, watch: Watch) {
   const closedAt = transfer.closedAt ?? now;
   const watchFor = isUnpaid(transfer.status) ? (watch.watchAfterFailureMs ?? DAY) : (watch.watchAfterSuccessMs ?? 0);

@@ -1,4 +1,4 @@
-/** Which queries about a paid transfer a sweep of the provider's lists makes needless. */
+/** Decides whether a sweep of the provider's lists can take the place of a query about a paid transfer. */
 import { MINUTE } from '../time.js';
 import { attemptAt, type Transfer } from '../transfer/transfer.js';
 import { isQueryRequested } from './query-schedule.js';
@@ -13,9 +13,10 @@ export function maySkipQuery(transfer: Transfer, index: number, sweptSince: numb
   const closedAt = transfer.closedAt ?? Infinity;
   const sentAt = attempt.sends.firstAt ?? -Infinity;
   const isAtRest = status === 'succeeded' && index === transfer.main && !isQueryRequested(attempt);
-  // Lists tell that a dispute has begun, but not every turn that it takes.
+  // A list shows that a dispute has begun, but may not show each later change to it.
   const isUntroubled = !transfer.disagreement && transfer.openCases.length === 0 && !facts.reversals?.length;
-  // A change that was listed before we knew the provider's ids is found only while sweeps still repeat it.
+  // A change that was listed before we knew the provider's ids matched nothing. It is found only if the transfer closed
+  // while the sweep's overlap still listed that change.
   const missedNothing = sentAt >= sweptSince && closedAt - sentAt <= SWEEP_OVERLAP;
   // A callback can leave out the fee, which one query then gives.
   const wantsFee = !fee && type !== 'refund' && (attempt.queries.answeredAt ?? 0) < closedAt;

@@ -1,6 +1,6 @@
 /**
- * After a restore, the database cannot know what happened since its backup. A transfer that looks unsent may have been
- * sent, and one that the provider does not have may have been cancelled, with the app told so.
+ * A restored database knows nothing of what happened after its backup. A transfer that looks unsent may have been sent.
+ * One that the provider does not have may have been cancelled, and the app may have been told so.
  */
 import { requestQuery } from '../queries/query-schedule.js';
 import type { Resend } from '../request.js';
@@ -10,17 +10,18 @@ import { isOpen } from '../transfer/status.js';
 import { mainAttempt, type Transfer } from '../transfer/transfer.js';
 import { addAttempt, maySend } from './steps.js';
 
-/** The mark of a send that may have been made in the lost time. It also names the risk that withholds the transfer. */
+/** The mark for a send that may have been made after the backup. It is also the id of the risk that withholds it. */
 const lostSend = (backupAt: number): string => `restore ${backupAt}`;
 const isLostSend = (mark: string | undefined): boolean => mark?.startsWith('restore') ?? false;
 
-/** How a step may be resent if it, or any step after it, may have been sent in the time that a restore lost. */
+/** The rule for resending a step when it, or any later step, may have been sent after the backup. */
 function guardOf(stepName: string, steps: Record<string, Resend>): Resend {
   const own = steps[stepName] ?? 'never';
   // The page's URL may have reached the payer since, and a second page could be paid as well.
   if (own === 'new_attempt') return 'never';
   if (own !== 'harmless') return own;
-  // A later step's guard may rest on what this one returns, so it holds only if the provider denies having our key.
+  // A later step's duplicate guard may depend on what this step returns, such as a token. So a resend is safe only
+  // after the provider has denied having our key.
   const later = Object.values(steps).filter((resend) => resend !== 'harmless');
   const [guarded] = later;
   return later.length === 1 && typeof guarded === 'object' ? { ...guarded, queryFirst: true } : 'never';
@@ -35,8 +36,8 @@ function assumeSent(draft: Draft, attempt: StoredAttempt, step: StepState, resen
 }
 
 /**
- * Treats every unsent step as one that may have been sent, and withholds whatever a guard would let go out again.
- * Returns whether there was an unsent step.
+ * Treats every unsent step as one that may have been sent. If a duplicate guard would allow a resend, the transfer is
+ * withheld, because the app may no longer want it. Returns whether there was an unsent step.
  */
 export function distrust(
   draft: Draft,
@@ -46,7 +47,8 @@ export function distrust(
 ): boolean {
   if (!isOpen(transfer.status)) return false;
   transfer.restored = true;
-  // Even a send that was under way may have gone unheard, and left the transfer waiting again.
+  // A send that was under way at the backup may never have connected, which would have put the transfer back in a
+  // queue.
   const mayHaveWaited = transfer.attempts.every(isUnanswered);
   // On a route it may have gone out at any of the accounts, and no one account's guard covers the others.
   const routed = mayHaveWaited ? (transfer.placements ?? []) : [];
@@ -84,7 +86,9 @@ export function onDeniedAfterRestore(draft: Draft, transfer: Transfer): void {
   draft.openCase(transfer, 'held', summary);
 }
 
-/** Whether only a restore puts it in doubt: nothing has been sent since, and no provider has shown that it has it. */
+/**
+ * Whether the restore is the only reason for doubt: nothing was sent since, and no provider has said that it has it.
+ */
 export const isInDoubtByRestore = ({ status, attempts }: Transfer): boolean =>
   status === 'pending' && attempts.every((attempt) => isUnanswered(attempt) && attempt.sends.exposed.every(isLostSend));
 
@@ -92,7 +96,7 @@ export const isInDoubtByRestore = ({ status, attempts }: Transfer): boolean =>
 export const isDeniedAfterRestore = (transfer: Transfer): boolean =>
   isInDoubtByRestore(transfer) && transfer.attempts.every(({ state, step }) => state === 'unsent' || step?.denied);
 
-/** Whether it may have been sent in the time that a restore lost, and no guard lets it go out again as things stand. */
+/** Whether it may have been sent after the backup, and cannot safely be sent again. */
 export const isStranded = ({ now, policy }: Draft, transfer: Transfer): boolean =>
   isOpen(transfer.status) &&
   transfer.attempts.some((attempt) => attempt.step?.unanswered.some(isLostSend) && !maySend(attempt, now, policy));

@@ -1,4 +1,7 @@
-/** What is committed before a provider is called. Only the one whose mark is committed may send. */
+/**
+ * A mark records that a request may have been sent. It is committed before the provider is called, and only the
+ * instance that committed it may send.
+ */
 import type { AttemptAddress } from '../news/report.js';
 import { isBounceInDoubt } from '../outcomes/failure-after-success.js';
 import { startQuerying } from '../queries/query-schedule.js';
@@ -13,12 +16,12 @@ import { NAME_CHECK } from './name-check.js';
 import { maySend, postpone } from './steps.js';
 import { withholdIfRisky } from './withholding.js';
 
-/** How long after its timeout a send is taken for dead, and its work taken over. */
+/** A send that is this long past its timeout is taken for dead, and another instance may take over. */
 export const TAKEOVER_GRACE = 2 * SECOND;
 
 export type Mark = AttemptAddress & { id: string; step: string; binding: boolean; deadline: number };
 
-export type SendOrder = {
+type SendOrder = {
   /** Unique to this send, so that a commit that has to be repeated marks once. */
   id: string;
   resendOf(step: string): Resend;
@@ -41,7 +44,7 @@ function mustWait(draft: Draft, transfer: Transfer, order: SendOrder): boolean {
   return true;
 }
 
-/** Marks the attempt's step as "may have been sent". Undefined: it is not this caller's to send. */
+/** Marks the attempt's step as "may have been sent". Returns undefined if this caller must not send it. */
 export function markSend(draft: Draft, transfer: Transfer, index: number, order: SendOrder): Mark | undefined {
   const { now, policy } = draft;
   applyDeadlines(draft, transfer);

@@ -1,10 +1,10 @@
 /** A payout with `verify_name` begins each attempt with a harmless step of the core's own, which looks up the holder. */
 import type { Transfer } from '../transfer/transfer.js';
 
-/** No adapter's step has a space in its name. */
+/** The space keeps this name from clashing with any adapter's step. */
 export const NAME_CHECK = 'name check';
 
-/** Names the look-up that a payout needs. Each bank's and each network's can be down by itself. */
+/** Names the look-up that a payout needs. The look-up for one bank or network can be down while the others work. */
 export const lookUpOf = ({ country, details: { bank, network } }: Transfer): string =>
   encodeURIComponent(`${country}-${bank?.code ?? network}`);
 

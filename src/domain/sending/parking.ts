@@ -1,4 +1,6 @@
-/** What sits above the core, such as funding, can keep a transfer out of the queues. It still expires at its deadline. */
+/**
+ * Funding and batches park a transfer to keep it out of the queues. A parked transfer still expires at its deadline.
+ */
 import type { Draft } from '../transfer/draft.js';
 import type { Transfer, WaitingReason } from '../transfer/transfer.js';
 import { showWaiting } from './steps.js';

@@ -30,7 +30,7 @@ export type Answer = { observations: Observation[]; save?: Saved | undefined; ne
 export type SendResult =
   | ({ kind: 'reply'; duplicate?: boolean | undefined } & Answer)
   | { kind: 'refused'; failure: Failure }
-  /** No connection was made, or the provider refused for a passing cause: this send certainly moved nothing. */
+  /** This send certainly moved nothing: no connection was made, or the provider refused it for a temporary cause. */
   | { kind: 'unheard'; reason: WaitingReason }
   | { kind: 'unknown' };
 
@@ -42,7 +42,9 @@ export const givesVerdict = ({ observations, next }: Answer): boolean =>
   observations.length === 0 ||
   observations.some(({ kind }) => kind !== 'unknown' && kind !== 'not_found');
 
-/** Takes back a mark whose send certainly moved nothing. With the last one gone, the transfer is unsent again. */
+/**
+ * Takes back the mark of a send that certainly moved nothing. If no other mark is left, the transfer is unsent again.
+ */
 function withdraw(draft: Draft, { transfer, attempt }: Target, mark: Mark): void {
   const { step } = attempt;
   unexpose(attempt, mark.id);
@@ -57,7 +59,7 @@ function withdraw(draft: Draft, { transfer, attempt }: Target, mark: Mark): void
   if (transfer.parentId) balanceStandIns(draft, draft.edit(transfer.parentId));
 }
 
-/** Whether the provider can have nothing of ours under the attempt's key, but for this one send. */
+/** Whether this is the only send under the attempt's key that can have reached the provider. */
 const isOnlySend = (attempt: StoredAttempt, mark: Mark): boolean =>
   isUnanswered(attempt) && attempt.sends.exposed.every((id) => id === mark.id);
 
@@ -67,7 +69,7 @@ function onRefused(draft: Draft, target: Target, mark: Mark, failure: Failure): 
   // The refusal speaks for this send alone. Any other may have been carried out, so only a query can tell.
   if (!isOnlySend(attempt, mark)) {
     if (!step?.fromQuery) requestQuery(draft, attempt);
-    // A step that moves nothing has no earlier send to settle, so repeating it would only be refused again.
+    // If the step moves no money, or has no other unanswered send, repeating it would only be refused again.
     const isSettled = !mark.binding || step?.unanswered.every((id) => id === mark.id);
     if (step?.name === mark.step && isSettled) startStep(draft, target, undefined);
     else onSilence(draft, target, mark);
@@ -103,7 +105,7 @@ function onSilence(draft: Draft, { transfer, attempt }: Target, mark: Mark): voi
     typeof step.resend === 'object' ? { queryFirst: false, ...step.resend } : {};
   step.dueAt = now + Math.max(pause, notBeforeMs);
   if (step.needsInput) startStep(draft, { transfer, attempt }, undefined);
-  // Where no resend can settle it, asking is all that there is.
+  // A query is brought forward if the step cannot be resent, or can be resent only after a query.
   if (queryFirst && step.resend !== 'new_attempt')
     attempt.queries.dueAt = Math.min(attempt.queries.dueAt ?? Infinity, now + pause);
 }
@@ -117,14 +119,15 @@ function onReply(
   isLatest: boolean,
 ): void {
   const { transfer, attempt } = target;
-  // A send that was taken for dead may answer after its successor. Its news counts; its plans for the attempt do not.
+  // A send that was taken for dead may answer after the send that replaced it. Its observations still count, but what
+  // it says to save or to send next is out of date.
   const isCurrent = attempt.step ? attempt.step.name === mark.step : isLatest;
   const answered = givesVerdict(answer);
   if (answered && isCurrent) {
     attempt.saved = { ...attempt.saved, ...answer.save };
     attempt.step = undefined;
   }
-  // Preparing a request tells nothing of a payment, and must not make an unsent transfer look sent.
+  // A harmless step only prepares a request, so its "pending" must not make an unsent transfer look sent.
   const unsent = !mark.binding && !mayBeAtProvider(attempt);
   const observations = answer.observations.filter(({ kind }) => !(unsent && kind === 'pending'));
   decide(draft, { source: 'reply', account, observations, own: mark });
@@ -140,7 +143,8 @@ export function recordSend(draft: Draft, mark: Mark, result: SendResult, account
   const target = { transfer, attempt };
   const isLatest = attempt.sends.inFlight?.mark === mark.id;
   if (isLatest) attempt.sends.inFlight = undefined;
-  // A query that overtook the payer's code has ended its step. If the code was lost, the next query asks for another.
+  // A query ended the step while the payer's code was on its way. If that code was lost, the next query asks for
+  // another.
   if (isLatest && !attempt.step && !isAction(attempt) && transfer.nextAction?.type === 'input')
     transfer.nextAction = undefined;
   switch (result.kind) {

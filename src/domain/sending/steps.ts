@@ -1,4 +1,6 @@
-/** The request that an attempt is to send next: planning it, putting it off, and whether it may go out. */
+/**
+ * A step is the next request that an attempt will send. This plans one, puts it off, and says whether it may go out.
+ */
 import type { Target } from '../news/report.js';
 import type { OperationName } from '../observation.js';
 import { shortestGap } from '../queries/query-schedule.js';

@@ -1,6 +1,6 @@
 /**
- * A transfer is withheld from sending while that could pay twice, until operators release it. The rules that let it
- * start may have been undone since, so they are checked again before every send, and not only before the first.
+ * A transfer is withheld while sending it could pay twice, until operators release it. What was true when it was
+ * started may have changed since, so the risks are checked before every send.
  */
 import { greatest, sum } from '../money.js';
 import { mayHaveMoved, seemsPaid, wasPaidLate } from '../outcomes/success-after-failure.js';

@@ -1,4 +1,4 @@
-/** What happens to a transfer by the clock alone. No timer fails one that may have been sent: a person gets it. */
+/** What happens to a transfer as time passes. A timer never fails one that may have been sent: it opens a case. */
 import { type Certainty, failure } from '../failure.js';
 import { awaitsClaim } from '../placeholders/provisional-payments.js';
 import { rebalance } from '../settlement/sums.js';
@@ -8,7 +8,10 @@ import { type Draft, isDismissed } from '../transfer/draft.js';
 import { isOpen } from '../transfer/status.js';
 import { liveAction, mainAttempt, type Policy, type Transfer } from '../transfer/transfer.js';
 
-/** Since when the provider has owed an outcome. A payer who is still on the page, or an authorisation, is no debt. */
+/**
+ * Since when the provider has owed an outcome. It owes none while the payer can still act on a page, or while an
+ * authorisation waits for the app to capture it.
+ */
 function owedSince(transfer: Transfer): number | undefined {
   if (!isOpen(transfer.status) || transfer.status === 'initiated' || transfer.facts.mismatch) return undefined;
   const main = mainAttempt(transfer);
@@ -36,7 +39,7 @@ function comingReviews(transfer: Transfer): Review[] {
   );
 }
 
-/** Infinity where it has none. */
+/** The time of the transfer's next deadline, or Infinity if it has none. */
 export const nextDeadline = (transfer: Transfer, { reviewAfterMs }: Policy): number =>
   Math.min(
     transfer.status === 'initiated' ? transfer.expiresAt : Infinity,

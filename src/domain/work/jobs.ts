@@ -1,4 +1,7 @@
-/** The queue in which each of a transfer's jobs waits. A queue stands still as a whole, and then costs nothing. */
+/**
+ * Chooses the queue for each of a transfer's jobs. A hold or a pause stops a whole queue, so the jobs in it are not
+ * even read while they wait.
+ */
 import { isQueryRequested } from '../queries/query-schedule.js';
 import { awaitsNameCheck, lookUpOf } from '../sending/name-check.js';
 import { isOpen } from '../transfer/status.js';
@@ -6,7 +9,10 @@ import { attemptAt, mainAttempt, type Policy, type Transfer, walletId } from '..
 import { nextDeadline } from './deadlines.js';
 import { jobFor, type JobKind, type Move, movesOf } from './moves.js';
 
-/** In order of their claim on a provider's rate. `watch` is a query about a closed transfer. */
+/**
+ * In order of priority under an account's limits. `confirm` finds an outcome, `live` and `batch` are first sends, and
+ * `watch` queries a closed transfer.
+ */
 export const WORK_CLASSES = ['confirm', 'live', 'batch', 'watch'] as const;
 export type WorkClass = (typeof WORK_CLASSES)[number];
 
@@ -16,7 +22,9 @@ export type WorkClass = (typeof WORK_CLASSES)[number];
  */
 export type Purpose = 'collection' | 'outgoing' | 'follow_up' | 'query';
 
-/** An account that could carry a send, the wallet there that it would move, and the look-up that must answer first. */
+/**
+ * An account that could carry a send. `wallet` is the balance to be used, and `lookUp` the name check to pass first.
+ */
 export type Candidate = { account: string; wallet: string; lookUp?: string | undefined };
 
 export type Queue = {

@@ -12,7 +12,7 @@ import { attemptAt, type Policy, type Transfer } from '../transfer/transfer.js';
  */
 export type Move = { kind: 'send' | 'replace_page' | 'query' | 'claim' | 'refund'; attempt: number; at: number };
 
-/** A transfer has at most one job of each kind. They are apart because a send can be held while the rest goes on. */
+/** A transfer has at most one job of each kind. Sends have their own, so that queries go on while a send is held. */
 export type JobKind = 'send' | 'follow';
 
 export const jobFor = ({ kind }: Move): JobKind => (kind === 'send' ? 'send' : 'follow');
