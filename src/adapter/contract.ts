@@ -100,7 +100,7 @@ export type Closure = { operation: 'collection' | 'payout'; country: string; net
 
 export type Balance = Money & { wallet?: string | undefined };
 
-export type Wallets = {
+type Wallets = {
   /** The wallet names that `plan` may return. `payout` is the wallet that pays out, and `collection` takes money in. */
   names(currency: string): string[];
   /** Reads each wallet's balance. Without this, `Provider.balance` is taken for the only wallet, or for `payout`. */
