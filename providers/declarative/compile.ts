@@ -1,5 +1,6 @@
 /** A whole definition, checked and ready to run. */
 import { noVerdict, type Provider } from '../../src/adapter/index.js';
+import { TRANSFER_TYPES } from '../../src/domain/observation.js';
 import { Balance } from './balance.js';
 import { Callbacks } from './callbacks.js';
 import { type Call, compileAuth, compileCall } from './calls.js';
@@ -27,7 +28,7 @@ export class Compiled {
     const basics = { declared, baseUrl: definition.base_url, tls: definition.tls };
     this.auth = compileAuth(definition.auth, place.at('auth'), basics);
     const shared = { ...basics, auth: this.auth };
-    this.operations = (['collection', 'payout', 'refund'] as const).flatMap((name) => {
+    this.operations = TRANSFER_TYPES.flatMap((name) => {
       const spec = definition[name];
       return spec ? [new DefinedOperation(name, spec, place.at(name), definition, shared)] : [];
     });

@@ -1,5 +1,6 @@
 /** The shape of the samples that are kept with a definition. */
 import { z } from 'zod';
+import { TRANSFER_TYPES } from '../../src/domain/observation.js';
 import { scalar } from './schema.js';
 
 export const EXPECTED = ['proof', 'outcome', 'amount', 'our_ref', 'their_ref', 'failure', 'page', 'fee'] as const;
@@ -12,7 +13,7 @@ const sampleSchema = z.strictObject({
   is: z
     .enum(['callback', 'prepare', 'create', 'status', 'search', 'balance'])
     .describe('A callback, or the reply to this call.'),
-  of: z.enum(['collection', 'payout', 'refund']).optional().describe('For a reply: its operation. Default: the first.'),
+  of: z.enum(TRANSFER_TYPES).optional().describe('For a reply: its operation. Default: the first.'),
   step: z.coerce.number().int().min(1).default(1).describe('For one of several prepare calls: which, from 1.'),
   our_ref: scalar.default('sample-ref').describe('For a reply: the reference that we sent.'),
   their_ref: scalar.optional().describe('For a status reply: the id that we ask by.'),

@@ -1,5 +1,6 @@
 /** The stand-in's definition: a YAML provider that offers the same operations as the user's own account. */
 import type { Operation, Provider } from '../adapter/contract.js';
+import { TRANSFER_TYPES } from '../domain/observation.js';
 
 export const STAND_IN_SECRETS = { api_key: 'stand-in-api-key', webhook_secret: 'stand-in-webhook-secret' };
 
@@ -8,7 +9,7 @@ const PARTY = { phone: '{{ phone.digits }}', email: '{{ email }}' };
 const READ = { our_ref: 'reference', their_ref: 'id', status: 'status', amount: 'amount', currency: 'currency' };
 
 export const offeredBy = ({ operations }: Provider) =>
-  (['collection', 'payout', 'refund'] as const).flatMap((kind) => {
+  TRANSFER_TYPES.flatMap((kind) => {
     const operation = operations[kind];
     return operation ? [{ kind, operation }] : [];
   });
