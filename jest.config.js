@@ -1,3 +1,5 @@
+import { availableParallelism } from 'node:os';
+
 export default {
   roots: ['<rootDir>/test'],
   testMatch: ['**/*.test.ts'],
@@ -8,6 +10,7 @@ export default {
   transform: {},
   injectGlobals: false,
   testTimeout: 60_000,
-  // Most tests wait on sockets and timers, so two workers pay off even on two cores.
-  maxWorkers: 2,
+  testSequencer: './test/runner/sequencer.js',
+  // Tests spend about half of their time waiting on sockets and timers, so there are two workers for each core.
+  maxWorkers: Math.min(2 * availableParallelism(), 8),
 };

@@ -15,7 +15,7 @@ describeInBrowser('a payroll in a browser', () => {
     gateway: {
       routes: [{ currency: 'KES', provider: 'mpesa' }],
       // The usual quick pace would query 2,000 paid rows over and over.
-      reconcile: { first_after: '20s', max_interval: '15m' },
+      reconcile: { first_after: '45s', max_interval: '15m' },
       log_level: 'info',
     },
   });

@@ -4,6 +4,7 @@ import { judgeFacts } from '../../src/certify/facts.js';
 import { money } from '../../src/domain/money.js';
 import { readPhone } from '../../src/domain/phone.js';
 import { testOnServer, useRig } from '../support/rig.js';
+import { flowWithCode } from '../support/samples.js';
 import { eventually } from '../support/waiting.js';
 import { readings } from './replaying.js';
 import { only, run } from './runs.js';
@@ -176,7 +177,7 @@ describe('an account that is set up wrongly', () => {
 
 describe('a run', () => {
   test("passes on the payer's code, and keeps it out of the transcript", async () => {
-    const { code } = rig.sims.paystack.protocol.flows.find((flow) => flow.code);
+    const { code } = flowWithCode(rig.sims.paystack);
     const party = { phone: readPhone('+233200000001'), network: 'telecel' };
     const answers = (question) => (question.endsWith('Code:') ? code : undefined);
     const found = await run(rig, 'paystack', { skip: only('collection'), party, answers });

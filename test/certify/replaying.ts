@@ -4,7 +4,7 @@ import { replay } from '../../src/certify/replay.js';
 import { FAKES } from '../declarative/fakes/index.js';
 
 /**
- * What today's adapter makes of each entry of a transcript, beside what the transcript says. A transcript has no
+ * How today's adapter reads each entry of a transcript, beside the reading recorded there. A transcript has no
  * credentials, so the simulator's stand in.
  */
 export async function readings({ adapter: name, mode, settings, entries }) {

@@ -10,6 +10,7 @@ import { queryNow } from '../../src/reconcile/query.js';
 import { INSTANCES, useConsole } from '../console/visitor.js';
 import { momogateOn } from '../support/cli.js';
 import { testOnServer } from '../support/rig.js';
+import { flowOf } from '../support/samples.js';
 import { eventually } from '../support/waiting.js';
 import { CONFIRMED, failedAs, map, seenIn } from './operator.js';
 
@@ -136,7 +137,7 @@ describe('where a code was seen', () => {
   });
 
   test('only a confirmed meaning lets the next account of a route pay', async () => {
-    const { request } = rig.sims[MTN].protocol.flows.find((flow) => flow.request.type === 'payout');
+    const { request } = flowOf(rig.sims[MTN], 'payout');
     await map(rig, MTN, {
       MAYBE: { failure: 'provider_unavailable' },
       SURELY: { failure: 'provider_unavailable', confirmed: true },

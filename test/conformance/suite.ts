@@ -1,5 +1,6 @@
-import { afterEach, describe, expect, test } from '@jest/globals';
+import { describe, expect, test } from '@jest/globals';
 import { secretsIn } from '../../src/accounts/redactor.js';
+import { keepTestsApart } from '../support/independent-tests.js';
 import { mills, useRig } from '../support/rig.js';
 import { eventually } from '../support/waiting.js';
 import { Player } from './player.js';
@@ -215,7 +216,7 @@ export function conformance(name, account) {
   describe(`${name}`, () => {
     const rig = useRig({ accounts: { [name]: account } });
     const player = new Player(rig, name);
-    afterEach(() => Object.assign(player.sim, { interfere: () => undefined, spoilReply: () => undefined }));
+    keepTestsApart(rig);
 
     test('its flows cover every operation that it declares', () => {
       const abilities = { refund: 'refund', manual_capture: 'capture', cancel: 'cancel' };
@@ -254,7 +255,7 @@ export function conformance(name, account) {
       const codes = flows.flatMap(({ code }) => (code ? `"${code}\\"` : []));
       expect([...secrets, ...codes, 'simtoken'].filter((secret) => kept.includes(secret))).toEqual([]);
       expect(kept).not.toMatch(/cb(\\*\/|%2F)[0-9a-f]{16}/i);
-      expect(rig.logs.filter((line) => line.includes('"level":50'))).toEqual([]);
+      expect(rig.errorsLogged()).toEqual([]);
     });
   });
 }

@@ -2,7 +2,7 @@ import { describe, expect, test } from '@jest/globals';
 import { removeOperator, saveOperator } from '../../src/console/operators.js';
 import { HOUR, MINUTE } from '../../src/domain/time.js';
 import { withRig } from '../support/rig.js';
-import { INSTANCES, PASSWORD, pageOf, signedIn, useConsole, Visitor } from './visitor.js';
+import { addOperator, INSTANCES, pageOf, PASSWORD, signedIn, useConsole, Visitor } from './visitor.js';
 
 let ahead = 0;
 const desk = useConsole({
@@ -141,8 +141,7 @@ describe('wrong passwords', () => {
   });
 
   test("from others do not lock out an operator's own browser, which has five tries of its own", async () => {
-    const operator = { name: 'abena', role: 'operator', password: PASSWORD };
-    await saveOperator(rig.gateway.database, operator);
+    await addOperator(rig, 'abena');
     const attempt = (password, cookie = '', name = 'abena') =>
       new Visitor(rig).signIn(name, password, { cookie, ...from('192.0.2.70') });
     const miss = (cookie) => Promise.all(Array.from({ length: 5 }, () => attempt('wrong', cookie)));

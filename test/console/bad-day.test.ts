@@ -1,4 +1,4 @@
-/** A bad day, worked in one browser. With SCREENSHOTS set to a folder, it keeps a picture of each page there. */
+/** An operator works through outages and stuck payouts in one browser. With SCREENSHOTS set to a folder, it keeps a picture of each page there. */
 import { readFileSync } from 'node:fs';
 import { afterAll, afterEach, beforeAll, expect, jest, test } from '@jest/globals';
 import { eventually } from '../support/waiting.js';
@@ -132,7 +132,7 @@ describeInBrowser('on a bad day', () => {
     await rig.queried(transfer.id, 3);
     await ama.goto(pageOf(transfer));
     const callbacks = ama.locator('.timeline .callback');
-    // The opening of its case parts them into two runs.
+    // The entry that opens its case splits the answers into two folded groups.
     expect(await callbacks.count()).toBeLessThanOrEqual(2);
     expect(await callbacks.last().innerText()).toMatch(/It says: pending.*\d+ times/s);
     await look('stuck');

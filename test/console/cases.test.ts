@@ -30,7 +30,7 @@ test('one outage is one row, which can be asked about as a whole and closes by i
   const closing = await desk.ama.send({ action: '/case-groups/close', fields }, { reason });
   expect(closing.notice).toMatch(/^Closed 0 cases\. Left 3 open/);
 
-  // Stands for a long outage, by the end of which the reconciler has backed off.
+  // This imitates a long outage, after which the next query is far away.
   await eventually(async () => {
     const idle = `update work set due_at = now() + interval '1 hour' where account_id = 'outage' and leased_until is null returning 1`;
     expect(await rig.sql(idle)).toHaveLength(3);

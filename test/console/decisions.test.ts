@@ -2,6 +2,7 @@ import { describe, expect, test } from '@jest/globals';
 import { removeOperator } from '../../src/console/operators.js';
 import { readTransfer } from '../../src/store/read.js';
 import { storedReferences } from '../../src/store/rows.js';
+import { flowOf } from '../support/samples.js';
 import { eventually, latch } from '../support/waiting.js';
 import { INSTANCES, pageOf, signedIn, useConsole } from './visitor.js';
 
@@ -236,7 +237,7 @@ describe('a decision is refused', () => {
   test('if it would fail a payout whose request is with the provider at that moment', async () => {
     const { open, opened } = latch();
     rig.sims.mtn.interfere = (ctx) => (ctx.method === 'POST' && !ctx.path.includes('token') ? opened : undefined);
-    const { request } = rig.sims.mtn.protocol.flows.find((flow) => flow.request.type === 'payout');
+    const { request } = flowOf(rig.sims.mtn, 'payout');
     const transfer = await rig.start(
       { ...request, provider: 'mtn', amount: '777' },
       { headers: { prefer: 'respond-async' } },

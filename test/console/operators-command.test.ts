@@ -4,7 +4,6 @@ import { launch } from '../support/cli.js';
 import { describeRaces, useRig } from '../support/rig.js';
 import { Visitor } from './visitor.js';
 
-// Each command starts a process that compiles the CLI.
 jest.setTimeout(180_000);
 
 // The embedded database admits one process only.

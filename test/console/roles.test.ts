@@ -12,7 +12,7 @@ beforeAll(async () => {
   visitors.operator = desk.ama;
   const sender = { first_name: 'Ada', last_name: 'Example', country: 'GB', id_type: 'passport', id_number: PASSPORT };
   transfer = await desk.begin('mtn', 'payout', { outcome: 'hang' }, { sender });
-  // As a provider does that quotes the request in its reply.
+  // Some providers quote the request in their reply.
   await rig.sql('update history set detail = $2 where transfer_id = $1', [
     transfer.id,
     JSON.stringify([{ reply: `payerIdentificationNumber ${PASSPORT} is noted` }]),

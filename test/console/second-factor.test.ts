@@ -1,5 +1,5 @@
 import { beforeAll, expect, jest, test } from '@jest/globals';
-import { addEmail, saveOperator } from '../../src/console/operators.js';
+import { addEmail } from '../../src/console/operators.js';
 import { hashPassword, weaknessOf } from '../../src/console/passwords.js';
 import { invite } from '../../src/console/second-factor.js';
 import { DAY, MINUTE } from '../../src/domain/time.js';
@@ -8,7 +8,7 @@ import { momogateOn } from '../support/cli.js';
 import { DATA_KEY, describeRaces } from '../support/rig.js';
 import { eventually } from '../support/waiting.js';
 import { codeFor } from './authenticator.js';
-import { PASSWORD, pageOf, useConsole, Visitor } from './visitor.js';
+import { addOperator, pageOf, PASSWORD, useConsole, Visitor } from './visitor.js';
 
 jest.setTimeout(180_000);
 
@@ -26,7 +26,7 @@ test.each([
 });
 
 describeRaces('once an account is live', () => {
-  // It stands still, so that a code cannot run out under a slow test.
+  // The clock stands still, so that a code cannot expire during a slow test.
   let now = Date.now();
   const desk = useConsole({
     accounts: { mtn: { adapter: 'mtn-momo' } },
@@ -55,7 +55,7 @@ describeRaces('once an account is live', () => {
   }
 
   async function enrolled(name) {
-    await saveOperator(rig.gateway.database, { name, role: 'operator', password: PASSWORD });
+    await addOperator(rig, name);
     const visitor = await signIn(name, await invite(rig.gateway.database, now, name));
     const key = await keyOn(visitor);
     const recovery = (await finish(visitor, key)).text.match(/(\w{4}-){3}\w{4}/g);
@@ -187,7 +187,7 @@ describeRaces('once an account is live', () => {
 
   test('a factor outlasts a new password and a new first key', async () => {
     const adjoa = await enrolled('adjoa');
-    await saveOperator(rig.gateway.database, { name: 'adjoa', role: 'operator', password: PASSWORD });
+    await addOperator(rig, 'adjoa');
     rig.gatewayFile.data_keys = ['n'.repeat(32), DATA_KEY];
     expect(await rig.reload()).toBe(true);
     expect([(await signIn('adjoa')).status, (await signIn('adjoa', adjoa.nextCode())).status]).toEqual([401, 303]);

@@ -1,5 +1,5 @@
 /** Single sign-on, enrolment and signing out, in real Chromium on a live gateway. */
-import { afterAll, beforeAll, expect, jest, test } from '@jest/globals';
+import { afterAll, afterEach, beforeAll, expect, jest, test } from '@jest/globals';
 import { addEmail, saveOperator } from '../../src/console/operators.js';
 import { invite } from '../../src/console/second-factor.js';
 import { freePort } from '../support/postgres.js';
@@ -29,7 +29,7 @@ describeRaces('on a live gateway', () =>
     const clock = () => Date.now() + ahead;
     beforeAll(async () => {
       port = await freePort();
-      // Another site than the provider's, as it is in use, so that SameSite applies.
+      // The console and the identity provider are different sites, as in real use, so that SameSite applies.
       baseURL = `http://localhost:${port}`;
       provider = await startIdentityProvider(baseURL, people);
       browser = await launchChromium({ ignoreDefaultArgs: ['--disable-back-forward-cache'] });
@@ -44,6 +44,11 @@ describeRaces('on a live gateway', () =>
       surroundings: { clock },
     }));
     afterAll(() => Promise.all([browser?.close(), provider?.stop()]));
+
+    // A page that stays open keeps refreshing itself. Only Ama's is used by later tests.
+    afterEach(async () => {
+      for (const context of browser.contexts()) if (context !== ama?.context()) await context.close();
+    });
 
     async function newPage(options) {
       const page = await browser.newPage({ baseURL, ...options });

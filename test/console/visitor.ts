@@ -2,6 +2,7 @@ import { scryptSync } from 'node:crypto';
 import { beforeAll, expect } from '@jest/globals';
 import { Player } from '../conformance/player.js';
 import { useRig } from '../support/rig.js';
+import { flowOf } from '../support/samples.js';
 
 export const PASSWORD = 'a password for tests';
 
@@ -125,7 +126,7 @@ export function useConsole({ gateway, ...options }) {
     playerAt: (account) => (players[account] ??= new Player(rig, account)),
     /** Starts a transfer of the account's first flow of this type. */
     begin(account, type, behaviour, fields) {
-      const flow = rig.sims[account].protocol.flows.find(({ request }) => request.type === type);
+      const flow = flowOf(rig.sims[account], type);
       return desk.playerAt(account).begin(flow, behaviour, fields);
     },
     paymentsOf: (transfer) => desk.playerAt(transfer.provider).payments(transfer),
@@ -143,5 +144,5 @@ export function useConsole({ gateway, ...options }) {
 
 export const pageOf = ({ id }) => `/transfers/${id}`;
 
-/** Two where the database allows it. */
+/** Two gateway instances, except on the embedded database, which allows only one. */
 export const INSTANCES = process.env.DATABASE_URL ? 2 : 1;

@@ -1,4 +1,4 @@
-/** What the conformance suite does not play of the payout partners. */
+/** The behaviour of the payout partners that the conformance suite does not cover. */
 import { expect, jest, test } from '@jest/globals';
 import { standInFor } from '../../src/sandbox/stand-in.js';
 import { Player } from '../conformance/player.js';

@@ -9,7 +9,7 @@ import {
   ProblemError,
 } from '../../src/client/index.js';
 import { API_KEY, useRig } from '../support/rig.js';
-import { cardPayment, MTN, mtnPayout } from '../support/samples.js';
+import { cardPayment, flowWithCode, MTN, mtnPayout } from '../support/samples.js';
 import { eventually, latch } from '../support/waiting.js';
 import { startRelay } from './relay.js';
 
@@ -128,7 +128,7 @@ describe('retries', () => {
   });
 
   test('are never made of a one-time code', async () => {
-    const { request, code } = rig.sims.paystack.protocol.flows.find((flow) => flow.code);
+    const { request, code } = flowWithCode(rig.sims.paystack);
     const { id } = await rig.start({ ...request, provider: 'paystack' });
     await rig.until(id, { next_action: { type: 'input' } });
     relay.script(problem(429, 'rate_limited'), loseAnswer);

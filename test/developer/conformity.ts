@@ -2,7 +2,7 @@ import { expect } from '@jest/globals';
 import { Ajv2020 } from 'ajv/dist/2020.js';
 import addFormats from 'ajv-formats';
 
-/** What the document says is there today: a field or a word that it would only tolerate becomes a mistake. */
+/** Makes a schema strict. The document allows for future fields and values, but today's replies must have none. */
 const closed = (_key, node) => {
   if (node?.['x-extensible-enum']) return { ...node, enum: node['x-extensible-enum'] };
   return node?.type === 'object' && node.properties ? { ...node, additionalProperties: false } : node;
@@ -26,7 +26,7 @@ export const operationsIn = ({ paths }) =>
     Object.entries(item).map(([method, operation]) => ({ method: method.toUpperCase(), path, ...operation })),
   );
 
-/** From now on, holds every exchange that goes through the rig to the document, and notes what it has seen. */
+/** Checks each later request and reply of the rig against the document, and notes which ones it has seen. */
 export function holdToDocument(rig, document) {
   const mistakesIn = validatorOf(document);
   const seen = { answers: new Set(), codes: new Set() };

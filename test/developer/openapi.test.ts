@@ -3,7 +3,17 @@ import { Validator } from '@seriousme/openapi-schema-validator';
 import { publicRouter } from '../../src/api/app.js';
 import { PROBLEMS } from '../../src/domain/problem.js';
 import { useRig, withRig } from '../support/rig.js';
-import { behaveNext, cardPage, cardPayment, LATER, MTN, mpesaPayout, mtnPayout, times } from '../support/samples.js';
+import {
+  behaveNext,
+  cardPage,
+  cardPayment,
+  flowWithCode,
+  LATER,
+  mpesaPayout,
+  MTN,
+  mtnPayout,
+  times,
+} from '../support/samples.js';
 import { eventually } from '../support/waiting.js';
 import { holdToDocument, operationsIn, validatorOf } from './conformity.js';
 
@@ -128,7 +138,7 @@ describe('real answers fit the document', () => {
 
   test('for a page, and for a one-time code', async () => {
     expect((await rig.start(cardPage)).next_action.type).toBe('redirect');
-    const { request, code } = rig.sims.paystack.protocol.flows.find((flow) => flow.code);
+    const { request, code } = flowWithCode(rig.sims.paystack);
     const { id } = await rig.start({ ...request, provider: 'paystack' });
     await rig.until(id, { next_action: { type: 'input' } });
     await pause('paystack');

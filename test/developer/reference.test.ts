@@ -1,14 +1,10 @@
-import { spawnSync } from 'node:child_process';
-import { afterAll, beforeAll, describe, expect, test } from '@jest/globals';
-import { chromium } from 'playwright-core';
+import { afterAll, beforeAll, expect, test } from '@jest/globals';
+import { describeInBrowser, launchChromium } from '../console/chromium.js';
 import { launchProgram } from '../support/cli.js';
 import { API_KEY, useRig } from '../support/rig.js';
 import { operationsIn } from './conformity.js';
 
-const FIND_BROWSER = 'command -v chromium || command -v chromium-browser || command -v google-chrome';
-const executablePath = spawnSync('sh', ['-c', FIND_BROWSER], { encoding: 'utf8' }).stdout.trim();
-
-(executablePath || process.env.CI ? describe : describe.skip)('the reference, in a browser', () => {
+describeInBrowser('the reference, in a browser', () => {
   const rig = useRig({ accounts: { mpesa: {} }, gateway: { routes: [{ currency: 'KES', provider: 'mpesa' }] } });
 
   let browser;
@@ -17,7 +13,7 @@ const executablePath = spawnSync('sh', ['-c', FIND_BROWSER], { encoding: 'utf8' 
   const complaints = [];
 
   beforeAll(async () => {
-    browser = await chromium.launch({ executablePath });
+    browser = await launchChromium();
     page = await browser.newPage();
     page.on('request', (request) => requested.push(request.url()));
     page.on('console', (message) => complaints.push(message.text()));

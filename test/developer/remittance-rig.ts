@@ -3,7 +3,7 @@ import { tmpdir } from 'node:os';
 import { join } from 'node:path';
 import { afterAll, afterEach, beforeAll, expect } from '@jest/globals';
 import { moved } from '../../src/simulator/bank.js';
-import { launchProgram } from '../support/cli.js';
+import { launchProgram, QUICK_START } from '../support/cli.js';
 import { freePort } from '../support/postgres.js';
 import { WEBHOOK_SECRET } from '../support/receiving-app.js';
 import { API_KEY, useRig } from '../support/rig.js';
@@ -55,7 +55,7 @@ class RemittanceApp {
       DATA_DIR: this.folder,
       RECEIPTS_URL: this.mail.url,
     };
-    this.process = launchProgram(process.execPath, ['--import', 'tsx', `${EXAMPLE}/main.ts`], { env });
+    this.process = launchProgram(process.execPath, [QUICK_START, '--import', 'tsx', `${EXAMPLE}/main.ts`], { env });
     return this.process.prints(/is at http/);
   }
 

@@ -68,7 +68,7 @@ class World {
       const mark = this.desk.mark(ID, this.route[(dice >> 3) % this.route.length]);
       if (mark) this.replies.push([mark, this.carry(mark, dice)]);
     }
-    // A move that is due changes something, or its worker would spin.
+    // A move that is due must change something. Otherwise its worker would repeat it for ever.
     expect(this.transfer.attempts).not.toEqual(before);
   }
 

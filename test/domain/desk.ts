@@ -124,7 +124,7 @@ export class Desk {
     return movesOf(this.get(id), this.now, POLICY).find(({ at }) => at <= this.now);
   }
 
-  /** Returns the way back to this moment, which ends as `momogate recover` does. */
+  /** Takes a backup. Returns a function that restores it, and then does what `momogate recover` does. */
   backUp() {
     const [copy, at] = [structuredClone(this.state), this.now];
     return () => {

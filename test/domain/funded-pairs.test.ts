@@ -157,7 +157,7 @@ describe('in any order of starts, sends, news and restores', () => {
     size: 'max',
   });
 
-  /** By the record alone: it was paid, or something says that it may have been. */
+  /** Whether the stored transfer shows that it was paid, or that it may have been. */
   const mayBePaid = ({ settled, facts, failure, openCases }) =>
     settled > 0n || facts.mismatch || failure?.certainty === 'unconfirmed' || openCases.includes('foreign_payment');
 

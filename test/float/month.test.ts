@@ -7,7 +7,6 @@ import { DAY, HOUR } from '../../src/domain/time.js';
 import { proveFloat } from '../../src/float/proof.js';
 import { importStatement } from '../../src/statements/import.js';
 import { dailyTotals } from '../../src/statements/totals.js';
-import { checkInvariants } from '../../src/store/invariants.js';
 import { removeExpired } from '../../src/upkeep/retention.js';
 import { useFiles } from '../statements/files.js';
 import { momogateOn } from '../support/cli.js';
@@ -159,6 +158,6 @@ describe('a month with fees, top-ups, a chargeback and a gap of KES 9,000', () =
     );
     expect(await run()).toMatchObject({ ties: true, float: [{ ties: true, withdrawals: '9000.00' }] });
     expect(await rig.openCases()).toEqual(['unrecorded_withdrawal']);
-    expect((await checkInvariants(rig.gateway.database)).filter(({ broken }) => broken > 0)).toEqual([]);
+    expect(await rig.brokenRules()).toEqual([]);
   });
 });

@@ -2,9 +2,9 @@
 import { expect, test } from '@jest/globals';
 import { paystackProtocol } from '../../providers/paystack/simulator.js';
 import { BANK_PAYOUT } from '../../src/simulator/holders.js';
-import { checkInvariants } from '../../src/store/invariants.js';
 import { Player } from '../conformance/player.js';
 import { mills, useRig } from '../support/rig.js';
+import { flowOf } from '../support/samples.js';
 import { eventually } from '../support/waiting.js';
 
 const rig = useRig({
@@ -21,13 +21,13 @@ test.each(['paystack', 'fee-on-top', 'flutterwave'])(
   'a collection at %s posts what its balance gains',
   async (account) => {
     const player = new Player(rig, account);
-    const flow = player.sim.protocol.flows.find(({ request }) => request.type === 'collection');
+    const flow = flowOf(player.sim, 'collection');
     const before = player.sim.balanceOf(flow.request.currency);
     const { id } = await player.paid(flow);
     expect((await rig.transfer(id)).fee).toBeTruthy();
     const [{ amount }] = await rig.sql('select amount from wallet_balances where account_id = $1', [account]);
     expect(mills(amount)).toBe(player.sim.balanceOf(flow.request.currency) - before);
-    expect((await checkInvariants(rig.gateway.database)).filter(({ broken }) => broken > 0)).toEqual([]);
+    expect(await rig.brokenRules()).toEqual([]);
   },
 );
 
@@ -42,7 +42,7 @@ test.each(['paystack', 'flutterwave'])('a payout that %s returns leaves no fee i
   expect(player.sim.balanceOf('NGN') - before).toBe(cost);
   await eventually(async () => expect((await rig.transfer(id)).status).toBe('reversed'));
   expect(await posted()).toBe('0');
-  expect((await checkInvariants(rig.gateway.database)).filter(({ broken }) => broken > 0)).toEqual([]);
+  expect(await rig.brokenRules()).toEqual([]);
 });
 
 test("each of pawaPay's countries is a wallet of its own", () =>

@@ -93,7 +93,7 @@ test('a paid Paystack collection costs under one call, the lists included', asyn
   );
 
   const before = sim.requests.length;
-  // Each has had several of its turns to be queried once its next is this far off.
+  // Once a transfer's next query is due 5 seconds after its close, several earlier ones have come due.
   await eventually(async () => {
     const text = `select from work w join transfers t on t.id = w.transfer_id
       where w.account_id = 'counted' and w.due_at < t.closed_at + interval '5 s'`;

@@ -1,6 +1,7 @@
 import { expect, test } from '@jest/globals';
 import { markSend } from '../../src/domain/sending/mark.js';
 import { useRig } from '../support/rig.js';
+import { flowWithCode } from '../support/samples.js';
 import { eventually } from '../support/waiting.js';
 
 const rig = useRig({ accounts: { paystack: {}, pawapay: {} }, gateway: { provider_timeout: '2s' } });
@@ -10,7 +11,7 @@ const timesAsked = (id) => rig.app.eventsOf(id).filter(({ type }) => type === 't
 for (const provider of ['paystack', 'pawapay']) {
   /** `lose` makes the first code go astray. The app must be asked for another, which must then pay. */
   async function expectAskedAgain(lose) {
-    const { request, code } = rig.sims[provider].protocol.flows.find((flow) => flow.code);
+    const { request, code } = flowWithCode(rig.sims[provider]);
     const { id } = await rig.start({ ...request, provider });
     const giveCode = () => rig.post(`/v1/transfers/${id}/input`, { code });
     await eventually(() => expect(timesAsked(id)).toBe(1));
@@ -38,7 +39,7 @@ for (const provider of ['paystack', 'pawapay']) {
 
 test('a code that is lost after a query has overtaken it is asked for again', async () => {
   const sim = rig.sims.paystack;
-  const { request, code } = sim.protocol.flows.find((flow) => flow.code);
+  const { request, code } = flowWithCode(sim);
   const { id } = await rig.start({ ...request, provider: 'paystack' });
   const giveCode = () => rig.post(`/v1/transfers/${id}/input`, { code });
   await eventually(() => expect(timesAsked(id)).toBe(1));

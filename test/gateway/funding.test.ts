@@ -1,7 +1,6 @@
 /** A remittance as two calls: a collection, and a payout that it funds. */
 import { randomUUID } from 'node:crypto';
 import { describe, expect, test } from '@jest/globals';
-import { checkInvariants } from '../../src/store/invariants.js';
 import { INSTANCES, pageOf, useConsole } from '../console/visitor.js';
 import { API_KEY } from '../support/rig.js';
 import { behaveNext, cardPayment, MTN, mtnPayout, times } from '../support/samples.js';
@@ -251,5 +250,5 @@ describe('refund_on_failure', () => {
 });
 
 test('the stored invariants hold', async () => {
-  expect((await checkInvariants(rig.gateway.database)).filter(({ broken }) => broken > 0)).toEqual([]);
+  expect(await rig.brokenRules()).toEqual([]);
 });

@@ -14,6 +14,7 @@ import { StatementError } from '../../src/statements/errors.js';
 import { importStatement } from '../../src/statements/import.js';
 import { Player } from '../conformance/player.js';
 import { FAKES } from '../declarative/fakes/index.js';
+import { keepTestsApart } from '../support/independent-tests.js';
 import { useRig } from '../support/rig.js';
 import { mpesaPayout } from '../support/samples.js';
 import { spoilt } from '../support/spoiling.js';
@@ -22,7 +23,6 @@ const accounts = Object.fromEntries([
   ...Object.keys(simulators).map((name) => [name, {}]),
   ...Object.entries(FAKES).map(([name, fake]) => [name, { adapter: 'declarative', protocol: fake() }]),
 ]);
-const rig = useRig({ accounts });
 
 /** Spoilt copies of a callback, whether its content is JSON, a form or a query string. */
 function spoiltCalls({ url, body, method = 'POST', headers }) {
@@ -36,9 +36,10 @@ function spoiltCalls({ url, body, method = 'POST', headers }) {
   ]);
 }
 
-const errorsLogged = () => rig.logs.filter((line) => line.includes('"level":50'));
+describe('fuzzing requests', () => {
+  const rig = useRig({ accounts });
+  keepTestsApart(rig);
 
-describe('fuzzing', () => {
   const callsBack = (name) => accounts[name].protocol?.flows.some(({ silent }) => !silent) ?? true;
   test.each(Object.keys(accounts).filter(callsBack))(
     "%s's callback reader gives no 5xx, and fails no neighbour",
@@ -61,7 +62,7 @@ describe('fuzzing', () => {
 
       expect(new Set(replies.map(({ status }) => status))).toEqual(new Set([200]));
       await player.expectPaidOnce(neighbour);
-      expect(errorsLogged()).toEqual([]);
+      expect(rig.errorsLogged()).toEqual([]);
     },
   );
 
@@ -88,8 +89,13 @@ describe('fuzzing', () => {
       ),
     ]);
     expect(replies.filter(({ status }) => status >= 500)).toEqual([]);
-    expect(errorsLogged()).toEqual([]);
+    expect(rig.errorsLogged()).toEqual([]);
   });
+});
+
+// The rig above keeps retrying hundreds of callbacks that match nothing, so these tests have their own.
+describe('fuzzing files and text', () => {
+  const rig = useRig({ accounts: { mpesa: {} } });
 
   test('a statement is imported, or refused with a message', async () => {
     const file = join(rig.directory, 'statement.csv');

@@ -1,4 +1,4 @@
-/** Backlogs, caps and low float must cost others nothing. The tests count calls and rows, and never time. */
+/** A backlog, a cap or low float must not slow other transfers. These tests count calls and rows, not seconds. */
 import { describe, expect, jest, test } from '@jest/globals';
 import { HOUR } from '../../src/domain/time.js';
 import { runSql } from '../support/postgres.js';
@@ -15,9 +15,6 @@ const ghana = {
   network: 'mtn',
 };
 const kenya = { ...ghana, currency: 'KES', phone: '+254700000001', network: 'mpesa' };
-
-const countOf = async (rig, status) =>
-  (await rig.sql('select count(*)::int from transfers where status = $1', [status]))[0].count;
 
 const queue = (rig, count, request) =>
   times(10, async (lane) => {
@@ -40,13 +37,19 @@ test('payouts that wait on a route with a fallback cause no writes, and go out w
     expect(await rowVersions()).toEqual(before);
 
     await rig.gateway.gate.holds.resume('second');
-    await eventually(async () => expect(await countOf(rig, 'succeeded')).toBe(100));
+    await eventually(async () => expect(await rig.count('succeeded')).toBe(100));
     expect([rig.sims.first.payments.length, rig.sims.second.payments.length]).toEqual([0, 100]);
   });
 });
 
+const RATE_LIMITED = {
+  accounts: { paystack: { limits: { per_second: 25 } } },
+  // A busy machine needs this long to deliver a callback. Queries about payouts that are still open would spoil the count.
+  gateway: { reconcile: { first_after: '1s', max_interval: '2s' } },
+};
+
 test("under a rate limit, sends go before the watching of paid payouts, and one app's backlog holds up no other", () =>
-  withRig({ accounts: { paystack: { limits: { per_second: 25 } } } }, async (rig) => {
+  withRig(RATE_LIMITED, async (rig) => {
     const { paystack } = rig.sims;
     rig.gatewayFile.apps.push({ id: 'small', api_keys: [`small-${API_KEY}`], providers: ['paystack'] });
     await rig.reload();
@@ -54,7 +57,7 @@ test("under a rate limit, sends go before the watching of paid payouts, and one 
     await queue(rig, 150, ghana);
     const small = await rig.start({ ...ghana, amount: '77.00' }, { ...LATER, apiKey: `small-${API_KEY}` });
     await rig.gateway.gate.holds.resume('paystack');
-    await eventually(async () => expect(await countOf(rig, 'succeeded')).toBe(151), 50_000);
+    await eventually(async () => expect(await rig.count('succeeded')).toBe(151), 50_000);
 
     const calls = paystack.requests.map(({ url }) => url).filter((url) => /^\/transfer(\/verify|$)/.test(url));
     const untilLastSend = calls.slice(0, calls.lastIndexOf('/transfer') + 1);
@@ -87,10 +90,10 @@ describe('low float', () => {
       mtn.topUp('XAF', BigInt(covered) * 5_000_000n);
       await rig.sql('update holds set until = now()');
       await eventually(async () => {
-        expect([await countOf(rig, 'succeeded'), await countOf(rig, 'pending')]).toEqual([covered, 0]);
+        expect([await rig.count('succeeded'), await rig.count('pending')]).toEqual([covered, 0]);
         expect(await rig.sql('select from holds where allowance < 1')).toHaveLength(1);
       }, 50_000);
-      expect(await countOf(rig, 'failed')).toBeLessThanOrEqual(30);
+      expect(await rig.count('failed')).toBeLessThanOrEqual(30);
       expect(await rig.openCases()).toEqual(['float_low']);
     }),
   );

@@ -8,15 +8,14 @@ import {
   cardPayment,
   isCreate,
   LATER,
-  MTN,
   mpesaPayout,
   mpesaPush,
+  MTN,
   mtnPayout,
+  STUCK,
   times,
 } from '../support/samples.js';
 import { eventually } from '../support/waiting.js';
-
-const SILENT = { outcome: 'hang', loseCallbacks: true };
 
 describeRaces('after the database is wiped', () => {
   const rig = useRig({ accounts: { ...MTN, mpesa: {} } });
@@ -87,7 +86,7 @@ describe('a replacement', () => {
   }
 
   test('for a payout that failed as unconfirmed is withheld until operators release it', async () => {
-    const first = await desk.begin('mtn', 'payout', SILENT, { reference: 'unconfirmed' });
+    const first = await desk.begin('mtn', 'payout', STUCK, { reference: 'unconfirmed' });
     await decide(first, 'failed');
     await rig.until(first.id, { status: 'failed', failure: { certainty: 'unconfirmed' } });
     const second = await desk.begin('mtn', 'payout', {}, { reference: 'unconfirmed' });
@@ -147,10 +146,17 @@ describe('a replacement', () => {
   });
 });
 
+const MANY_PUSHES = {
+  accounts: { mpesa: { incoming_app: 'remit' } },
+  app: { webhook: undefined },
+  // At a rig's usual pace, each paid push would be polled several more times.
+  gateway: { reconcile: { first_after: '2s', max_interval: '3s' } },
+};
+
 test(
   'a pay bill confirmation is credited once, though 510 pushes for its amount have no receipt',
   () =>
-    withRig({ accounts: { mpesa: { incoming_app: 'remit' } }, app: { webhook: undefined } }, async (rig) => {
+    withRig(MANY_PUSHES, async (rig) => {
       const { mpesa } = rig.sims;
       rig.gateway.log.level = 'error';
       await rig.gateway.account('mpesa').open().provider.register();
@@ -161,8 +167,7 @@ test(
       await times(10, async (lane) => {
         for (let n = lane + 1; n < 509; n += 10) await push(n);
       });
-      const paid = `select count(*)::int from transfers where status = 'succeeded'`;
-      await eventually(async () => expect(await rig.sql(paid)).toEqual([{ count: 509 }]), 90_000);
+      await eventually(async () => expect(await rig.count('succeeded')).toBe(509), 90_000);
       const newest = await rig.until((await push(888)).id, 'succeeded');
 
       rig.gatewayFile.reconcile.review_after = '1s';
@@ -175,7 +180,7 @@ test(
         });
       }
       await eventually(async () => expect(await rig.openCases()).toEqual(['unclaimed_payment', 'unclaimed_payment']));
-      expect(await rig.sql(paid)).toEqual([{ count: 510 }]);
+      expect(await rig.count('succeeded')).toBe(510);
     }),
   180_000,
 );

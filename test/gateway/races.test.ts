@@ -148,7 +148,7 @@ describeRaces('across two instances', () => {
     for (const parcel of callbacksFor(stripe, payment, 'succeeded')) {
       expect((await other.courier.deliver({ ...parcel, url: other.callbackUrl })).status).toBe(200);
     }
-    // It is kept, matches nothing there, and ends with a person.
+    // The callback is stored, matches no transfer of that account, and opens a case for an operator.
     await eventually(async () =>
       expect(
         await rig.sql(`select from cases where kind = 'unmatched_callback' and account_id = 'stripe-two'`),

@@ -2,7 +2,6 @@
 import { execFileSync } from 'node:child_process';
 import { join } from 'node:path';
 import { describe, expect, test } from '@jest/globals';
-import { checkInvariants } from '../../src/store/invariants.js';
 import { momogate, momogateOn } from '../support/cli.js';
 import { postgresBinaries, runSql, startCluster } from '../support/postgres.js';
 import { withRig } from '../support/rig.js';
@@ -25,8 +24,6 @@ async function withCluster(settings, run) {
   const cluster = await startCluster(settings);
   await run(cluster).finally(() => cluster.stop());
 }
-
-const brokenRules = async (rig) => (await checkInvariants(rig.gateway.database)).filter(({ broken }) => broken > 0);
 
 describeServers('recovery', () => {
   test(
@@ -83,11 +80,11 @@ describeServers('recovery', () => {
           await eventually(async () =>
             expect(await rig.sql('select from events where delivered_at is null')).toEqual([]),
           );
-          // Nothing new shows as pending a transfer whose outcome the app already has.
+          // The app must get no new event about a transfer whose outcome it already has.
           const fresh = rig.app.events.slice(booked);
           expect(fresh.map(({ type, data }) => [type, data.id])).toEqual([['transfer.succeeded', neverSent]]);
           expect((await rig.get(`/v1/events?after=${cursor}`)).text).toContain(neverSent);
-          expect(await brokenRules(rig)).toEqual([]);
+          expect(await rig.brokenRules()).toEqual([]);
         }),
       ),
     180_000,
@@ -140,7 +137,7 @@ describeServers('recovery', () => {
           await replace;
         }
         for (const id of ids) await eventually(async () => expect(await rig.story(id)).toEqual(['succeeded 5000']));
-        expect(await brokenRules(rig)).toEqual([]);
+        expect(await rig.brokenRules()).toEqual([]);
 
         await rig.sql(`insert into migrations (name) values ('999-from-a-newer-release')`);
         const refusal = /A newer release of momogate has upgraded this database/;
@@ -171,7 +168,7 @@ describeServers('recovery', () => {
         const { id } = await rig.start(cardPayment);
         await rig.until((await rig.refund(id, { amount: '5' })).id, 'succeeded');
         expect((await momogateOn(rig, 'verify')).code).toBe(0);
-        // A running gateway would put the refunded sum right at its next look.
+        // A running gateway would correct the refunded sum at its next query.
         await rig.stopInstance();
         await runSql(rig.database.url, `update events set delta = delta * 2; update transfers set refunded = 0`);
         const { code, stdout } = await momogate(['verify', '--database-url', rig.database.url]);

@@ -34,9 +34,7 @@ describeRaces('salary day', () => {
             return windows.get(window) > PER_TENTH_OF_A_SECOND && ++throttled ? 'throttle' : undefined;
           };
           await mpesa.listen();
-          const paid = async () =>
-            (await rig.sql(`select count(*)::int from transfers where status = 'succeeded'`))[0].count;
-          await eventually(async () => expect(await paid()).toBe(PAYOUTS), 540_000);
+          await eventually(async () => expect(await rig.count('succeeded')).toBe(PAYOUTS), 540_000);
 
           expect(throttled).toBeGreaterThan(0);
           const amounts = mpesa.payments.map(({ amount }) => amount).toSorted((a, b) => (a < b ? -1 : 1));

@@ -1,14 +1,16 @@
 import { createHmac, randomUUID } from 'node:crypto';
-import { afterEach, describe, expect, test } from '@jest/globals';
+import { describe, expect, test } from '@jest/globals';
 import { checkoutCom } from '../../providers/checkout-com/adapter.js';
 import { readRefusal } from '../../providers/checkout-com/errors.js';
 import { readDispute, readPayment } from '../../providers/checkout-com/statuses.js';
 import { moved } from '../../src/simulator/bank.js';
+import { keepTestsApart } from '../support/independent-tests.js';
 import { useRig } from '../support/rig.js';
+import { STUCK } from '../support/samples.js';
 import { eventually } from '../support/waiting.js';
+import { startWith } from './payments.js';
 
 const SILENT = { loseCallbacks: true };
-const STUCK = { outcome: 'hang', loseCallbacks: true };
 const PAGE = { payment_token: undefined };
 
 const rig = useRig({
@@ -18,17 +20,11 @@ const rig = useRig({
   },
 });
 const sim = () => rig.sims.cko;
-afterEach(() => Object.assign(sim(), { interfere: () => undefined, spoilReply: () => undefined }));
+keepTestsApart(rig);
 
 const card = { type: 'collection', provider: 'cko', amount: '48.00', currency: 'EUR', payment_token: 'tok_card' };
 
-async function collect(behaviour = {}, fields = {}) {
-  sim().script = () => behaviour;
-  const before = sim().payments.length;
-  const transfer = await rig.start({ ...card, ...fields });
-  await eventually(() => expect(sim().payments.length).toBeGreaterThan(before));
-  return { ...transfer, payment: sim().payments[before] };
-}
+const collect = (behaviour = {}, fields = {}) => startWith(rig, behaviour, { ...card, ...fields });
 
 async function post(body, secret = sim().protocol.settings.webhook_secrets[0]) {
   const headers = secret ? { 'cko-signature': createHmac('sha256', secret).update(body).digest('hex') } : {};

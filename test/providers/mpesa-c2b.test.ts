@@ -4,6 +4,7 @@ import { mpesaProtocol } from '../../providers/mpesa/simulator.js';
 import { CALL } from '../../src/store/sealed-columns.js';
 import { Player } from '../conformance/player.js';
 import { mills, useRig } from '../support/rig.js';
+import { STUCK } from '../support/samples.js';
 import { eventually } from '../support/waiting.js';
 import { sentTo, withCannedReplies } from './canned-replies.js';
 import { answerStatusQueries, paidPushBody, resultBody } from './mpesa-results.js';
@@ -12,7 +13,6 @@ import { operationOf } from './wallet-adapter.js';
 const PHONE = '254722000456';
 const BANK = '300777';
 const BETWEEN_ORGANISATIONS = 'Organization To Organization Transfer';
-const SILENT = { outcome: 'hang', loseCallbacks: true };
 
 /** A gateway whose account has been registered for C2B. */
 function usePayBill({ settings, gateway, c2b } = {}) {
@@ -163,7 +163,7 @@ describe('confirmations', () => {
     ['the confirmation first', [1, 0]],
     ['the push result lost', [1]],
   ])('a push that is also confirmed is one payment, with %s', async (_, order) => {
-    const transfer = await player.begin(push, SILENT);
+    const transfer = await player.begin(push, STUCK);
     const [payment] = player.payments(transfer);
     player.sim.pay(payment);
     const parcels = player.sim.parcels(payment, 'succeeded');
@@ -265,7 +265,7 @@ describe('what only a person can settle', () => {
     expectCase(await player.begin(push, { reply: 'lost', loseCallbacks: true }), 'no_answer'));
 
   test("a query that denies a callback's receipt", async () => {
-    const transfer = await player.begin(push, SILENT);
+    const transfer = await player.begin(push, STUCK);
     const [payment] = player.payments(transfer);
     const body = paidPushBody(payment.id, { Amount: transfer.amount, MpesaReceiptNumber: 'SDENIED123' });
     await rig.http('POST', payment.callbackUrl, { body });

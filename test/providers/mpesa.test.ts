@@ -2,7 +2,9 @@ import { describe, expect, test } from '@jest/globals';
 import { mpesaProtocol } from '../../providers/mpesa/simulator.js';
 import { CALL } from '../../src/store/sealed-columns.js';
 import { Player } from '../conformance/player.js';
+import { keepTestsApart } from '../support/independent-tests.js';
 import { mills, useRig } from '../support/rig.js';
+import { STUCK } from '../support/samples.js';
 import { eventually } from '../support/waiting.js';
 import { sentTo, withCannedReplies } from './canned-replies.js';
 import { answerStatusQueries, paidPushBody, resultBody, timesStored } from './mpesa-results.js';
@@ -10,12 +12,12 @@ import { answerStatusQueries, paidPushBody, resultBody, timesStored } from './mp
 const protocol = withCannedReplies(mpesaProtocol());
 const [push, payout] = protocol.flows;
 const rig = useRig({ accounts: { mpesa: { protocol } } });
+keepTestsApart(rig);
 const player = new Player(rig, 'mpesa');
 
 const PUSH = /processrequest/;
 const PUSH_QUERY = /stkpushquery/;
 const B2C = /paymentrequest/;
-const SILENT = { outcome: 'hang', loseCallbacks: true };
 
 const paymentOf = (transfer) => player.payments(transfer).at(-1);
 const callBack = (transfer, body, suffix = '') => rig.http('POST', paymentOf(transfer).callbackUrl + suffix, { body });
@@ -165,7 +167,7 @@ describe('STK push', () => {
     ['8006', 'failed', 'account_blocked'],
     ['SFC_IC0003', 'failed', 'configuration_error'],
   ])('result %s is %s with %s', async (ResultCode, status, code) => {
-    const transfer = await player.begin(push, SILENT);
+    const transfer = await player.begin(push, STUCK);
     answerQueries(transfer, { ResultCode });
     await rig.until(transfer.id, { status, failure: { code, provider_code: ResultCode } });
     expect(await rig.story(transfer.id)).toEqual([status]);
@@ -229,7 +231,7 @@ describe('B2C payout', () => {
     [2040, 'invalid_account'],
     ['SFC_IC0003', 'invalid_account'],
   ])('result %s fails it with %s, and its filler is no receipt', async (ResultCode, code) => {
-    const transfer = await player.begin(payout, SILENT);
+    const transfer = await player.begin(payout, STUCK);
     await callBack(transfer, resultBody(ResultCode, {}, { TransactionID: 'SAA0000000' }));
     await rig.until(transfer.id, { status: 'failed', failure: { code }, receipt: null, needs_review: false });
     expect(await rig.story(transfer.id)).toEqual(['failed']);
@@ -248,14 +250,14 @@ describe('B2C payout', () => {
     ["another payout's success", resultBody(0, {}, { OriginatorConversationID: 'ANOTHER' }), ''],
     ['a queue timeout in the shape of a failure', resultBody(1), '/timeout'],
   ])('%s leaves it open', async (_, body, suffix) => {
-    const transfer = await player.begin(payout, SILENT);
+    const transfer = await player.begin(payout, STUCK);
     await callBack(transfer, body, suffix);
     await expectStillPending(transfer);
     await payAndExpectOnce(transfer);
   });
 
   test('a queue timeout that echoes the request is stored without its secrets', async () => {
-    const transfer = await player.begin(payout, SILENT);
+    const transfer = await player.begin(payout, STUCK);
     const [{ json }] = sendsOf(B2C, transfer);
     await callBack(transfer, { ...json, SecurityCredential: 'encrypted-again' }, '/timeout');
     const stored = (await rig.opened(CALL, 'transfer_id = $1', [transfer.id])).find((call) => JSON.parse(call).suffix);
@@ -285,7 +287,7 @@ describe('B2C payout', () => {
   }
 
   test('a status under another conversation id, and then the result, are one payment', async () => {
-    const transfer = await player.begin(payout, SILENT);
+    const transfer = await player.begin(payout, STUCK);
     await answerStatus(transfer, resultBody(0, { TransactionStatus: 'Completed', ConversationID: 'AG_OF_THE_QUERY' }));
     await rig.until(transfer.id, 'succeeded');
     await callBack(transfer, resultBody(0, {}, { ConversationID: paymentOf(transfer).id }));
@@ -302,14 +304,14 @@ describe('B2C payout', () => {
     ['shows another paid', resultBody(0, { 'Originator Conversation ID': 'ANOTHER', TransactionStatus: 'Completed' })],
     ['shows another declined', resultBody(0, { OriginatorConversationID: 'ANOTHER', TransactionStatus: 'Declined' })],
   ])('a status result that %s is no verdict', async (_, body) => {
-    const transfer = await player.begin(payout, SILENT);
+    const transfer = await player.begin(payout, STUCK);
     await answerStatus(transfer, body);
     await expectStillPending(transfer);
     await payAndExpectOnce(transfer);
   });
 
   test('a status result gives the fee', async () => {
-    const transfer = await player.begin(payout, SILENT);
+    const transfer = await player.begin(payout, STUCK);
     const DebitPartyCharges = 'Fee For B2C Payment|KES|11.50';
     await answerStatus(transfer, resultBody(0, { TransactionStatus: 'Completed', DebitPartyCharges }));
     await rig.until(transfer.id, { status: 'succeeded', fee: { amount: '11.50', currency: 'KES' } });

@@ -2,7 +2,9 @@ import { describe, expect, test } from '@jest/globals';
 import { mtnMomo } from '../../providers/mtn-momo/adapter.js';
 import { mtnMomoProtocol } from '../../providers/mtn-momo/simulator.js';
 import { Player } from '../conformance/player.js';
+import { keepTestsApart } from '../support/independent-tests.js';
 import { useRig } from '../support/rig.js';
+import { STUCK } from '../support/samples.js';
 import { eventually } from '../support/waiting.js';
 import { sentTo, withCannedReplies } from './canned-replies.js';
 import { operationOf } from './wallet-adapter.js';
@@ -24,10 +26,10 @@ const rig = useRig({
     mistyped: { adapter, settings: { remittance: { ...protocol.settings.remittance, api_key: 'mistyped' } } },
   },
 });
+keepTestsApart(rig);
 const player = new Player(rig, 'cameroon');
 
 const CREATE = /^POST .*_0/;
-const SILENT = { outcome: 'hang', loseCallbacks: true };
 const paymentOf = (transfer) => player.payments(transfer).at(-1);
 const lastCreate = (account) => sentTo(rig.sims[account], CREATE).at(-1);
 const answerQueries = (transfer, status, body) => protocol.can(new RegExp(paymentOf(transfer).key), status, body);
@@ -134,7 +136,7 @@ describe('requests', () => {
       restoreQueries = protocol.can(/^GET .*transfer/, 503, {});
       return 'lost';
     };
-    const transfer = await player.begin(payout, SILENT);
+    const transfer = await player.begin(payout, STUCK);
     await eventually(() => expect(refusals).not.toEqual([]));
     await rig.queried(transfer.id);
     restoreQueries();
@@ -161,7 +163,7 @@ describe('outcomes', () => {
     ['payout', 'INTERNAL_PROCESSING_ERROR', 'failed', 'provider_error', 'unconfirmed'],
     ['payout', undefined, 'failed', 'provider_error', 'unconfirmed'],
   ])('a %s that failed for %j is %s with %s, %s', async (type, reason, status, code, certainty) => {
-    const transfer = await player.begin(flows[type], SILENT);
+    const transfer = await player.begin(flows[type], STUCK);
     answerQueries(transfer, 200, { status: 'FAILED', reason });
     await rig.until(transfer.id, { status, failure: { code, certainty } });
     expect(await rig.story(transfer.id)).toEqual([status]);
@@ -183,14 +185,14 @@ describe('outcomes', () => {
   });
 
   test('bare numbers in a status keep every digit', async () => {
-    const transfer = await player.begin(payout, SILENT);
+    const transfer = await player.begin(payout, STUCK);
     const body = `{"status":"SUCCESSFUL","amount":${transfer.amount}.0,"financialTransactionId":9007199254740995}`;
     answerQueries(transfer, 200, body);
     await rig.until(transfer.id, { amount_settled: transfer.amount, provider_reference: '9007199254740995' });
   });
 
   test.each(['PUT', 'POST'])('a sparse callback by %s is stored and matched', async (method) => {
-    const transfer = await player.begin(payout, SILENT);
+    const transfer = await player.begin(payout, STUCK);
     const { key, callbackUrl } = paymentOf(transfer);
     const body = { externalId: key, amount: transfer.amount, currency: 'XAF', status: 'SUCCESSFUL' };
     expect((await rig.http(method, callbackUrl, { body })).status).toBe(200);

@@ -1,11 +1,22 @@
 import { afterEach, expect } from '@jest/globals';
+import { keepTestsApart } from '../support/independent-tests.js';
 import { eventually } from '../support/waiting.js';
+
+/** Starts a transfer at a simulator that behaves like this. It comes with `payment`, the simulator's record of it. */
+export async function startWith(rig, behaviour, request) {
+  const sim = rig.sims[request.provider];
+  sim.script = () => behaviour;
+  const before = sim.payments.length;
+  const transfer = await rig.start(request);
+  await eventually(() => expect(sim.payments.length).toBeGreaterThan(before));
+  return { ...transfer, payment: sim.payments[before] };
+}
 
 /** Plays payments whose refunds are found in a list. Each transfer comes with `payment`, the simulator's record of it. */
 export function usePayments(rig) {
+  keepTestsApart(rig);
   afterEach(() => {
-    const calm = { script: () => undefined, interfere: () => undefined, floatLow: false };
-    for (const sim of Object.values(rig.sims)) Object.assign(sim, calm);
+    for (const sim of Object.values(rig.sims)) Object.assign(sim, { script: () => undefined, floatLow: false });
   });
 
   const refundsOf = async ({ id }) => (await rig.get(`/v1/transfers?parent_id=${id}`)).body.data;
@@ -29,7 +40,7 @@ export function usePayments(rig) {
     return transfer;
   }
 
-  /** The next look at it is days away, so only a callback can bring news. */
+  /** Its next query is days away, so only a callback can bring news. */
   async function paidLongAgo(request) {
     const transfer = await paid(request);
     await rig.sims[request.provider].courier.idle();

@@ -1,8 +1,9 @@
 import { randomUUID } from 'node:crypto';
-import { afterEach, expect } from '@jest/globals';
+import { expect } from '@jest/globals';
 import Stripe from 'stripe';
+import { keepTestsApart } from '../support/independent-tests.js';
 import { useRig } from '../support/rig.js';
-import { eventually } from '../support/waiting.js';
+import { startWith } from './payments.js';
 
 export const SECRET = 'whsec_simulated_stripe';
 export const OLD_SECRET = 'whsec_the_one_before';
@@ -33,17 +34,11 @@ export function useStripe(otherAccounts = {}) {
     accounts: { stripe: { settings: { webhook_secrets: [SECRET, OLD_SECRET] } }, ...otherAccounts },
   });
   const sim = () => rig.sims.stripe;
-  afterEach(() => Object.assign(sim(), { interfere: () => undefined, spoilReply: () => undefined }));
+  keepTestsApart(rig);
   const deliver = async (body, header = sign(body)) =>
     (await rig.http('POST', '/callbacks/stripe', { body, headers: { 'stripe-signature': header } })).status;
 
-  async function collect(behaviour = {}, fields = {}) {
-    sim().script = () => behaviour;
-    const before = sim().payments.length;
-    const transfer = await rig.start({ ...card, ...fields });
-    await eventually(() => expect(sim().payments.length).toBeGreaterThan(before));
-    return { ...transfer, payment: sim().payments[before] };
-  }
+  const collect = (behaviour = {}, fields = {}) => startWith(rig, behaviour, { ...card, ...fields });
 
   return {
     rig,

@@ -2,6 +2,7 @@ import { randomUUID } from 'node:crypto';
 import { afterEach, expect } from '@jest/globals';
 import { answer } from '../../src/simulator/wire.js';
 import { Player } from '../conformance/player.js';
+import { keepTestsApart } from '../support/independent-tests.js';
 import { useRig } from '../support/rig.js';
 
 /** A player whose simulator can also be told to give an answer that its own protocol never would. */
@@ -75,6 +76,7 @@ export function usePlayers(adapter, accounts, options = {}) {
   ]);
   const rig = useRig({ accounts: Object.fromEntries(files), ...options });
   const players = Object.keys(accounts).map((id) => new WalletPlayer(rig, id));
+  keepTestsApart(rig);
   afterEach(() => players.forEach((player) => player.answerAsUsual()));
   return { rig, ...Object.fromEntries(players.map((player) => [player.account, player])) };
 }

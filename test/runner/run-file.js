@@ -5,6 +5,7 @@
 import './typescript.js';
 import { createRequire } from 'node:module';
 import { pathToFileURL } from 'node:url';
+import { setFlagsFromString } from 'node:v8';
 import { ModuleMocker } from 'jest-mock';
 
 const require = createRequire(import.meta.url);
@@ -23,6 +24,15 @@ const jest = {
   restoreAllMocks: mocker.restoreAllMocks.bind(mocker),
   setTimeout: (ms) => void (globalThis[TIMEOUT] = ms),
 };
+
+const nodesFormatStack = Error.prepareStackTrace;
+
+/** Jest's own formatter knows only its sandbox's source maps. And it hides a frame that starts with `<anonymous>`. */
+const formatStack = (error, frames) =>
+  nodesFormatStack(error, frames).replaceAll(' at <anonymous> (', ' at anonymous (');
+
+// Beside a server, the embedded database is used too briefly to repay the optimising of its WebAssembly.
+if (process.env.DATABASE_URL) setFlagsFromString('--liftoff-only');
 
 let filesRun = 0;
 
@@ -59,8 +69,7 @@ function rememberProcess() {
 export default async function runFile(globalConfig, config, environment, _sandboxRuntime, path, sendMessage) {
   const restoreProcess = rememberProcess();
   globalThis.console = environment.global.console;
-  // Jest has just put in its own formatter of stack traces, which knows only the source maps of its sandbox.
-  Error.prepareStackTrace = undefined;
+  Error.prepareStackTrace = formatStack;
   try {
     return await runWithCircus(globalConfig, config, environment, nodeRuntime, path, sendMessage);
   } finally {

@@ -3,7 +3,6 @@ import { audit } from '../../src/cases/audit.js';
 import { checkAuditLog } from '../../src/cases/audit-check.js';
 import { DataKey } from '../../src/db/keyring.js';
 import { rotateKeys } from '../../src/service/rotate-keys.js';
-import { checkInvariants } from '../../src/store/invariants.js';
 import { mayHaveUnsealed } from '../../src/store/keys-in-use.js';
 import { readTransfer } from '../../src/store/read.js';
 import { secondFactorContext } from '../../src/store/reseal.js';
@@ -118,7 +117,7 @@ describeRaces('data keys', () => {
     expect((await keysInDump()).toSorted()).toEqual([DATA_KEY, SECOND].map(idOf).toSorted());
     expect(await foundByPhone(rig)).toEqual([...ids(), waiting.id].toSorted());
 
-    // A row that someone holds is come back to, not left out.
+    // A locked row must be tried again later, and not skipped.
     const places = [];
     let rotation;
     await database.transaction(async (sql) => {
@@ -142,7 +141,7 @@ describeRaces('data keys', () => {
     expect((await rig.get('/v1/events?limit=500')).body.data.slice(0, feed.length)).toEqual(feed);
     const [{ sealed_secret }] = await rig.sql('select sealed_secret from second_factors');
     expect(rig.setup.keyring.open(sealed_secret, context)).toBe('seed');
-    expect((await checkInvariants(rig.gateway.database)).filter(({ broken }) => broken > 0)).toEqual([]);
+    expect(await rig.brokenRules()).toEqual([]);
     expect((await checkAuditLog(rig.gateway.database, rig.setup.keyring)).faults).toEqual([]);
   });
 

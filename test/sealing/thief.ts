@@ -23,7 +23,7 @@ export const hashesOf = (e164) =>
     sha256(term).toString('hex', 0, 16),
   ]);
 
-/** The texts of the dump that make a callback URL which the gateway accepts, or that are one. */
+/** The texts in the dump that are a working callback URL, or from which one can be built. */
 export function waysIn(dump, { urls, accounts }) {
   const [account] = accounts.keys();
   const words = [...new Set(dump.match(/[^\s"\\]{32,}/g))];

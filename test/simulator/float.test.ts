@@ -1,6 +1,7 @@
 import { afterEach, expect, test } from '@jest/globals';
 import { simulators } from '../../providers/simulators.js';
 import { mills, useRig } from '../support/rig.js';
+import { flowOf } from '../support/samples.js';
 import { eventually } from '../support/waiting.js';
 
 const PAYING = ['mpesa', 'mtn-momo', 'airtel-money', 'orange-cameroon', 'wave', 'pawapay', 'paystack', 'flutterwave'];
@@ -58,7 +59,7 @@ test.each([
 
 test.each(PAYING)('%s reports a payout that the balance cannot cover as low float', async (provider) => {
   const sim = rig.sims[provider];
-  const payout = sim.protocol.flows.find((flow) => flow.request.type === 'payout').request;
+  const payout = flowOf(sim, 'payout').request;
   sim.setBalance(payout.currency, mills('1'));
   const { id } = await rig.start({ ...payout, provider });
   await eventually(async () => {

@@ -7,6 +7,7 @@ import { Player } from '../conformance/player.js';
 import { momogateOn } from '../support/cli.js';
 import { startReceivingApp, WEBHOOK_SECRET } from '../support/receiving-app.js';
 import { mills, testOnServer, useRig, withRig } from '../support/rig.js';
+import { flowOf } from '../support/samples.js';
 import { eventually } from '../support/waiting.js';
 import { breaksOf } from './books.js';
 
@@ -39,10 +40,12 @@ describe('on request', () => {
     async (account) => {
       const player = new Player(rig, account);
       const { sim } = player;
-      const flowOf = (type) => sim.protocol.flows.find(({ request }) => request.type === type);
-      const [kept, refunded] = [await player.paid(flowOf('collection')), await player.paid(flowOf('collection'))];
+      const [kept, refunded] = [
+        await player.paid(flowOf(sim, 'collection')),
+        await player.paid(flowOf(sim, 'collection')),
+      ];
       await rig.until((await rig.refund(refunded.id)).id, 'succeeded');
-      if (flowOf('payout')) await player.paid(flowOf('payout'));
+      if (flowOf(sim, 'payout')) await player.paid(flowOf(sim, 'payout'));
 
       const imports = await fetch(account);
       expect(await breaksIn(imports)).toEqual([]);

@@ -4,6 +4,7 @@ import { statementOverride } from '../../src/adapter/statement.js';
 import { importStatement } from '../../src/statements/import.js';
 import { Player } from '../conformance/player.js';
 import { mills, useRig } from '../support/rig.js';
+import { flowOf } from '../support/samples.js';
 import { book, breaksOf } from './books.js';
 import { EXPORTS } from './exports.js';
 import { csv, useFiles } from './files.js';
@@ -24,13 +25,12 @@ describe.each(Object.entries(EXPORTS))('%s', (_, { adapter, file, lists, top, ro
   }
 
   test("ties with the simulator's payments, and shows what is changed in them", async () => {
-    const flow = (type) => player.sim.protocol.flows.find(({ request }) => request.type === type);
     const from = new Date().toISOString();
-    const paid = async (type) => recordOf(await player.paid(flow(type)));
+    const paid = async (type) => recordOf(await player.paid(flowOf(player.sim, type)));
     const [changed, dropped] = [await paid('collection'), await paid('collection')];
     const others = lists.includes('payout') ? [await paid('payout')] : [];
     if (lists.includes('refund')) {
-      const collection = await player.paid(flow('collection'));
+      const collection = await player.paid(flowOf(player.sim, 'collection'));
       others.push(await recordOf(collection), await recordOf(await rig.refund(collection.id), collection));
     }
     const run = (payments, period) =>

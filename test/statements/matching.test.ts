@@ -9,7 +9,7 @@ import { mpesaFile, useFiles } from './files.js';
 const rig = useRig({ accounts: { mpesa: {}, other: { adapter: 'mpesa' } } });
 const write = useFiles();
 
-// Or an import would reach back to the one of the test before.
+// Otherwise an import's period would start where the previous test's import ended.
 beforeEach(() => rig.sql('update statement_imports set period = null'));
 
 const run = (rows, options) =>

@@ -134,7 +134,7 @@ describe('what is refused, with nothing stored', () => {
   });
 
   test('but on a day with none, its payments are missing here', async () => {
-    // Or the import would reach back to those of the tests before.
+    // Otherwise the import's period would start where an earlier test's import ended.
     await rig.sql('update statement_imports set period = null');
     expect(await breaksOf(rig, await run('mpesa', strangers('2026-05-15', 19)))).toHaveLength(19);
   });

@@ -4,6 +4,7 @@ import { toMajor } from '../../src/simulator/amounts.js';
 import { importStatement } from '../../src/statements/import.js';
 import { Player } from '../conformance/player.js';
 import { useRig } from '../support/rig.js';
+import { flowOf } from '../support/samples.js';
 import { csv, useFiles, xlsx } from './files.js';
 
 const write = useFiles();
@@ -128,10 +129,9 @@ describe.each(Object.entries(LAYOUTS))('%s', (_, { adapter, file, header, rows, 
 
   beforeAll(async () => {
     from = Date.now();
-    const flowOf = (type) => player.sim.protocol.flows.find(({ request }) => request.type === type);
     const listsPayouts = !['paystack', 'flutterwave', 'stripe', 'checkout-com'].includes(adapter);
     for (const type of ['collection', listsPayouts ? 'payout' : 'collection', ...Array(3).fill('collection')]) {
-      const { id } = await player.paid(flowOf(type));
+      const { id } = await player.paid(flowOf(player.sim, type));
       await player.sim.courier.idle();
       const transfer = await rig.transfer(id);
       const [charge] = await rig.sql(`select value from refs where transfer_id = $1 and kind = 'charge'`, [id]);
@@ -162,7 +162,7 @@ describe.each(Object.entries(LAYOUTS))('%s', (_, { adapter, file, header, rows, 
   };
   const found = { ...breaks, matched: hasStatus ? 2 : 3, at_edge: 0 };
 
-  /** With no memory of the imports before it. */
+  /** Imports a statement as if it were the first. */
   async function run(path, period) {
     await rig.sql('truncate statement_imports, statement_rows');
     return importStatement(rig.gateway, { account: adapter, file: path, ...period });

@@ -1,7 +1,6 @@
 import { expect, test } from '@jest/globals';
 import { importStatement } from '../../src/statements/import.js';
 import { undoImport } from '../../src/statements/undo.js';
-import { checkInvariants } from '../../src/store/invariants.js';
 import { signedIn, useConsole } from '../console/visitor.js';
 import { statementOf } from '../float/statement.js';
 import { book } from './books.js';
@@ -78,6 +77,6 @@ test('what another import also has stays, and a case that the undone import clos
   expect(await books('two')).toEqual(standing);
 
   await undo(again);
-  expect((await checkInvariants(rig.gateway.database)).filter(({ broken }) => broken > 0)).toEqual([]);
+  expect(await rig.brokenRules()).toEqual([]);
   expect(await books('two')).toEqual({ sums: [{ kind: 'principal', sum: -200 }], cases: [] });
 });

@@ -26,8 +26,12 @@ export function launchProgram(program, args, { env, cwd = ROOT, asJob = false } 
   return running;
 }
 
+/** Optimising the embedded database's WebAssembly takes seconds, which a short process never wins back. */
+export const QUICK_START = '--liftoff-only';
+
 /** `momogate` as a process of its own, from the bundle that was made for this run. */
-export const launch = (args, options) => launchProgram(process.execPath, [process.env.TEST_CLI, ...args], options);
+export const launch = (args, options) =>
+  launchProgram(process.execPath, [QUICK_START, process.env.TEST_CLI, ...args], options);
 
 export const momogate = (args, options) => launch(args, options).exited;
 

@@ -1,6 +1,6 @@
 import { rotateKeys } from '../../src/service/rotate-keys.js';
 
-/** Spares a test the seconds for which a rotation waits to see that no instance has another key first. */
+/** A rotation waits until no instance has sealed with an older key for some seconds. This makes that true at once. */
 export const quietenKeys = (rig) => rig.sql(`update keys_in_use set used_at = used_at - interval '1 minute'`);
 
 export async function rotate(rig, onStep) {

@@ -12,6 +12,7 @@ import { startService } from '../../src/service/service.js';
 import { Simulator } from '../../src/simulator/simulator.js';
 import { EVENT_TEXT, STATE_TEXT } from '../../src/store/dictionaries.js';
 import { EVENT_COLUMNS, eventBody } from '../../src/store/events.js';
+import { checkInvariants } from '../../src/store/invariants.js';
 import { unpack } from '../../src/store/packing.js';
 import { readTransfer } from '../../src/store/read.js';
 import { unseal } from '../../src/store/sealed.js';
@@ -34,7 +35,7 @@ export const testOnServer = process.env.DATABASE_URL ? test : test.skip;
 
 const QUICK = {
   provider_timeout: '5s',
-  // Tests count a provider's calls, and script its next answer.
+  // Balance readings would upset the tests that count a provider's calls or script its next answer.
   balance_every: '1h',
   reconcile: { first_after: '150ms', max_interval: '500ms', review_after: '1h' },
 };
@@ -114,7 +115,7 @@ class Rig {
       adapter,
       mode: 'test',
       base_url: sim.url,
-      // Tests count a provider's calls, and script its next answer.
+      // List calls would upset the tests that count a provider's calls or script its next answer.
       fetch: { statements: false, changes: false },
       settings: { ...protocol.settings, ...settings },
       ...file,
@@ -128,7 +129,7 @@ class Rig {
     };
   }
 
-  /** Does what an operator does in each provider's dashboard. */
+  /** Gives each simulator its callback URL, as an operator does in the provider's dashboard. */
   async connectSimulators() {
     for (const [id, sim] of Object.entries(this.sims)) sim.callbackUrl = this.setup.accounts.get(id)?.callbackUrl;
   }
@@ -250,7 +251,7 @@ class Rig {
       });
     } catch (error) {
       const story = (await this.timeline(id)).slice(0, 25).map(({ summary }) => summary);
-      const errors = this.logs.filter((line) => line.includes('"level":50')).slice(-2);
+      const errors = this.errorsLogged().slice(-2);
       throw new Error([error.message, ...story, ...errors].join('\n'), { cause: error });
     }
   }
@@ -279,6 +280,20 @@ class Rig {
   async story(id) {
     const events = (await this.events(id)).filter(({ type }) => type !== 'transfer.action_required');
     return events.map(({ type, delta }) => `${type.replace('transfer.', '')}${mills(delta) === 0n ? '' : ` ${delta}`}`);
+  }
+
+  /** How many transfers have this status. */
+  async count(status) {
+    return (await this.sql('select count(*)::int from transfers where status = $1', [status]))[0].count;
+  }
+
+  /** The rules of `momogate verify` that the stored data breaks. */
+  async brokenRules() {
+    return (await checkInvariants(this.gateway.database)).filter(({ broken }) => broken > 0);
+  }
+
+  errorsLogged() {
+    return this.logs.filter((line) => line.includes('"level":50'));
   }
 
   /** The kinds of the open cases: of one transfer, or of all. */
@@ -315,7 +330,7 @@ class Rig {
     const opened = await Promise.all(
       sealed.flatMap((column) => (column === CALLBACK_SECRET ? [] : this.opened(column))),
     );
-    // Enough base64 spells any short word by chance.
+    // Sealed values are left out, because a long run of base64 can contain any short word by chance.
     const plain = (await this.dump('installation')).replace(/sealed:[0-9a-f]{8}:[\w+/=]+/g, 'sealed');
     return [plain, ...opened.flat(), ...this.logs].join('\n');
   }

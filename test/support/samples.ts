@@ -23,6 +23,15 @@ export const cardPage = { ...cardPayment, payment_token: undefined };
 
 export const LATER = { headers: { prefer: 'respond-async' } };
 
+/** A simulator's behaviour: the payment stays open, and no callback about it arrives. */
+export const STUCK = { outcome: 'hang', loseCallbacks: true };
+
+/** A simulator's first flow for transfers of this type. */
+export const flowOf = (sim, type) => sim.protocol.flows.find(({ request }) => request.type === type);
+
+/** A simulator's first flow in which the payer gives a code. */
+export const flowWithCode = (sim) => sim.protocol.flows.find(({ code }) => code);
+
 /** A request that creates something, as against a log-in or a status query. */
 export const isCreate = (ctx) => ctx.method === 'POST' && !/token|query/.test(ctx.path);
 

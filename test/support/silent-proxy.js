@@ -42,7 +42,7 @@ export async function startSilentProxy(databaseUrl) {
   return {
     /** `databaseUrl`, by way of the proxy. */
     url: url.href,
-    /** The connections that are open now never carry anything again. With `newToo`, nor do those made before `restore`. */
+    /** The connections that are open now go silent for good. With `newToo`, so do new ones until `restore`. */
     silence({ newToo = false } = {}) {
       silentToNew = newToo;
       for (const link of links) link.silent = true;

@@ -1,6 +1,6 @@
 import { setTimeout as sleep } from 'node:timers/promises';
 
-/** Runs `check` until it stops throwing, and fails with its last error. The limit is patience, not a claim of speed. */
+/** Runs `check` until it stops throwing, and fails with its last error. The limit is generous: it is no test of speed. */
 export async function eventually(check, limitMs = Number(process.env.TEST_PATIENCE_MS ?? 25_000)) {
   const deadline = Date.now() + limitMs;
   for (let pause = 10; ; pause = Math.min(pause * 1.3, 200)) {

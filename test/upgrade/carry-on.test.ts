@@ -10,7 +10,6 @@ import { personalDataOf } from '../../src/domain/transfer/personal-data.js';
 import { jobsOf } from '../../src/domain/work/jobs.js';
 import { openDatabase } from '../../src/runtime/gateway.js';
 import { readInstallation } from '../../src/runtime/installation.js';
-import { checkInvariants } from '../../src/store/invariants.js';
 import { mayHaveUnsealed } from '../../src/store/keys-in-use.js';
 import { personalDataRow } from '../../src/store/personal-data.js';
 import { toRow } from '../../src/store/rows.js';
@@ -39,7 +38,6 @@ const rig = useRig({
 const stored = (id) => rig.gateway.writer.submit({ ids: [id], decide: (draft) => draft.peek(id) });
 const everyTransfer = async () => Promise.all((await rig.sql('select id from transfers')).map(({ id }) => stored(id)));
 const rowsOf = (table, id) => rig.sql(`select * from ${table} where transfer_id = $1`, [id]);
-const brokenRules = async () => (await checkInvariants(rig.gateway.database)).filter(({ broken }) => broken > 0);
 
 /** What the provider's own record has under the transfer's keys and ids. */
 async function paymentsOf(id) {
@@ -93,7 +91,7 @@ describe('a database that release 0.1.0 wrote, once upgraded', () => {
   });
 
   test('passes verify, and keeps its callback URLs and provider keys', async () => {
-    expect(await brokenRules()).toEqual([]);
+    expect(await rig.brokenRules()).toEqual([]);
     for (const [id, url] of Object.entries(dump.callbackUrls)) expect(rig.gateway.account(id).callbackUrl).toBe(url);
     const { keyNamespace } = await readInstallation(rig.gateway.database, rig.setup.config);
     expect(attemptSeed(keyNamespace, 'tr_1', 'payout', 0)).toBe(digest('attempt', 'tr_1', 'payout', 0));
@@ -282,7 +280,7 @@ describe('and once time goes on', () => {
   test('a closed case stays closed, and verify still passes', async () => {
     await rig.queried(named.mismatch);
     expect(await rig.openCases(named.mismatch)).toEqual([]);
-    expect(await brokenRules()).toEqual([]);
-    expect(rig.logs.filter((line) => line.includes('"level":50'))).toEqual([]);
+    expect(await rig.brokenRules()).toEqual([]);
+    expect(rig.errorsLogged()).toEqual([]);
   });
 });

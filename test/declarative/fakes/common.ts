@@ -11,13 +11,22 @@ export const hmac = (algorithm: string, key: string, message: string, forged: bo
 
 export const FORM = { 'content-type': 'application/x-www-form-urlencoded' };
 
-/** A state that the provider has no word for looks like the one given as `otherwise`. */
+/** The provider's word for a payment's state, or `otherwise` where it has none. */
 export const wordFor = (payment: Payment, words: Partial<Record<Change, string>>, otherwise: string) =>
   payment.state === 'unlisted' ? 'ON_HOLD_FOR_REVIEW' : (words[payment.state] ?? otherwise);
 
 export const isUrl = (value: unknown) => typeof value === 'string' && /^https?:\/\//.test(value);
 
 export const wasPaid = ({ state }: Payment) => state === 'succeeded' || state === 'reversed';
+
+export const NIGERIAN_BANK_PAYOUT = {
+  type: 'payout',
+  amount: '1500',
+  currency: 'NGN',
+  country: 'NG',
+  name: 'Ngozi Eze',
+  bank: { code: '058', account_number: '0123456789' },
+};
 
 export const PARTIES = {
   sender: {

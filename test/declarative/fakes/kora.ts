@@ -1,5 +1,5 @@
 import { answer, fromMajor, type Payment, type Protocol, toMajor } from '../../../src/simulator/index.js';
-import { hmac, newId, wordFor } from './common.js';
+import { hmac, newId, NIGERIAN_BANK_PAYOUT, wordFor } from './common.js';
 
 const settings = { secret_key: 'sk_test_kora-fake-6f2b' };
 
@@ -15,14 +15,7 @@ export const kora = (): Protocol => ({
   flows: [
     {
       name: 'bank payout',
-      request: {
-        type: 'payout',
-        amount: '1500',
-        currency: 'NGN',
-        country: 'NG',
-        name: 'Ngozi Eze',
-        bank: { code: '058', account_number: '0123456789' },
-      },
+      request: NIGERIAN_BANK_PAYOUT,
       unguarded: true,
     },
   ],

@@ -8,7 +8,7 @@ import {
   wireJson,
   wireNumber,
 } from '../../../src/simulator/index.js';
-import { hmac, newId, wordFor } from './common.js';
+import { hmac, newId, NIGERIAN_BANK_PAYOUT, wordFor } from './common.js';
 import { MONNIFY } from './monnify.js';
 
 const WALLET = '3000000017';
@@ -41,14 +41,7 @@ export const monnifyPayouts = (): Protocol => ({
   flows: [
     {
       name: 'bank payout',
-      request: {
-        type: 'payout',
-        amount: '1500',
-        currency: 'NGN',
-        country: 'NG',
-        name: 'Ngozi Eze',
-        bank: { code: '058', account_number: '0123456789' },
-      },
+      request: NIGERIAN_BANK_PAYOUT,
       can: ['reverse'],
     },
   ],

@@ -1,0 +1,4 @@
+import { accountsOfPart } from './accounts.js';
+import { conformance } from './suite.js';
+
+for (const [name, account] of accountsOfPart(3)) conformance(name, account);
