@@ -120,5 +120,5 @@ test('the core names no provider', () => {
 // src/store/reseal.ts rewrites the sealed columns of any table, but never what they say.
 test('only the writer changes transfers', () => {
   const writers = sourcesIn('src').filter(({ text }) => /(update|insert into|delete from) transfers\b/.test(text));
-  expect(writers.map(({ file }) => file)).toEqual(['src/store/save.ts']);
+  expect(writers.map(({ file }) => file)).toEqual(['src/store/save-parts.ts']);
 });
