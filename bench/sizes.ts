@@ -10,8 +10,9 @@ export const FULL = {
   singleCallbacks: 600,
   /** Longer than `first_after`, so that the last part runs beside the watch. */
   webhookMs: 30 * SECOND,
-  starts: 1000,
-  payouts: 2500,
+  /** As many again come first and are not measured, so that Node has compiled the code. */
+  starts: 2000,
+  payouts: 4000,
   watched: 10_000,
   overdue: 100_000,
   batchRows: 100_000,

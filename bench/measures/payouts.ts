@@ -17,7 +17,7 @@ export const payouts: Measure = async (bench) => {
     ...rig.mtn.protocol.flows.find(({ request }) => request.type === 'payout')?.request,
     provider: 'mtn',
   };
-  const references = Array.from({ length: sizes.payouts * 1.2 }, (_, index) => `payout-${index}`);
+  const references = Array.from({ length: sizes.payouts * 2 }, (_, index) => `payout-${index}`);
 
   async function pay(some: string[]) {
     const requests = some.map((reference) => startRequest('hooked', reference, order));

@@ -11,7 +11,7 @@ export const starts: Measure = async (bench) => {
   const { rig, sizes } = bench;
   const database = await bench.database();
   const { port } = await rig.gateway(database.url);
-  const references = Array.from({ length: sizes.starts * 1.5 }, (_, index) => `start-${index}`);
+  const references = Array.from({ length: sizes.starts * 2 }, (_, index) => `start-${index}`);
   const timed = async (to: number, requests: Buffer[]) => (await flood(to, requests, 1)).latencies.slice(-sizes.starts);
   const through = await timed(
     port,
