@@ -4,7 +4,7 @@ import type { Sizes } from './sizes.js';
 
 export type Bar = { label: string; perSecond: number[]; p99: number; isGateway: boolean };
 
-/** What a measure is given. Each database is seeded when it is first asked for. */
+/** What the measures share. Each database is seeded when a measure first needs it. */
 export class Bench {
   /** For the chart. */
   readonly bars: Bar[] = [];

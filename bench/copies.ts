@@ -27,7 +27,7 @@ const SEALED = [sealed.TRANSFER_WORDS, sealed.EVENT_WORDS, sealed.PERSONAL_DATA,
 const md5 = (text: string): string => createHash('md5').update(text).digest('hex');
 const asUuid = (hex: string): string => hex.replace(/^(.{8})(.{4})(.{4})(.{4})/, '$1-$2-$3-$4-');
 
-/** They are as scattered as real ids and keys, which is what makes a large index costly. */
+/** The ids and keys of one copy. They are as scattered as real ones, since that is what makes a large index costly. */
 export function namesOf(serial: number) {
   const key = asUuid(md5(`key ${serial}`).slice(0, 24) + serial.toString(16).padStart(8, '0'));
   const id = `tr_${md5(`id ${serial}`).slice(0, 24)}`;

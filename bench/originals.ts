@@ -66,7 +66,7 @@ export async function makeOriginals(rig: Rig, url: string): Promise<void> {
   await gateway.stop();
   await runSql(url, 'create schema originals');
   for (const table of Object.keys(TABLES)) {
-    // Only a replica may empty the postings.
+    // A trigger forbids emptying the postings, and the replica role turns triggers off.
     await runSql(
       url,
       `set session_replication_role = replica; create table originals.${table} as table ${table}; truncate ${table}`,

@@ -1,6 +1,6 @@
 /**
- * Paystack's side of the wire, for transfers that the benchmark made by copying. It keeps no payments, which the
- * simulator does: whatever it is asked about has been paid.
+ * A stand-in for Paystack, for the transfers that the benchmark made by copying. Unlike the simulator it stores no
+ * payments, and answers every query with "paid".
  */
 import { createHmac } from 'node:crypto';
 import { post } from './load.js';
@@ -14,7 +14,7 @@ const FIRST_ID = 4_000_000_000;
 /** Paystack's id for a payment follows from the last eight digits of our key. */
 export const idOf = (key: string): number => FIRST_ID + Number.parseInt(key.slice(-8), 16);
 
-/** So does a copy's phone number, because the gateway believes no answer that names another payee. */
+/** A copy's phone number follows from its key too, because the gateway rejects an answer that names another payee. */
 export const phoneOf = (key: string): string =>
   `+23355${`${((idOf(key) - FIRST_ID) * 7919) % 299_993}`.padStart(7, '0')}`;
 

@@ -10,7 +10,7 @@ export type Added = { id: string; key: string };
 /** A contender's database. `checkRound` throws unless each of the round's payments is stored as paid exactly once. */
 export type Books = { addPending(count: number): Promise<Added[]>; checkRound(payments: Added[]): Promise<void> };
 
-/** One without books stores nothing. */
+/** A contender without `books` stores nothing. */
 export type Contender = { label: string; server: Server; books?: Books };
 export type Round = Record<'perSecond' | 'p50' | 'p99' | 'nodeMs' | 'postgresMs', number>;
 export type Score = Round & { label: string; rates: number[] };
@@ -51,7 +51,7 @@ export async function warmUp(rig: Rig, contenders: Contender[]): Promise<void> {
   for (const contender of contenders) await playRound(rig, contender, WARM_UP, 16);
 }
 
-/** They take turns, and another goes first in each round, so that a slow spell of the machine favours none. */
+/** The contenders take turns, in a different order each round, so that a slow spell of the machine favours none. */
 export async function interleave<Name extends string>(
   rig: Rig,
   contenders: Record<Name, Contender>,

@@ -18,7 +18,7 @@ import { Rig } from './rig.js';
 import { FULL, QUICK } from './sizes.js';
 import { rowOf } from './sql.js';
 
-/** In the order in which they run. They share the databases, and `drain` leaves the most behind. */
+/** In running order. The measures share their databases, so `drain`, which leaves the most rows behind, is last. */
 const MEASURES = { storage, reads, growth, callbacks, webhooks, starts, payouts, batches, watch, drain };
 const CHART = new URL('../docs/images/performance.svg', import.meta.url);
 

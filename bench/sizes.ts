@@ -8,7 +8,7 @@ export const FULL = {
   /** Callbacks in one round at 64 connections, and in one at 1. */
   callbacks: 6000,
   singleCallbacks: 600,
-  /** Longer than `first_after`, so that the last part runs beside the watch. */
+  /** Longer than `first_after`, so that the last part runs while closed transfers are being queried again. */
   webhookMs: 30 * SECOND,
   /** As many again come first and are not measured, so that Node has compiled the code. */
   starts: 2000,

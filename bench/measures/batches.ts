@@ -12,7 +12,7 @@ import { rowOf } from '../sql.js';
 const LIVE_PER_SECOND = 10;
 const WARM_UP = 300;
 const USUAL = 100;
-/** Five minutes of them. */
+/** Enough live payouts to run beside a batch for five minutes. */
 const MOST_BESIDE = 3000;
 const HEADER = ['Reference', 'Name', 'Phone number', 'Amount', 'Currency', 'Narration'];
 

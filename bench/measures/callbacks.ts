@@ -53,7 +53,7 @@ export const callbacks: Measure = async (bench) => {
 export const growth: Measure = async (bench) => {
   const { rig, sizes } = bench;
   const contenders = { large: await gatewayOn(bench, sizes.storedLarge), small: await gatewayOn(bench, sizes.stored) };
-  // Both then start alike: each page that they touch goes whole into the log once more.
+  // After a checkpoint, the first write to a page logs the whole page. Both databases then pay that cost alike.
   await (await bench.database()).sql('checkpoint');
   await warmUp(rig, Object.values(contenders));
   const { small, large } = await interleave(rig, contenders, {

@@ -6,7 +6,7 @@ import { pace, until } from '../load.js';
 import { collectionCallback } from '../paystack.js';
 
 const CALLBACKS_PER_SECOND = 100;
-/** The callbacks last for as long as the drain keeps up this rate. */
+/** Enough callbacks are prepared to outlast a drain that is at least this fast. */
 const SLOWEST_PER_SECOND = 300;
 const PARTS = 4;
 
@@ -28,7 +28,7 @@ async function timeParts(database: StoredTransfers, total: number): Promise<numb
   return seconds;
 }
 
-/** A gateway starts after an outage, with payouts whose callbacks it missed. It asks about each, and books it. */
+/** A gateway starts after an outage, with payouts whose callbacks it missed. It queries each, and books it. */
 export const drain: Measure = async (bench) => {
   const { rig, sizes } = bench;
   const database = await bench.database();

@@ -6,7 +6,7 @@ import { OVERDUE } from '../stored-transfers.js';
 import { until } from '../load.js';
 import { playRound, scoreOf, scoreTable, warmUp } from '../rounds.js';
 
-/** What it costs to look at paid transfers again, and what is left for callbacks while that runs flat out. */
+/** What it costs to query paid transfers again, and how many callbacks are handled while that runs at full speed. */
 export const watch: Measure = async (bench) => {
   const { rig, sizes } = bench;
   const database = await bench.database();

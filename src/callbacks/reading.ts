@@ -1,4 +1,4 @@
-/** From an authenticated call to a report, for a call that has just arrived and for one that was stored. */
+/** Turns an authenticated callback into a report, whether it has just arrived or was stored. */
 import type { Account } from '../accounts/account.js';
 import type { OwnUrl } from '../accounts/callback-urls.js';
 import type { Proof, RawCall, Reading } from '../adapter/contract.js';
@@ -21,7 +21,7 @@ export type StoredCall = {
   own?: OwnUrl | undefined;
 };
 
-/** `resent`: more than one send may have reached the provider. */
+/** `resent` means that more than one send may have reached the provider. */
 type Owner = { account: string; own: RawCall['own']; resent: boolean };
 
 /** The attempt that a URL was made for. Undefined where the database does not have it, as after a restore. */
@@ -54,7 +54,7 @@ function originOf(account: Account, { own }: RawCall, source: Source, resent: bo
   return resent && own && operationOf(account.provider, own.operation)?.answersByCallback ? 'resend' : 'callback';
 }
 
-/** The answer to a query is asked for again, where any other callback is read again. */
+/** What to do again once an unknown code has a meaning: repeat the query, or read the stored callback again. */
 export const waiterFor = ({ source, own }: Report, transferId: string, callbackId: string): Waiter =>
   source === 'query' && own
     ? { channel: 'query', transferId: own.transferId, attempt: own.attempt }
@@ -82,7 +82,7 @@ export function readCall(
   const claimed = reading?.asksConsent ? [] : (reading?.observations ?? []);
   const { news, met } = readObservations(account, claimed, originOf(account, call, source, resent));
   const said = account.clean(news);
-  // Whatever comes to an attempt's own URL is a reason to ask about it.
+  // A callback to an attempt's own URL always leads to a query, even if nothing could be read from it.
   const observations: Observation[] =
     said.length === 0 && url && call.body.length > 0 ? [{ kind: 'ask', about: [] }] : said;
   return {

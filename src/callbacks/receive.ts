@@ -19,7 +19,7 @@ import { ownerOf, readCall, type StoredCall, toStored, waiterFor } from './readi
 /** What a callback's URL names. It is settled before the body is read. */
 export type Addressee = { account: Account; secretUrl: boolean } | { url: OwnUrl };
 
-/** Stands in the `callbacks` table for the account of a call whose transfer the database does not have. */
+/** The account that is stored for a callback whose transfer is not in the database. */
 export const NO_ACCOUNT = '';
 
 function turnAway(gateway: Gateway, account: string | undefined, problem: Problem): Problem {
@@ -74,14 +74,16 @@ async function authenticate(
   throw turnAway(gateway, account.id, new Problem('invalid_signature', proof === 'mistimed' ? MISTIMED : FORGED));
 }
 
-/** It is keyed, since all of a body but the phone number may be known to whoever has the database. */
+/**
+ * The hash is keyed. Otherwise someone with the database, who knows the rest of a body, could guess its phone number.
+ */
 const contentHash = ({ setup }: Gateway, { suffix, url, body }: RawCall) =>
   createHmac('sha256', setup.lastingKey.subkey('callbacks'))
     .update(`${suffix}${url.search}\n`)
     .update(body)
     .digest('hex');
 
-/** An adapter may take a body that is neither JSON nor a form for a call of no interest, and not throw. */
+/** Whether the adapter failed to read the body. Some do not throw on a body that is neither JSON nor a form. */
 function isUnread({ body, headers }: RawCall, reading: Reading | undefined): boolean {
   if (body.length === 0 || reading?.observations.length || reading?.parsed) return false;
   return !reading || (parseJson(body) === undefined && !headers['content-type']?.includes('form'));
@@ -109,7 +111,8 @@ async function store(gateway: Gateway, { report, unreadable, ...record }: Incomi
         : ({ outcome: 'unmatched', transferId: undefined } as const);
       if (desk.isRepeat) return { ...decision, outcome: 'duplicate' };
       const outcome = unreadable ? 'unreadable' : decision.outcome;
-      // One that cannot be read may be the only word of a payment, unless its URL has already brought a query.
+      // An unreadable callback may be the only news of a payment, so an operator must see it, unless its URL named a
+      // transfer and so has already led to a query.
       const needsPerson = unreadable && decision.transferId === undefined && record.call.body !== '';
       const wait = needsPerson ? draft.policy.reviewAfterMs : shortestGap(draft.policy) / 4;
       const due_at = outcome === 'unmatched' || needsPerson ? iso(draft.now + wait) : undefined;
@@ -122,7 +125,7 @@ async function store(gateway: Gateway, { report, unreadable, ...record }: Incomi
   return { isRepeat: outcome === 'duplicate', transferId };
 }
 
-/** A URL that we made, for a transfer that the database has lost. The app's retry may yet bring it back. */
+/** Stores a callback to one of our URLs whose transfer was lost in a restore. The app's retry may bring it back. */
 async function storeOrphan(gateway: Gateway, call: RawCall, url: OwnUrl): Promise<undefined> {
   const accounts = [...gateway.setup.accounts.values()];
   const redactor = new Redactor(
@@ -148,7 +151,8 @@ export async function receive(
   const call = { ...raw, own: owner?.own };
   const proof = await authenticate(gateway, account, call, !('account' in addressee) || addressee.secretUrl, address);
   const { reading, report, met } = readCall(account, call, proof, url, owner?.resent);
-  // A cue can never take the key of proven news, nor a call to one URL that of a call to another.
+  // The id includes the source and the URL, so that a forged cue cannot make a later, proven callback look like a
+  // repeat, and calls to different URLs are never repeats of each other.
   const scope = [account.id, report.source, url?.transferId ?? '', url?.askedAt ?? 0];
   const id = digest(...scope, reading?.dedupeKey ?? contentHash(gateway, call));
   const kept = toStored(account, call, url);

@@ -53,7 +53,7 @@ async function reportOf(
   return reading ? { report, met } : 'unreadable';
 }
 
-/** News is applied as facts, so reading it twice books nothing twice. */
+/** This is safe to repeat: a report states facts and not changes, so reading it twice books nothing twice. */
 export async function reread(gateway: Gateway, row: CallbackRow, { dryRun = false } = {}): Promise<Reread> {
   const read = await reportOf(gateway, row);
   if (typeof read === 'string') return { outcome: read, events: [] };
@@ -72,8 +72,10 @@ export async function reread(gateway: Gateway, row: CallbackRow, { dryRun = fals
     if (error instanceof DryRun) return error.result;
     throw error;
   });
-  const isNews = result.outcome !== 'unmatched' && ['unmatched', 'unreadable', 'ignored'].includes(row.outcome);
-  if (!dryRun && isNews) {
+  if (dryRun) return result;
+
+  const hadNoEffect = ['unmatched', 'unreadable', 'ignored'].includes(row.outcome);
+  if (hadNoEffect && result.outcome !== 'unmatched') {
     await closeAccountCase(
       gateway.database,
       gateway.clock(),
@@ -85,7 +87,7 @@ export async function reread(gateway: Gateway, row: CallbackRow, { dryRun = fals
       [row.id, result.outcome, result.transferId],
     );
   }
-  if (!dryRun && row.outcome === 'unmatched' && result.transferId)
+  if (row.outcome === 'unmatched' && result.transferId)
     await noteWaiting(gateway, gateway.account(report.account.id), met, waiterFor(report, result.transferId, row.id));
   return result;
 }
@@ -95,7 +97,10 @@ export async function rereadById(gateway: Gateway, id: string): Promise<void> {
   if (row) await reread(gateway, row);
 }
 
-/** A callback and the reply to our request can each miss the other's row, so an unmatched one is tried again. */
+/**
+ * Tries again to match a callback, since it may have arrived before the reply that gave us the provider's id. Resolves
+ * with the delay before the next try, or with undefined once it has matched.
+ */
 export async function retryUnmatched(gateway: Gateway, row: CallbackRow): Promise<number | undefined> {
   const { outcome } = await reread(gateway, row);
   if (outcome !== 'unmatched' && outcome !== 'unreadable') return undefined;

@@ -27,14 +27,17 @@ export class DatabaseClock {
     return Date.now() - this.now();
   }
 
-  /** The server read its clock between question and answer. Only an offset outside those bounds is corrected, so a slow answer does no harm. */
+  /**
+   * The server read its clock at some time between the request and the reply. The offset is corrected only if it lies
+   * outside those bounds, so a slow reply does no harm.
+   */
   async measure(): Promise<void> {
     const asked = performance.now();
     const [time] = await this.sql.query<{ ms: number }>(TIME);
     if (time) this.offset = Math.min(Math.max(this.offset, time.ms - performance.now()), time.ms - asked);
   }
 
-  /** Measures now and then until `stop`. While the database is away the last offset holds. */
+  /** Measures at intervals until `stop`. While the database is unreachable, the last offset stays in use. */
   follow(onMeasured: () => void): void {
     this.timer = setInterval(() => this.measure().then(onMeasured, () => undefined), MEASURE_EVERY).unref();
   }

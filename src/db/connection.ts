@@ -9,7 +9,10 @@ type Wait = { age: number; silence: number; bytesRead: number };
 
 /** A pg client that shows whether it is waiting. Every call passes through it: ours, knex's and the pool's own. */
 export class Connection extends pg.Client {
-  /** Opens each plain statement, so that it can be found at the server. Behind a pooler a process id would not do. */
+  /**
+   * A comment that is put before each plain statement, so that the watchdog can find it in `pg_stat_activity`. A
+   * process id would not work behind a pooler.
+   */
   readonly tag = `/* ${randomBytes(6).toString('hex')} */`;
   wait: Wait | undefined;
 
@@ -25,7 +28,7 @@ export class Connection extends pg.Client {
   override query(call: unknown, ...rest: unknown[]): never {
     const config = typeof call === 'string' ? { text: call } : (call as pg.QueryConfig);
     this.wait ??= { age: 0, silence: 0, bytesRead: this.bytesRead };
-    // A named statement is never rightly long, so it goes untagged and its deadline is not extended.
+    // A prepared statement should always be quick, so it gets no tag and its deadline is never extended.
     const sent = 'name' in config ? config : { ...config, text: `${this.tag} ${config.text}` };
     return super.query(sent, ...(rest as [])) as never;
   }

@@ -6,12 +6,15 @@ import { Keyring } from './keyring.js';
 import { Watchdog } from './watchdog.js';
 import { within } from './within.js';
 
-/** SQL that runs often enough to be prepared once on each connection. Unlike plain SQL, it may never run long. */
+/**
+ * SQL that runs often enough to be prepared once on each connection. It must be quick, since the watchdog never extends
+ * its deadline.
+ */
 export type Statement = { name: string; text: string };
 
 /**
- * A parameter whose value the planner cannot see. Shown a short list, Postgres thinks that a plan made for it beats
- * the prepared one, and plans at every call, which takes longer than the call.
+ * Hides a parameter's value from the planner. If Postgres sees a short list, it prefers a custom plan to the prepared
+ * one and plans again at every call, which takes longer than the query itself.
  */
 export const unseen = (position: number, type: string): string => `(select $${position}::${type})::${type}`;
 
@@ -25,7 +28,7 @@ export type Sql = {
 
 export type Database = Sql & {
   transaction<Result>(work: (sql: Sql) => Promise<Result>): Promise<Result>;
-  /** Until `work` ends, plain SQL on this pool may wait for locks and run for any time, while the server shows it alive. */
+  /** Until `work` ends, plain SQL may wait for locks and run for any time, as long as the server shows it as active. */
   patiently<Result>(work: () => Promise<Result>): Promise<Result>;
   useKeys(keyring: Keyring): void;
   /** When the server last refused a statement for lack of space, by the monotonic clock. */
@@ -44,11 +47,11 @@ export type DatabaseOptions = {
   onClose?: () => Promise<void>;
 };
 
-/** A 2xx means committed, even on a server that is set to acknowledge before it writes. */
+/** Turns on `synchronous_commit` where the server has it off, so that a 2xx always means that the commit is on disk. */
 const syncCommits = (local: boolean) =>
   `case current_setting('synchronous_commit') when 'off' then set_config('synchronous_commit', 'on', ${local}) end`;
 
-/** For what must be durable behind a pooler too, where a session's setting stays on whichever connection got it. */
+/** Makes one commit durable. Behind a pooler, the session's setting may have gone to another server connection. */
 export const SYNC_THIS_COMMIT = syncCommits(true);
 
 const CONNECT_TIMEOUT_MS = 5000;
@@ -59,7 +62,7 @@ const PLANS_KEPT_MS = 5000;
 export const DISK_FULL = '53100';
 export const READ_ONLY = '25006';
 
-/** A prepared statement that is missing, or is there already. */
+/** The errors for a prepared statement that is missing or already exists. A pooler in transaction mode causes both. */
 const POOLER_MIXED_UP = ['26000', '42P05'];
 const POOLER_HINT = '. Behind PgBouncer in transaction mode, set prepared_statements: false.';
 
@@ -79,7 +82,10 @@ export function isUnavailable(error: unknown): boolean {
 
 const plannedAt = new WeakMap<Client, number>();
 
-/** A plan that was made for a tiny table reads all of it, and a new table can grow for a minute before it is analysed. */
+/**
+ * A plan that was made while a table was tiny scans the whole table. A new table can grow for a minute before Postgres
+ * analyses it and plans again, so plans are dropped every few seconds.
+ */
 async function dropOldPlans(connection: Client): Promise<void> {
   const now = performance.now();
   if (now - (plannedAt.get(connection) ?? 0) < PLANS_KEPT_MS) return;
@@ -90,7 +96,7 @@ async function dropOldPlans(connection: Client): Promise<void> {
 function sqlOver(handle: Knex, prepare: boolean): Omit<Sql, 'keyring'> {
   return {
     knex: handle,
-    // Straight to pg on a connection of knex's pool: knex.raw has no prepared statements, and costs as much as a query.
+    // This calls pg directly, because knex.raw has no prepared statements and costs as much CPU as the query.
     async query<Row>(statement: Statement | string, values: unknown[] = []) {
       const config =
         typeof statement === 'string'
@@ -120,7 +126,8 @@ function createPool(connection: ClientConfig, poolSize: number, onCreate: (conne
     pool: {
       min: 0,
       max: poolSize,
-      // Once a table is large, Postgres would compile statements that read a few rows, which takes far longer than they do.
+      // JIT is turned off. On a large table Postgres would compile even a statement that reads a few rows, which takes
+      // far longer than running it.
       afterCreate: (client: Client, done: (error: unknown) => void) =>
         client.query(`select set_config('jit', 'off', false), ${syncCommits(false)}`, done),
     },
@@ -178,7 +185,7 @@ export function connect({ url, poolSize, prepare, deadlineMs = DEADLINE_MS, onCl
     diskFullAt: () => diskFullAt,
     isStuck: () => watchdog.isStuck,
     async close() {
-      // Not an outage, so that work which a shutdown left behind stops retrying.
+      // This error does not count as an outage, so any work that outlives the shutdown stops retrying.
       pool.client.acquireConnection = () => Promise.reject(new Error('This instance has stopped.'));
       await within(CLOSE_TIMEOUT_MS, pool.destroy(), () => undefined);
       watchdog.stop();
@@ -187,7 +194,8 @@ export function connect({ url, poolSize, prepare, deadlineMs = DEADLINE_MS, onCl
   };
 }
 
-// Postgres text holds neither NUL nor half of a surrogate pair. JSON.stringify escapes both, and nothing else like this.
+// Postgres text cannot hold NUL or half of a surrogate pair. JSON.stringify writes both as escapes, which this finds.
+// An escaped backslash is matched too, so that the text after it is not mistaken for an escape.
 const UNSTORABLE = /\\(?:\\|u0000|ud[89a-f][0-9a-f]{2})/g;
 
 /** JSON that Postgres accepts whatever text a provider or user put in it. */

@@ -1,4 +1,4 @@
-/** A release works only on its own format. On a newer one it would drop whatever it does not know. */
+/** A release works only on its own database format. On a newer one it would drop the fields that it does not know. */
 import { MIGRATIONS } from '../../migrations/index.js';
 import { SECOND } from '../domain/time.js';
 import type { Sql, Statement } from './database.js';
@@ -39,7 +39,7 @@ export async function requireOwnFormat(sql: Sql): Promise<void> {
   }
 }
 
-/** Calls `onNewer` once, when a newer release announces a migration. Returns the way to stop watching. */
+/** Calls `onNewer` once, when a newer release announces a migration. Returns a function that stops the checks. */
 export function watchFormat(sql: Sql, onNewer: (error: WrongFormat) => void): () => void {
   let isChecking = false;
   async function check(): Promise<void> {

@@ -7,7 +7,7 @@ const ANSWER_WITHIN = 2 * SECOND;
 /** A disk that is nearly full takes some writes and refuses others, so one refusal counts for this long. */
 const FULL_FOR = 5 * SECOND;
 
-// It passes over the row while another instance has it, so that one that is stuck does not make the others unready.
+// The row is skipped while another instance has it locked, so that one stuck instance does not make the rest unready.
 const WRITE: Statement = {
   name: 'probe',
   text: 'update installation set only_row = true where only_row in (select only_row from installation for no key update skip locked)',
@@ -23,7 +23,7 @@ const FULL = "The database's disk is full.";
 const SILENT = 'The database does not answer.';
 const FAULTS: Record<string, string> = { [DISK_FULL]: FULL, [READ_ONLY]: 'The database is read-only.' };
 
-/** Whether this instance can write to the database. However many ask, it probes at most once a second. */
+/** Whether this instance can write to the database. It probes at most once a second, however often it is called. */
 export class DatabaseHealth {
   private verdict: Promise<string | undefined> | undefined;
   private staleAt = 0;

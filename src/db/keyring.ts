@@ -1,4 +1,4 @@
-/** Encryption and keyed hashes under `data_keys`, for what the database alone must not give away. */
+/** Encryption and keyed hashes under `data_keys`, so that a copy of the database alone reveals no personal data. */
 import {
   type CipherKey,
   createCipheriv,
@@ -83,7 +83,7 @@ export class CannotOpen extends Error {}
 /** A sealed value starts with the id of its key, so SQL can find it with `substring(sealed for 4)`. */
 export const keyIdOf = (sealed: Buffer): string => sealed.toString('hex', 0, ID_BYTES);
 
-/** The first key seals, and any opens. */
+/** New values are sealed with the first key. A stored value is opened with whichever key sealed it. */
 export class Keyring {
   readonly first: DataKey;
   readonly keys: DataKey[];

@@ -68,7 +68,9 @@ async function migrateSlice(knex: Knex, sliceMs: number): Promise<string | undef
   return undefined;
 }
 
-/** It goes on from its last commit after a kill. Instances that start together take turns, and do each part once. */
+/**
+ * After a kill, this resumes from its last commit. Instances that start together take turns, so each part runs once.
+ */
 export async function migrate(database: Database, options: MigrateOptions = {}): Promise<void> {
   const { onProgress = console.error, sliceMs = 3 * SECOND } = options;
   for (let slices = 0, deadlocks = 0; ; slices++) {
@@ -78,7 +80,7 @@ export async function migrate(database: Database, options: MigrateOptions = {}):
       if (!progress) return;
     } catch (error) {
       if (error instanceof CannotMigrate) throw new WrongFormat(error.message);
-      // An instance that was left running takes its locks in another order.
+      // An instance that was left running takes its locks in another order, so a deadlock is possible and is retried.
       if (sqlState(error) !== DEADLOCK || ++deadlocks > MOST_DEADLOCKS) throw error;
     }
   }

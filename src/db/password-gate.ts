@@ -16,8 +16,8 @@ const REFUSED = message('E', 'SFATAL\0C28P01\0Mpassword authentication failed\0\
 
 const hashOf = (bytes: Buffer) => createHash('sha256').update(bytes).digest();
 
-/** Calls `admit` once the client has given the password, with its start-up message put back to be read again. */
-export function askForPassword(socket: Socket, password: string, admit: () => void): void {
+/** Calls `onAccepted` once the client has given the password. Its start-up message is put back for PGlite to read. */
+export function askForPassword(socket: Socket, password: string, onAccepted: () => void): void {
   const timer = setTimeout(() => socket.destroy(), PATIENCE_MS).unref();
   let received = Buffer.alloc(0);
   let startup: Buffer | undefined;
@@ -43,7 +43,7 @@ export function askForPassword(socket: Socket, password: string, admit: () => vo
     }
     clearTimeout(timer);
     socket.unshift(startup);
-    admit();
+    onAccepted();
     socket.resume();
   }
 

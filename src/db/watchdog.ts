@@ -43,7 +43,7 @@ export class Watchdog {
     connection.once('end', () => this.connections.delete(connection));
   }
 
-  /** What befell one connection has probably befallen the rest, and finding out would cost each of them a call. */
+  /** When one connection has failed, the others probably have too. Replacing them saves a failed call on each. */
   retireAll(): void {
     for (const connection of this.connections) connection.retire();
   }
@@ -79,7 +79,7 @@ export class Watchdog {
       .connect()
       .then(() => (second as Client).query<{ tag: string }>(AT_WORK, [[...waits.keys()], this.patient]))
       .then(({ rows }) => rows)
-      // No answer is no proof, and the deadlines then run out.
+      // Without an answer, nothing shows that the server is working, so the deadlines are left to run out.
       .catch(() => []);
     for (const { tag } of await within(this.deadlineMs / 3, atWork, () => [])) {
       const wait = waits.get(tag);

@@ -138,7 +138,10 @@ export function deliveryWorker(gateway: Gateway): Worker {
   return loop;
 }
 
-/** Sends events again under their own ids, with three more days of retries. Those that waited behind them follow. Resolves with the ids that it found. */
+/**
+ * Sends events again under their own ids, with three more days of retries. Events that were waiting behind them become
+ * due too. Resolves with the ids that it found.
+ */
 export async function redeliver(sql: Sql, now: number, ids: string[]): Promise<string[]> {
   const rows = await sql.query<{ id: string }>(
     `with again as (

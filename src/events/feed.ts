@@ -16,8 +16,8 @@ const START = '0';
 const NUMBERED_AT_ONCE = 2000;
 
 /**
- * Ends the cursors of a reader who began at the start of a pruned feed, until that reader reaches the end. Such a
- * reader has asked for whatever is kept, so the gaps that pruning leaves are no error.
+ * The suffix on the cursors of a reader who began at the start of a pruned feed, until that reader reaches the end.
+ * Such a reader has asked for whatever is kept, so the gaps that pruning leaves are no error.
  */
 const GAPS_ALLOWED = '.kept';
 
@@ -26,8 +26,8 @@ const PRUNED =
   'Leave it out to read all that are kept, and compare your books with GET /v1/transfers.';
 
 /**
- * Gives committed events their places in the feed, one numberer at a time. A number drawn before the commit would
- * let a reader pass an event that commits late. Resolves with how many it numbered.
+ * Gives committed events their positions in the feed, under a lock. If a position were given before the commit, a
+ * reader could pass an event that commits late. Resolves with how many events it numbered.
  */
 async function number(database: Database, appId: string): Promise<number> {
   const [waiting] = await database.query(
@@ -71,7 +71,8 @@ async function placeOfLostCursor(database: Database, appId: string, position: bi
   const { prunedTo, prunedUntil } = await marksOf(database, appId);
   const wasPruned = position <= prunedTo && time <= prunedUntil;
   if (wasPruned) return { position, isExact: false };
-  // After a restore, going back in time repeats some events and skips none, unless those of that time were pruned.
+  // After a restore, the reader is taken back an hour. That repeats some events but skips none. If events of that hour
+  // have been pruned, the reader goes back to the start.
   const from = time - HOUR;
   if (from <= prunedUntil) return { position: 0n, isExact: false };
   const [resume] = await database.query<{ position: string }>(

@@ -1,4 +1,4 @@
-/** Cases that belong to no transfer. Those that do are opened and closed by the writer, with the change behind them. */
+/** Cases about an account. A case about a transfer is stored by the writer, in the same commit as its cause. */
 import { type Sql, storableJson } from '../db/database.js';
 import type { CaseKind } from '../domain/transfer/case-kinds.js';
 import { sealCase, sealResolution } from './cases.js';

@@ -41,7 +41,7 @@ export class Batch {
   readonly repeatedCallbacks: string[] = [];
   readonly endedLeases: string[] = [];
   readonly postings: Posting[] = [];
-  /** Each changed transfer as it was loaded. */
+  /** Each changed transfer as it was loaded, or undefined if it is new. */
   readonly originals = new Map<string, Transfer | undefined>();
   /** By `usageKey`: the change in what an app has used, and the cap that must hold after it. */
   readonly usage = new Map<string, { change: bigint; cap: bigint | undefined }>();
@@ -56,7 +56,7 @@ export class Batch {
     return this.transfers.size + this.callbacks.length + this.repeatedCallbacks.length === 0;
   }
 
-  /** A decision that throws leaves nothing behind. */
+  /** If the decision throws, none of its changes reach the batch. */
   add<Result>(change: Change<Result>): Result {
     const { loaded } = this;
     const draft = new Draft(loaded, this.now, this.policy);

@@ -16,7 +16,7 @@ export async function startDailyUsage(sql: Sql, of: UsageOf, now: number): Promi
   );
 }
 
-/** The day's total, which this starts if nothing has yet. */
+/** The day's total. The first call of the day computes it from the transfers. */
 export async function usedToday(sql: Sql, of: UsageOf, now: number): Promise<bigint> {
   const [kept] = await sql.query<{ total: string }>('select total from daily_usage where key = $1', [
     usageKey(of, now),

@@ -2,10 +2,10 @@ import { Problem } from '../domain/problem.js';
 
 type Waiting<Item, Result> = { item: Item; resolve(result: Result): void; reject(error: unknown): void };
 
-/** With this many waiting, a second batch starts beside the first, so that neither we nor the database wait idle. */
+/** When this many items wait, a second batch starts beside the first, so that the database is not left idle. */
 const WORTH_A_SECOND = 16;
 
-/** Whatever arrives while a batch is in flight shares the next. `run` settles each item, in order. */
+/** Items that arrive while one batch is being stored share the next. `run` returns a result for each, in order. */
 export class GroupCommit<Item, Result> {
   private readonly queue: Waiting<Item, Result>[] = [];
   private running = 0;
@@ -25,7 +25,7 @@ export class GroupCommit<Item, Result> {
       this.queue.push({ item, resolve, reject });
       if (!this.hasWorkBeside(this.running)) return;
       this.running += 1;
-      // After this turn of the event loop, so that requests which were read together are stored together.
+      // Waiting for this turn of the event loop to end lets requests that arrived together be stored together.
       setImmediate(() => void this.drain());
     });
   }

@@ -1,11 +1,14 @@
-/** Which keys the stored data needs. A process lists its first key before it seals anything, and a rotation strikes keys off. */
+/**
+ * The table of the keys that the stored data needs. A process adds its first key before it seals anything, and a
+ * rotation removes the keys that are no longer needed.
+ */
 import type { Sql } from '../db/database.js';
 import { CannotOpen, type Keyring, NO_KEY } from '../db/keyring.js';
 import { SECOND } from '../domain/time.js';
 
 const RENEW_MS = 3 * SECOND;
 
-/** A key that has not been renewed for this long is the first of no running process. */
+/** If a key has not been renewed for this long, no running process still seals with it. */
 export const QUIET_MS = 10 * SECOND;
 
 /** Throws unless the keyring opens all that is stored. It changes nothing. */
@@ -26,10 +29,10 @@ export async function listKey(sql: Sql, { first }: Keyring): Promise<void> {
   ]);
 }
 
-/** Shows a rotation that this process still seals under its first key. Returns the way to stop. */
+/** Keeps telling any rotation that this process still seals with its first key. Returns a function that stops it. */
 export function renewKey(sql: Sql): () => void {
   let renewing: Promise<unknown> | undefined;
-  // An outage is reported by the work that it stops.
+  // A failure is ignored here, since the other workers already report a database outage.
   const renew = () =>
     listKey(sql, sql.keyring)
       .catch(() => undefined)
@@ -38,6 +41,6 @@ export function renewKey(sql: Sql): () => void {
   return () => clearInterval(timer);
 }
 
-/** Whether some values may be stored as they are: from before an upgrade, or from before there was a key. */
+/** Whether some values may be unsealed, because they were stored before an upgrade or before there was a key. */
 export const mayHaveUnsealed = async (sql: Sql): Promise<boolean> =>
   (await sql.query('select from keys_in_use where id = $1', [NO_KEY.id])).length > 0;

@@ -6,7 +6,7 @@ import { refKey, type Snapshot } from '../domain/transfer/draft.js';
 import type { Transfer } from '../domain/transfer/transfer.js';
 import { fromRow, TRANSFER_COLUMNS, type TransferRow } from './rows.js';
 
-/** What a decision needs to have before it. Each transfer comes with its whole family. */
+/** What must be loaded for a decision. A collection and its refunds (a family) are always loaded together. */
 export type Needs = {
   ids?: string[];
   refs?: (Ref & { account: string })[];
@@ -63,7 +63,7 @@ type Extras = {
   usage: Record<string, string> | null;
 };
 
-/** Only where a transfer turns out to be linked to others by funding is everything read again, with those. */
+/** If a loaded transfer is linked to others by funding, everything is read again with those, as one snapshot. */
 export async function load(sql: Sql, needs: Needs[], now: number): Promise<Loaded> {
   const loaded = await loadOnce(sql, needs, now);
   const asked = new Set(needs.flatMap(({ ids }) => ids ?? []));

@@ -1,4 +1,7 @@
-/** The terms by which erasure finds a person in a payload that is not their transfer's, without reading every payload. */
+/**
+ * Search terms for stored payloads. With them, erasure finds a person who is mentioned in another transfer's payload
+ * without reading every payload.
+ */
 import { SEARCH_TERMS } from '../domain/transfer/personal-data.js';
 import type { Row } from './sealed.js';
 
@@ -27,7 +30,7 @@ export const termsIn = (text: string): string[] => [
   ...found(text.toLowerCase(), ID).flatMap((word) => (/\d/.test(word) ? `id ${word}` : [])),
 ];
 
-/** A payload of one transfer that has no list is about that transfer alone, and is found through it. */
+/** A transfer's payload needs no terms unless it has a list, since erasure finds it through the transfer. */
 export function mentionsIn(payload: string, { transfer_id }: Row): string[] {
   if (!transfer_id) return termsIn(payload);
   return LIST_OF_RECORDS.test(payload) ? contactsIn(payload) : [];

@@ -24,7 +24,7 @@ const WITHOUT_RECEIPT = `
   and account_id = $1 and amount = $2 and (sent_at, id) > ($3, $4) and origin = 'app'
   order by sent_at, id limit ${PAGE}`;
 
-/** Every one of the account's collections for the payment's amount that was sent after `since` and has no receipt. */
+/** The account's collections that have the payment's amount, were sent after `since`, and have no receipt yet. */
 export async function* withoutReceipt(sql: Sql, payment: Transfer, since: number): AsyncGenerator<Transfer> {
   for (let after = [new Date(since), '']; ; ) {
     const page = await transfersWhere(sql, WITHOUT_RECEIPT, [payment.account, payment.amount, ...after]);

@@ -24,8 +24,8 @@ const RECENT = `
   where type = 'payout' and sent_at is not null order by sent_at desc`;
 
 /**
- * Newest first, and of a bounded cost. Under heavy traffic none of the newest is old enough to have hung, so those from
- * just before `hungBefore` are sampled too.
+ * A sample of bounded size, newest first. Under heavy traffic the newest payouts are all too young to count as hung, so
+ * those from just before `hungBefore` are sampled too.
  */
 export const recentPayouts = (sql: Sql, since: number, hungBefore: number): Promise<RecentPayout[]> =>
   sql.query(RECENT, [new Date(since), new Date(hungBefore)]);

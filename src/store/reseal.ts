@@ -8,7 +8,7 @@ import { fromRow, sealedColumnsOf, TRANSFER_COLUMNS, type TransferRow, unpackSta
 import { keyIdIn, type Row, type SealedColumn, sealed, type Stored, unseal } from './sealed.js';
 import { EVENT_WORDS, PERSONAL_DATA, SEALED_COLUMNS, TRANSFER_WORDS } from './sealed-columns.js';
 
-/** `unsealed` leaves alone what is under another key, which other instances may still have first. */
+/** `unsealed` skips values that are under another key, because other instances may still be sealing with that key. */
 export type Scope = 'unsealed' | 'all';
 
 export type Place = Pick<SealedColumn, 'table' | 'column' | 'key'> & {
@@ -81,7 +81,7 @@ export const PLACES: Place[] = [PEOPLE, TRANSFERS, EVENTS, SECOND_FACTORS, ...SE
 
 const keyOf = ({ key }: Place, row: Row): Row => Object.fromEntries(key.map((name) => [name, row[name]]));
 
-/** It never waits for a lock, so it cannot hold up a payment for longer than its own page takes, nor deadlock. */
+/** Locked rows are skipped. So this cannot deadlock, and delays a payment for no longer than one page takes. */
 async function reseal(sql: Sql, place: Place, isStale: string, wanted: Row[]): Promise<number> {
   const { table, key } = place;
   const given = `json_populate_recordset(null::${table}, $1)`;
@@ -104,8 +104,8 @@ async function reseal(sql: Sql, place: Place, isStale: string, wanted: Row[]): P
 }
 
 /**
- * Call it in a transaction. `after` and `next` are primary keys, and `next` is undefined at the end of the table. Where
- * a row was passed over, `next` is `after` again, so that going through a table once leaves nothing out.
+ * Call it in a transaction. `after` and `next` are primary keys, and `next` is undefined at the end of the table. If a
+ * locked row was skipped, `next` equals `after`, so that the caller tries the same page again.
  */
 export async function resealPage(sql: Sql, place: Place, scope: Scope, after: Row | null) {
   const { table, key, keyId } = place;

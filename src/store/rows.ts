@@ -47,7 +47,7 @@ export type TransferRow = {
   personal: Buffer | null;
 };
 
-/** What `fromRow` needs, selected from `transfers` or from a part of it that goes by that name. */
+/** The columns that `fromRow` needs. The table or subquery that has them must be called `transfers`. */
 export const TRANSFER_COLUMNS = `transfers.id, version, app_id, type, origin, status, account_id, mode, currency, amount,
   settled, refunded, reversed, parent_id, batch_id, reference, reference_try, provider_reference, receipt, provisional,
   waiting_reason, outcome_source, created_at, updated_at, closed_at, settled_at, expires_at, state, sealed,
@@ -55,7 +55,7 @@ export const TRANSFER_COLUMNS = `transfers.id, version, app_id, type, origin, st
 
 const typedTerm = (reference: string): string => `reference ${reference}`;
 
-/** What the column `reference` may have for a reference. Of one that a payer typed, it has only a keyed hash. */
+/** The values to search the column `reference` for. A reference that a payer typed is stored only as a keyed hash. */
 export const storedReferences = (keyring: Keyring, references: string[]): string[] => [
   ...references,
   ...searchHashes(keyring, references.map(typedTerm)).map((hash) => `typed:${hash}`),

@@ -118,7 +118,7 @@ const postings: Part = {
     ),
 };
 
-/** Only an app with a daily cap has a row. It is locked for this one statement, however many transfers that holds. */
+/** Only an app with a daily cap has a row. The row is locked once for the whole batch, and not for each transfer. */
 const dailyUsage: Part = {
   sql: `used as (
     update daily_usage set total = total + u.change

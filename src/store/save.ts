@@ -1,4 +1,7 @@
-/** Stores a batch in one statement. So a transfer is committed with its work, postings, history, cases and events, or not at all. */
+/**
+ * Stores a batch in one statement, so a transfer is committed together with its work, postings, timeline, cases and
+ * events.
+ */
 import { type Sql, type Statement, SYNC_THIS_COMMIT, unseen } from '../db/database.js';
 import { iso } from '../domain/time.js';
 import { type Job, jobsOf } from '../domain/work/jobs.js';

@@ -10,7 +10,7 @@ const payload = {
   search: { column: 'mentions', termsOf: mentionsIn },
   erasure: 'clear',
 } as const;
-// These rows get their numbers from the database, after their values were sealed.
+// The database numbers these rows after their values were sealed, so a seal cannot be bound to the primary key.
 const history = { table: 'history', key: ['transfer_id', 'n'], boundTo: ['transfer_id'] };
 const cases = { table: 'cases', key: ['id'], boundTo: ['key'] };
 

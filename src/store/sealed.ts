@@ -24,7 +24,7 @@ export type SealedColumn = {
    * `clear` sets the value to null, and `scrub` replaces the person's names and numbers in it.
    */
   erasure: 'clear' | 'scrub' | 'keep';
-  /** SQL for the rows that have always been sealed. A value there that is not was forged, and must not gain a seal. */
+  /** SQL for the rows that have always been sealed. An unsealed value in one was forged, so it must never be sealed. */
   alwaysSealed?: string;
 };
 

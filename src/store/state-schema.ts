@@ -143,7 +143,7 @@ const placement = object({
   forwards: array(oneOf(['sender', 'recipient'])).optional(),
 });
 
-/** `momogate verify` holds every stored state to it. A load checks only the version. */
+/** `momogate verify` checks every stored state against this schema. An ordinary load checks only the version. */
 export const stateSchema: z.ZodType<State> = object({
   version: literal(STATE_VERSION),
   fingerprint: string().nullable(),

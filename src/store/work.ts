@@ -4,7 +4,7 @@ import { iso } from '../domain/time.js';
 import type { Job, Queue, WorkClass } from '../domain/work/jobs.js';
 import type { JobKind } from '../domain/work/moves.js';
 
-/** No pool has more room than this, so no queue is counted further. */
+/** No worker pool runs more jobs than this at once, so counting a queue's jobs can stop here. */
 export const MOST_JOBS_AT_ONCE = 64;
 
 type QueueRow = { account_id: string; class: WorkClass; purpose: Queue['purpose']; candidates: string; app_id: string };
@@ -62,7 +62,7 @@ const BACKLOGS: Statement = {
     from queues q`,
 };
 
-// The outer limit tells the planner how little is read. It would reckon on a tenth of the backlog.
+// The outer limit tells the planner how few rows are read. Without it, the planner expects a tenth of the backlog.
 const CLAIM: Statement = {
   name: 'claim-work',
   text: `

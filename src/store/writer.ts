@@ -24,12 +24,12 @@ const LIMITS = { batch: 128, queue: 10_000 };
 const MOST_TRIES = 12;
 const TRIES_WITHOUT_LOCKS = 2;
 
-/** A changed row, a key that someone else has just inserted, or a deadlock: reading again settles each. */
+/** A row has changed, someone else has just inserted the same key, or there was a deadlock. A retry cures each. */
 const lostRace = (error: unknown) => ['40001', '23505', '40P01'].includes(sqlState(error) ?? '');
 
 /**
- * The only code that writes transfers. It loads what a batch of changes needs, lets each decide, and stores the lot
- * in one statement that holds only if nothing that was read has changed.
+ * The only code that writes transfers. It loads what a batch of changes needs, lets each change decide, and stores all
+ * the results in one statement. If anything that was loaded has changed meanwhile, it starts again.
  */
 export class Writer {
   private readonly group = new GroupCommit((changes: Change<unknown>[]) => this.commitOrSplit(changes), LIMITS);
@@ -104,7 +104,7 @@ export class Writer {
       const roots = [...last.batch.transfers.values()].map(rootIdOf);
       await sql.query('select from transfers where id = any($1) order by id for no key update', [roots]);
     }
-    // A name that the last try took for new may be what it lost the race for.
+    // The last try may have lost because another instance stored one of the same provider ids, so load those too.
     const contested: Needs = { refs: last.batch?.refs };
     const { clock, policy } = this.environment;
     const batch = new Batch(await load(sql, [...changes, contested], clock()), clock(), policy());

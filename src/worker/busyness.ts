@@ -2,7 +2,7 @@ import { performance } from 'node:perf_hooks';
 
 const BUSY_SHARE = 0.6;
 
-/** Makes a check of whether this process has been mostly working, and not waiting, since it was last asked. */
+/** Returns a function that tells whether this process has been mostly busy since that function was last called. */
 export function busynessGauge(): () => boolean {
   let last = performance.eventLoopUtilization();
   return () => {

@@ -12,14 +12,14 @@ export type Work<Job extends { lane: string }, Open extends Lane> = {
 
 export type Worker = { start(): void; wake(inMs?: number): void; stop(): Promise<void> };
 
-/** Finds what other instances left, or left undone. Work that this instance makes wakes the loop at once. */
+/** Polling finds the work that other instances made or abandoned. This instance's own work wakes the loop at once. */
 const POLL_MS = 1000;
 const ALARM_STEP_MS = 25;
 
 /** The one loop that every background worker runs on. */
 export class ClaimLoop<Job extends { lane: string }, Open extends Lane> implements Worker {
   private readonly busy = new Map<string, number>();
-  /** Lanes that had more due work than room, each with all the room that it has. */
+  /** The lanes that had more due work than room at the last claim, each with its total room. */
   private readonly crowded = new Map<string, number>();
   private readonly underWay = new Set<Promise<void>>();
   private readonly alarms = new Map<number, NodeJS.Timeout>();

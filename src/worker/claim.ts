@@ -10,7 +10,7 @@ type Source = { name: string; table: string; lane: string; due: string; where?: 
 /** Takes a short lease on the most overdue rows of each lane, passing over those that others hold. */
 export function claimFrom<Row>({ name, table, lane, due, where = 'true', returning = 'id' }: Source) {
   const time = unseen(3, 'timestamptz');
-  // The outer limit tells the planner how little is read. It would reckon on a tenth of the backlog.
+  // The outer limit tells the planner how few rows are read. Without it, the planner expects a tenth of the backlog.
   const statement: Statement = {
     name: `claim-${name}`,
     text: `
