@@ -38,7 +38,10 @@ export function createTransport(): Transport {
       // The limit is on the whole call. A socket's own timeout would start again with each byte.
       timer = setTimeout(() => {
         timedOut = true;
-        made.destroy(new Error('timed out'));
+        made.destroy();
+        // Destroying does not always fail the call. A reply of no stated length would look whole, and a request that
+        // was answered with "101 Switching Protocols" has closed already, with neither a reply nor an error.
+        made.emit('error', new Error('timed out'));
       }, timeoutMs);
       return made.once('socket', (socket) => {
         if (made.reusedSocket || !socket.connecting) connected = true;
@@ -59,8 +62,6 @@ export function createTransport(): Transport {
         httpAgent: agents['http:'],
         httpsAgent: agents['https:'],
       });
-      // A reply that states no length looks whole when its connection is cut.
-      if (timedOut) throw new Error('timed out');
       return { status: reply.status, headers: Object.fromEntries(Object.entries(reply.headers)), body: reply.data };
     } catch (error) {
       // A new error is thrown, because the library's carries the whole request, credentials included.
