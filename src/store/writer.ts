@@ -24,8 +24,11 @@ const LIMITS = { batch: 128, queue: 10_000 };
 const MOST_TRIES = 12;
 const TRIES_WITHOUT_LOCKS = 2;
 
-/** A row has changed, someone else has just inserted the same key, or there was a deadlock. A retry cures each. */
-const lostRace = (error: unknown) => ['40001', '23505', '40P01'].includes(sqlState(error) ?? '');
+/**
+ * A row has changed, someone else has just inserted the same key, or there was a deadlock. A retry cures each.
+ * An event's id is kept unique by an exclusion constraint, which has its own code, 23P01.
+ */
+const lostRace = (error: unknown) => ['40001', '23505', '23P01', '40P01'].includes(sqlState(error) ?? '');
 
 /**
  * The only code that writes transfers. It loads what a batch of changes needs, lets each change decide, and stores all
