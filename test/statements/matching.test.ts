@@ -1,8 +1,11 @@
 import { utimesSync } from 'node:fs';
 import { beforeEach, describe, expect, test } from '@jest/globals';
 import { closeCase } from '../../src/cases/closing.js';
+import { DAY } from '../../src/domain/time.js';
 import { importStatement } from '../../src/statements/import.js';
+import { pruneHistory } from '../../src/upkeep/pruning.js';
 import { useRig, withRig } from '../support/rig.js';
+import { eventually } from '../support/waiting.js';
 import { book, breaksOf } from './books.js';
 import { mpesaFile, useFiles } from './files.js';
 
@@ -188,6 +191,24 @@ describe('rows', () => {
     });
     expect(from).toEqual([`undone_here ${row.id}`]);
   });
+
+  test('a pruned transfer still matches its row, and its reversal is still missed', () =>
+    withRig({ accounts: { mpesa: {} } }, async (own) => {
+      const { at, stranger, whole } = newDay();
+      const rows = ['10:00:00', '10:01:00'].map((clock) => stranger(clock, { paidIn: undefined, out: '-100.00' }));
+      const payout = { type: 'payout', amount: 10_000 };
+      await book(own, { ...payout, at: at('10:00:00'), receipt: rows[0].receipt });
+      const reversed = await book(own, { ...payout, at: at('10:01:00'), receipt: rows[1].receipt, reversed: true });
+      await eventually(async () => expect(await own.sql('select from events where due_at is not null')).toEqual([]));
+      await own.sql('delete from work');
+      await pruneHistory(own.gateway.database, Date.now() + 31 * DAY, 30 * DAY);
+      expect(await own.sql('select from events')).toEqual([]);
+
+      const period = { from: whole.from, to: new Date(Date.now() + 1000).toISOString() };
+      const summary = await importStatement(own.gateway, { account: 'mpesa', file: write(mpesaFile(rows)), ...period });
+      expect(summary.matched).toBe(1);
+      expect(await breaksOf(own, summary)).toEqual([`undone_here ${reversed}`]);
+    }));
 });
 
 describe('the period', () => {

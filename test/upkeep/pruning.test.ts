@@ -10,7 +10,8 @@ import { erase } from '../../src/upkeep/erasure.js';
 import { pruneHistory } from '../../src/upkeep/pruning.js';
 import { Player } from '../conformance/player.js';
 import { pageOf, signedIn } from '../console/visitor.js';
-import { API_KEY, describeRaces, useRig } from '../support/rig.js';
+import { rotate } from '../support/keys.js';
+import { API_KEY, DATA_KEY, describeRaces, useRig } from '../support/rig.js';
 import { eventually } from '../support/waiting.js';
 
 const RETAIN = 30 * DAY;
@@ -264,6 +265,60 @@ describe('undelivered events', () => {
     expect(page.body.next).not.toContain('kept');
     const fresh = await world.pay(READER);
     expect(idsIn(await world.feed(`after=${page.body.next}`, REPORTS))).toEqual([fresh.id]);
+  });
+});
+
+describe('a funded pair', () => {
+  const world = usePruning();
+  const { rig } = world;
+  let collection, payout;
+  const fundedPayout = () => ({
+    ...world.flowOf('payout').request,
+    provider: 'paystack',
+    amount: collection.amount,
+    reference: randomUUID(),
+    funded_by: collection.id,
+  });
+  const refund = () => rig.post(`/v1/transfers/${collection.id}/refunds`, {});
+
+  beforeAll(async () => {
+    collection = await world.player.paid(world.flowOf('collection'));
+    payout = await rig.until((await rig.start(fundedPayout())).id, 'succeeded');
+    await world.setCase(payout.id, true);
+    await rig.sims.paystack.courier.idle();
+    await world.delivered();
+    await world.endWatches(121);
+    await world.pass(31);
+  });
+
+  test("keeps the collection's history while its payout has a case", async () => {
+    expect(await world.pruned(collection, payout)).toEqual([false, false]);
+    await world.setCase(payout.id, false);
+    await world.pass(35);
+    expect(await world.pruned(collection, payout)).toEqual([true, true]);
+  });
+
+  test('can neither pay a second payout nor be refunded once it is pruned', async () => {
+    const made = rig.sims.paystack.payments.length;
+    const replies = [await rig.post('/v1/transfers', fundedPayout()), await refund()];
+    for (const { body } of replies) expect(body).toMatchObject({ code: 'funds_committed', transfer_id: payout.id });
+    expect(rig.sims.paystack.payments).toHaveLength(made);
+  });
+
+  test('opens whole under a new key, and a late chargeback still tells a person', async () => {
+    const read = async () => [await rig.transfer(collection.id), await rig.transfer(payout.id)];
+    const before = await read();
+    const newKey = 'a'.repeat(64);
+    rig.gatewayFile.data_keys = [newKey, DATA_KEY];
+    expect(await rig.reload()).toBe(true);
+    await rotate(rig);
+    rig.gatewayFile.data_keys = [newKey];
+    expect(await rig.reload()).toBe(true);
+    expect(await read()).toEqual(before);
+
+    world.player.sim.takeBack(world.player.payments(collection)[0]);
+    await eventually(async () => expect(await rig.openCases(collection.id)).toContain('unfunded_payout'));
+    expect(await world.broken()).toEqual([]);
   });
 });
 
