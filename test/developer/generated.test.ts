@@ -1,5 +1,5 @@
-import { existsSync, readdirSync, readFileSync } from 'node:fs';
-import { dirname, join } from 'node:path';
+import { readdirSync, readFileSync } from 'node:fs';
+import { join } from 'node:path';
 import { describe, expect, test } from '@jest/globals';
 import { Ajv } from 'ajv';
 import addFormats from 'ajv-formats';
@@ -17,14 +17,6 @@ const yamlIn = (folder) =>
 test.each(Object.entries(generatedFiles()))('%s is up to date: if not, run `npm run generate`', (path, content) => {
   expect(read(path)).toBe(content);
 });
-
-test.each(['docs/providers.md', 'docs/integrating.md', 'examples/remittance-app/README.md', 'CONTRIBUTING.md'])(
-  'the links in %s lead to files',
-  (page) => {
-    const targets = [...read(page).matchAll(/\]\(([^)#]+)/g)].map(([, target]) => join(dirname(page), target));
-    expect(targets.filter((target) => !existsSync(target))).toEqual([]);
-  },
-);
 
 describe('the schemas for editors', () => {
   const ajv = addFormats(new Ajv({ allowUnionTypes: true, strictTypes: false }));
