@@ -62,7 +62,7 @@ const ABILITIES: Record<string, (provider: Provider) => boolean> = {
   Capture: ({ operations }) => operations.capture !== undefined,
   Cancel: ({ operations }) => operations.cancel !== undefined,
   Balance: (provider) => provider.balance !== undefined,
-  'Recipient check': (provider) => provider.checkRecipient !== undefined,
+  'Recipient check': (provider) => provider.checkRecipient !== undefined || provider.checkBankAccount !== undefined,
 };
 
 function row(title: string, folder: string, name: string, provider: Provider): string[] {
