@@ -32,7 +32,10 @@ function spellingsOf(schema: Schema): Schema[] {
 
 const typesOf = ({ type }: Schema) => [type ?? []].flat();
 
-/** A keyword binds only its own type, so such schemas can be one. An editor then gives a plainer complaint. */
+/**
+ * A keyword applies only to its own type, so schemas of different types can be merged. Editors then give clearer
+ * errors.
+ */
 const canJoin = (a: Schema, b: Schema) =>
   [a, b].every((one) => one.type && !one.enum) && !typesOf(a).some((type) => typesOf(b).includes(type));
 

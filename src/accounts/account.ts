@@ -9,7 +9,7 @@ import { HIDDEN, Redactor, secretsIn } from './redactor.js';
 
 const LONGEST_ID = 255;
 
-/** Ids come from outside, and go into indexes. */
+/** Whether an id from a provider can be stored in an index. */
 const usable = (id: string | undefined): boolean =>
   id !== undefined && id.length <= LONGEST_ID && id.isWellFormed() && !id.includes('\0');
 const usableRefs = (refs: Ref[]) => refs.filter(({ value }) => usable(value)).slice(0, 20);
@@ -80,7 +80,8 @@ export class Account {
       if (clean.parent) clean.parent = usableRefs(clean.parent);
       if (!usable(clean.providerReference)) clean.providerReference = undefined;
       if (clean.providerStatus) clean.providerStatus = this.redactor.text(clean.providerStatus);
-      // A stored callback that is read again has lost these, and a placeholder must not pass for another payee.
+      // These are redacted in a stored callback. When it is read again, the placeholder must not pass for another
+      // payee.
       if (clean.payee?.includes(HIDDEN)) clean.payee = undefined;
       if (clean.kind === 'succeeded' && clean.paidTo?.includes(HIDDEN)) clean.paidTo = undefined;
       if (clean.kind === 'incoming') clean.mayBe = usableRefs(clean.mayBe);

@@ -2,7 +2,7 @@ import { createHmac } from 'node:crypto';
 import { sameSecret } from '../adapter/signatures.js';
 import type { AttemptAddress } from '../domain/news/report.js';
 
-/** `askedAt` is set where the URL was made for a status query. */
+/** `askedAt` is the time of the query that the URL was made for, if any. Stored callbacks have it under this name. */
 export type OwnUrl = AttemptAddress & { askedAt?: number | undefined };
 
 const hex = (value: number, digits: number) => value.toString(16).padStart(digits, '0');

@@ -8,7 +8,10 @@ import { Holds } from './holds.js';
 import { type Hold, holdsOn, LATE_CAUSES, obstacle, reasonOfHold } from './standing.js';
 import { Throttle } from './throttle.js';
 
-/** What a send showed of the provider. `unreachable` and `throttled` cost only time; each of the others costs a transfer. */
+/**
+ * What a send showed of the provider. A probe that finds it `unreachable` or `throttled` loses only time, but one that
+ * finds it `sick` or `misconfigured` can cost a transfer, so those two are probed less often.
+ */
 export type Health =
   | { state: 'well' }
   | {
@@ -42,7 +45,8 @@ export class Gate {
     this.throttle = new Throttle(sql);
   }
 
-  async admit(
+  /** Resolves with a permit for one call, or with the reason why the call must wait. */
+  async acquire(
     account: AccountConfig,
     purpose: Purpose,
     patienceMs: number,
@@ -72,13 +76,14 @@ export class Gate {
     return refusal ?? permit;
   }
 
-  /** Holds and reopens the outgoing queue by how payouts end. A wrong password would otherwise fail all of it. */
+  /** Holds or reopens the outgoing queue by how payouts end. Otherwise a wrong password would fail the whole queue. */
   async watchOutcome(transfer: Transfer): Promise<void> {
     const { id, type, account, currency, status, failure, outcomeSource } = transfer;
     const { wallet: name, state, sends } = mainAttempt(transfer);
     const wallet = walletId(currency, name);
     const cause = LATE_CAUSES.find((late) => late === failure?.code);
-    // An outright refusal counts towards the circuit breaker instead. Refunds can lack a permission that payouts have.
+    // An outright refusal counts towards the circuit breaker instead. A refund's failure does not count, since an
+    // account can lack the permission to refund and still pay out.
     const wasAccepted = outcomeSource !== 'reply' || state === 'acknowledged';
     const mayFailAll = cause === 'provider_float_low' || (type === 'payout' && wasAccepted);
     if (status === 'failed' && cause && mayFailAll) return this.holds.holdOutgoing(account, cause, wallet);
@@ -113,7 +118,9 @@ export class Gate {
       return this.onReopened();
     }
     this.failures.set(id, Math.min(FAILURES_TO_TRIP, failures + 1));
-    if (hold ? isProbe : failures + 1 >= FAILURES_TO_TRIP) {
+    // While the circuit is open, only a failed probe extends the pause.
+    const trips = hold ? isProbe : failures + 1 >= FAILURES_TO_TRIP;
+    if (trips) {
       const pause = backoff(SECOND, hold ? Math.max(1, hold.probes) : 0, LONGEST_HOLD[health.state]);
       await this.holds.trip(id, Math.max(pause, health.retryAfterMs ?? 0), hold !== undefined);
     }

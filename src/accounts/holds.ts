@@ -14,8 +14,8 @@ const FIRST_LATE_PROBE = 2 * SECOND;
 const LONGEST_LATE_HOLD = 5 * MINUTE;
 
 /**
- * While a queue reopens, each paid payout lets this many more go. Those under way when the float runs out again then
- * number about a tenth of those that were paid.
+ * While a queue reopens, each paid payout lets this many more go. If the float runs out again, the payouts in flight
+ * are then only about a tenth as many as were paid.
  */
 const RELEASED_BY_A_PAYOUT = '1.1';
 
@@ -65,7 +65,10 @@ export class Holds {
     return (await this.cached.standings).get(account) ?? { paused: false, pauses: [], throttled: false, holds: [] };
   }
 
-  /** Resolves once every instance knows. `restoredTo` has new transfers distrusted too, until the account is resumed. */
+  /**
+   * Resolves once every instance knows. With `restoredTo`, each new transfer is treated as a possible repeat of one
+   * that the restore lost, until the account is resumed.
+   */
   async pause(account: string, restoredTo?: number): Promise<void> {
     const values = [account, restoredTo === undefined ? null : new Date(restoredTo)];
     await this.write(
@@ -75,7 +78,9 @@ export class Holds {
     await sleep(FRESH_MS * 1.5);
   }
 
-  /** Also ends every wait. A queue that was held for float or settings starts at once, but reopens gradually. */
+  /**
+   * Also ends holds and throttling. A queue that was held for float or settings starts at once, but reopens gradually.
+   */
   async resume(account: string): Promise<void> {
     await this.write(
       'update accounts set paused = false, restored_to = null, queries_resume_at = null, next_slot_at = null where id = $1',
@@ -130,7 +135,9 @@ export class Holds {
     await this.openCase(hold, kind, summary);
   }
 
-  /** Only `lift` closes the case, so one whose hold was lifted in the meantime is closed here. */
+  /**
+   * Opens the hold's case. If the hold was lifted meanwhile, nothing else would close the case, so it is closed here.
+   */
   async openCase(hold: HoldKey, kind: CaseKind, summary: string): Promise<void> {
     await openAccountCase(this.sql, this.clock(), { key: caseKeyOf(hold), kind, account: hold.account, summary });
     const stands = await this.change(hold, `select from holds where ${THIS_HOLD}`);
@@ -139,7 +146,7 @@ export class Holds {
 
   /** Wins the right to send one transfer through a hold. */
   async takeTicket(hold: Hold, timeoutMs: number): Promise<boolean> {
-    // A late cause shows long after the send, so the next probe is timed now and not by this one's reply.
+    // A late cause shows long after the send, so the next probe is scheduled now and not when this one is answered.
     const wait =
       hold.cause === 'provider_unavailable' ? timeoutMs : backoff(FIRST_LATE_PROBE, hold.probes + 1, LONGEST_LATE_HOLD);
     return this.change(
@@ -156,7 +163,7 @@ export class Holds {
     await this.change(hold, `update holds set empty_until = ${IN_MS('$4')} where ${THIS_HOLD}`, ms);
   }
 
-  /** For a ticket whose transfer showed nothing of the cause. */
+  /** Gives back a ticket whose transfer did not show whether the hold's cause is over. */
   async returnTicket(hold: HoldKey): Promise<void> {
     await this.change(hold, `update holds set allowance = allowance + 1 where ${THIS_HOLD}`);
   }
@@ -175,7 +182,8 @@ export class Holds {
 
   async lift(hold: HoldKey, resolution: string): Promise<void> {
     const close = () => closeAccountCase(this.sql, this.clock(), caseKeyOf(hold), resolution);
-    // Before, so that a crash leaves no case without its hold. After, for a case that opened in between.
+    // The case is closed first so that a crash cannot leave it without its hold, and again in case it opened in
+    // between.
     await close();
     await this.change(hold, `delete from holds where ${THIS_HOLD}`);
     await close();

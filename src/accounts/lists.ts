@@ -1,4 +1,4 @@
-/** Which of its provider's lists an account reads, and how a page of one is called for. */
+/** Which of its provider's lists an account reads, and how a page of one is fetched. */
 import type { Provider } from '../adapter/contract.js';
 import { SECOND } from '../domain/time.js';
 import type { Account } from './account.js';
@@ -15,7 +15,7 @@ const listsChanges = ({ provider }: Account) => Object.values(provider.operation
 export const sweepsChanges = (account: Account): boolean =>
   account.config.fetch.changes && account.provider.sweep !== undefined && listsChanges(account);
 
-/** Any other sweep is there only for changes to paid transfers. */
+/** Whether the sweep looks for payments. If not, it looks only for changes to paid transfers. */
 export const sweepsPayments = (account: Account): boolean =>
   account.provider.sweep !== undefined &&
   (account.provider.operations.incoming !== undefined || !listsChanges(account));
@@ -29,14 +29,14 @@ export async function callList<Page>(
   patienceMs: number,
   read: (provider: Provider) => Promise<Page> | undefined,
 ): Promise<Page | undefined> {
-  const permit = await gate.admit(account.config, 'query', patienceMs);
+  const permit = await gate.acquire(account.config, 'query', patienceMs);
   if (typeof permit === 'string') return undefined;
   const { provider, call } = account.open();
   try {
     return await read(provider);
   } finally {
     await permit.done();
-    // A limit is the account's, so all of its queries wait, on every instance.
+    // The provider's rate limit covers the whole account, so all of its queries wait, on every instance.
     if (call.retryAfterMs !== undefined) await gate.holds.putOffQueries(account.id, call.retryAfterMs || SECOND);
   }
 }

@@ -33,16 +33,16 @@ function retryAfter(status: number, header: string | undefined, now: number): nu
 
 const ACCEPTED = { json: 'application/json', xml: 'text/xml, application/xml', form: '*/*' };
 
+function contentOf({ json, form }: HttpRequest): [type?: string, text?: string | undefined] {
+  if (json !== undefined) return ['application/json', stringify(json)];
+  return form ? ['application/x-www-form-urlencoded', qs.stringify(form)] : [];
+}
+
 function encode(request: HttpRequest, baseUrl: string): Outgoing {
-  const { method, path, json, form } = request;
+  const { method, path } = request;
   const query = qs.stringify(request.query);
   const url = `${/^https?:\/\//.test(path) ? '' : baseUrl}${path}${query && (path.includes('?') ? '&' : '?')}${query}`;
-  const [type, text] =
-    json === undefined
-      ? form
-        ? ['application/x-www-form-urlencoded', qs.stringify(form)]
-        : []
-      : ['application/json', stringify(json)];
+  const [type, text] = contentOf(request);
   const given = Object.entries(request.headers ?? {}).flatMap(([name, value]) =>
     value === undefined ? [] : [[name.toLowerCase(), value]],
   );
@@ -58,12 +58,12 @@ function encode(request: HttpRequest, baseUrl: string): Outgoing {
   return { method, url, headers, body, tls: request.tls };
 }
 
-/** The HTTP behind one use of an adapter. It knows what the adapter cannot: whether anything that moves money left. */
+/** The HTTP behind one use of an adapter. It tracks whether any request that moves money may have left this process. */
 export class ProviderCall {
   readonly exchanges: Exchange[] = [];
   /** Requests that could change something at the provider, and may have arrived. */
   exposures = 0;
-  /** Another request came after one of those, so the last reply is not the answer to it. */
+  /** Another request followed one that counts in `exposures`, so the last reply is not the answer to that one. */
   followedUp = false;
   /** Set once the provider has told us to slow down. Zero where it did not say for how long. */
   retryAfterMs: number | undefined;
@@ -119,10 +119,11 @@ export class ProviderCall {
       const made = { ...request, ...request.withToken?.(token) };
       const headers = { ...made.headers, ...(header && { [header]: authorization }) };
       const reply = await this.send({ ...made, headers }, loading);
-      // The second token may be one that another instance stored long ago. Its refusal says nothing of the credentials.
+      // The second token may be an old one that another instance stored. Its refusal does not show that the credentials
+      // are wrong, so there is a third try.
       const mayTryAgain = tries === 1 || (tries === 2 && !loggedIn && token !== rejected);
       if (!mayTryAgain || !(source.isDead?.(reply) ?? reply.status === 401)) return reply;
-      // Turned away at the door, so this is not a resend.
+      // The provider refused the token and did not act on the request, so trying again is not a resend.
       if (this.exposures === before + 1) this.exposures = before;
       rejected = token;
     }

@@ -75,7 +75,7 @@ export class Redactor {
     );
     const label = `"(?:${names})"\\s*:\\s*`;
     this.plainField = new RegExp(`(${label})(?:"[^"]*"|[-+.\\de]+|true|false)`, 'gi');
-    // A value with parts of its own, or an escape that could spell a name or a secret.
+    // `plainField` cannot handle an object, a list, or an escape that could spell a name or a secret.
     this.beyondPattern = new RegExp(`${label}[[{]|\\\\`, 'i');
     // XML, which may be escaped inside other XML. An element that is never closed is hidden to the end.
     const name = `(?:[\\w.-]{1,40}:)?(?:${names})`;
@@ -100,7 +100,7 @@ export class Redactor {
 
   /** A body or a query string, which stays readable in its own format. */
   payload(body: string): string {
-    // Markup goes on through the rest, since it can have JSON or a form inside it.
+    // XML also goes through the steps below, since it can have JSON or a form inside it.
     const text = /^\s*</.test(body)
       ? body.replace(this.element, `$1${HIDDEN}`).replace(this.attribute, `$1"${HIDDEN}"`)
       : body;

@@ -2,19 +2,19 @@
 import type { WaitingReason } from '../domain/transfer/transfer.js';
 import type { Purpose } from '../domain/work/jobs.js';
 
-/** Causes that most providers report only after accepting a payout, so that only a paid one shows them to be over. */
+/** Most providers report these only after accepting a payout, so only a paid payout shows that they are over. */
 export const LATE_CAUSES = ['provider_float_low', 'configuration_error'] as const;
 export const HOLD_CAUSES = ['provider_unavailable', ...LATE_CAUSES] as const;
 
 export type LateCause = (typeof LATE_CAUSES)[number];
-export type HoldCause = (typeof HOLD_CAUSES)[number];
+type HoldCause = (typeof HOLD_CAUSES)[number];
 
-/** In place of a wallet, for a hold on all of an account's. */
+/** The `wallet` of a hold that covers all of an account's wallets. */
 export const EVERY_WALLET = '';
 
 export type HoldKey = { account: string; cause: HoldCause; wallet: string };
 
-/** A queue that stands still, but for its probes. `tickets` is how many of those may go out now. */
+/** A stopped queue, from which only probes go out. `tickets` is how many may go out now. */
 export type Hold = HoldKey & { since: number; ageMs: number; probes: number; tickets: number };
 
 /**
@@ -37,7 +37,7 @@ export type Standing = {
 export const reasonOfHold = ({ cause }: Hold): WaitingReason =>
   cause === 'configuration_error' ? 'provider_unavailable' : cause;
 
-/** Without a wallet, the holds on any of them. */
+/** The holds that stop this kind of call. If no wallet is given, a hold on any wallet counts. */
 export function holdsOn({ holds }: Standing, purpose: Purpose, wallet?: string): Hold[] {
   if (purpose === 'collection') return holds.filter(({ cause }) => cause === 'provider_unavailable');
   if (purpose !== 'outgoing') return [];

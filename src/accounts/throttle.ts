@@ -21,7 +21,8 @@ const FREE_SLOT: Statement = {
   text: `update call_slots set leased_until = '-infinity' where account_id = $1 and n = $2 and leased_until = $3`,
 };
 
-// Nobody waits a minute for a turn, so one that is further off was taken before the database's clock was set back.
+// No caller waits a minute for a turn. A turn further off than that means that the database's clock was set back, so it
+// is ignored.
 const TAKE_TURN: Statement = {
   name: 'take-turn',
   text: `
@@ -35,13 +36,15 @@ type Slot = { n: number; lease: string };
 
 const RETRY_SLOT_MS = 40;
 
-/** Holds an account's rate and concurrency limits across instances, by the database's clock. */
+/** Enforces an account's rate and concurrency limits across instances, by the database's clock. */
 export class Throttle {
   private readonly underWay = new Map<string, number>();
 
   constructor(private readonly sql: Sql) {}
 
-  /** Waits at most `patienceMs` for a turn, and resolves with the way to end it, or undefined. */
+  /**
+   * Waits at most `patienceMs` for a turn. Resolves with a function that ends the turn, or with undefined if none came.
+   */
   async enter(account: AccountConfig, patienceMs: number, leaseMs: number): Promise<(() => Promise<void>) | undefined> {
     const { id, limits } = account;
     const count = (change: number) => this.underWay.set(id, (this.underWay.get(id) ?? 0) + change);

@@ -46,7 +46,7 @@ export class Vault {
     return now < expiresAt && (value !== rejected || now - loadedAt < minAgeMs);
   }
 
-  /** All of an account's calls share one fetch, so it must not outlast the call that began it. */
+  /** All of an account's calls wait for one fetch, so its database calls must end by the deadline of the first. */
   private query<Row>({ deadline }: Wanted, text: string, values: unknown[]): Promise<Row[]> {
     return within(deadline - this.clock(), this.sql.query<Row>(text, values), () => {
       throw new Error("Timeout: the database did not answer about the provider's access token");

@@ -10,7 +10,7 @@ export const basic = (user: string, password: string): string => `Basic ${base64
 export function accessToken(name: string, logIn: HttpRequest, isDead?: TokenSource['isDead']): TokenSource {
   return {
     name,
-    // Some providers cancel a token when they issue the next, so accounts with one log-in must not each get their own.
+    // Some providers cancel a token when they issue the next, so accounts with the same log-in must share one token.
     identity: JSON.stringify(logIn),
     isDead,
     async load(http) {

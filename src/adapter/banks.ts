@@ -73,7 +73,7 @@ export function chooseBank(
   return { field: 'currency', unfit: `${found.name} is paid in ${found.currency}, not ${currency}.` };
 }
 
-/** Our code for a bank that the provider names. Countries can share a currency, so it may not tell. */
+/** Our code for a bank that the provider names. Undefined if countries that share the currency both have that code. */
 export function ourBankCode(banks: MappedBank[], currency: string | undefined, providerCode: string | undefined) {
   const [found, another] = banks.filter((bank) => bank.currency === currency && bank.provider_code === providerCode);
   return another ? undefined : found?.code;

@@ -10,7 +10,7 @@ import type { RowState, RowType } from './statement.js';
  */
 export type Pager<Page> = (from: Date, to: Date, cursor?: string) => Promise<Page & { next?: string | undefined }>;
 
-/** Something happened to a paid transfer. `id` differs for each thing and each of its states, and brings one query. */
+/** A change to a paid transfer. Each new `id` leads to one query, so it must differ for each object and each state. */
 export type ListedChange = { id: string; about: Ref[] };
 
 export type SweepPage = { observations: Observation[]; changes?: ListedChange[]; next?: string | undefined };
@@ -93,7 +93,7 @@ export const rowsIn =
     return { rows: rows.map(toRow), next };
   };
 
-/** The whole of a list on which a decision rests. It throws rather than give a part. */
+/** Reads a whole list. It throws rather than return a part, since a missing row could lead to a wrong decision. */
 export async function allPages<Row>(
   pageAt: (cursor: string | undefined) => Promise<{ rows: Row[]; next?: string | undefined }>,
   mostPages = 100,

@@ -2,6 +2,7 @@
 import { IANAZone } from 'luxon';
 import { z } from 'zod';
 import { isCurrency } from '../domain/money.js';
+import { TRANSFER_TYPES } from '../domain/observation.js';
 
 const listOf = <Item extends z.ZodType>(item: Item) =>
   z.preprocess((value) => (typeof value === 'string' ? [value] : value), z.array(item));
@@ -63,7 +64,7 @@ export const statementOverride = z
     columns,
     statuses: z.partialRecord(z.enum(ROW_STATES), words).describe("The provider's words. * stands for any text."),
     types: z.partialRecord(z.enum(ROW_TYPES), words).describe("The provider's words. * stands for any text."),
-    covers: listOf(z.enum(['collection', 'payout', 'refund'])).describe('The transfers that a file lists.'),
+    covers: listOf(z.enum(TRANSFER_TYPES)).describe('The transfers that a file lists.'),
     currency: z
       .string()
       .trim()
@@ -98,11 +99,11 @@ export type Layout = StatementOverride & {
   marks?: string[];
   /** The header name of free text that the provider writes without quotes, even where it has a separator in it. */
   unquoted?: string;
-  /** Another provider's. It reads nothing, and only lets a refusal say what the file looks like. */
+  /** This is another provider's layout. It reads no file, and only lets a refusal say what the file looks like. */
   foreign?: boolean;
   /**
-   * How the provider itself writes dates and thousands. A spreadsheet may have rewritten them, so this settles only
-   * a cell that is still spelt that way, in a file where no other row says more.
+   * How the provider itself writes dates and thousands. A spreadsheet may have rewritten them, so this is used only for
+   * an ambiguous cell that still has the provider's spelling, when no other row shows the format.
    */
   usual?: { date?: { separators: string[]; order: DateOrder }; thousands?: DecimalSeparator };
 };

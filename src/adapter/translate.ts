@@ -110,7 +110,7 @@ export function unfitPhone({ phone }: TransferRequest, callingCode: string): Unf
   return { field: 'phone', unfit: `This account reaches only numbers that start with +${callingCode}.` };
 }
 
-/** For a payment that waits for its payer, and that the provider never closes: our deadline does. */
+/** For a payment that waits for its payer and that the provider never closes. It expires at our own deadline. */
 export function awaitingPayer({ request, startedAt }: Attempt, now: Date, lastDecline?: Failure): Finding {
   const deadline = request.expiresAt.getTime();
   // A payer who began just in time may still finish, but the grace must not dwarf a short deadline.

@@ -20,7 +20,9 @@ class UnlistedError extends Error {
   }
 }
 
-/** Marks the error for a reply with its unlisted code. Throttling and refused credentials need no further meaning. */
+/**
+ * Attaches the reply's unlisted code to its error, unless the HTTP status already means throttling or bad credentials.
+ */
 export const withUnlisted = (error: Error, { status }: { status: number }, unlisted: string | undefined): Error =>
   unlisted === undefined || [401, 403, 429].includes(status) ? error : new UnlistedError(error.message, unlisted);
 

@@ -2,19 +2,15 @@
  * Sends queued alerts, as Standard Webhooks or as Slack messages. The alerts of one condition are sent in order, so its
  * end never arrives before its beginning.
  */
-import type { Outgoing } from '../accounts/transport.js';
-import type { AlertDestination } from '../config/schema.js';
-import { TAKEOVER_GRACE } from '../domain/sending/mark.js';
 import { backoff, DAY, MINUTE, SECOND } from '../domain/time.js';
 import type { Gateway } from '../runtime/gateway.js';
-import { webhookHeaders } from '../runtime/webhook-headers.js';
+import { postWebhook, webhookLeaseMs } from '../runtime/webhooks.js';
 import { claimFrom } from '../worker/claim.js';
 import { ClaimLoop, type Worker } from '../worker/claim-loop.js';
 import { ALERTS, type Alert, destinationOf, destinationsOf } from './conditions.js';
 
 type Job = { lane: string; id: string; payload: string; tries: number; created_at: Date };
 
-const LONGEST_TIMEOUT = 15 * SECOND;
 const LONGEST_DELAY = 5 * MINUTE;
 const GIVE_UP_AFTER = 3 * DAY;
 
@@ -34,20 +30,8 @@ const HEADLINES = new Map<string, string>(Object.values(ALERTS).flatMap(({ begin
 /** Slack treats these three characters as markup, with which a text could mention a whole channel. */
 const forSlack = (text: string) => text.replaceAll('&', '&amp;').replaceAll('<', '&lt;').replaceAll('>', '&gt;');
 
-function requestFor({ url, format, secrets = [] }: AlertDestination, payload: string, now: number): Outgoing {
-  const { id, type, data }: Alert = JSON.parse(payload);
-  const text = `*${HEADLINES.get(type) ?? type}* (\`${type}\`)\n${forSlack(data.summary)}`;
-  const body = format === 'slack' ? JSON.stringify({ text }) : payload;
-  const signature = secrets.length > 0 && webhookHeaders(secrets, id, body, now);
-  return {
-    method: 'POST',
-    url,
-    headers: { 'content-type': 'application/json', ...signature },
-    body: Buffer.from(body),
-  };
-}
-
-const timeoutOf = ({ setup }: Gateway) => Math.min(LONGEST_TIMEOUT, setup.policy.providerTimeoutMs);
+const slackMessage = ({ type, data }: Alert): string =>
+  JSON.stringify({ text: `*${HEADLINES.get(type) ?? type}* (\`${type}\`)\n${forSlack(data.summary)}` });
 
 /** Resolves with the delay before the next try, or with 0 if there will be none. */
 async function deliver(gateway: Gateway, job: Job): Promise<number> {
@@ -55,13 +39,11 @@ async function deliver(gateway: Gateway, job: Job): Promise<number> {
   const index = setup.config.alerts.findIndex((one) => destinationOf(one) === job.lane);
   const destination = setup.config.alerts[index];
   if (!destination) return 0;
-  // The transport's errors give the cause, and never the URL.
-  const why = await gateway.transport(requestFor(destination, job.payload, clock()), timeoutOf(gateway)).then(
-    ({ status }) => (status >= 200 && status < 300 ? undefined : `HTTP ${status}`),
-    (error: Error) => error.message,
-  );
+  const alert: Alert = JSON.parse(job.payload);
+  const body = destination.format === 'slack' ? slackMessage(alert) : job.payload;
+  const why = await postWebhook(gateway, destination, alert.id, body);
   const givesUp = clock() - +job.created_at >= GIVE_UP_AFTER;
-  const sample = why && (givesUp ? {} : gateway.sampler.admit(`alert ${job.lane}`));
+  const sample = why && (givesUp ? {} : gateway.sampler.sample(`alert ${job.lane}`));
   if (sample) {
     gateway.log.warn({ destination: `alerts[${index}]`, why, ...sample }, givesUp ? 'alert dropped' : 'alert not sent');
   }
@@ -80,7 +62,7 @@ async function deliver(gateway: Gateway, job: Job): Promise<number> {
 export function alertWorker(gateway: Gateway): Worker {
   const loop: Worker = new ClaimLoop({
     lanes: () => destinationsOf(gateway).map((key) => ({ key, room: 1 })),
-    claim: (lanes) => claim(gateway.database, lanes, gateway.clock(), timeoutOf(gateway) + TAKEOVER_GRACE),
+    claim: (lanes) => claim(gateway.database, lanes, gateway.clock(), webhookLeaseMs(gateway)),
     run: async (job) => loop.wake(await deliver(gateway, job)),
     onError: (error) => gateway.report('Sending an alert', error),
   });

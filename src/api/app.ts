@@ -12,7 +12,7 @@ import { providerRoutes } from './provider-routes.js';
 import { publicPath, serveOn } from './serve.js';
 import { transferRoutes } from './transfer-routes.js';
 
-/** Logs the route and not the URL, which can hold a phone number or a secret. Callbacks are logged where they are judged. */
+/** Logs the route and not the URL, which can hold a phone number or a secret. `receive` logs the callbacks. */
 const logRequests =
   ({ log }: Gateway): Middleware =>
   async (ctx, next) => {

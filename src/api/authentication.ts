@@ -6,7 +6,7 @@ import type { Gateway } from '../runtime/gateway.js';
 
 export type ApiState = { app: AppConfig; readOnly: boolean; requestId: string; transferId?: string };
 
-/** Finds the app behind the API key, and holds it to its rate. */
+/** Finds the app that has the API key, and enforces its rate limit. */
 export function authenticate(gateway: Gateway): Middleware<ApiState> {
   const limiters = new WeakMap<AppConfig, RateLimiterMemory>();
   return async (ctx, next) => {

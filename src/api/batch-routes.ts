@@ -25,7 +25,7 @@ const tooLarge = () => tooMany(`${LARGEST_FILE_MB} MB`);
 
 async function* bounded({ req }: Call) {
   let size = 0;
-  // The request outlives a refusal, so that its sender can read the answer.
+  // The connection stays open after a refusal, so that the sender can read the answer.
   for await (const chunk of req.iterator({ destroyOnReturn: false }) as AsyncIterable<Buffer>) {
     size += chunk.length;
     if (size > LARGEST_BODY) throw tooLarge();

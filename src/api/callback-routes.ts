@@ -10,7 +10,7 @@ const CALLBACK_BODY_LIMIT = 256 * 1024;
 /** Some proxies write the port too: `192.0.2.10:51008` or `[2001:db8::1]:51008`. */
 const withoutPort = (hop: string) => hop.replace(/^\[(.+)\](?::\d+)?$|^([\d.]+):\d+$/, '$1$2');
 
-/** The nearest address that is not one of our own proxies. Anyone can write what stands before that in the header. */
+/** The nearest address that is not one of our own proxies. Any address before it in the header could be forged. */
 export function sourceAddress(ctx: Pick<RouterContext, 'socket' | 'get'>, proxies: Addresses | undefined): string {
   const peer = ctx.socket.remoteAddress ?? '';
   if (!proxies) return peer;

@@ -14,7 +14,7 @@ const BY_STATUS: Record<number, [ProblemCode, string]> = {
 function toProblem(gateway: Gateway, ctx: Context, error: unknown): Problem {
   if (error instanceof Problem) return error;
   const status = error instanceof Error && 'status' in error ? Number(error.status) : 500;
-  // Never the library's own message, which quotes the body.
+  // The library's own message is not passed on, because it quotes the body.
   if (status < 500)
     return new Problem(
       ...(BY_STATUS[status] ?? ['malformed_request', 'The body is cut short, or is not a JSON object.']),

@@ -57,8 +57,8 @@ function describe(account: Account, standing: Standing) {
     paused: standing.paused,
     country: country ?? null,
     operations: Object.fromEntries(operations),
-    balance: 'balance' in provider && provider.balance !== undefined,
-    recipient_check: 'checkRecipient' in provider && provider.checkRecipient !== undefined,
+    balance: provider.balance !== undefined,
+    recipient_check: provider.checkRecipient !== undefined,
   };
 }
 

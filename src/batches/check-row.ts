@@ -62,7 +62,11 @@ export async function examine(gateway: Gateway, batch: Batch, line: number, entr
     if (!app) throw new Problem('not_found', `The app ${batch.app_id} is no longer in the configuration.`);
     const request = requestOf(batch, line, entry);
     // The plan is not stored, so any id will do.
-    const planned = await planStart(gateway, request, { app, id: startedId(batch.id, `${line}`), askProviders: false });
+    const planned = await planStart(gateway, request, {
+      app,
+      id: startedId(batch.id, `${line}`),
+      mayCallProviders: false,
+    });
     checkFitsInADay(app, planned);
     const { phone, mode } = planned.transfer;
     const problems = lostZero(batch, entry, planned.other.country);

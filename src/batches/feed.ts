@@ -37,7 +37,7 @@ async function plan(gateway: Gateway, app: AppConfig, batch: Batch, { line, entr
   const { phone, mode } = entry.checked;
   const request = { ...requestOf(batch, line, entry), phone };
   const id = await nextTransferId(gateway.database, batch, request, earlier_ids.length);
-  const planned = await planStart(gateway, request, { app, id, askProviders: true });
+  const planned = await planStart(gateway, request, { app, id, mayCallProviders: true });
   checkFitsInADay(app, planned);
   if (planned.transfer.mode !== mode)
     throw new Problem(

@@ -24,7 +24,7 @@ export const NO_ACCOUNT = '';
 
 function turnAway(gateway: Gateway, account: string | undefined, problem: Problem): Problem {
   gateway.signals.emit('callback', { account, outcome: problem.code });
-  const sample = gateway.sampler.admit(`${problem.message} ${account}`);
+  const sample = gateway.sampler.sample(`${problem.message} ${account}`);
   if (sample)
     gateway.log.warn({ account, reason: problem.code, detail: problem.message, ...sample }, 'callback turned away');
   return problem;

@@ -1,7 +1,7 @@
 import type { Gateway } from '../runtime/gateway.js';
 import { type CallbackRow, type Reread, reread } from './reread.js';
 
-export type ReplayFilter = { account?: string | undefined; from?: Date | undefined; to?: Date | undefined };
+type ReplayFilter = { account?: string | undefined; from?: Date | undefined; to?: Date | undefined };
 
 const PAGE = 500;
 

@@ -4,7 +4,8 @@
  */
 import { SECOND } from '../domain/time.js';
 import type { Gateway } from '../runtime/gateway.js';
-import { ClaimLoop, type Worker } from '../worker/claim-loop.js';
+import type { Worker } from '../worker/claim-loop.js';
+import { whenDue } from '../worker/repeat.js';
 import { type AuditRow, audit } from './audit.js';
 import { lastEntry, THE_GATEWAY } from './audit-chain.js';
 
@@ -30,9 +31,8 @@ async function anchor(gateway: Gateway, seen: AuditRow | undefined): Promise<Aud
 export function auditWatcher(gateway: Gateway): Worker {
   let dueAt = 0;
   let seen: AuditRow | undefined;
-  return new ClaimLoop({
-    lanes: () => (gateway.clock() >= dueAt ? [{ key: 'audit', room: 1 }] : []),
-    claim: async (lanes) => lanes.map(({ key }) => ({ lane: key })),
+  return whenDue({
+    isDue: () => gateway.clock() >= dueAt,
     async run() {
       dueAt = gateway.clock() + INTERVAL;
       seen = await anchor(gateway, seen);

@@ -6,7 +6,7 @@ import { SECOND } from '../domain/time.js';
 import { type Database, SYNC_THIS_COMMIT, sqlState } from './database.js';
 import { FORMAT_CHECK_MS, refuseNewer, WrongFormat } from './format.js';
 
-export type MigrateOptions = {
+type MigrateOptions = {
   onProgress?: (message: string) => void;
   /** How much work is gathered in one commit, and so how much a kill can lose. */
   sliceMs?: number;

@@ -1,10 +1,9 @@
 /** Delivers events to apps as Standard Webhooks: at least once, and in order for each transfer. */
 import type { AppConfig } from '../config/schema.js';
 import { type Sql, type Statement, unseen } from '../db/database.js';
-import { TAKEOVER_GRACE } from '../domain/sending/mark.js';
-import { backoff, DAY, HOUR, SECOND } from '../domain/time.js';
+import { backoff, DAY, HOUR } from '../domain/time.js';
 import type { Gateway } from '../runtime/gateway.js';
-import { webhookHeaders } from '../runtime/webhook-headers.js';
+import { postWebhook, webhookLeaseMs } from '../runtime/webhooks.js';
 import { EVENT_COLUMNS, eventBody, type WholeEventRow } from '../store/events.js';
 import { GroupCommit } from '../store/group-commit.js';
 import { claimFrom, MOST_ROOM } from '../worker/claim.js';
@@ -19,7 +18,6 @@ type Job = WholeEventRow & {
 
 const GIVE_UP_AFTER = 3 * DAY;
 const LONGEST_PAUSE = HOUR;
-const LONGEST_WAIT = 15 * SECOND;
 /** Long enough for the deliveries of a busy moment to share one claim. */
 const NEXT_IN_LINE_MS = 5;
 
@@ -53,21 +51,6 @@ const FAILED = `
   update events set due_at = $2 from failed
   where events.transfer_id = failed.transfer_id and events.sequence > failed.sequence and events.due_at < $2`;
 
-const waitOf = (gateway: Gateway) => Math.min(LONGEST_WAIT, gateway.setup.policy.providerTimeoutMs);
-
-/** Undefined when the app accepted the event, and otherwise why not. */
-async function post(gateway: Gateway, webhook: Webhook, job: Job): Promise<string | undefined> {
-  const text = eventBody(gateway.database.keyring, job);
-  try {
-    const signature = webhookHeaders(webhook.secrets, job.id, text, gateway.clock());
-    const [headers, body] = [{ 'content-type': 'application/json', ...signature }, Buffer.from(text)];
-    const { status } = await gateway.transport({ method: 'POST', url: webhook.url, headers, body }, waitOf(gateway));
-    return status >= 200 && status < 300 ? undefined : `HTTP ${status}`;
-  } catch (error) {
-    return (error as Error).message;
-  }
-}
-
 /** Resolves with the pause before the next try. */
 async function recordFailure(gateway: Gateway, webhook: Webhook, job: Job, why: string): Promise<number> {
   const now = gateway.clock();
@@ -81,7 +64,7 @@ async function recordFailure(gateway: Gateway, webhook: Webhook, job: Job, why: 
   }
   const pause = givesUp ? 0 : backoff(webhook.first_retry_after, job.tries, LONGEST_PAUSE);
   await gateway.database.query(FAILED, [job.id, givesUp ? null : new Date(now + pause), why, new Date(now)]);
-  const sample = gateway.sampler.admit(`delivery ${job.lane}`);
+  const sample = gateway.sampler.sample(`delivery ${job.lane}`);
   if (sample)
     gateway.log.warn(
       { app: job.lane, event_id: job.id, transfer_id: job.transfer_id, why, ...sample },
@@ -119,11 +102,11 @@ export function deliveryWorker(gateway: Gateway): Worker {
   const loop: Worker = new ClaimLoop({
     lanes: () =>
       [...gateway.setup.apps.values()].flatMap(({ id, webhook }) => (webhook ? { key: id, room: MOST_ROOM } : [])),
-    claim: (lanes) => claim(gateway.database, lanes, gateway.clock(), waitOf(gateway) + TAKEOVER_GRACE),
+    claim: (lanes) => claim(gateway.database, lanes, gateway.clock(), webhookLeaseMs(gateway)),
     async run(job) {
       const webhook = gateway.setup.apps.get(job.lane)?.webhook;
       if (!webhook) return;
-      const why = await post(gateway, webhook, job);
+      const why = await postWebhook(gateway, webhook, job.id, eventBody(gateway.database.keyring, job));
       gateway.signals.emit('delivery', { app: job.lane, delivered: why === undefined });
       if (why !== undefined) return loop.wake(await recordFailure(gateway, webhook, job, why));
       await delivered.submit(job.id);

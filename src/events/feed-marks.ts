@@ -1,7 +1,7 @@
 /** How far each app has read its feed, and how far the feed has been pruned. */
 import type { Sql } from '../db/database.js';
 
-export type FeedMarks = { readTo: bigint; prunedTo: bigint; prunedUntil: number };
+type FeedMarks = { readTo: bigint; prunedTo: bigint; prunedUntil: number };
 
 /** SQL for the highest position that the app `$1` has used. Pruned events count, so that no position is given twice. */
 export const LAST_POSITION = `greatest(0,

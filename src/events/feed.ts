@@ -7,7 +7,7 @@ import { LAST_POSITION, lockFeed, markRead, marksOf } from './feed-marks.js';
 type Row = WholeEventRow & { position: string };
 
 /** Each event as its JSON text. */
-export type FeedPage = { bodies: string[]; next: string };
+type FeedPage = { bodies: string[]; next: string };
 
 /** `isExact` means that `after` named the event at this position, so the reader has certainly got that far. */
 type Place = { position: bigint; isExact: boolean };

@@ -88,13 +88,13 @@ export async function keepStoredBalances(gateway: Gateway): Promise<void> {
 }
 
 export async function readBalances(gateway: Gateway, account: Account): Promise<void> {
-  const permit = await gateway.gate.admit(account.config, 'query', SECOND);
+  const permit = await gateway.gate.acquire(account.config, 'query', SECOND);
   if (typeof permit === 'string') return;
   const at = gateway.clock();
   const { provider } = account.open();
   const balances = await Promise.resolve(provider.wallets?.balances?.() ?? provider.balance?.())
     .catch((error: unknown) => {
-      const sample = gateway.sampler.admit(`balance ${account.id}`);
+      const sample = gateway.sampler.sample(`balance ${account.id}`);
       if (sample) gateway.log.warn({ account: account.id, why: account.explain(error), ...sample }, 'balance not read');
     })
     .finally(() => permit.done());

@@ -65,7 +65,7 @@ export async function query(gateway: Gateway, subject: Subject, index: number): 
   // A routed transfer can still be open at one account after another, which it tried first, has been removed.
   if (!account) return putOff(gateway, transfer.id, index, gateway.setup.policy.maxIntervalMs);
   if (await isLeftToSweep(gateway, account, transfer, index)) return skipQuery(gateway, account, transfer.id, index);
-  const permit = await gateway.gate.admit(account.config, 'query', workerPatience(gateway));
+  const permit = await gateway.gate.acquire(account.config, 'query', workerPatience(gateway));
   if (typeof permit === 'string') {
     await sleep(BREATHER_MS);
     return returnJob(gateway.database, transfer.id, 'follow');

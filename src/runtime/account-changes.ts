@@ -5,7 +5,7 @@ import type { Sql } from '../db/database.js';
 
 type InUse = { id: string; adapter: string; mode: string; open: string };
 
-// A transfer on a route may yet go to any of its accounts, but only its present one can have been sent anything.
+// A transfer on a route may yet go to any of its accounts, but only the present one can have received a request for it.
 const IN_USE = `
   select a.id, a.adapter, a.mode, count(*) as open
   from transfers t join accounts a on a.id = t.account_id

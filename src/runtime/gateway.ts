@@ -33,7 +33,7 @@ export type Signals = {
   /** `outcome` is a stored callback's outcome, `duplicate`, or why it was turned away. */
   callback: [{ account: string | undefined; outcome: string; transferId?: string | undefined }];
   providerCall: [{ account: string; kind: 'send' | 'query'; result: string; ms: number }];
-  /** An adapter could not read something. All of it is fit to be kept for good. */
+  /** An adapter met a code that it does not list. The fields hold nothing secret, so they can be stored for good. */
   unlisted: [{ account: string; code: string; place: string; sample: string; transferId: string | undefined }];
   delivery: [{ app: string; delivered: boolean }];
 };
@@ -154,12 +154,12 @@ export class Gateway {
 
   /** Logs a failure, without letting an outage flood the log. */
   report(what: string, error: unknown, context: object = {}): void {
-    const sample = this.sampler.admit(what);
+    const sample = this.sampler.sample(what);
     if (sample)
       this.log[isUnavailable(error) ? 'warn' : 'error']({ err: error, ...context, ...sample }, `${what} failed`);
   }
 
-  /** Warns when the clocks part, and not again until they have agreed. */
+  /** Warns once when the clocks differ, and not again until they have agreed in between. */
   private warnOfSkew(): void {
     const { skewMs } = this.databaseClock;
     const skewed = Math.abs(skewMs) > MUCH_SKEW;

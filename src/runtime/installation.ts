@@ -10,9 +10,9 @@ import { CALLBACK_SECRET } from '../store/sealed-columns.js';
 export type Installation = { callbackSecret: string; keyNamespace: string };
 
 /**
- * Providers' keys are derived under a namespace, which is chosen at the first start and then kept. A gateway that is
- * set up again at the same public address gets the same one, so that a repeated request still meets the provider's
- * guard. Any number of gateways can have one loopback address, so there it is drawn.
+ * Provider keys are derived from a namespace, which is chosen at the first start and then kept. It follows from
+ * `public_url`, so a gateway that is set up again at the same address sends the same keys, and the provider's duplicate
+ * guard still works. Many gateways can share a loopback address, so there the namespace is random.
  */
 export async function readInstallation(sql: Sql, { public_url }: Config): Promise<Installation> {
   const read = async () => {
@@ -24,7 +24,7 @@ export async function readInstallation(sql: Sql, { public_url }: Config): Promis
   };
   const { secret, namespace } = await read();
   const callbackSecret = unseal(sql.keyring, CALLBACK_SECRET, {}, secret);
-  // A migration draws the secret, and has no key to seal it with.
+  // The migration that generates the secret has no data key, so the secret is sealed here.
   if (secret === callbackSecret) {
     const sealed = seal(sql.keyring, CALLBACK_SECRET, {}, secret);
     await sql.query('update installation set callback_secret = $2 where callback_secret = $1', [secret, sealed]);

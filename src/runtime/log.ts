@@ -6,7 +6,9 @@ export type { Logger };
 export const maskNumbers = (text: string): string =>
   text.replace(/(?<![\w-])(\+?\d{3})\d{3,9}(\d{3})(?![\w-])/g, '$1***$2');
 
-/** Only these fields: a library's error can carry a whole request, or the row that it could not store. */
+/**
+ * Only these fields are logged, since a library's error can carry a whole request or the row that it could not store.
+ */
 function describeError(error: unknown) {
   if (!(error instanceof Error)) return { message: maskNumbers(String(error)) };
   const { name, message, code, stack } = error as NodeJS.ErrnoException;
@@ -30,8 +32,8 @@ const LINES_PER_WINDOW = 5;
 export class Sampler {
   private readonly windows = new Map<string, { until: number; seen: number }>();
 
-  /** Undefined: do not log this one. Otherwise, how many were left out since the last line. */
-  admit(subject: string): { suppressed: number } | undefined {
+  /** Returns undefined if this line should not be logged, and otherwise how many were left out since the last one. */
+  sample(subject: string): { suppressed: number } | undefined {
     const now = performance.now();
     const window = this.windows.get(subject);
     if (window && now < window.until) return ++window.seen <= LINES_PER_WINDOW ? { suppressed: 0 } : undefined;

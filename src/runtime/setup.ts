@@ -8,7 +8,7 @@ import { DataKey, Keyring } from '../db/keyring.js';
 import type { Policy } from '../domain/transfer/transfer.js';
 import type { Installation } from './installation.js';
 
-export type Caller = { app: AppConfig; readOnly: boolean };
+type Caller = { app: AppConfig; readOnly: boolean };
 
 /** Secrets are looked up by their hash, so that the time taken tells nothing of them. */
 const hashOf = (secret: string) => createHash('sha256').update(secret).digest('base64');
@@ -19,7 +19,9 @@ export class Setup {
   readonly urls: CallbackUrls;
   readonly keyNamespace: string;
   readonly keyring: Keyring;
-  /** Keys the hashes that must stay the same through a rotation. It comes from a secret that is stored sealed. */
+  /**
+   * The key for hashes that must not change when `data_keys` are rotated. It comes from a secret that is stored sealed.
+   */
   readonly lastingKey: DataKey;
   readonly accounts: Map<string, Account>;
   readonly apps: Map<string, AppConfig>;

@@ -12,7 +12,8 @@ export async function listen(
   requestTimeout = 15 * SECOND,
 ): Promise<Listener> {
   const handle = app.callback();
-  // Longer than a load balancer keeps an idle connection, so that a callback never meets one that is closing.
+  // `keepAliveTimeout` is longer than a load balancer keeps an idle connection, so a callback never meets one that is
+  // closing.
   const options = {
     headersTimeout: 10 * SECOND,
     requestTimeout,

@@ -21,7 +21,7 @@ export function logChanges({ log, signals }: Gateway): void {
       const masked = kind === 'created' && phone ? maskPhone(phone) : undefined;
       log[level]({ transfer_id: transferId, account, phone: masked }, maskNumbers(summary));
     }
-    // Not its summary, which can name a person, and which erasure could not reach here.
+    // A case's summary is not logged, because it can name a person and erasure cannot reach the log.
     for (const change of cases) {
       if (change.opens)
         log.warn({ transfer_id: change.transferId, account: change.account, kind: change.kind }, 'case opened');

@@ -5,7 +5,7 @@ import { CannotOpen, type Keyring } from '../db/keyring.js';
 
 const CONTEXT = 'the recorded configuration';
 
-/** One that cannot be read counts as none, so that every setting is recorded afresh. */
+/** A snapshot that cannot be opened counts as empty, so that every setting is recorded afresh. */
 function opened(keyring: Keyring, sealed: Buffer | null | undefined): Snapshot {
   try {
     return sealed ? JSON.parse(keyring.open(sealed, CONTEXT)) : {};
@@ -16,8 +16,8 @@ function opened(keyring: Keyring, sealed: Buffer | null | undefined): Snapshot {
 }
 
 /**
- * Audits how the configuration differs from the one last recorded. Of instances that bring the same change, the first
- * does. The top-level keys in `notInForce` count as unchanged.
+ * Writes to the audit log how the configuration differs from the one last recorded. If several instances bring the same
+ * change, only the first records it. The top-level keys in `notInForce` count as unchanged.
  */
 export async function recordConfiguration(
   gateway: Audited,

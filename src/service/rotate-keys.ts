@@ -1,4 +1,4 @@
-/** Seals again, under the first of `data_keys`, all that is stored unsealed or under another. The gateway may be running. */
+/** Seals all stored data under the first of `data_keys`. The gateway may be running meanwhile. */
 import { setTimeout as sleep } from 'node:timers/promises';
 import { audit } from '../cases/audit.js';
 import type { Sql } from '../db/database.js';
@@ -9,7 +9,7 @@ import type { Gateway } from '../runtime/gateway.js';
 import { QUIET_MS } from '../store/keys-in-use.js';
 import { resealStep, type Step } from '../upkeep/resealing.js';
 
-export type Rotation = { key: string; resealed: number };
+type Rotation = { key: string; resealed: number };
 
 const PATIENCE_MS = QUIET_MS + 5 * SECOND;
 
@@ -21,7 +21,7 @@ function stillInUse(keys: string[]): Problem {
   );
 }
 
-/** One that was cut short goes on from its last page. */
+/** A rotation that was interrupted resumes from its last page. */
 export async function rotateKeys(
   gateway: Gateway,
   actor: string,

@@ -38,7 +38,10 @@ export type Service = {
 
 const LONGEST_UPLOAD = 5 * MINUTE;
 
-/** The manual allows a stop twice `provider_timeout` plus 15 seconds. The rest of those is for closing the pool. */
+/**
+ * The manual promises that a stop takes at most twice `provider_timeout` plus 15 seconds. The last 5 are for closing
+ * the pool.
+ */
 const STOP_GRACE = 10 * SECOND;
 
 const NEED_A_RESTART = [

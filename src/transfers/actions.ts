@@ -60,14 +60,15 @@ function checkNotRefused(transfer: Transfer, name: 'capture' | 'cancel'): void {
 }
 
 /** Repeating a capture for the same amount is safe, and captures once. */
-export async function capture(gateway: Gateway, stored: Transfer, asked: string | undefined): Promise<Transfer> {
-  const amount = asked ? requestedMinor(asked, stored.currency) : stored.amount;
+export async function capture(gateway: Gateway, stored: Transfer, requested: string | undefined): Promise<Transfer> {
+  const amount = requested ? requestedMinor(requested, stored.currency) : stored.amount;
   if (amount > stored.amount)
     throw invalidField('amount', `is more than the ${inWords(stored, stored.amount)} that was authorised.`);
   const result = await act(gateway, stored, (draft) => {
     const transfer = draft.edit(stored.id);
     const earlier = liveAction(transfer, 'capture');
-    if (earlier?.amount === `${amount}` && (isOpen(transfer.status) || transfer.facts.moved)) return { transfer };
+    const isRepeat = earlier?.amount === `${amount}`;
+    if (isRepeat && (isOpen(transfer.status) || transfer.facts.moved)) return { transfer };
     if (transfer.status !== 'authorised' || transfer.details.capture !== 'manual') {
       throw wrongState(transfer, 'only an authorised collection with "capture": "manual" can be captured.');
     }
@@ -80,7 +81,7 @@ export async function capture(gateway: Gateway, stored: Transfer, asked: string 
   return result;
 }
 
-function askToCancel(gateway: Gateway, draft: Draft, transfer: Transfer): number {
+function addCancel(gateway: Gateway, draft: Draft, transfer: Transfer): number {
   try {
     return addAction(gateway, draft, transfer, 'cancel');
   } catch (error) {
@@ -98,13 +99,17 @@ export function cancelIfUnsent(draft: Draft, stored: Transfer, by: string): Tran
   return transfer;
 }
 
-/** A first send that is under way may go unheard, as a probe of a provider that is down does, and leave it unsent. */
+/**
+ * Whether its first send is still in flight. If that never connects, as when the provider is down, it is unsent again.
+ */
 function mayComeBackUnsent(transfer: Transfer, now: number): boolean {
   const attempt = mainAttempt(transfer);
   return attempt.state === 'in_doubt' && attempt.sends.exposed.length === 1 && isInFlight(attempt, now);
 }
 
-/** The local cancel and the send mark both need the transfer to be `initiated`, so only one of them can win. */
+/**
+ * Cancels a transfer that has not been sent. A cancel and a send both need it to be `initiated`, so only one can win.
+ */
 async function cancelLocally(gateway: Gateway, stored: Transfer, by: string): Promise<Transfer> {
   const giveUpAt = gateway.clock() + gateway.setup.policy.providerTimeoutMs;
   for (;;) {
@@ -127,7 +132,7 @@ export async function cancel(gateway: Gateway, stored: Transfer, by = 'The app')
     if (!isOpen(transfer.status) || liveAction(transfer, 'cancel')) return { transfer };
     if (liveAction(transfer, 'capture')) throw wrongState(transfer, 'its capture is under way.');
     draft.note(transfer, 'request', `${by} asked to cancel it.`);
-    return { transfer, attempt: askToCancel(gateway, draft, transfer) };
+    return { transfer, attempt: addCancel(gateway, draft, transfer) };
   });
   if (result.status === 'cancelled') return result;
   if (!isOpen(result.status)) throw wrongState(result, 'it is too late to cancel it.');

@@ -13,7 +13,7 @@ import { isAction, type Placement, type StoredAttempt } from '../domain/transfer
 import { attemptAt, type Transfer } from '../domain/transfer/transfer.js';
 import type { Setup } from '../runtime/setup.js';
 
-/** A refund is never read without its collection. */
+/** A transfer and, if it is a refund, the collection that it refunds. */
 export type Subject = { transfer: Transfer; collection?: Transfer | undefined };
 
 function requestOf({ urls, accounts }: Setup, account: string, transfer: Transfer, amount: bigint): TransferRequest {
@@ -79,7 +79,7 @@ function checkFields(account: Account, operation: Operation, request: TransferRe
     throw invalidField('capture', `${account.id} cannot hold money for later capture.`);
 }
 
-/** Asks the account's adapter how it would carry out an operation, and throws the problem where it cannot. */
+/** Has the account's adapter plan an operation. Throws a `Problem` if the adapter cannot carry it out. */
 export function plan(
   setup: Setup,
   account: Account,

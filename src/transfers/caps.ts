@@ -28,7 +28,7 @@ export function checkTransferCap(app: AppConfig, transfer: Transfer): void {
   );
 }
 
-/** The day's total is not kept yet. Thrown by the first start of a day under a cap, which then has it started. */
+/** Thrown by the day's first start under a cap. `withDailyUsage` catches it, counts the day's total and tries again. */
 class DayNotCounted extends Error {}
 
 /** Refuses a transfer that would pass the cap. The commit checks that again, against starts on other instances. */
@@ -45,7 +45,7 @@ export function checkDailyCap(draft: Draft, transfer: Transfer, cap: bigint): vo
 
 const counting = new WeakMap<Gateway, Promise<void>>();
 
-/** Runs a start that may check a daily cap. Days are counted one at a time, so that counting never takes the pool. */
+/** Runs a start that may check a daily cap. Only one total is counted at a time, so counting cannot fill the pool. */
 export async function withDailyUsage<Result>(
   gateway: Gateway,
   of: UsageOf,

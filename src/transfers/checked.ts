@@ -1,4 +1,4 @@
-/** Holds what an app sends to its schema, and says what is wrong with each field. */
+/** Checks what an app sends against its schema, and says what is wrong with each field. */
 import type { z } from 'zod';
 import { withoutInvisible } from '../domain/pasted.js';
 import { Problem } from '../domain/problem.js';

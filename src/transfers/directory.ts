@@ -26,7 +26,8 @@ export const networksIn = (accounts: Account[], country: string): Entry[] =>
   listed(accounts, ({ provider: { operations }, country: home }) =>
     [operations.payout, operations.collection]
       .flatMap((operation) => (operation ? reachIn(operation, country) : []))
-      // A network that is declared for any country is in the account's own, or else wherever the vocabulary has it.
+      // A network that is declared without a country counts in the account's own country. If the account has none, it
+      // counts in every country that is known to have that network.
       .filter((reach) => reach.country !== undefined || (home ? home === country : findNetwork(country, reach.network)))
       .map(({ network }) => ({ code: network, name: findNetwork(country, network)?.name ?? network })),
   );

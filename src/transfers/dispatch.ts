@@ -1,9 +1,13 @@
-/** Every send takes this path: ask the gate, commit the mark, call the provider, commit the result. */
+/**
+ * Every send takes this path: get a permit from the gate, commit a mark, call the provider, and commit the result. The
+ * mark records that the request may have left, so that a crash cannot lead to a blind resend.
+ */
 import pRetry from 'p-retry';
 import type { Account } from '../accounts/account.js';
 import type { Permit } from '../accounts/gate.js';
 import { hindrance } from '../accounts/standing.js';
 import { isUnavailable } from '../db/database.js';
+import { within } from '../db/within.js';
 import { mentions } from '../domain/news/report.js';
 import { Problem } from '../domain/problem.js';
 import { distrust } from '../domain/sending/after-restore.js';
@@ -44,7 +48,7 @@ export type Order = {
 type Prepared = Subject & { mark?: Mark | undefined; isNew?: boolean | undefined };
 
 /** `finished` resolves with the transfer once the provider's answer is stored, or at once if nothing was sent. */
-export type Dispatched = Prepared & { waiting?: WaitingReason | undefined; finished: Promise<Transfer> };
+type Dispatched = Prepared & { waiting?: WaitingReason | undefined; finished: Promise<Transfer> };
 
 type Clearance = Outlet & { permit: Permit };
 type Wait = { waiting: WaitingReason; restoredTo?: number | undefined };
@@ -57,7 +61,7 @@ export const withCollection = (draft: Draft, transfer: Transfer): Subject => ({
 });
 
 /** Finds the first outlet that may be called now. */
-async function clear(
+async function findClearance(
   { gate }: Gateway,
   { outlets, purpose, later, patienceMs = PATIENCE_MS }: Order,
 ): Promise<Clearance | Wait> {
@@ -66,11 +70,12 @@ async function clear(
     const standing = await gate.holds.of(account.id);
     const answer = later
       ? (hindrance(standing, purpose, wallet) ?? 'queued')
-      : await gate.admit(account.config, purpose, patienceMs, wallet);
+      : await gate.acquire(account.config, purpose, patienceMs, wallet);
     if (typeof answer !== 'string') return { account, wallet, permit: answer };
     wait ??= { waiting: answer, restoredTo: standing.restoredTo };
-    // A busy account is no reason to leave it, and after a restore it may have the transfer already.
-    if (answer === 'rate_limited' || answer === 'queued' || standing.restoredTo !== undefined) break;
+    // A busy account is no reason to fall back to another. After a restore, this one may already have the transfer.
+    const isBusy = answer === 'rate_limited' || answer === 'queued';
+    if (isBusy || standing.restoredTo !== undefined) break;
   }
   return wait ?? { waiting: 'provider_unavailable' };
 }
@@ -79,9 +84,12 @@ function putInQueue(gateway: Gateway, draft: Draft, { transfer, isNew }: Prepare
   if (isNew && wait.restoredTo !== undefined) {
     // It may be the repeat of a request that the restore lost.
     distrust(draft, transfer, wait.restoredTo, (attempt) => guardsOf(gateway.setup, attempt));
-  } else if (transfer.status !== 'initiated') postpone(draft, transfer, attemptAt(transfer, index), wait.waiting);
-  // A first send keeps its place in the queue, which the gate holds as a whole.
-  else if (!isKeptBack(transfer)) showWaiting(draft, transfer, wait.waiting);
+  } else if (transfer.status !== 'initiated') {
+    postpone(draft, transfer, attemptAt(transfer, index), wait.waiting);
+  } else if (!isKeptBack(transfer)) {
+    // A first send is not postponed. It keeps its place in the queue, and the gate holds the queue as a whole.
+    showWaiting(draft, transfer, wait.waiting);
+  }
 }
 
 function mark(
@@ -100,19 +108,19 @@ function mark(
 }
 
 export async function dispatch(gateway: Gateway, order: Order): Promise<Dispatched> {
-  const clearance = await clear(gateway, order);
+  const clearance = await findClearance(gateway, order);
   const id = gateway.randomId();
   let marked: Prepared | undefined;
   const change = {
     ...order.needs,
     decide(draft: Draft, desk: Desk): Prepared {
-      // Our own commit, whose acknowledgement was lost on the way back from the database.
+      // If the mark is already stored, an earlier try was committed but the database's acknowledgement was lost.
       const ours = draft.peek(marked?.transfer.id)?.attempts.some(({ sends }) => sends.inFlight?.mark === id);
       if (marked && ours) return marked;
       const { transfer, attempt, isNew } = order.prepare(draft, desk);
       const prepared = { ...withCollection(draft, transfer), isNew };
       if (attempt === undefined) return prepared;
-      // A transfer that must not go out says so at once, and not only when its turn comes.
+      // The app is told at once that a transfer is withheld, and not only when its turn comes.
       if (isNew) withholdIfRisky(draft, transfer);
       if ('waiting' in clearance) {
         if (order.input !== undefined)
@@ -145,7 +153,10 @@ export async function dispatch(gateway: Gateway, order: Order): Promise<Dispatch
   return { ...prepared, finished };
 }
 
-/** A look-up or other preparing step takes time, in which the first send may have been paused. In doubt, it waits. */
+/**
+ * Whether sends were paused while a preparing step, such as a look-up, ran. If that cannot be read, it counts as
+ * paused.
+ */
 async function isPausedMeanwhile({ gate }: Gateway, { account, wallet }: Outlet, transfer: Transfer): Promise<boolean> {
   if (transfer.status !== 'initiated') return false;
   const standing = await gate.holds.of(account.id).catch(() => undefined);
@@ -183,7 +194,7 @@ async function sendSteps(
         namesakesOf: result.kind === 'reply' && result.next ? current.transfer : undefined,
         decide(draft: Draft): Prepared {
           const transfer = draft.edit(marked.transferId);
-          // A look-up that stays down is told of once.
+          // While a look-up stays down, the timeline notes only its first failure.
           const isRepeat =
             marked.step === NAME_CHECK && !sent.nameMatch && attemptAt(transfer, marked.attempt).step?.tries;
           if (!isRepeat) draft.note(transfer, 'reply', sent.summary, sent.exchanges);
@@ -197,7 +208,8 @@ async function sendSteps(
           };
         },
       };
-      // The reply may hold the only copy of the provider's id, so it is worth outlasting a database restart for.
+      // The reply may hold the only copy of the provider's id, so storing it is retried for long enough to outlast a
+      // database restart.
       current = await pRetry(() => gateway.writer.submit(change), {
         retries: Infinity,
         maxRetryTime: MINUTE,
@@ -229,11 +241,8 @@ async function fallBack(gateway: Gateway, order: Order, tried: Account, transfer
 }
 
 /** The transfer as it stands when the provider has answered or `provider_timeout` has passed, whichever comes first. */
-export async function outcomeOf(gateway: Gateway, { transfer, finished }: Dispatched): Promise<Transfer> {
-  let timer: NodeJS.Timeout | undefined;
-  const timeUp = new Promise<Transfer>((resolve) => {
-    timer = setTimeout(resolve, gateway.setup.policy.providerTimeoutMs + 100, transfer);
-  });
-  // It is stored, so the app gets it whatever befalls the recording of the reply.
-  return Promise.race([finished.catch(() => transfer), timeUp]).finally(() => clearTimeout(timer));
+export function outcomeOf(gateway: Gateway, { transfer, finished }: Dispatched): Promise<Transfer> {
+  const asStored = () => transfer;
+  // The transfer is already stored, so the app gets it even if recording the reply fails.
+  return within(gateway.setup.policy.providerTimeoutMs + 100, finished.catch(asStored), asStored);
 }

@@ -24,7 +24,7 @@ class Admitted extends Error {
   }
 }
 
-/** Why it would be kept back whatever the provider's state. Throws the refusals that depend on other transfers. */
+/** Why the transfer would be withheld or parked, if at all. Throws the refusals that depend on other transfers. */
 async function rehearseAdmission(gateway: Gateway, app: AppConfig, request: StartRequest, planned: Planned) {
   const rehearse = () =>
     gateway.writer.submit<never>({
@@ -57,7 +57,7 @@ async function prospectAt(gateway: Gateway, { account, wallet }: Outlet, planned
 
 export async function dryRun(gateway: Gateway, app: AppConfig, request: StartRequest) {
   const id = startedId(`dry run of ${app.id}`, gateway.randomId());
-  const planned = await planStart(gateway, request, { app, id, askProviders: true });
+  const planned = await planStart(gateway, request, { app, id, mayCallProviders: true });
   const keptBack = await rehearseAdmission(gateway, app, request, planned);
   const prospects: Prospect[] = [];
   for (const outlet of planned.outlets) {

@@ -5,7 +5,6 @@ import type { Funding, Transfer } from '../domain/transfer/transfer.js';
 import type { Setup } from '../runtime/setup.js';
 import type { StartRequest } from './requests.js';
 
-/** Reads what a start says of its funding. */
 export function fundingOf({ type, funded_by, refund_on_failure = false }: StartRequest): Funding | undefined {
   if (funded_by === undefined && refund_on_failure)
     throw invalidField('refund_on_failure', 'needs "funded_by", the collection to refund.');

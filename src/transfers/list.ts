@@ -1,5 +1,5 @@
 import type { Sql } from '../db/database.js';
-import type { TransferType } from '../domain/observation.js';
+import { TRANSFER_TYPES, type TransferType } from '../domain/observation.js';
 import { invalidField } from '../domain/problem.js';
 import { SEARCH_TERMS } from '../domain/transfer/personal-data.js';
 import { STATUSES, type Status } from '../domain/transfer/status.js';
@@ -25,11 +25,9 @@ export type Filter = {
   limit: number;
 };
 
-const TYPES: TransferType[] = ['collection', 'payout', 'refund'];
-
 const UNDER_REVIEW = 'select transfer_id from cases where closed_at is null and transfer_id is not null';
 
-/** As the index `transfers_by_app` has it. */
+/** The expression must match the one in the index `transfers_by_app`, or Postgres will not use that index. */
 const TIME = `(created_at at time zone 'UTC')`;
 const GIVEN_TIME = `(?::timestamptz at time zone 'UTC')`;
 
@@ -62,12 +60,13 @@ export async function listTransfers(
     if (last?.appId !== appId) throw invalidField('after', 'must be the "next" of an earlier page.');
     ofOneKind.whereRaw(`(${TIME}, id) < (${GIVEN_TIME}, ?)`, [new Date(last.createdAt), last.id]);
   }
-  // A page of each type and status, and the newest of those: a rare kind, or a small app, is found as fast as any.
+  // This reads one page for each type and status from the index, and keeps the newest rows of them all. A rare status
+  // or a small app is then listed as quickly as any other.
   const { rows }: { rows: TransferRow[] } = await sql.knex.raw(
     `select ${TRANSFER_COLUMNS} from unnest(?::text[]) wanted_type, unnest(?::text[]) wanted_status, lateral ? transfers
      order by created_at desc, id desc limit ?`,
     [
-      type ? [type] : TYPES,
+      type ? [type] : [...TRANSFER_TYPES],
       status ? [status] : [...STATUSES],
       ofOneKind.orderByRaw(`${TIME} desc, id desc`).limit(limit + 1),
       limit + 1,

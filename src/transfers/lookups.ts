@@ -1,4 +1,4 @@
-/** Questions to a provider that move no money. */
+/** Look-ups: the calls to a provider that are about no transfer, and move no money. */
 import { setTimeout as sleep } from 'node:timers/promises';
 import type { Account } from '../accounts/account.js';
 import type { Closure, Provider, Recipient } from '../adapter/contract.js';
@@ -21,16 +21,16 @@ async function lookUp<Result>(
   gateway: Gateway,
   account: Account,
   what: string,
-  ask: (provider: Provider) => Promise<Result> | undefined,
+  call: (provider: Provider) => Promise<Result> | undefined,
   deadline?: number,
 ): Promise<Result> {
-  const permit = await gateway.gate.admit(account.config, 'query', SECOND);
+  const permit = await gateway.gate.acquire(account.config, 'query', SECOND);
   if (typeof permit === 'string')
     throw new Problem('rate_limited', `Account ${account.id} is at its limit of calls. Try again.`);
   try {
-    const asking = ask(account.open(deadline).provider);
-    if (!asking) throw new Problem('not_supported', `Account ${account.id} offers no ${what}.`);
-    return await asking.catch((error: unknown) => {
+    const answer = call(account.open(deadline).provider);
+    if (!answer) throw new Problem('not_supported', `Account ${account.id} offers no ${what}.`);
+    return await answer.catch((error: unknown) => {
       throw new Problem('provider_unavailable', account.explain(error));
     });
   } finally {
@@ -48,18 +48,18 @@ export async function storeBalances(sql: Sql, account: string, balances: Money[]
 
 export async function fetchBalances(gateway: Gateway, account: Account): Promise<Balances> {
   const { database, clock } = gateway;
-  const askedAt = clock();
+  const calledAt = clock();
   const balances = await lookUp(gateway, account, 'balance', (provider) => provider.balance?.());
   if (balances !== 'by_callback') {
-    await storeBalances(database, account.id, balances, askedAt);
-    return { balances, at: new Date(askedAt) };
+    await storeBalances(database, account.id, balances, calledAt);
+    return { balances, at: new Date(calledAt) };
   }
   // The callback may come to any instance.
-  while (clock() < askedAt + gateway.setup.policy.providerTimeoutMs) {
+  while (clock() < calledAt + gateway.setup.policy.providerTimeoutMs) {
     await sleep(POLL_MS);
     const [answered] = await database.query<Balances>(
       'select balances, balances_at as at from accounts where id = $1 and balances_at >= $2',
-      [account.id, new Date(askedAt)],
+      [account.id, new Date(calledAt)],
     );
     if (answered) return answered;
   }
@@ -72,7 +72,7 @@ export async function fetchBalances(gateway: Gateway, account: Account): Promise
 type Holding = Pick<Counterparty, 'phone' | 'bank' | 'country' | 'network'>;
 
 /** Undefined where the provider has no such call. */
-export function askHolder(provider: Provider, { phone, bank, country, network }: Holding, name: string | undefined) {
+export function lookUpHolder(provider: Provider, { phone, bank, country, network }: Holding, name: string | undefined) {
   if (bank && country) return provider.checkBankAccount?.({ country, bank, name });
   return phone && provider.checkRecipient?.({ phone, network, name });
 }
@@ -83,18 +83,18 @@ export async function findHolder(
   holding: Holding,
   name: string | undefined,
 ): Promise<Recipient> {
-  const found = await lookUp(gateway, account, 'recipient check', (provider) => askHolder(provider, holding, name));
+  const found = await lookUp(gateway, account, 'recipient check', (provider) => lookUpHolder(provider, holding, name));
   if ('unfit' in found) throw invalidField(found.field, found.unfit);
   return found;
 }
 
-/** The provider's own comparison counts only where it keeps the name back. "Could not check" is never a match. */
+/** The provider's own comparison counts only if it does not reveal the name. "Could not check" is never a match. */
 export function matchOf(expected: string | undefined, { name, nameMatches }: Recipient): NameMatch {
   if (expected && name) return matchNames(expected, name);
   return typeof nameMatches === 'boolean' ? (nameMatches ? 'match' : 'no_match') : 'unavailable';
 }
 
-/** Undefined where the provider cannot say in time. After a failure it is left alone for a while, so that starts stay quick. */
+/** Undefined if the provider cannot say in time. After a failure it is not called for a while, so starts stay quick. */
 export async function predictNetwork(gateway: Gateway, account: Account, phone: Phone): Promise<string | undefined> {
   if (isDown(account, 'prediction')) return undefined;
   const deadline = gateway.clock() + Math.min(PREDICTION_MS, gateway.setup.policy.providerTimeoutMs);

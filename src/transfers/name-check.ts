@@ -1,4 +1,4 @@
-/** `verify_name`: the step that the core puts before an adapter's first, at each account that a payout goes to. */
+/** The name check of `verify_name`. It runs before the adapter's first step, at each account that a payout goes to. */
 import type { Account } from '../accounts/account.js';
 import { failure } from '../domain/failure.js';
 import { isPayable, type NameMatch } from '../domain/names.js';
@@ -6,11 +6,11 @@ import { readPhone } from '../domain/phone.js';
 import type { Mark } from '../domain/sending/mark.js';
 import { lookUpOf } from '../domain/sending/name-check.js';
 import { attemptAt, type Transfer } from '../domain/transfer/transfer.js';
-import { askHolder, matchOf } from './lookups.js';
+import { lookUpHolder, matchOf } from './lookups.js';
 import { beginLookUp, recordLookUp } from './outages.js';
 import type { Sent } from './send.js';
 
-/** The holder's name is never kept, so neither is the exchange. */
+/** The holder's name must not be stored, so `exchanges` is always empty. */
 export type NameChecked = Omit<Sent, 'health'> & Partial<Pick<Sent, 'health'>> & { nameMatch?: NameMatch };
 
 const FINDINGS: Record<NameMatch, string> = {
@@ -27,7 +27,7 @@ export async function checkName(account: Account, transfer: Transfer, mark: Mark
   let nameMatch: NameMatch;
   beginLookUp(account, lookUpOf(transfer));
   try {
-    const found = await askHolder(account.open(mark.deadline).provider, { phone, country, network, bank }, name);
+    const found = await lookUpHolder(account.open(mark.deadline).provider, { phone, country, network, bank }, name);
     nameMatch = found && !('unfit' in found) ? matchOf(name, found) : 'unavailable';
   } catch (error) {
     recordLookUp(account, lookUpOf(transfer), false);

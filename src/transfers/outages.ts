@@ -28,7 +28,9 @@ export function recordLookUp(account: Account, lookUp: string, wasAnswered: bool
   }
 }
 
-/** How many of the payouts that wait for the look-up may leave their queue. Until it has answered, that is one probe. */
+/**
+ * How many payouts that wait for this look-up may leave their queue. During an outage, one at a time goes as a probe.
+ */
 export function takeTickets(account: Account, lookUp: string): number {
   const outage = outages.get(account)?.get(lookUp);
   if (!outage) return Infinity;

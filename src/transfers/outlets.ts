@@ -6,13 +6,13 @@ import { isDown } from './outages.js';
 /** An account that a call may go to. `wallet` is set for a first send, which a hold on that wallet stops. */
 export type Outlet = { account: Account; wallet?: string | undefined; lookUp?: string | undefined };
 
-/** Where a job of a transfer that is now at `present` may go, in order. Without candidates, only there. */
+/** The accounts that a job may go to, in order. With no candidates, that is only the transfer's `present` account. */
 export function outletsFor({ accounts }: Setup, present: string, candidates: Candidate[]): Outlet[] {
   const wanted: (Partial<Candidate> & { account: string })[] =
     candidates.length > 0 ? candidates : [{ account: present }];
   return wanted.flatMap(({ account: id, wallet, lookUp }) => {
     const account = accounts.get(id);
-    // With no outlet its queue stands still, so payouts that wait for a look-up cost nothing.
+    // A queue with no outlet is not claimed from, so payouts that wait for a look-up cost nothing.
     if (account && lookUp && isDown(account, lookUp)) return [];
     // A disabled account finishes what it has, but takes over nothing from another.
     return account && (account.config.enabled || id === present) ? { account, wallet, lookUp } : [];

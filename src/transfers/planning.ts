@@ -14,15 +14,16 @@ import { fundingOf } from './funding.js';
 import type { Outlet } from './outlets.js';
 import { rank } from './ranking.js';
 import { bankAt, type Counterparty, canLookUp, reachRefusal } from './reach.js';
-import { checkCombination, requestedMinor, type StartRequest, verifiesName } from './requests.js';
+import { checkCombination, verifiesName } from './request-rules.js';
+import { requestedMinor, type StartRequest } from './requests.js';
 import { type Destination, destinationOf } from './routing.js';
 
-export type PlanOptions = {
+type PlanOptions = {
   app: AppConfig;
   /** The id that the transfer will have. */
   id: string;
   /** Lets a provider be called about this one request, to predict its network. Otherwise the prefix decides. */
-  askProviders: boolean;
+  mayCallProviders: boolean;
 };
 
 /** `outlets` are in order of preference, and `choice` says why, where a route had several accounts. */
@@ -99,15 +100,13 @@ function checkProviderFields({ type, provider_fields }: StartRequest, accounts: 
   );
 }
 
+const bankNameAt = (account: Account, other: Counterparty) => bankAt(account, other)?.name.toLowerCase();
+
 function place(setup: Setup, account: Account, transfer: Transfer, other: Counterparty, first?: Option): Placement {
   const refusal = reachRefusal(account, other);
   if (refusal) throw refusal;
   // An account can add banks of its own, so two could use one code for different banks.
-  if (
-    first &&
-    other.bank &&
-    bankAt(account, other)?.name.toLowerCase() !== bankAt(first.account, other)?.name.toLowerCase()
-  )
+  if (first && other.bank && bankNameAt(account, other) !== bankNameAt(first.account, other))
     throw invalidField('bank.code', `is another bank at ${account.id} than at ${first.account.id}.`);
   const placement = plan(setup, account, transfer.type, { transfer });
   if (!transfer.details.verify_name || canLookUp(account, other)) return placement;
@@ -124,17 +123,17 @@ function optionsFor(setup: Setup, { accounts, other }: Destination, transfer: Tr
     if (placement instanceof Problem) refusals.push({ account, problem: placement });
     else options.push({ account, placement });
   }
-  // An account that reaches the counterparty has the more useful complaint.
+  // The refusal of an account that does reach the counterparty tells the app more, so it is preferred.
   if (options.length === 0)
     throw (refusals.find(({ account }) => !reachRefusal(account, other)) ?? refusals[0])?.problem;
   return { options, unable: refusals.map(({ account, problem }) => `Passed over ${account.id}: ${problem.message}`) };
 }
 
-/** Throws the `Problem` that a start would give, but for those that depend on other transfers. */
+/** Throws any `Problem` that a start would give, except those that depend on other transfers. */
 export async function planStart(gateway: Gateway, request: StartRequest, options: PlanOptions): Promise<Planned> {
-  const { app, id, askProviders } = options;
+  const { app, id, mayCallProviders } = options;
   checkCombination(request);
-  const destination = await destinationOf(gateway, app, request, askProviders);
+  const destination = await destinationOf(gateway, app, request, mayCallProviders);
   const { accounts, other } = destination;
   const transfer = transferOf(request, options, destination, gateway.clock());
   checkTransferCap(app, transfer);

@@ -5,7 +5,7 @@ import type { Gateway } from '../runtime/gateway.js';
 import type { Destination } from './routing.js';
 import { troubleAt } from './trouble.js';
 
-/** The draw follows from `seed`, so that a dry run, the start and its repeat after a restore all draw alike. */
+/** Draws an account by weight. `seed` fixes the result, so a dry run, the start and a repeat after a restore agree. */
 function draw<Option extends { account: Account }>(options: Option[], weights: Record<string, number>, seed: string) {
   const weightOf = ({ account }: Option) => (Object.hasOwn(weights, account.id) ? (weights[account.id] ?? 0) : 0);
   const total = options.reduce((sum, option) => sum + weightOf(option), 0);

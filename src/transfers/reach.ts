@@ -40,8 +40,8 @@ export const bankAt = ({ provider }: Account, { type, country, bank }: Counterpa
   provider.operations[type]?.banks?.find((one) => one.country === country && one.code === bank?.code);
 
 /**
- * The network of a transfer that states none. It is settled once for a whole route, so that a fallback never pays
- * another wallet of the same number. `carrier` is the one that the number is thought to be on.
+ * Chooses the network for a transfer that states none. It is chosen once for the whole route, so that a fallback never
+ * pays another wallet of the same number. `carrier` is the network that the number seems to be on.
  */
 export function settleNetwork(operations: Operation[], country: string | undefined, carrier: string | undefined) {
   let ported: string | undefined;
@@ -50,7 +50,7 @@ export function settleNetwork(operations: Operation[], country: string | undefin
     if (own.length === 0 || own.some((network) => network === carrier)) return carrier;
     const [only] = own;
     if (only === undefined || own.length > 1) continue;
-    // The account is a wallet of its own, which a number of any carrier can have.
+    // This network is a wallet service and not a carrier, so a number on any carrier can have such a wallet.
     if (!isCarrier(country, only)) return only;
     ported ??= only;
   }
@@ -99,13 +99,8 @@ export function reachRefusal(account: Account, other: Counterparty): Problem | u
 /** Whether the account's provider can say who holds this wallet or bank account. */
 export function canLookUp(account: Account, other: Counterparty): boolean {
   const { provider } = account;
-  if (other.bank)
-    return (
-      'checkBankAccount' in provider &&
-      provider.checkBankAccount !== undefined &&
-      bankAt(account, other)?.lookUp !== false
-    );
-  if (!other.phone || !('checkRecipient' in provider) || provider.checkRecipient === undefined) return false;
+  if (other.bank) return provider.checkBankAccount !== undefined && bankAt(account, other)?.lookUp !== false;
+  if (!other.phone || provider.checkRecipient === undefined) return false;
   const operation = provider.operations[other.type];
   const reach = operation && reachIn(operation, other.country).find(({ network }) => network === other.network);
   return reach?.lookUp !== false;

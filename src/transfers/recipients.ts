@@ -8,10 +8,10 @@ import { SECOND } from '../domain/time.js';
 import type { Gateway } from '../runtime/gateway.js';
 import { findHolder, matchOf } from './lookups.js';
 import { canLookUp, reachRefusal } from './reach.js';
-import { checkCounterparty } from './requests.js';
+import { checkCounterparty } from './request-rules.js';
 import { type Destination, destinationAt, destinationOf, type Wanted } from './routing.js';
 
-export type Enquiry = Omit<Wanted, 'type' | 'provider'> & { name?: string | undefined };
+type Enquiry = Omit<Wanted, 'type' | 'provider'> & { name?: string | undefined };
 
 const limiters = new WeakMap<AppConfig, RateLimiterMemory>();
 
@@ -25,7 +25,7 @@ async function spendLookUp(app: AppConfig): Promise<void> {
   });
 }
 
-/** Asks each account that can answer, until one does. */
+/** Tries each account that can look up this payee, until one answers. */
 async function firstAnswer(gateway: Gateway, { accounts, other }: Destination, name: string | undefined) {
   const reaching = accounts.filter((account) => !reachRefusal(account, other));
   if (accounts[0] && reaching.length === 0) throw reachRefusal(accounts[0], other);
@@ -41,7 +41,7 @@ async function firstAnswer(gateway: Gateway, { accounts, other }: Destination, n
   throw problem;
 }
 
-/** Asks `account`, or without one the accounts that the routes would give a payout. */
+/** Looks up the payee at `account`, or by default at the accounts that the routes would choose for a payout. */
 export async function lookUpRecipient(gateway: Gateway, app: AppConfig, enquiry: Enquiry, account?: Account) {
   const wanted = { ...enquiry, type: 'payout' as const };
   if (!wanted.phone && !wanted.bank) throw invalidField('phone', 'is required, or else bank_code and account_number.');
@@ -50,11 +50,11 @@ export async function lookUpRecipient(gateway: Gateway, app: AppConfig, enquiry:
   const destination = await (account
     ? destinationAt(gateway, account, wanted, true)
     : destinationOf(gateway, app, wanted, true));
-  const { account: asked, found } = await firstAnswer(gateway, destination, enquiry.name);
+  const { account: answering, found } = await firstAnswer(gateway, destination, enquiry.name);
   const { phone, bank, network } = destination.other;
   const match = enquiry.name === undefined ? null : matchOf(enquiry.name, found);
   return {
-    provider: asked.id,
+    provider: answering.id,
     phone: phone?.e164 ?? null,
     network: network ?? null,
     bank: bank ?? null,

@@ -37,9 +37,12 @@ type Wanted = Pick<Transfer, 'id' | 'fingerprint' | 'reference' | 'details'> & {
   despitePayout?: boolean | undefined;
 };
 
-/** Adds a refund to the draft. The collection's version holds the cap, and its funding, against racing changes. */
+/**
+ * Adds a refund to the draft. The commit checks the collection's version, so a racing refund or payout cannot spend the
+ * same money.
+ */
 export function addRefund({ setup }: Gateway, draft: Draft, collection: Transfer, wanted: Wanted) {
-  const { amount: asked, despitePayout = false, ...given } = wanted;
+  const { amount: requested, despitePayout = false, ...given } = wanted;
   const { id: parentId, appId, currency, mode, phone } = collection;
   if (collection.type !== 'collection' || !collection.facts.moved) {
     throw new Problem(
@@ -51,7 +54,7 @@ export function addRefund({ setup }: Gateway, draft: Draft, collection: Transfer
   if (account?.config.mode !== mode)
     throw new Problem('unknown_provider', `Account ${collection.account} is no longer configured.`);
   const left = refundable(draft, collection);
-  const amount = asked ? requestedMinor(asked, currency) : left;
+  const amount = requested ? requestedMinor(requested, currency) : left;
   const inherited = { parentId, appId, currency, mode, phone, account: account.id };
   const own = {
     type: 'refund' as const,
@@ -62,10 +65,10 @@ export function addRefund({ setup }: Gateway, draft: Draft, collection: Transfer
   const refund = newTransfer(draft.now, { ...given, ...inherited, ...own });
   const place = () => plan(setup, account, 'refund', { transfer: refund, collection });
 
-  // After a database restore, the provider's record may have brought this very refund back first.
+  // After a database restore, this same refund may already have been rebuilt from the provider's records.
   const rebuilt = draft
     .refundsOf(collection)
-    .filter((other) => other.origin !== 'app' && (!asked || other.amount === amount));
+    .filter((other) => other.origin !== 'app' && (!requested || other.amount === amount));
   const key = rebuilt.length > 0 && refund.amount > 0n ? place().key : '';
   const same = rebuilt.find((other) => hasRef(mainAttempt(other), { kind: 'key', value: key }));
   if (same) return { transfer: same };

@@ -23,7 +23,7 @@ type Routed = Choice & { route: Route };
 
 export type Destination = Choice & { other: Counterparty };
 
-export function phoneOf(text: string, country: string | undefined): Phone {
+function phoneOf(text: string, country: string | undefined): Phone {
   const phone = readPhone(text, country);
   if (phone) return phone;
   const fix = 'Send it in international form, such as "+254700000001"';
@@ -65,7 +65,10 @@ function routesFor(setup: Setup, app: AppConfig, wanted: Wanted): Routed[] {
   });
 }
 
-/** The same digits are a number in several countries, so they are read only where the routes leave just one. */
+/**
+ * The country in which to read a national number. The same digits are valid in several, so the routes must agree on
+ * one.
+ */
 function soleCountry(setup: Setup, routes: Routed[]): string | undefined {
   const countries = new Set(
     routes.flatMap(({ route }) => route.country ?? [setup.accounts.get(route.provider)?.country]),
@@ -81,7 +84,10 @@ function counterpartyOf(wanted: Wanted, usualCountry: string | undefined): Count
   return { type, phone, bank, merchant, country, network, isStated: network !== undefined };
 }
 
-/** The first account that has carriers to tell apart, and can. Accounts behind a route for all networks never count. */
+/**
+ * The first account that reaches several carriers and can predict which one a number is on. Routes after one that takes
+ * every network are left out, since they can never be chosen.
+ */
 function predictorAmong(choices: Choice[], other: Counterparty): Account | undefined {
   const last = choices.findIndex(({ route }) => !route?.network);
   return choices
@@ -90,10 +96,10 @@ function predictorAmong(choices: Choice[], other: Counterparty): Account | undef
     .find((account) => account.provider.predictNetwork !== undefined && carriersOf(account, other).length > 1);
 }
 
-async function carrierFor(gateway: Gateway, choices: Choice[], other: Counterparty, askProviders: boolean) {
+async function carrierFor(gateway: Gateway, choices: Choice[], other: Counterparty, mayCallProviders: boolean) {
   const { phone, country, isStated } = other;
   if (!phone || isStated) return undefined;
-  const predictor = askProviders ? predictorAmong(choices, other) : undefined;
+  const predictor = mayCallProviders ? predictorAmong(choices, other) : undefined;
   const predicted = predictor && (await predictNetwork(gateway, predictor, phone));
   return predicted ? networkCode(country, predicted) : carrierOf(phone);
 }
@@ -120,10 +126,10 @@ function noRoute(app: AppConfig, { type, amount, currency, bank }: Wanted, other
 }
 
 /** What one account would pay, whether or not it is enabled. */
-export async function destinationAt(gateway: Gateway, account: Account, wanted: Wanted, askProviders: boolean) {
+export async function destinationAt(gateway: Gateway, account: Account, wanted: Wanted, mayCallProviders: boolean) {
   const choice = { accounts: [account] };
   const other = counterpartyOf(wanted, account.country);
-  return withNetwork(choice, other, await carrierFor(gateway, [choice], other, askProviders), wanted.currency);
+  return withNetwork(choice, other, await carrierFor(gateway, [choice], other, mayCallProviders), wanted.currency);
 }
 
 /** The account that the request names, or else those of the first route that fits it and reaches its counterparty. */
@@ -131,24 +137,20 @@ export async function destinationOf(
   gateway: Gateway,
   app: AppConfig,
   wanted: Wanted,
-  askProviders: boolean,
+  mayCallProviders: boolean,
 ): Promise<Destination> {
   const { setup } = gateway;
   if (wanted.provider !== undefined)
-    return destinationAt(gateway, namedAccount(setup, app, wanted.provider), wanted, askProviders);
+    return destinationAt(gateway, namedAccount(setup, app, wanted.provider), wanted, mayCallProviders);
   const routes = routesFor(setup, app, wanted);
   if (routes.length === 0) throw noRoute(app, wanted);
   const other = counterpartyOf(wanted, soleCountry(setup, routes));
   const local = routes.filter(({ route }) => allows(route.country, other.country));
-  const carrier = await carrierFor(gateway, local, other, askProviders);
+  const carrier = await carrierFor(gateway, local, other, mayCallProviders);
   const network = other.network ?? carrier;
+  const networksOf = (route: Route) => route.network?.map((name) => networkCode(other.country, name));
   const fitting = local
-    .filter(({ route }) =>
-      allows(
-        route.network?.map((name) => networkCode(other.country, name)),
-        network,
-      ),
-    )
+    .filter(({ route }) => allows(networksOf(route), network))
     .map((choice) => withNetwork(choice, other, carrier, wanted.currency));
   const reaches = (one: Destination) => one.accounts.some((account) => !reachRefusal(account, one.other));
   const chosen = fitting.length > 1 ? (fitting.find(reaches) ?? fitting[0]) : fitting[0];

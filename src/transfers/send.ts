@@ -54,7 +54,7 @@ function withoutCode(answer: Reply | Refusal, code: string): Reply | Refusal {
   return JSON.parse(JSON.stringify(answer, scrub));
 }
 
-/** Whether the provider can have nothing of ours under the attempt's key, but for this send. */
+/** Whether this send is the only request under the attempt's key that can have reached the provider. */
 function isOnlySend({ transfer }: Subject, mark: Mark): boolean {
   const attempt = attemptAt(transfer, mark.attempt);
   return isUnanswered(attempt) && attempt.sends.exposed.every((id) => id === mark.id);
@@ -87,8 +87,8 @@ export async function send(
   } catch (error) {
     countThrown(gateway, account, 'unreadable_reply', error, call.exchanges, transferId);
     const detail = account.explain(error);
-    const state =
-      error instanceof Throttled ? 'throttled' : call.exposures > 0 && mark.binding ? 'sick' : 'unreachable';
+    const mayHaveMovedMoney = call.exposures > 0 && mark.binding;
+    const state = error instanceof Throttled ? 'throttled' : mayHaveMovedMoney ? 'sick' : 'unreachable';
     const health = { state, detail, retryAfterMs: call.retryAfterMs } as const;
     sent =
       call.exposures === 0

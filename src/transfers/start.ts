@@ -14,13 +14,14 @@ import { capOn, checkDailyCap, withDailyUsage } from './caps.js';
 import { dispatch, type Order, outcomeOf } from './dispatch.js';
 import { checkFundable } from './funding.js';
 import { type Planned, planStart } from './planning.js';
-import { type StartRequest, verifiesName } from './requests.js';
+import { verifiesName } from './request-rules.js';
+import type { StartRequest } from './requests.js';
 
 export type StartOptions = { app: AppConfig; idempotencyKey: string; later: boolean };
 
 /**
- * Content is compared by value: `"1500"` is `"1500.00"`, and a default spelt out is no change. Fingerprints are stored
- * for good, so a newer field must leave no trace here while it has its default.
+ * The request in the form that is fingerprinted. `"1500"` equals `"1500.00"`, and a default that is spelt out changes
+ * nothing. Fingerprints are stored for good, so a field that is added later must be left out while it has its default.
  */
 function contentOf({ setup }: Gateway, request: StartRequest): object {
   const { amount, currency, phone, capture, expires_at, metadata = {}, verify_name, provider_fields = {} } = request;
@@ -69,7 +70,7 @@ export async function startTransfer(gateway: Gateway, request: StartRequest, opt
   const id = startedId(app.id, idempotencyKey);
   const fingerprint = fingerprintOf(contentOf(gateway, request));
   // A retry gets its transfer even if the same request would be refused today, so the refusal has to wait.
-  const planned = await planStart(gateway, request, { app, id, askProviders: true }).catch((error: unknown) => {
+  const planned = await planStart(gateway, request, { app, id, mayCallProviders: true }).catch((error: unknown) => {
     if (error instanceof Problem) return error;
     throw error;
   });

@@ -20,13 +20,16 @@ const PROVIDERS_FAULTS: FailureCode[] = [
 
 const JUDGED = 5;
 const TOO_MANY = 3;
-/** How long a payout counts, from when it could have hung. The account then gets traffic again. */
+/** How long a bad payout counts against its account, from the time when it could have hung. */
 const MEMORY = 5 * MINUTE;
 /** A payout hangs once it has been pending for this many times `reconcile.first_after`. */
 const HANGS_AFTER = 6;
 const PATIENCE = 500;
 
-/** One reading for each key, renewed behind the callers' backs. Only after a lull does a caller wait, and briefly. */
+/**
+ * A cache with one value for each key, refreshed in the background. A caller waits, briefly, only for a very stale
+ * value.
+ */
 function renewed<Key extends object, Value>(none: Value) {
   const readings = new WeakMap<Key, { value: Value; at: number; next?: Promise<unknown> | undefined }>();
   return async (key: Key, freshMs: number, read: () => Promise<Value>): Promise<Value> => {

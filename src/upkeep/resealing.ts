@@ -6,7 +6,8 @@ import type { Gateway } from '../runtime/gateway.js';
 import { mayHaveUnsealed, QUIET_MS } from '../store/keys-in-use.js';
 import { PLACES, type Place, resealPage, type Scope } from '../store/reseal.js';
 import type { Row } from '../store/sealed.js';
-import { ClaimLoop, type Worker } from '../worker/claim-loop.js';
+import type { Worker } from '../worker/claim-loop.js';
+import { whenDue } from '../worker/repeat.js';
 
 export type Step =
   /** Some process has recently sealed values under these old `keys`, and may still be doing so. */
@@ -64,9 +65,8 @@ export function sealingWorker(gateway: Gateway): Worker {
   const { database, log } = gateway;
   let dueAt = 0;
   let place: string | undefined;
-  const loop: Worker = new ClaimLoop({
-    lanes: () => (performance.now() >= dueAt && database.keyring.first !== NO_KEY ? [{ key: 'sealing', room: 1 }] : []),
-    claim: async (lanes) => lanes.map(({ key }) => ({ lane: key })),
+  const loop: Worker = whenDue({
+    isDue: () => performance.now() >= dueAt && database.keyring.first !== NO_KEY,
     async run() {
       const startedAt = performance.now();
       dueAt = startedAt + USUAL_INTERVAL;

@@ -2,7 +2,8 @@
 import type { Sql } from '../db/database.js';
 import { DAY, MINUTE } from '../domain/time.js';
 import type { Gateway } from '../runtime/gateway.js';
-import { ClaimLoop, type Worker } from '../worker/claim-loop.js';
+import type { Worker } from '../worker/claim-loop.js';
+import { whenDue } from '../worker/repeat.js';
 import { pruneHistory } from './pruning.js';
 
 const ROWS_AT_ONCE = 1000;
@@ -106,9 +107,8 @@ async function takeStep({ database, setup, clock }: Gateway): Promise<boolean> {
 
 export function retentionWorker(gateway: Gateway): Worker {
   let dueAt = 0;
-  const loop: Worker = new ClaimLoop({
-    lanes: () => (gateway.clock() >= dueAt ? [{ key: 'retention', room: 1 }] : []),
-    claim: async (lanes) => lanes.map(({ key }) => ({ lane: key })),
+  const loop: Worker = whenDue({
+    isDue: () => gateway.clock() >= dueAt,
     async run() {
       dueAt = gateway.clock() + Math.min(USUAL_INTERVAL, gateway.setup.config.retain_payloads);
       if (!(await takeStep(gateway))) return;

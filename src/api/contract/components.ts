@@ -37,7 +37,7 @@ export const growingWordsOf = <Word extends string>(meanings: Record<Word, strin
   wordsOf(meanings).meta({ 'x-extensible-enum': Object.keys(meanings) });
 
 const OPTIONS = {
-  // Read as input, an object admits further fields unless it is strict: replies do, and requests do not.
+  // With `input`, an object allows further fields unless it is strict. Replies then allow them, and requests do not.
   io: 'input',
   override({ jsonSchema }: { jsonSchema: z.core.JSONSchema.BaseSchema }) {
     if (jsonSchema['x-extensible-enum']) delete jsonSchema.enum;
@@ -57,7 +57,7 @@ export function componentSchemas(): Record<string, Schema> {
   );
 }
 
-/** A reference to a named schema, and any other in full. */
+/** Returns a reference for a named schema, and the whole schema for any other. */
 export function schemaOf(schema: z.ZodType): Schema {
   const id = components.get(schema)?.id;
   if (id) return { $ref: uri(id) };

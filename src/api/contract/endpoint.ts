@@ -17,6 +17,6 @@ export type Endpoint = {
   csv?: true;
   /** What it makes, for which it needs an idempotency key. */
   creates?: 'transfer' | 'batch';
-  /** Besides those that follow from its key, its id, its query and its body. */
+  /** Its own problems, besides those that any call with an API key, an id, a query string or a body can have. */
   problems?: ProblemCode[];
 };

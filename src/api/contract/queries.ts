@@ -1,5 +1,6 @@
 /** The query strings that the API takes. */
 import { z } from 'zod';
+import { TRANSFER_TYPES } from '../../domain/observation.js';
 import { STATUSES } from '../../domain/transfer/status.js';
 import { accountNumber, bankCode, country, currency, network, text } from '../../transfers/requests.js';
 
@@ -34,7 +35,7 @@ export const countryQuery = z.strictObject({ country: country.describe('An ISO 3
 export const transfersQuery = z.strictObject({
   reference: text(200).optional().describe('Only those with exactly this reference.'),
   status: z.enum(STATUSES).optional().describe('Only those in this status.'),
-  type: z.enum(['collection', 'payout', 'refund']).optional().describe('Only those of this type.'),
+  type: z.enum(TRANSFER_TYPES).optional().describe('Only those of this type.'),
   parent_id: text(40).optional().describe('Only the refunds of this collection.'),
   provider: text(64).optional().describe('Only those that this account carries.'),
   phone: phone.optional().describe('Only those of this wallet, in international form.'),

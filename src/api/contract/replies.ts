@@ -1,6 +1,9 @@
-/** What the API answers. Nothing is parsed with these: the compiler holds each route's answer to its schema. */
+/**
+ * What the API answers. Nothing is parsed with these schemas: the compiler checks each route's answer against its own.
+ */
 import { z } from 'zod';
 import { FAILURE_CODES } from '../../domain/failure.js';
+import { TRANSFER_TYPES } from '../../domain/observation.js';
 import type { TransferView } from '../../domain/transfer/view.js';
 import * as requests from '../../transfers/requests.js';
 import { growingWordsOf, named, wordsOf } from './components.js';
@@ -79,7 +82,7 @@ export const transfer = named(
   z
     .object({
       id: z.string().describe('Starts with `tr_`.'),
-      type: z.enum(['collection', 'payout', 'refund']).describe('A collection is money in. The others are money out.'),
+      type: z.enum(TRANSFER_TYPES).describe('A collection is money in. The others are money out.'),
       status,
       provider: z.string().describe('The account that carries it. On a route, this can change until it is sent.'),
       mode,

@@ -92,7 +92,7 @@ export function Field({ name, schema, note }: FieldProps) {
   );
 }
 
-/** Marks the exception: in a request the fields that are required, and in a reply those that can be absent. */
+/** Lists a schema's fields. In a request it marks the required ones, and in a reply those that can be absent. */
 export function Fields({ schema, inRequest }: { schema: Schema; inRequest?: boolean }) {
   const noteOn = (name: string) =>
     schema.required?.includes(name) ? inRequest && 'required' : !inRequest && 'optional';

@@ -3,7 +3,7 @@ import { Prose, Sample, Section } from './parts.js';
 
 const CARD = { type: 'collection', amount: '60.00', currency: 'GBP', payment_token: 'pm_card_visa' };
 
-/** By the shell variable that takes each one's `id`. */
+/** The start requests, each under the name of the shell variable that gets its `id`. */
 export const STARTS = {
   COLLECTION_ID: { title: 'A paid collection, to refund', body: { ...CARD, reference: 'order-2041' } },
   HOLD_ID: {
@@ -12,7 +12,7 @@ export const STARTS = {
   },
 };
 
-/** The first that fits a path names its `{id}`. */
+/** The shell variable for a path's `{id}` is that of the first pattern that matches. */
 const VARIABLES: [RegExp, string][] = [
   [/^\/v1\/transfers.*\/refunds$/, 'COLLECTION_ID'],
   [/^\/v1\/transfers.*\/(capture|cancel)$/, 'HOLD_ID'],
