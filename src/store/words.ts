@@ -82,7 +82,7 @@ export function stateWithoutWords(transfer: Transfer): State {
 }
 
 /** Fills in the blanks of a state that has just been parsed. */
-export function restoreWords(state: State, { attempts = [], typed: _, ...words }: Words): void {
+export function restoreWords(state: State, { attempts = [], typed: _typed, ...words }: Words): void {
   Object.assign(state, words);
   for (const [index, attempt] of state.attempts.entries()) Object.assign(attempt, attempts[index]);
 }

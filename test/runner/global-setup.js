@@ -14,7 +14,7 @@ async function findServer(cleanUps) {
   if (process.env.DATABASE_URL) return;
   if (postgresBinaries()) {
     const cluster = await startCluster(LIGHT_SETTINGS);
-    cleanUps.push(cluster.stop);
+    cleanUps.push(() => cluster.stop());
     process.env.DATABASE_URL = cluster.url;
   } else if (process.env.CI) {
     throw new Error('CI must not skip the race tests: install PostgreSQL, or set DATABASE_URL.');

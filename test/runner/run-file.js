@@ -25,6 +25,7 @@ const jest = {
   setTimeout: (ms) => void (globalThis[TIMEOUT] = ms),
 };
 
+// oxlint-disable-next-line typescript/unbound-method -- it does not use `this`
 const nodesFormatStack = Error.prepareStackTrace;
 
 /** Jest's own formatter knows only its sandbox's source maps. And it hides a frame that starts with `<anonymous>`. */

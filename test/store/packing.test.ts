@@ -16,9 +16,9 @@ const RELEASED = {
   SUMMARY_TEXT: [285, '0a5e1b9f8c56fdf2'],
 };
 
-test.each(Object.keys(dictionaries))('%s still ends with the text that stored data needs', (name) => {
+test.each(Object.entries(dictionaries))('%s still ends with the text that stored data needs', (name, text) => {
   const [length, start] = RELEASED[name];
-  expect(hash('sha256', dictionaries[name].subarray(-length)).slice(0, 16)).toBe(start);
+  expect(hash('sha256', text.subarray(-length)).slice(0, 16)).toBe(start);
 });
 
 test('a packed value opens after text is added at the start of its dictionary', () => {
