@@ -33,7 +33,9 @@ export type Signals = {
   /** `outcome` is a stored callback's outcome, `duplicate`, or why it was turned away. */
   callback: [{ account: string | undefined; outcome: string; transferId?: string | undefined }];
   providerCall: [{ account: string; kind: 'send' | 'query'; result: string; ms: number }];
-  /** An adapter met a code that it does not list. The fields hold nothing secret, so they can be stored for good. */
+  /**
+   * An adapter met an unlisted code or an unreadable message. The fields are redacted, so they can be stored for good.
+   */
   unlisted: [{ account: string; code: string; place: string; sample: string; transferId: string | undefined }];
   delivery: [{ app: string; delivered: boolean }];
 };

@@ -85,8 +85,8 @@ function counterpartyOf(wanted: Wanted, usualCountry: string | undefined): Count
 }
 
 /**
- * The first account that reaches several carriers and can predict which one a number is on. Routes after one that takes
- * every network are left out, since they can never be chosen.
+ * The first account that reaches several carriers and can predict which one a number is on. Routes after the first one
+ * that takes every network are not considered.
  */
 function predictorAmong(choices: Choice[], other: Counterparty): Account | undefined {
   const last = choices.findIndex(({ route }) => !route?.network);
