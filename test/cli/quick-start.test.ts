@@ -15,8 +15,11 @@ const commandsIn = (file) =>
 const shell = (script) =>
   launchProgram('bash', ['--norc', '-euc', script.replaceAll('8080', port)], { cwd: checkout }).exited;
 
-async function start() {
-  const running = launchProgram('npm', ['start', '--', '--port', `${port}`], { cwd: checkout, asJob: true });
+async function start(...npmOptions) {
+  const running = launchProgram('npm', ['start', ...npmOptions, '--', '--port', `${port}`], {
+    cwd: checkout,
+    asJob: true,
+  });
   await running.prints(/Ready/);
   return running;
 }
@@ -75,7 +78,8 @@ test('a hosted page can be declined and then paid, and all is still there after 
   expect(isLocked()).toBe(true);
   await sandbox.stop('SIGINT');
   expect(isLocked()).toBe(false);
-  sandbox = await start();
+  // This skips the build, which the first start has made.
+  sandbox = await start('--ignore-scripts');
   expect((await list()).data.map(({ id }) => id)).toEqual(before.map(({ id }) => id));
 
   const { url } = before.find(({ next_action }) => next_action).next_action;

@@ -1,4 +1,4 @@
-import { scryptSync } from 'node:crypto';
+import { randomUUID, scryptSync } from 'node:crypto';
 import { beforeAll, expect } from '@jest/globals';
 import { Player } from '../conformance/player.js';
 import { useRig } from '../support/rig.js';
@@ -100,14 +100,17 @@ export class Visitor {
 }
 
 /** A hash states its own cost, so the gateway checks this one in no time. A real one takes a quarter of a second. */
-const CHEAP_HASH = `scrypt$16$1$1$salt$${scryptSync(PASSWORD, 'salt', 32, { N: 16, r: 1, p: 1 }).toString('hex')}`;
+function cheapHash() {
+  const salt = randomUUID();
+  return `scrypt$16$1$1$${salt}$${scryptSync(PASSWORD, salt, 32, { N: 16, r: 1, p: 1 }).toString('hex')}`;
+}
 
 /** An operator whose password is PASSWORD. A test of how passwords are stored calls `saveOperator` instead. */
 export const addOperator = (rig, name, role = 'operator') =>
   rig.sql(
     `insert into operators (name, role, password_hash) values ($1, $2, $3)
      on conflict (name) do update set role = $2, password_hash = $3`,
-    [name, role, CHEAP_HASH],
+    [name, role, cheapHash()],
   );
 
 export async function signedIn(rig, name, role = 'operator', instance = 0) {
