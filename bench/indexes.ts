@@ -7,8 +7,9 @@ export async function withoutIndexes(url: string, tables: string[], work: () => 
     url,
     `select
        coalesce('alter table ' || indrelid::regclass || ' drop constraint ' || conname, 'drop index ' || indexrelid::regclass) as drop,
-       pg_get_indexdef(indexrelid) as create
-     from pg_index left join pg_constraint on conindid = indexrelid where indrelid = any($1::regclass[])`,
+       coalesce('alter table ' || indrelid::regclass || ' add constraint ' || conname || ' ' || pg_get_constraintdef(c.oid),
+         pg_get_indexdef(indexrelid)) as create
+     from pg_index left join pg_constraint c on conindid = indexrelid where indrelid = any($1::regclass[])`,
     [tables],
   );
   for (const { drop } of indexes) await runSql(url, drop);

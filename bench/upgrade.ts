@@ -3,7 +3,7 @@
  *
  *   npm run build && npx tsx bench/upgrade.ts 1000000
  *
- * The transfers are copies of some that the release wrote. A million need about 10 GB of disk.
+ * The transfers are copies of some that the release wrote. A million need about 20 GB of disk.
  */
 import assert from 'node:assert/strict';
 import { spawn } from 'node:child_process';
@@ -29,7 +29,6 @@ const REPORT_MEMORY = `data:text/javascript,
   setInterval(report, 200).unref();
   process.on('exit', report);`;
 
-/** History and callbacks are left out, as the upgrade does not rewrite them. */
 async function seed(url: string, count: number): Promise<void> {
   await runSql(url, dump.sql);
   const ids = `'{${ORIGINALS.map((name) => dump.named[name]).join()}}'::text[]`;
@@ -37,7 +36,9 @@ async function seed(url: string, count: number): Promise<void> {
     url,
     `create table some_transfers as select array_position(${ids}, id) - 1 as place, t from transfers t where id = any(${ids});
      create table some_events as select array_position(${ids}, transfer_id) - 1 as place, e from events e where transfer_id = any(${ids});
-     truncate transfers, events, refs, cases, decisions`,
+     create table some_history as select array_position(${ids}, transfer_id) - 1 as place, h from history h where transfer_id = any(${ids});
+     create table some_callbacks as select array_position(${ids}, transfer_id) - 1 as place, c from callbacks c where transfer_id = any(${ids});
+     truncate transfers, events, history, callbacks, refs, cases, decisions`,
   );
   const copies = (originals: string) => `
     (select serial, 'tr_' || left(md5(serial::text), 24) as id, date_trunc('second', now()) - (${count} - serial) * interval '5 s' as at,
@@ -57,7 +58,7 @@ async function seed(url: string, count: number): Promise<void> {
     );
   };
   const ordinal = 'serial * 4 + (e).sequence';
-  await withoutIndexes(url, ['transfers', 'events'], async () => {
+  await withoutIndexes(url, ['transfers', 'events', 'history', 'callbacks'], async () => {
     await Promise.all([
       copyRows('transfers', 't', { id: 'id', reference: 'id', receipt: 'id', phone: 'phone', created_at: 'at' }),
       copyRows('events', 'e', {
@@ -68,9 +69,11 @@ async function seed(url: string, count: number): Promise<void> {
         n: ordinal,
         position: ordinal,
       }),
+      copyRows('history', 'h', { transfer_id: 'id' }),
+      copyRows('callbacks', 'c', { id: 'md5(id || (c).id)::uuid', transfer_id: 'id' }),
     ]);
   });
-  await runSql(url, 'drop table some_transfers, some_events');
+  await runSql(url, 'drop table some_transfers, some_events, some_history, some_callbacks');
   await runSql(url, 'vacuum analyze');
 }
 

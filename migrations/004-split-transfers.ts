@@ -25,17 +25,17 @@ const finishing = (step: number): Unfinished<Checkpoint> => ({
   progress: `building indexes, step ${step + 1} of ${FINISHING_STEPS.length}`,
 });
 
-/** They would stop the old tables from being dropped. Found now, they leave the database fit for the old release. */
+/** They would stop a table from being dropped here, or rewritten by a later migration. Found now, they leave the database fit for the old release. */
 async function refuseDependants(knex: Knex): Promise<void> {
   const { rows } = await knex.raw(`
-    with replaced (id) as (values ('transfers'::regclass), ('events'::regclass))
+    with replaced (id) as (select unnest('{transfers,events,history,callbacks}'::regclass[]))
     select 'the view ' || ev_class::regclass as name from pg_rewrite
     where oid in (select objid from pg_depend, replaced where classid = 'pg_rewrite'::regclass and refobjid = replaced.id)
     union select 'the foreign key ' || conname from pg_constraint, replaced where confrelid = replaced.id`);
   if (rows.length === 0) return;
   const names = rows.map(({ name }: { name: string }) => name).join(', ');
   throw new CannotMigrate(
-    `The upgrade replaces the tables transfers and events. Drop what depends on them (${names}), and make it again afterwards. Nothing was changed.`,
+    `The upgrade rewrites the tables transfers, events, history and callbacks. Drop what depends on them (${names}), and make it again afterwards. Nothing was changed.`,
   );
 }
 

@@ -132,9 +132,12 @@ describeRaces('on a server', () => {
 
   test("someone's own view is named before anything is changed", async () => {
     const { database } = await databaseWith(
-      `${dump.sql}; create view public.takings as select amount from public.transfers`,
+      `${dump.sql}; create view public.takings as select amount from public.transfers;
+       create view public.story as select summary from public.history`,
     );
-    await expect(migrate(database, QUIET)).rejects.toThrow('Drop what depends on them (the view takings)');
+    await expect(migrate(database, QUIET)).rejects.toThrow(
+      /Drop what depends on them \((?=.*the view takings)(?=.*the view story)/,
+    );
     expect(await database.query('select from knex_migrations')).toHaveLength(3);
   });
 
