@@ -1,10 +1,11 @@
-import { expect, jest, test } from '@jest/globals';
+import { afterEach, expect, jest, test } from '@jest/globals';
 import { markSend } from '../../src/domain/sending/mark.js';
 import { useRig } from '../support/rig.js';
 import { behaveNext, mpesaPayout, mpesaPush } from '../support/samples.js';
 import { eventually } from '../support/waiting.js';
 
 const rig = useRig({ accounts: { mpesa: { incoming_app: 'remit' }, paystack: {} } });
+afterEach(() => jest.restoreAllMocks());
 
 /** The commit that first holds this text goes through, and its connection breaks before it is acknowledged. */
 function loseAcknowledgement(text) {
@@ -12,7 +13,7 @@ function loseAcknowledgement(text) {
   const query = database.query.bind(database);
   const spy = jest.spyOn(database, 'query').mockImplementation(async (statement, values) => {
     const rows = await query(statement, values);
-    if (statement.name !== 'save' || !String(values).includes(text)) return rows;
+    if (!statement.name?.startsWith('save ') || !String(values).includes(text)) return rows;
     spy.mockRestore();
     throw new Error('Connection terminated unexpectedly');
   });
