@@ -1,4 +1,4 @@
-import { appendFileSync, readFileSync, writeFileSync } from 'node:fs';
+import { appendFileSync, readFileSync, rmSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { afterEach, expect, jest, test } from '@jest/globals';
 import { Command } from 'commander';
@@ -111,12 +111,21 @@ test('an unknown account is named, with the known ones', async () => {
 
 // The command opens the database beside the running gateway, which the embedded one does not allow.
 describeRaces('--credentials', () => {
+  /** Each command reads every account's definition, which takes longer than the check itself. */
+  function writeOnly(id) {
+    rig.gatewayFile.apps[0].providers = [id];
+    rig.writeConfig();
+    for (const other of Object.keys(rig.accountFiles))
+      if (other !== id) rmSync(join(rig.directory, `providers/${other}.yaml`));
+  }
+
   test.each(Object.entries({ ...WRONG, paystack: 'secret_key' }))(
     '%s accepts the right ones, and not a wrong %s',
     async (id, name) => {
+      writeOnly(id);
       expect(await run(id, '--credentials')).toEqual({ output: expect.stringContaining('accepted the credentials') });
       rig.accountFiles[id].settings[name] = 'a-mistyped-value';
-      rig.writeConfig();
+      writeOnly(id);
       const { output, failure } = await run(id, '--credentials');
       expect(failure).toMatch(/Trying the credentials .* failed/);
       expect(output + failure).not.toContain('a-mistyped-value');
