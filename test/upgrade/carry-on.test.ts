@@ -181,6 +181,8 @@ describe('and once time goes on', () => {
     startedAt = performance.now();
     // The app and the simulators check and sign timestamps, so they have to live on the same day.
     jest.spyOn(Date, 'now').mockImplementation(clock);
+    // The embedded database reads that clock too, so a hold that the upgrade made due would now lie in its future.
+    if (!rig.database) await rig.sql(`update holds set since = now(), until = now() where until < '2999-01-01'`);
     for (const account of ['mtn', 'first', 'second']) await rig.gateway.gate.holds.resume(account);
   });
   afterAll(() => jest.restoreAllMocks());
