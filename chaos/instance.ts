@@ -4,6 +4,8 @@ import { setTimeout as sleep } from 'node:timers/promises';
 import { fileURLToPath } from 'node:url';
 
 export const PROGRAM = fileURLToPath(new URL('../dist/src/cli/main.js', import.meta.url));
+/** Many processes share few cores here. A larger young heap and no helper threads make collecting garbage cheaper. */
+export const V8_FLAGS = ['--min-semi-space-size=32', '--max-semi-space-size=32', '--single-threaded-gc'];
 const OUTPUT_KEPT = 3000;
 const START_PATIENCE_MS = 90_000;
 
@@ -56,7 +58,7 @@ export class Instance {
   }
 
   private spawn(): void {
-    const child = spawn(process.execPath, [PROGRAM, 'serve', '--config', this.configFolder], {
+    const child = spawn(process.execPath, [...V8_FLAGS, PROGRAM, 'serve', '--config', this.configFolder], {
       env: { ...process.env, ...this.env, PORT: `${this.port}`, ADMIN_PORT: `${this.adminPort}` },
       stdio: ['ignore', 'pipe', 'pipe'],
     });

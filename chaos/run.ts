@@ -2,6 +2,7 @@ import { type ChildProcess, fork } from 'node:child_process';
 import { once } from 'node:events';
 import { appendFileSync, readFileSync } from 'node:fs';
 import { Command, InvalidArgumentError, Option } from 'commander';
+import { V8_FLAGS } from './instance.js';
 import { PLAYS } from './plays/index.js';
 import { type Result, summarise } from './report.js';
 import type { Terms } from './round.js';
@@ -66,7 +67,8 @@ async function runSeeds(seeds: number[]): Promise<Result[]> {
     const terms: Terms = { seed, transfers: options.transfers, plays: options.plays };
     // Each lane of ports has its own numbers, so no seed takes a port that another has let go for a moment.
     const env = { ...process.env, JEST_WORKER_ID: `${children.length}` };
-    const child = fork(new URL('seed.ts', import.meta.url), [JSON.stringify(terms)], { env });
+    const execArgv = [...process.execArgv, ...V8_FLAGS];
+    const child = fork(new URL('seed.ts', import.meta.url), [JSON.stringify(terms)], { env, execArgv });
     child.on('message', (message: Message) => {
       if (message === 'calm') return;
       results.push(message);

@@ -12,7 +12,10 @@ import type { Planning, Play } from './play.js';
 import { checkPulled, mpesaWithPull, pullRules, wasSettledByPull } from './pulled-pushes.js';
 
 const MOST_CALLS_UNDER_WAY = 150;
-const MOST_OVERDUE = 200;
+/** Orders that are due within this time come together, so that they race and can share commits. */
+const BETWEEN_BURSTS_MS = 150;
+/** Enough that one provider's outage does not stop the load at all the others. */
+const MOST_OVERDUE = 1000;
 const LONGEST_BACKLOG_MS = 30_000;
 
 const OVERDUE = `
@@ -83,8 +86,10 @@ async function placeOrders(actor: Actor, orders: Order[]): Promise<void> {
     const began = Date.now();
     for (const [index, order] of orders.slice(placed, placed + perSecond).entries()) {
       app.place(order);
-      await actor.pause(Math.max(0, began + (index + 1) * timing.betweenOrders - Date.now()));
+      const earlyBy = began + (index + 1) * timing.betweenOrders - Date.now();
+      if (earlyBy >= BETWEEN_BURSTS_MS) await actor.pause(earlyBy);
     }
+    await actor.pause(Math.max(0, began + 1000 - Date.now()));
     while (Date.now() - began < LONGEST_BACKLOG_MS && (await isBehind())) await actor.pause(500);
   }
 }
