@@ -32,7 +32,7 @@ function planPlays({ seed, transfers, plays }: Terms, book: OrderBook): Map<stri
 }
 
 const settingsOf = (plays: Play[]): Settings => ({
-  accounts: Object.fromEntries(plays.flatMap(({ accounts = {} }) => Object.entries(accounts))),
+  accounts: Object.fromEntries(plays.toReversed().flatMap(({ accounts = {} }) => Object.entries(accounts))),
   routes: plays.flatMap(({ routes = [] }) => routes),
   caps: plays.flatMap(({ caps = [] }) => caps),
 });

@@ -11,6 +11,9 @@ import { type Script, scripted } from '../scripts.js';
 import { coded, flowOf } from './accounts.js';
 import type { Play } from './play.js';
 
+/** The steady load's M-Pesa account has the Pull API, which would settle these pushes before the operators could. */
+const WITHOUT_PULL = 'decisions-mpesa';
+
 export async function decide(actor: Actor, told: Told, ruling: Ruling): Promise<void> {
   const attempt = () => actor.stage.operators.tryToDecide(told.id, ruling, actor.random);
   await actor.poll(`the decision "${ruling.action}" to be applied`, attempt, told);
@@ -45,8 +48,9 @@ function* check({ stored }: Books) {
 }
 
 export function decisions(): Play {
-  const accounts = { mpesa: coded('mpesa'), 'mtn-momo': coded('mtn-momo') };
-  const push = (actor: Actor, script: Script) => actor.order('mpesa', flowOf(accounts.mpesa, 'collection'), { script });
+  const accounts = { [WITHOUT_PULL]: coded('mpesa'), 'mtn-momo': coded('mtn-momo') };
+  const push = (actor: Actor, script: Script) =>
+    actor.order(WITHOUT_PULL, flowOf(accounts[WITHOUT_PULL], 'collection'), { script });
   const payout = (actor: Actor, script: Script) =>
     actor.order('mtn-momo', flowOf(accounts['mtn-momo'], 'payout'), { script });
   return {

@@ -15,7 +15,7 @@ export type Account = {
   steered?: boolean;
 };
 
-/** A play's part of the configuration. Plays that give an account the same id share it. */
+/** A play's part of the configuration. Plays that give an account the same id share it, as the first of them defines it. */
 export type Settings = { accounts: Record<string, Account>; routes: object[]; caps: object[] };
 
 export type Act = (actor: Actor) => Promise<unknown>;
