@@ -18,7 +18,7 @@ function instanceFaults({ cluster, timing }: Stage): Part {
     async ({ random, strike }: Tools) => {
       const instance = random.pick(cluster.instances);
       await instance.end(signal);
-      if (signal === 'SIGKILL') strike({ kind: 'kill', instance });
+      if (signal === 'SIGKILL') strike({ isKill: true });
       await instance.start();
     };
   return {

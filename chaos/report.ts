@@ -15,7 +15,7 @@ export type Result = {
   violations: Violation[];
 };
 
-const MOST_VIOLATIONS_SHOWN = 40;
+export const MOST_VIOLATIONS_SHOWN = 40;
 
 const row = (times: number, name: string) => `${`${times}`.padStart(9)}  ${name}`;
 const percent = (part: number, whole: number, decimals: number) => `${((100 * part) / whole).toFixed(decimals)}%`;

@@ -3,12 +3,11 @@ import { setTimeout as sleep } from 'node:timers/promises';
 import { audit, type Rulebook, readBooks, type Verdict } from './audit/audit.js';
 import type { Books } from './audit/dossiers.js';
 import { timelineOf } from './audit/timeline.js';
-import { describeWait } from './report.js';
+import { describeWait, MOST_VIOLATIONS_SHOWN } from './report.js';
 import type { Stage } from './stage.js';
 
 const NOTICE_EVERY_MS = 30_000;
 const LONGEST_PAUSE_MS = 20_000;
-const MOST_TIMELINES = 12;
 
 /**
  * Some providers never close a page whose payer gave up, so the transfer rightly waits for its deadline, an hour away.
@@ -27,7 +26,7 @@ async function expireAbandonedPages({ cluster, book, providers }: Stage): Promis
 async function timelinesOf(books: Books, { violations }: Verdict): Promise<Map<string, string[]>> {
   const timelines = new Map<string, string[]>();
   const ids = new Set(violations.flatMap(({ transferId }) => transferId ?? []));
-  for (const id of [...ids].slice(0, MOST_TIMELINES)) timelines.set(id, await timelineOf(books, id));
+  for (const id of [...ids].slice(0, MOST_VIOLATIONS_SHOWN)) timelines.set(id, await timelineOf(books, id));
   return timelines;
 }
 

@@ -2,7 +2,6 @@ import type { App } from './app.js';
 import type { Client } from './client.js';
 import type { Cluster } from './cluster.js';
 import type { Inbox } from './inbox.js';
-import type { Instance } from './instance.js';
 import type { Operators } from './operators.js';
 import type { OrderBook } from './orders.js';
 import type { Settings } from './plays/play.js';
@@ -14,10 +13,9 @@ import type { Patience, Timing } from './timing.js';
 export type Blow = {
   what: string;
   at: number;
-  kind?: 'kill' | 'silence';
-  /** Without these, it hit every account and every instance. */
+  isKill?: boolean;
+  /** Without it, the blow hit every account. */
   account?: string;
-  instance?: Instance | undefined;
 };
 
 /** All that takes part in one seed's run, and what is put on record for the auditor. */

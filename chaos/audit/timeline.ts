@@ -1,6 +1,6 @@
 import { toMajor } from '../../src/simulator/amounts.js';
 import { courseOf } from '../provider.js';
-import { SILENCE_LASTS_MS } from './blows.js';
+import { ANSWER_HELD_MS } from './blows.js';
 import { type Books, membersOf } from './dossiers.js';
 import { unsealer } from './unseal.js';
 
@@ -30,7 +30,7 @@ export async function timelineOf(books: Books, id: string): Promise<string[]> {
   }));
   const sends = entries.filter(({ line }) => line.includes('sending "'));
   for (const { what, at } of books.blows) {
-    if (sends.some((send) => Math.abs(at - +send.at) <= SILENCE_LASTS_MS))
+    if (sends.some((send) => Math.abs(at - +send.at) <= ANSWER_HELD_MS))
       entries.push({ at: new Date(at), line: `---- ${what}` });
   }
   for (const payment of family?.payments ?? []) {

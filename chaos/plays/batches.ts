@@ -100,7 +100,7 @@ function noteUnsent(actor: Actor, { rows, unsent }: Batch): void {
 async function killAll({ stage: { cluster, blows, faults } }: Actor): Promise<void> {
   const what = 'every instance killed (SIGKILL)';
   faults.count(what);
-  blows.push({ what, at: Date.now(), kind: 'kill' });
+  blows.push({ what, at: Date.now(), isKill: true });
   await Promise.all(cluster.instances.map((instance) => instance.end('SIGKILL')));
   await Promise.all(cluster.instances.map((instance) => instance.start()));
 }

@@ -18,7 +18,7 @@ export function silentConnections(): Play {
         async act(actor) {
           const { random, stage } = actor;
           stage.faults.count(WHAT);
-          stage.blows.push({ what: WHAT, at: Date.now(), kind: 'silence', instance: stage.cluster.instances[0] });
+          stage.blows.push({ what: WHAT, at: Date.now() });
           proxy?.silence({ newToo: random.percent(50) });
           // During this pause the server keeps whatever locks those connections hold.
           await actor.pause(random.between(1000, 3000));
