@@ -31,11 +31,12 @@ const hourOf = (column: string): string => `date_trunc('hour', ${column} at time
 // The indexes are made smaller too. A hash index keeps four bytes of an id, and serves where ids are only looked up.
 const STEPS = {
   transfers: `
-    drop index transfers_by_folded_reference, transfers_by_app;
+    drop index transfers_by_folded_reference, transfers_by_app, transfers_by_time;
     alter table transfers ${filled.map(([column]) => `add ${column} text`).join()}, reset (fillfactor);
     alter table transfers ${filled.map(([column, value]) => `alter ${column} type text using ${value}`).join()},
       alter state type bytea using convert_to(state::text, 'UTF8'), ${fromText('sealed')};
     create index transfers_by_folded_reference on transfers (lower(reference)) where reference <> lower(reference);
+    create index transfers_by_time on transfers (created_at);
     -- The time is an expression, so that no plan for an app's list can walk transfers_by_time in its place.
     create index transfers_by_app on transfers (app_id, type, status, (created_at at time zone 'UTC'))`,
   personal_data: `alter table personal_data ${fromText('content')}`,
