@@ -1,5 +1,4 @@
 import { beforeEach, describe, expect, test } from '@jest/globals';
-import { adapters } from '../../providers/index.js';
 import { loadConfig } from '../../src/config/load.js';
 import { useRig } from '../support/rig.js';
 import { eventually } from '../support/waiting.js';
@@ -151,5 +150,5 @@ test.each([
 ])('a mistaken route is refused (%#)', (route, message) => {
   rig.gatewayFile.routes = [route];
   rig.writeConfig();
-  expect(() => loadConfig(rig.directory, adapters, { PORT: '0' })).toThrow(message);
+  expect(() => loadConfig(rig.directory, rig.adapters, { PORT: '0' })).toThrow(message);
 });

@@ -1,6 +1,5 @@
 /** A made-up provider of wallets, banks and merchants, and its adapter. A test steers it through `desk`. */
 import { z } from 'zod';
-import { adapters } from '../../providers/index.js';
 import { failure, money, text } from '../../src/adapter/index.js';
 
 const BANKS = [
@@ -71,7 +70,7 @@ function open({ networks, banks, can, fields }, { http }) {
   };
 }
 
-adapters.push({ name: 'teller', title: 'Teller', settings, baseUrl: () => 'http://127.0.0.1:9', open });
+const ADAPTER = { name: 'teller', title: 'Teller', settings, baseUrl: () => 'http://127.0.0.1:9', open };
 
 const freshDesk = () => ({
   holders: {},
@@ -108,7 +107,7 @@ export function teller(own = {}) {
     desk,
     reset: () => Object.assign(desk, freshDesk()),
     account: {
-      adapter: 'teller',
+      adapter: ADAPTER,
       protocol: { settings: own, flows: [], retriesCallbacks: false, serve, callbacks: () => [] },
     },
   };

@@ -1,6 +1,6 @@
 /** Makes once what every test file would otherwise make for itself. The workers find it in the environment. */
 import './typescript.js';
-import { mkdtempSync, rmSync } from 'node:fs';
+import { existsSync, mkdtempSync, rmSync, statfsSync } from 'node:fs';
 import { tmpdir } from 'node:os';
 import { join } from 'node:path';
 import { createDatabase, postgresBinaries, startCluster } from '../support/postgres.js';
@@ -9,11 +9,20 @@ import { bundleCli } from './bundle-cli.js';
 /** These spare the disk. `fsync` stays on, because a gateway with a live account refuses a server without it. */
 const LIGHT_SETTINGS = { wal_level: 'minimal', max_wal_senders: 0, full_page_writes: 'off', wal_init_zero: 'off' };
 
+/** Linux keeps this folder in memory, where a commit costs less. A container often has only 64 MB of it. */
+const IN_MEMORY = '/dev/shm';
+const NEEDED_BYTES = 4e9;
+
+function hasRoom(folder) {
+  const { bavail = 0, bsize = 0 } = existsSync(folder) ? statfsSync(folder) : {};
+  return bavail * bsize > NEEDED_BYTES;
+}
+
 /** Tests use DATABASE_URL, or else a private server from the system's programs, or else the embedded database. */
 async function findServer(cleanUps) {
   if (process.env.DATABASE_URL) return;
   if (postgresBinaries()) {
-    const cluster = await startCluster(LIGHT_SETTINGS);
+    const cluster = await startCluster(LIGHT_SETTINGS, hasRoom(IN_MEMORY) ? IN_MEMORY : tmpdir());
     cleanUps.push(() => cluster.stop());
     process.env.DATABASE_URL = cluster.url;
   } else if (process.env.CI) {

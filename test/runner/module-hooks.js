@@ -21,10 +21,18 @@ export function resolve(specifier, context, next) {
   return next(url.startsWith(TESTS) ? url + new URL(context.parentURL).search : url, context);
 }
 
+/** Each test file loads its helpers again. */
+const compiled = new Map();
+
 export async function load(url, context, next) {
   const extension = /^file:[^?]*\.(tsx?)(\?|$)/.exec(url)?.[1];
   if (!extension) return next(url, context);
   const path = fileURLToPath(url);
+  if (!compiled.has(path)) compiled.set(path, await compile(path, extension));
+  return { format: 'module', source: compiled.get(path), shortCircuit: true };
+}
+
+async function compile(path, extension) {
   const { code } = await transform(readFileSync(path, 'utf8'), {
     loader: extension,
     jsx: 'automatic',
@@ -34,5 +42,5 @@ export async function load(url, context, next) {
     sourcemap: 'inline',
     sourcesContent: false,
   });
-  return { format: 'module', source: code, shortCircuit: true };
+  return code;
 }

@@ -11,6 +11,24 @@ import { ModuleMocker } from 'jest-mock';
 const require = createRequire(import.meta.url);
 const runWithCircus = require('jest-circus/runner').default;
 
+/**
+ * Circus tracks the running test with an AsyncLocalStorage, which on Node 20 slows every promise in the process. It
+ * needs that only to tell concurrent tests' snapshots and stray errors apart, so it is given one that tracks nothing.
+ */
+function withoutTracking(load) {
+  const hooks = require('node:async_hooks');
+  const { AsyncLocalStorage } = hooks;
+  hooks.AsyncLocalStorage = class {
+    run = (_store, work, ...values) => work(...values);
+    getStore = () => undefined;
+  };
+  try {
+    return load();
+  } finally {
+    hooks.AsyncLocalStorage = AsyncLocalStorage;
+  }
+}
+
 // Circus keeps these in the global object, which it expects to be new for each file.
 const EVENT_HANDLERS = Symbol.for('EVENT_HANDLERS');
 const TIMEOUT = Symbol.for('TEST_TIMEOUT_SYMBOL');
@@ -42,7 +60,7 @@ const nodeRuntime = {
   // Circus loads the module that lists the file's tests in this way, so it must be a new copy.
   requireInternalModule(path) {
     delete require.cache[path];
-    return require(path);
+    return withoutTracking(() => require(path));
   },
   requireModule: require,
   unstable_shouldLoadAsEsm: () => true,

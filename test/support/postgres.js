@@ -60,10 +60,10 @@ async function untilRows(url, query) {
 }
 
 /** A private server on loopback, with fsync on. `halt` and `resume` stop and start it with its data kept. */
-export async function startCluster(settings = {}) {
+export async function startCluster(settings = {}, parent = tmpdir()) {
   const binaries = postgresBinaries();
   if (!binaries) throw new Error('This needs the PostgreSQL server programs (initdb, postgres). Install them.');
-  const home = mkdtempSync(join(tmpdir(), 'momogate-postgres-'));
+  const home = mkdtempSync(join(parent, 'momogate-postgres-'));
   let folder = join(home, 'first');
   // Postgres refuses to run as root.
   const user = process.getuid?.() === 0 ? NOBODY : {};

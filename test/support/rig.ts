@@ -19,6 +19,7 @@ import { unseal } from '../../src/store/sealed.js';
 import * as columns from '../../src/store/sealed-columns.js';
 import { createDatabase, freePort, runSql } from './postgres.js';
 import { startReceivingApp, WEBHOOK_SECRET } from './receiving-app.js';
+import { request } from './request.js';
 import { mills } from './samples.js';
 import { eventually } from './waiting.js';
 
@@ -59,6 +60,8 @@ const spelledOut = (line) =>
  * to each instance (a clock, for one).
  */
 class Rig {
+  /** An account's `adapter` may be one of the test's own, in place of a name. */
+  adapters = adapters;
   sims = {};
   services = [];
   logs = [];
@@ -111,8 +114,9 @@ class Rig {
   async addAccount(id, { adapter = id, protocol = simulators[adapter](), settings, ...file }) {
     const sim = await new Simulator(protocol).listen();
     this.sims[id] = sim;
+    if (adapter.name) this.adapters = [...new Set([...this.adapters, adapter])];
     this.accountFiles[id] = {
-      adapter,
+      adapter: adapter.name ?? adapter,
       mode: 'test',
       base_url: sim.url,
       // List calls would upset the tests that count a provider's calls or script its next answer.
@@ -153,7 +157,7 @@ class Rig {
   async startInstance(index = 0) {
     const log = createLogger('debug', { write: (line) => this.logs.push(line) });
     const environment = { ...process.env, PORT: `${this.ports[index]}` };
-    this.services[index] = await startService(() => loadConfig(this.directory, adapters, environment), {
+    this.services[index] = await startService(() => loadConfig(this.directory, this.adapters, environment), {
       log,
       ...this.surroundings,
     });
@@ -196,12 +200,8 @@ class Rig {
     const url = `http://127.0.0.1:${this.ports[instance]}${path.replace(this.setup.urls.publicUrl, '')}`;
     const raw = body === undefined || typeof body === 'string' || Buffer.isBuffer(body) ? body : JSON.stringify(body);
     const type = raw === undefined ? {} : { 'content-type': 'application/json' };
-    const response = await fetch(url, {
-      method,
-      headers: { ...type, ...headers },
-      ...(raw !== undefined && { body: raw }),
-    });
-    const text = await response.text();
+    const response = await request(url, { method, headers: { ...type, ...headers } }, raw);
+    const { text } = response;
     const isJson = /json/.test(response.headers.get('content-type'));
     return { status: response.status, headers: response.headers, text, body: isJson ? JSON.parse(text) : undefined };
   }
