@@ -36,9 +36,12 @@ export const startRequest = (app: App, reference: string, fields: object): Buffe
 export class Rig {
   /** When each transfer's success reached the app. */
   readonly paidAt = new Map<string, number>();
+  /** How many requests Paystack and the app have had. */
+  calls = 0;
   readonly mtn = new Simulator(mtnMomoProtocol());
   private readonly servers: Server[] = [];
   private readonly outside = createServer((request, response) => {
+    this.calls += 1;
     let body = '';
     request.setEncoding('utf8').on('data', (text: string) => (body += text));
     request.on('end', () => {

@@ -11,7 +11,8 @@ import { rowOf } from '../sql.js';
 
 const LIVE_PER_SECOND = 10;
 const WARM_UP = 300;
-const USUAL = 100;
+/** They last longer than `first_after`, so that a short check also runs beside status queries, as a long one does. */
+const USUAL = 300;
 /** Enough live payouts to run beside a batch for five minutes. */
 const MOST_BESIDE = 3000;
 const HEADER = ['Reference', 'Name', 'Phone number', 'Amount', 'Currency', 'Narration'];

@@ -17,9 +17,10 @@ export const watch: Measure = async (bench) => {
   const rows: string[][] = [];
   const count = sizes.watched / 4;
   for (const [name, kind] of [
-    ['Paystack collection, three calls', 'paidCollection'],
-    ['Paystack payout, one call', 'paidPayout'],
+    ['Paystack collection', 'paidCollection'],
+    ['Paystack payout', 'paidPayout'],
   ] as const) {
+    const earlierCalls = rig.calls;
     const transfers = await database.add(kind, count, { overdue: true });
     const { result, nodeMs, postgresMs } = await rig.costOf(server, count, async () => {
       await until('the watch to begin', async () => (await database.count(OVERDUE)) < count);
@@ -29,7 +30,13 @@ export const watch: Measure = async (bench) => {
     });
     await database.endWatch(transfers);
     await database.checkPaidOnce(transfers);
-    rows.push([name, figure(result), figure(nodeMs, 2), figure(postgresMs, 2)]);
+    rows.push([
+      name,
+      figure((rig.calls - earlierCalls) / count, 2),
+      figure(result),
+      figure(nodeMs, 2),
+      figure(postgresMs, 2),
+    ]);
   }
 
   const backlog = await database.add('paidCollection', sizes.watched, { overdue: true });
@@ -39,7 +46,7 @@ export const watch: Measure = async (bench) => {
   await database.endWatch(backlog);
   bench.bars.push({ label: contender.label, perSecond: [round.perSecond], p99: round.p99, isGateway: true });
   return [
-    table(['One look at a', 'A second', 'Node CPU ms', 'Postgres CPU ms'], rows),
+    table(['A check of a paid', 'Calls to the provider', 'A second', 'Node CPU ms', 'Postgres CPU ms'], rows),
     scoreTable([scoreOf(contender.label, [round])]),
   ];
 };
