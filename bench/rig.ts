@@ -39,6 +39,8 @@ export class Rig {
   /** How many requests Paystack and the app have had. */
   calls = 0;
   readonly mtn = new Simulator(mtnMomoProtocol());
+  /** If it is set, each gateway writes a CPU profile to this folder when it stops. */
+  profiles: string | undefined;
   private readonly servers: Server[] = [];
   private readonly outside = createServer((request, response) => {
     this.calls += 1;
@@ -111,7 +113,8 @@ export class Rig {
     mkdirSync(join(folder, 'providers'), { recursive: true });
     for (const [name, content] of Object.entries(files))
       writeFileSync(join(folder, `${name}.yaml`), stringify(content));
-    return this.run(port, [pathOf('../dist/src/cli/main.js'), 'serve', '--config', folder]);
+    const profiling = this.profiles ? ['--cpu-prof', `--cpu-prof-dir=${this.profiles}`] : [];
+    return this.run(port, [...profiling, pathOf('../dist/src/cli/main.js'), 'serve', '--config', folder]);
   }
 
   async reference(name: 'textbook' | 'ceiling', databaseUrl = ''): Promise<Server> {

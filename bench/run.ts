@@ -26,9 +26,10 @@ const command = new Command('npm run bench --')
   .description('Measures real gateway processes on a private Postgres. A full run of all measures redraws the chart.')
   .addArgument(new Argument('[measures...]', 'what to measure; all by default').choices(Object.keys(MEASURES)))
   .option('--quick', 'small tables and short rounds: shows that it works, and little about speed')
+  .option('--profile <dir>', "writes each gateway's CPU profile there, which slows it a little")
   .parse();
 const chosen = Object.entries(MEASURES).filter(([name]) => command.args.length === 0 || command.args.includes(name));
-const { quick } = command.opts<{ quick?: true }>();
+const { quick, profile } = command.opts<{ quick?: true; profile?: string }>();
 
 async function describeMachine({ postgres }: Rig): Promise<string> {
   const { version, durable } = await rowOf<{ version: string; durable: boolean }>(
@@ -52,10 +53,11 @@ async function measure(rig: Rig): Promise<void> {
     await rig.stopServers();
     console.log(`${paragraphs.join('\n\n')}\n\n(${figure((performance.now() - began) / SECOND)} s, with any seeding)`);
   }
-  if (!quick && command.args.length === 0) writeFileSync(CHART, chartOf(bench.bars, hardware));
+  if (!quick && !profile && command.args.length === 0) writeFileSync(CHART, chartOf(bench.bars, hardware));
 }
 
 const rig = await Rig.start();
+rig.profiles = profile;
 const interrupted = new Promise<never>((_, reject) => {
   for (const event of ['SIGINT', 'SIGTERM', 'SIGHUP', 'uncaughtException']) process.on(event, reject);
 });
