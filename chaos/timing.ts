@@ -23,7 +23,8 @@ export const timingFor = (transfers: number): Timing => ({
   reviewAfter: clamp(transfers * 4, 10_000, 20_000),
   betweenOrders: clamp(20_000 / transfers, FASTEST_PACE_MS, 200),
   load: Math.max(20_000, transfers * FASTEST_PACE_MS),
-  betweenDisruptions: clamp(transfers * 4, 2500, 12_000),
+  // A restarted instance runs slowly until Node has compiled it, so the longest runs leave it more time.
+  betweenDisruptions: Math.max(clamp(transfers * 4, 2500, 12_000), Math.min(transfers, 25_000)),
 });
 
 const LEAST_PATIENCE_MS = 120_000;

@@ -3,9 +3,10 @@ import type { Stage } from '../stage.js';
 import { Tally } from '../tally.js';
 import { type Books, compileBooks, type Dossier, type Family, membersOf, metFault } from './dossiers.js';
 import { readStored } from './evidence.js';
-import { breach, type Finding, judged, lag, type Violation } from './findings.js';
+import { breach, type Finding, judged, type Violation } from './findings.js';
 import { checkAnswers, checkCallbacks, checkDeliveries, checkEvents } from './messages.js';
 import { checkFamily, checkMoney } from './money.js';
+import { checkAccounts, NOTHING_LEFT_TO_SEND } from './outages.js';
 import { checkPeople, commonReason, REASONS } from './people.js';
 import type { Reason, Rules } from './rules.js';
 import { unsealer } from './unseal.js';
@@ -59,7 +60,7 @@ function subjectsOf(books: Books, rulebook: Rulebook): Subject[] {
   return [...ordered, ...unordered];
 }
 
-function* checkRun({ cluster, client, scenes, stalls, stored, providers }: Books): Generator<Finding> {
+function* checkRun({ cluster, client, scenes, stalls }: Books): Generator<Finding> {
   for (const { starts, crashes } of cluster.instances) {
     yield judged('instance crashed', starts);
     for (const output of crashes) yield breach('instance crashed', output);
@@ -68,10 +69,6 @@ function* checkRun({ cluster, client, scenes, stalls, stored, providers }: Books
   for (const detail of client.internalErrors) yield breach('API answered 500', detail);
   yield judged('scene did not finish', scenes.total + stalls.length);
   for (const { detail, transferId } of stalls) yield breach('scene did not finish', detail, transferId);
-  yield judged("account's case left open", providers.size);
-  for (const { kind, account_id, summary, transfer_id } of stored.openCases) {
-    if (!transfer_id) yield lag("account's case left open", `${kind} at ${account_id}: ${summary}`);
-  }
 }
 
 function* checkTransfer({ dossier, play, reason }: Subject, feed: Map<string, number>): Generator<Finding> {
@@ -86,7 +83,7 @@ function* checkTransfer({ dossier, play, reason }: Subject, feed: Map<string, nu
 }
 
 function* checkAll(books: Books, rulebook: Rulebook, subjects: Subject[]): Generator<Finding> {
-  for (const check of [checkRun, checkDeliveries, checkAnswers, checkCallbacks]) yield* check(books);
+  for (const check of [checkRun, checkAccounts, checkDeliveries, checkAnswers, checkCallbacks]) yield* check(books);
   for (const rules of rulebook.values()) yield* rules.check?.(books) ?? [];
   for (const family of books.families) yield* checkFamily(family);
   const feed = new Map(books.app.feed.map((id, place) => [id, place]));
@@ -105,7 +102,7 @@ function sortOut(...sources: Iterable<Finding>[]) {
 }
 
 function applyWaivers(found: Violation[], books: Books, rulebook: Rulebook) {
-  const waivers = fromAllPlays(rulebook, (rules) => rules.waivers);
+  const waivers = [NOTHING_LEFT_TO_SEND, ...fromAllPlays(rulebook, (rules) => rules.waivers)];
   const dossiers = new Map(books.families.flatMap(membersOf).map((dossier) => [dossier.transfer.id, dossier]));
   const waived = tallyOf(waivers);
   const violations = found.filter((violation) => {

@@ -5,7 +5,7 @@ export type Violation = {
   rule: Rule;
   detail: string;
   transferId?: string | undefined;
-  /** The key of the order or the label of the callback that it is about. */
+  /** The key of the order or case, or the label of the callback that it is about. */
   subject?: string | undefined;
   /** A gateway that is merely behind looks like this too, so it counts only once the wait is over. */
   mayMend: boolean;

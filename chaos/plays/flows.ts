@@ -78,7 +78,11 @@ function planOrder({ name, book, random }: Planning, account: string, protocol: 
 async function placeOrders(actor: Actor, orders: Order[]): Promise<void> {
   const { app, client, cluster, timing } = actor.stage;
   const isBehind = async () => {
-    const [overdue] = await cluster.sql<{ count: string }>(OVERDUE).catch(() => []);
+    // The database may be down. A mistake in the statement must not pass for that.
+    const [overdue] = await cluster.sql<{ count: string }>(OVERDUE).catch((error: { code?: string }) => {
+      if (error.code?.startsWith('42')) throw error;
+      return [];
+    });
     return client.underWay > MOST_CALLS_UNDER_WAY || Number(overdue?.count) > MOST_OVERDUE;
   };
   const perSecond = Math.ceil(1000 / timing.betweenOrders);

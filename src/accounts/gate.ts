@@ -125,7 +125,7 @@ export class Gate {
       await this.holds.trip(id, Math.max(pause, health.retryAfterMs ?? 0), hold !== undefined);
     }
     if (hold && hold.ageMs >= this.policy().reviewAfterMs) {
-      const summary = `Transfers through ${id} are waiting. The last try ended with: ${health.detail}`;
+      const summary = `Sends through ${id} are failing. This case closes when one gets through, or when the account is resumed. The last try ended with: ${health.detail}`;
       await this.holds.openCase(hold, 'provider_unavailable', summary);
     }
   }
