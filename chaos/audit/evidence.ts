@@ -22,7 +22,7 @@ type Columns = {
   created_at: Date;
   closed_at: Date | null;
 };
-/** The times of its calls to the provider, from its history. For a collection they are read only if it is pending. */
+/** The times of its calls to the provider, from its history. A collection has them only if it is pending, or its account has a case. */
 type Calls = {
   sends: Date[];
   replies: Date[];
@@ -87,7 +87,9 @@ const TRANSFERS = `
 
 const NOTES = `
   select transfer_id, kind, at, summary from history join transfers on transfers.id = transfer_id
-  where status = 'pending' or type <> 'collection' order by n`;
+  where status = 'pending' or type <> 'collection'
+    or account_id in (select account_id from cases where transfer_id is null and closed_at is null)
+  order by n`;
 
 const DECISIONS = `select transfer_id, action, proposed_by, ended_by, ended_at from decisions where state = 'applied'`;
 

@@ -51,6 +51,11 @@ export function decisions(): Play {
   const accounts = { [WITHOUT_PULL]: coded('mpesa'), 'mtn-momo': coded('mtn-momo') };
   const push = (actor: Actor, script: Script) =>
     actor.order(WITHOUT_PULL, flowOf(accounts[WITHOUT_PULL], 'collection'), { script });
+  // So many lost answers open the account's circuit breaker. A healthy push must close it, and its case too.
+  async function decideAndGoOn(actor: Actor, script: Script): Promise<void> {
+    await decideByRecord(actor, push(actor, script));
+    await actor.start(push(actor, scripted()));
+  }
   const payout = (actor: Actor, script: Script) =>
     actor.order('mtn-momo', flowOf(accounts['mtn-momo'], 'payout'), { script });
   return {
@@ -60,12 +65,12 @@ export function decisions(): Play {
       {
         name: 'a push that was paid unheard is marked as paid',
         times: 2,
-        act: (actor) => decideByRecord(actor, push(actor, scripted({ reply: 'lost', loseCallbacks: true }))),
+        act: (actor) => decideAndGoOn(actor, scripted({ reply: 'lost', loseCallbacks: true })),
       },
       {
         name: 'a push that never arrived is marked as failed',
         times: 1,
-        act: (actor) => decideByRecord(actor, push(actor, { ...scripted(), dropRequest: 'lost' })),
+        act: (actor) => decideAndGoOn(actor, { ...scripted(), dropRequest: 'lost' }),
       },
       {
         name: 'a payout of another amount is booked for what moved',
