@@ -143,7 +143,7 @@ describeServers('recovery', () => {
         const refusal = /A newer release of momogate has upgraded this database/;
         await eventually(() => expect(rig.logs.filter((line) => refusal.test(line))).toHaveLength(2));
         for (const instance of [0, 1]) {
-          await eventually(() => expect(rig.get('/readyz', { instance })).rejects.toThrow('fetch failed'));
+          await eventually(() => expect(rig.get('/readyz', { instance })).rejects.toThrow('ECONNREFUSED'));
           await rig.stopInstance(instance);
           await expect(rig.startInstance(instance)).rejects.toThrow(refusal);
         }

@@ -52,7 +52,9 @@ describe('on request', () => {
       const listed = sim.payments.filter(({ kind }) => kind !== 'refund' || account !== 'flutterwave');
       expect([total(imports, 'matched'), total(imports, 'at_edge')]).toEqual([listed.length, 0]);
       const charged = sim.payments.reduce((sum, payment) => sum + sim.float.feeOn(payment), 0n);
-      expect(-mills((await fees(account)) ?? '0')).toBe(charged);
+      // A transfer can learn its fee after the statement has posted it. The next roll-up then takes one of them back.
+      const expectFees = () => eventually(async () => expect(-mills((await fees(account)) ?? '0')).toBe(charged));
+      await expectFees();
       if (account === 'wave') expect(imports.at(-1).float).toMatchObject([{ ties: true, unexplained: '0' }]);
 
       const [payment] = player.payments(kept);
@@ -63,7 +65,7 @@ describe('on request', () => {
       payment.amount += mills('1');
       for (const { import_id } of wrong) await undoImport(rig.gateway, import_id, async () => undefined);
       expect(await rig.openCases(kept.id)).toEqual([]);
-      expect(-mills((await fees(account)) ?? '0')).toBe(charged);
+      await expectFees();
     },
   );
 
