@@ -140,7 +140,11 @@ describe('a replacement', () => {
     await rig.until(id, { status: 'pending', needs_review: true, amount_settled: '0.00' });
     expect(await rig.openCases(id)).toEqual(['amount_mismatch']);
     await decide({ id }, 'paid', { amount: '1500' });
-    await rig.queried(id);
+    // Only one query follows the decision, and it may be over before the console has answered.
+    await eventually(async () => {
+      const kinds = (await rig.timeline(id)).map(({ kind }) => kind);
+      expect(kinds.slice(kinds.lastIndexOf('status'))).toContain('query');
+    });
     expect(await rig.story(id)).toEqual(['needs_review', 'succeeded 1500.00']);
     expect([await rig.openCases(id), rig.sims.mpesa.payments.at(-1).amount]).toEqual([[], 1_500_000n]);
   });
