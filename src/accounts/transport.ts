@@ -20,7 +20,7 @@ export class NotConnected extends Error {}
 
 export const MOST_REPLY_BYTES = 2 * 1024 * 1024;
 
-/** The adapter is called directly. Merging defaults and running interceptors took as long as the request itself. */
+/** The adapter is called directly, because merging defaults and running interceptors is a large part of axios's cost. */
 const overHttp = axios.getAdapter('http');
 
 export function createTransport(): Transport {

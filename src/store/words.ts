@@ -1,7 +1,7 @@
 /** The parts of a transfer's state that a provider or a payer worded. They may name a person, so they are stored sealed. */
 import type { StoredAttempt } from '../domain/transfer/attempt.js';
 import { routingOf } from '../domain/transfer/personal-data.js';
-import type { Transfer } from '../domain/transfer/transfer.js';
+import type { IncomingPayment, Transfer } from '../domain/transfer/transfer.js';
 import { type State, STATE_VERSION } from './state-schema.js';
 
 type Worded = 'fingerprint' | 'nextAction' | 'failure' | 'placements' | 'incoming' | 'disagreement' | 'funding';
@@ -14,6 +14,9 @@ export type Words = Partial<Pick<State, Worded>> & {
 
 const hasWords = ({ saved, decline }: StoredAttempt): boolean => decline !== undefined || Object.keys(saved).length > 0;
 
+/** The payer is kept with the personal data. */
+const withoutPayer = ({ payer: _payer, ...incoming }: IncomingPayment) => incoming;
+
 export function wordsOf(transfer: Transfer): Words {
   const { incoming, funding, attempts } = transfer;
   return {
@@ -22,8 +25,7 @@ export function wordsOf(transfer: Transfer): Words {
     nextAction: transfer.nextAction,
     failure: transfer.failure,
     placements: transfer.placements,
-    // The payer is kept with the personal data.
-    incoming: incoming && ({ ...incoming, payer: undefined } as State['incoming']),
+    incoming: incoming && withoutPayer(incoming),
     disagreement: transfer.disagreement,
     funding: funding?.refusal ? funding : undefined,
     attempts: attempts.some(hasWords) ? attempts.map(({ saved, decline }) => ({ saved, decline })) : undefined,
@@ -65,7 +67,7 @@ export function stateWithoutWords(transfer: Transfer): State {
     attempts: transfer.attempts.map(attemptWithoutWords),
     main: transfer.main,
     placements: transfer.placements?.map((placement) => ({ ...placement, saved: undefined })),
-    incoming: incoming && ({ ...incoming, payer: undefined, mayBe: [] } as State['incoming']),
+    incoming: incoming && { ...withoutPayer(incoming), mayBe: [] },
     disagreement: disagreement && { ...disagreement, summary: '' },
     withheldFor: transfer.withheldFor,
     releasedFrom: transfer.releasedFrom,
