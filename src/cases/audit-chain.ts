@@ -60,7 +60,7 @@ async function lockHead(sql: Sql): Promise<Buffer | null> {
 async function extend(sql: Sql, keyring: Keyring, now: number, from: string, entries: AuditEntry[]): Promise<void> {
   let hash = from;
   for (const { actor, summary, reason, ...rest } of entries) {
-    const text = storableText(reason ? summary + REASON_FOLLOWS : summary);
+    const text = storableText(reason ? summary.replace(/\.$/, '') + REASON_FOLLOWS : summary);
     const entry = { ...rest, at: new Date(now), actor: storableText(actor), summary: text };
     hash = hashAfter(hash, entry);
     const [row] = await sql.query<{ id: string }>(

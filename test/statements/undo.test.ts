@@ -1,4 +1,5 @@
 import { expect, test } from '@jest/globals';
+import { readAudit } from '../../src/cases/audit-search.js';
 import { importStatement } from '../../src/statements/import.js';
 import { undoImport } from '../../src/statements/undo.js';
 import { signedIn, useConsole } from '../console/visitor.js';
@@ -57,6 +58,8 @@ test('the console undoes an import with its postings and cases, and the same fil
   expect(await books('one')).toEqual(before);
   expect(await rig.transfer(missing.id)).toMatchObject({ status: 'succeeded', needs_review: false });
   expect(await rig.sql(`select actor from audit_log where action = 'undid_import'`)).toEqual([{ actor: 'ama' }]);
+  const [entry] = await readAudit(rig.gateway.database, { action: 'undid_import' }, undefined, 1);
+  expect(entry.summary).toMatch(/Reversing postings: 4: The wrong short code$/);
   expect((await desk.ama.open(`/transfers/${missing.id}`)).text).toContain(`Statement import ${import_id} was undone.`);
   await expect(undo({ import_id })).rejects.toThrow('already undone');
 
