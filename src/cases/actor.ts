@@ -13,7 +13,8 @@ function systemUser(): string {
  * Names who runs this process, for the audit log: `ama as momogate@pay-1 (command line)`. The person's name comes from
  * the environment, which anyone can set, so the operating system's user is always given too.
  */
-export function whoRuns(what: string, { MOMOGATE_ACTOR, SUDO_USER } = process.env): string {
+export function whoRuns(what: string): string {
+  const { MOMOGATE_ACTOR, SUDO_USER } = process.env;
   const person = (MOMOGATE_ACTOR || SUDO_USER)?.slice(0, 64);
   return `${person ? `${person} as ` : ''}${systemUser()}@${hostname()} (${what})`;
 }

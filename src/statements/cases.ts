@@ -124,17 +124,21 @@ const SETTLED_BY_REFUNDS = `
   where c.kind = '${KIND}' and c.account_id = $2 and c.closed_at is null and split_part(c.key, ':', 3) = 'missing_in_gateway'
     and right(c.key, length(r.their_id) + 1) = ':' || r.their_id`;
 
+/** `key` is the case's stored key, which begins with the transfer's id. */
+export const closeTransferCase = ({ writer }: Gateway, id: string, key: string, resolution: string) =>
+  writer.submit({
+    ids: [id],
+    decide: (draft) => draft.closeCase(draft.edit(id), key.slice(id.length + 1), resolution),
+  });
+
 /** Closes the cases of breaks that this import no longer finds in the same rows. Resolves with how many. */
 export async function closeCases({ gateway, importId, account }: Run): Promise<number> {
-  const { database, writer } = gateway;
+  const { database } = gateway;
   const resolution = closedBy(importId);
   const close = ({ key, transfer_id: id }: { key: string; transfer_id: string | null }) =>
     id === null
       ? closeAccountCase(database, gateway.clock(), key, resolution)
-      : writer.submit({
-          ids: [id],
-          decide: (draft) => draft.closeCase(draft.edit(id), key.slice(id.length + 1), resolution),
-        });
+      : closeTransferCase(gateway, id, key, resolution);
   type Open = Parameters<typeof close>[0];
   const settled = [
     ...(await database.query<Open>(SETTLED_ON_ACCOUNT, [importId, account])),

@@ -3,7 +3,7 @@ import type { Sql } from '../db/database.js';
 import type { Gateway } from '../runtime/gateway.js';
 import { openAccountCase } from '../store/account-cases.js';
 import { sealCase, unsealCase } from '../store/cases.js';
-import { caseKeysOf, closeCases, closedBy, inChunks } from './cases.js';
+import { caseKeysOf, closeCases, closedBy, closeTransferCase, inChunks } from './cases.js';
 import { gapKey } from './gaps.js';
 import type { Summary } from './import.js';
 import { balanceBreakInWords, mendedBy } from './posting.js';
@@ -66,7 +66,7 @@ export async function withdrawCases(
   otherImports: StoredImport[],
   since: Date,
 ): Promise<number> {
-  const { database, writer } = gateway;
+  const { database } = gateway;
   const keys = new Set<string>();
   for await (const page of keysOf(database, undone)) for (const key of page) keys.add(key);
   for (const other of keys.size > 0 ? otherImports : []) {
@@ -77,9 +77,7 @@ export async function withdrawCases(
   for (const all = [...keys]; all.length > 0; ) {
     const cases = await casesWhere(database, 'key = any($1) and opened_at >= $2', [all.splice(-500), since]);
     await inChunks(cases, async ({ key, transfer_id: id }) => {
-      if (id === null) return;
-      const name = key.slice(id.length + 1);
-      await writer.submit({ ids: [id], decide: (draft) => draft.closeCase(draft.edit(id), name, resolution) });
+      if (id !== null) await closeTransferCase(gateway, id, key, resolution);
     });
     await retire(database, gateway.clock(), cases, resolution);
     closed += cases.filter(({ is_open }) => is_open).length;

@@ -1,5 +1,6 @@
 /** Maps the words in a statement's status and type columns to their meanings. */
 import { ROW_STATES, ROW_TYPES, type RowState, type RowType, type StatementOverride } from '../adapter/statement.js';
+import { escapeRegExp } from '../domain/text.js';
 
 type Words<Meaning extends string> = Partial<Record<Meaning, string[]>> | undefined;
 export type Lookup<Meaning> = (text: string) => Meaning | undefined;
@@ -19,10 +20,7 @@ const plain = (text: string) =>
     .normalize('NFD')
     .replace(/\p{M}|\.$/gu, '')
     .replace(/[\s_]+/g, ' ');
-const toPattern = (word: string) =>
-  plain(word)
-    .replace(/[.+?^${}()|[\]\\]/g, '\\$&')
-    .replaceAll('*', '.*');
+const toPattern = (word: string) => plain(word).split('*').map(escapeRegExp).join('.*');
 
 /** Earlier lists outrank later ones, and within a list the earlier meanings do. */
 function lookup<Meaning extends string>(meanings: readonly Meaning[], lists: Words<Meaning>[]): Lookup<Meaning> {

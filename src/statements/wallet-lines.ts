@@ -89,7 +89,7 @@ function walletFor(
   }
 }
 
-/** Fills the workbench's `lines`. Resolves with the wallet of each currency that they are in. */
+/** Fills the workspace's `lines`. Resolves with the wallet of each currency that they are in. */
 export async function buildLines(
   workspace: Workspace,
   account: Account,

@@ -11,13 +11,12 @@ import {
   unsealedTextIn,
 } from '../store/sealed.js';
 import { SEALED_COLUMNS } from '../store/sealed-columns.js';
+import { ERASED } from './traces.js';
 
 /** The person's transfers, the terms that may find them elsewhere, and the pattern that tells if it is them. */
 export type Target = { ids: string[]; terms: string[]; traces: string };
 
 type Found = Row & { stored: Stored };
-
-const ERASED = '[erased]';
 
 const rowsWhere = (sql: Sql, column: SealedColumn, condition: string, value: unknown): Promise<Found[]> =>
   sql.query(

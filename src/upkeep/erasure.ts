@@ -13,7 +13,7 @@ import { eventColumns, type EventRow, takeWords, unpackPayload } from '../store/
 import { termsIn } from '../store/mentions.js';
 import { clearColumns, scrubColumns } from './erase-columns.js';
 import { findPerson, type Person } from './person.js';
-import { anyOf, asWord, tracesOf } from './traces.js';
+import { anyOf, asWord, ERASED, tracesOf } from './traces.js';
 
 export type Erasure = {
   dry_run: boolean;
@@ -94,7 +94,7 @@ function strip(transfer: Transfer, traces: RegExp): void {
     Object.fromEntries(Object.entries(saved).filter(([, value]) => !value.match(traces)));
   transfer.placements &&= transfer.placements.map((placement) => ({ ...placement, saved: undefined }));
   if (transfer.disagreement?.summary.match(traces))
-    transfer.disagreement = { ...transfer.disagreement, summary: '[erased]' };
+    transfer.disagreement = { ...transfer.disagreement, summary: ERASED };
   for (const attempt of transfer.attempts) {
     attempt.decline &&= { ...attempt.decline, message: FAILURE_CODES[attempt.decline.code] };
     attempt.saved = harmless(attempt.saved);

@@ -3,6 +3,9 @@ import { type Phone, readPhone } from '../domain/phone.js';
 import { escapeRegExp } from '../domain/text.js';
 import type { Transfer } from '../domain/transfer/transfer.js';
 
+/** What is left in a text in place of the person's data. */
+export const ERASED = '[erased]';
+
 const SHORTEST_WORD = 3;
 const NEVER = '(?!x)x';
 
