@@ -236,8 +236,8 @@ function get({ settings, kit }: Account, endpoint: string, query?: HttpRequest['
 
 async function post(account: Account, endpoint: string, fields: object): Promise<HttpReply> {
   const { settings, kit } = account;
-  const body = Buffer.from(stringify(fields) ?? '');
+  const body = stringify(fields) ?? '';
   const signature = settings.sign_requests ? signatureHeaders(body, await encryption(account)) : {};
   const headers = { 'content-type': 'application/json', ...signature };
-  return kit.http(authorised(settings, { method: 'POST', path: endpoint, headers, body }));
+  return kit.http(authorised(settings, { method: 'POST', path: endpoint, headers, body: Buffer.from(body) }));
 }

@@ -20,7 +20,7 @@ import { collection } from './collection.js';
 import { statement, sweep } from './lists.js';
 import { holderOf, payout } from './payout.js';
 import { refund } from './refund.js';
-import { balanceIn, flwRefOf, transactionFinding, transferNews } from './statuses.js';
+import { balanceIn, flwRefOf, transactionFinding, transactionOf, transferNews } from './statuses.js';
 
 const settings = z.strictObject({
   secret_key: setting('The v3 secret API key.').refine(
@@ -96,7 +96,7 @@ function cuesIn(json: Json | undefined): Observation[] {
   const reference = text(data, 'reference');
   if (reference) return [{ ...transferNews(data, []), about: refs({ key: reference }), operation: 'payout' }];
   // News of a refund or chargeback names its payment only by Flutterwave's ids.
-  const about = refs({ transaction: text(data, 'TransactionId', 'transaction_id', 'tx_id'), flw_ref: flwRefOf(data) });
+  const about = refs({ transaction: transactionOf(data), flw_ref: flwRefOf(data) });
   if (about.length > 0) return [{ about, operation: 'collection', providerStatus, kind: 'ask' }];
   if (text(json, 'event')) return [];
   throw new Error('The callback names no event, transaction or transfer');

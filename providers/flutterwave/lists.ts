@@ -27,6 +27,7 @@ import {
   TRANSFERS,
   transactionFinding,
   transactionOf,
+  transferFee,
 } from './statuses.js';
 
 const listAt =
@@ -73,7 +74,7 @@ const transferRow = (row: Json): StatementRow => ({
   references: [text(row, 'reference')],
   type: 'payout',
   state: stateOf(statusIn(TRANSFERS, row)),
-  fee: figureAt(row, 'fee', text(row, 'debit_currency', 'currency')),
+  fee: transferFee(row),
 });
 
 /** Refunds are left out, as their list states no currency. The sweep finds them. */

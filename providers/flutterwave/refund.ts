@@ -1,6 +1,6 @@
 /** Refunds. No guard against a repeat is known, so each is sent once, with our key in its comments. */
 import { DAY, exactNumber, field, given, NOT_FOUND, type Operation, path, refOf } from '../../src/adapter/index.js';
-import { Client, worked } from './client.js';
+import { type Client, worked } from './client.js';
 import { refundsOf } from './collection.js';
 import { refundKey, refundNews, refusalIn } from './statuses.js';
 

@@ -17,6 +17,7 @@ import {
   type Refusal,
   refs,
   required,
+  type TransferType,
   text,
   type Verdict,
   withUnlisted,
@@ -74,9 +75,11 @@ const REASONS: [RegExp, FailureCode][] = [
 
 const IN_DOUBT = /duplicate|already exists|time(d )?out|error occurr?ed|went wrong|try again|contact support/i;
 
-type Operation = 'collection' | 'payout' | 'refund';
-
-function failureOf(operation: Operation, message: string | undefined, otherwise: FailureCode = 'declined_by_provider') {
+function failureOf(
+  operation: TransferType,
+  message: string | undefined,
+  otherwise: FailureCode = 'declined_by_provider',
+) {
   const code = REASONS.find(([wording]) => wording.test(message ?? ''))?.[1] ?? otherwise;
   // In a payout or refund, the "customer wallet" that has too little money is our own balance.
   return failure(code === 'insufficient_funds' && operation !== 'collection' ? 'provider_float_low' : code, {
@@ -109,7 +112,8 @@ export const flwRefOf = (data: Json | undefined): string | undefined =>
   text(data, 'flw_ref', 'flwRef', 'FlwRef')?.replace(/^N\/A$/, '') || undefined;
 
 /** The id of the payment that a refund or chargeback belongs to, under any of its three spellings. */
-export const transactionOf = (row: Json): string | undefined => text(row, 'transaction_id', 'tx_id', 'TransactionId');
+export const transactionOf = (row: Json | undefined): string | undefined =>
+  text(row, 'transaction_id', 'tx_id', 'TransactionId');
 
 export function transactionFinding(data: Json | undefined): Verdict {
   const kind = statusIn(TRANSACTIONS, data) ?? 'unknown';
@@ -128,6 +132,8 @@ function payoutFailure(message = '') {
   return isVague ? failure('provider_error', { message, certainty: 'unconfirmed' }) : failureOf('payout', message);
 }
 
+export const transferFee = (data: Json | undefined) => figureAt(data, 'fee', text(data, 'debit_currency', 'currency'));
+
 export function transferNews(data: Json | undefined, banks: MappedBank[]): Observation {
   const id = text(data, 'id');
   const subject = {
@@ -141,11 +147,10 @@ export function transferNews(data: Json | undefined, banks: MappedBank[]): Obser
   const kind = statusIn(TRANSFERS, data) ?? 'unknown';
   if (kind === 'failed') return { ...subject, kind, failure: payoutFailure(text(data, 'complete_message')) };
   if (kind !== 'succeeded') return { ...subject, kind };
-  const fee = figureAt(data, 'fee', text(data, 'debit_currency', 'currency'));
   // Outside Nigeria this is the name that we sent.
   const holder = text(data, 'currency') === 'NGN' ? text(data, 'full_name', 'fullname') : undefined;
   const paidTo = holder === 'N/A' ? undefined : holder;
-  return { ...subject, kind, amount: moneyAt(data, 'amount') ?? 'not_reported', fee, paidTo };
+  return { ...subject, kind, amount: moneyAt(data, 'amount') ?? 'not_reported', fee: transferFee(data), paidTo };
 }
 
 export const refundKey = (seed: string): string => `momogate_${seed}`;
@@ -193,7 +198,7 @@ export const unanswered = (reply: HttpReply): Error =>
  * Reads an error in reply to a step. It throws unless the request certainly did nothing: a 503 can still be carried
  * out.
  */
-export function refusalIn(reply: HttpReply, operation: Operation): Refusal {
+export function refusalIn(reply: HttpReply, operation: TransferType): Refusal {
   const message = text(reply.json, 'message');
   const fromFlutterwave = text(reply.json, 'status') === 'error';
   if (fromFlutterwave && reply.status === 429) {

@@ -10,7 +10,7 @@ import {
   type SweepPage,
   text,
 } from '../../src/adapter/index.js';
-import { type Daraja, isQueued, lacksProduct, nairobiTime, readTime, unanswered } from './daraja.js';
+import { type Daraja, errorMessage, isQueued, lacksProduct, nairobiTime, readTime, unanswered } from './daraja.js';
 import { isBetweenOrganisations, isCustomerPayment, isOwnShortcode, mayBeSettlement } from './payers.js';
 import { realReceipt } from './results.js';
 import { type Settings, walletOf } from './settings.js';
@@ -54,7 +54,7 @@ export async function registerUrls({ settings, kit, post }: Daraja): Promise<str
   let reply = await post('/mpesa/c2b/v2/registerurl', urls);
   if (lacksProduct(reply)) reply = await post('/mpesa/c2b/v1/registerurl', urls);
   if (isQueued(reply)) return `Registered the C2B URLs of ${settings.shortcode}.`;
-  if (!/already registered/i.test(text(reply.json, 'errorMessage') ?? '')) throw unanswered(reply);
+  if (!/already registered/i.test(errorMessage(reply))) throw unanswered(reply);
   return `${settings.shortcode} keeps the C2B URLs that it had. To replace them, delete them in the Daraja portal first.`;
 }
 

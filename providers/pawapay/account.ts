@@ -3,6 +3,7 @@ import { z } from 'zod';
 import {
   countrySetting,
   HOUR,
+  type Http,
   type HttpReply,
   type Json,
   type Kit,
@@ -51,9 +52,10 @@ export const schema = z.strictObject({
 export type Settings = z.infer<typeof schema>;
 export type Account = { settings: Settings; kit: Kit };
 
-export async function get({ settings, kit }: Account, endpoint: string): Promise<Json> {
+/** A value that `kit.cached` loads must be read with the `http` that its loader is given. */
+export async function get({ settings, kit }: Account, endpoint: string, http: Http = kit.http): Promise<Json> {
   const headers = { authorization: `Bearer ${settings.api_token}` };
-  const reply = await kit.http({ method: 'GET', path: endpoint, headers });
+  const reply = await http({ method: 'GET', path: endpoint, headers });
   if (reply.status >= 300 || !reply.json) throw unanswered(reply);
   return reply.json;
 }
@@ -67,11 +69,12 @@ export async function post({ settings, kit }: Account, endpoint: string, fields?
   return kit.http({ method: 'POST', path: endpoint, headers, body });
 }
 
-export async function publicKey({ settings, kit }: Account, id: string): Promise<string | undefined> {
+export async function publicKey(account: Account, id: string): Promise<string | undefined> {
+  const { kit } = account;
   const source = {
     name: 'public keys',
-    async load(http: Kit['http']) {
-      const keys = await get({ settings, kit: { ...kit, http } }, '/v2/public-key/http');
+    async load(http: Http) {
+      const keys = await get(account, '/v2/public-key/http', http);
       return { value: JSON.stringify(keys), expiresInMs: HOUR };
     },
   };

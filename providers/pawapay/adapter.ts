@@ -7,7 +7,6 @@ import {
   field,
   given,
   HOUR,
-  type Kit,
   MINUTE,
   type Next,
   NOT_FOUND,
@@ -27,7 +26,7 @@ import {
 } from '../../src/adapter/index.js';
 import { type Account, get, post, publicKey, type Settings, schema } from './account.js';
 import { balance, walletBalances } from './balances.js';
-import { dialling, instructionFor } from './instructions.js';
+import { instructionFor } from './instructions.js';
 import { chooseNetwork } from './networks.js';
 import { REMITTANCE_FIELDS, recipientDetails, remittanceParties, senderOf } from './remittance.js';
 import { judgeSignature } from './signatures.js';
@@ -115,12 +114,10 @@ function collection(account: Account): Operation {
 }
 
 /** Adds what the payer must dial to a deposit that waits for them. */
-async function instructed({ settings, kit }: Account, { saved }: Attempt, reply: Reply): Promise<Reply> {
+async function instructed(account: Account, { saved }: Attempt, reply: Reply): Promise<Reply> {
   const [news, ...rest] = reply.observations;
   if (news?.kind !== 'pending' || saved.approval !== 'prompt') return reply;
-  const fetchConfiguration = (http: Kit['http']) => get({ settings, kit: { ...kit, http } }, '/v2/active-conf');
-  const usual = dialling(settings.networks.find(({ code }) => code === saved.provider)?.dial);
-  const message = (await instructionFor(saved.provider, kit, fetchConfiguration)) ?? usual;
+  const message = await instructionFor(account, saved.provider);
   return message
     ? { ...reply, observations: [{ ...news, nextAction: { type: 'instruction', message } }, ...rest] }
     : reply;

@@ -1,5 +1,6 @@
 /** What a payer must dial on a network that sends no PIN prompt. pawaPay's configuration is the authority. */
-import { field, HOUR, type Http, type Json, type Kit, list, lookUp, required, text } from '../../src/adapter/index.js';
+import { field, HOUR, type Http, type Json, list, lookUp, required, text } from '../../src/adapter/index.js';
+import { type Account, get } from './account.js';
 
 const LOOK_IN_MENU = 'Open your mobile money menu, and approve the payment.';
 
@@ -10,8 +11,7 @@ function instructionIn(deposit: Json | undefined): string {
   return steps.length > 0 ? `${steps.join('. ')}.` : (dialling(text(channel, 'variables.shortCode')) ?? LOOK_IN_MENU);
 }
 
-export const dialling = (code: string | undefined): string | undefined =>
-  code && `Dial ${code}, and approve the payment.`;
+const dialling = (code: string | undefined): string | undefined => code && `Dial ${code}, and approve the payment.`;
 
 function instructionsIn(configuration: Json): Record<string, string> {
   const providers = list(configuration, 'countries').flatMap((country) => list(country, 'providers'));
@@ -25,16 +25,17 @@ function instructionsIn(configuration: Json): Record<string, string> {
   );
 }
 
-/** Empty for a network that prompts the payer, and undefined where pawaPay does not say or cannot be reached. */
-export async function instructionFor(
-  provider: string | undefined,
-  kit: Kit,
-  fetchConfiguration: (http: Http) => Promise<Json>,
-): Promise<string | undefined> {
+/**
+ * Empty for a network that prompts the payer. Where pawaPay does not say, or cannot be reached, the account's own table
+ * of networks decides.
+ */
+export async function instructionFor(account: Account, provider: string | undefined): Promise<string | undefined> {
+  const { settings, kit } = account;
   const load = async (http: Http) => ({
-    value: JSON.stringify(instructionsIn(await fetchConfiguration(http))),
+    value: JSON.stringify(instructionsIn(await get(account, '/v2/active-conf', http))),
     expiresInMs: HOUR,
   });
   const known = await kit.cached({ name: 'instructions', load }).catch(() => '{}');
-  return lookUp(JSON.parse(known) as Record<string, string>, provider);
+  const usual = dialling(settings.networks.find(({ code }) => code === provider)?.dial);
+  return lookUp(JSON.parse(known) as Record<string, string>, provider) ?? usual;
 }

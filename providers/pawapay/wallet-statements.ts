@@ -1,6 +1,7 @@
 /** pawaPay makes a statement for one wallet on request, and it is ready to download a little later. */
-import { HOUR, list, path, required, SECOND, type StatementFeed, text } from '../../src/adapter/index.js';
+import { HOUR, path, required, SECOND, type StatementFeed, text } from '../../src/adapter/index.js';
 import { type Account, get, post } from './account.js';
+import { listWallets } from './balances.js';
 import { walletNameOf } from './networks.js';
 import { unanswered } from './statuses.js';
 
@@ -15,7 +16,7 @@ const cursorOf = (cursor: Cursor) => (cursor.wallets.length > 0 ? JSON.stringify
 const timeOf = (time: number) => new Date(time).toISOString().slice(0, 19);
 
 async function walletsOf(account: Account): Promise<Wallet[]> {
-  return list(await get(account, '/v2/wallet-balances'), 'balances').map((wallet) => ({
+  return (await listWallets(account)).map((wallet) => ({
     country: required(wallet, 'country'),
     currency: required(wallet, 'currency'),
     provider: text(wallet, 'provider'),

@@ -14,7 +14,6 @@ import {
   type Json,
   list,
   MINUTE,
-  type Money,
   type Observation,
   type Operation,
   parseJson,
@@ -28,12 +27,11 @@ import {
   SECOND,
   type Step,
   setting,
-  signed,
   stillRunning,
   text,
   timestampedProof,
 } from '../../src/adapter/index.js';
-import { amountOf, unfitForStripe, units } from './amounts.js';
+import { signedAmountOf, unfitForStripe, units } from './amounts.js';
 import { failureOf, readRefusal } from './errors.js';
 import { API_VERSION, readEvent } from './events.js';
 import { statement, sweep } from './lists.js';
@@ -118,7 +116,7 @@ export const stripe: Adapter<z.infer<typeof settings>> = {
         const event = parseJson(body);
         return { dedupeKey: text(event, 'id'), observations: readEvent(event) };
       },
-      balance: async () => list(await fetchBalance(api), 'available').map(spendable),
+      balance: async () => list(await fetchBalance(api), 'available').map((entry) => signedAmountOf(entry, 'amount')),
       async checkCredentials() {
         await fetchBalance(api);
       },
@@ -239,6 +237,3 @@ function outcome(reply: HttpReply, read: (object: Json) => Observation): Reply |
 
 const fetchBalance = async (api: Http) =>
   bodyOf(await api({ method: 'GET', path: '/v1/balance' }), 'error.code', 'error.type');
-
-const spendable = (entry: Json): Money =>
-  signed(required(entry, 'amount'), (amount) => amountOf({ amount, currency: required(entry, 'currency') }, 'amount'));

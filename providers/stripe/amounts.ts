@@ -3,6 +3,7 @@ import {
   type Json,
   type Money,
   required,
+  signed,
   toUnits,
   type Unfit,
   unfitAmount,
@@ -21,6 +22,10 @@ export function amountOf(object: Json | undefined, ...names: string[]): Money {
   const currency = required(object, 'currency').toUpperCase();
   return fromUnits(required(object, ...names), currency, scale(currency));
 }
+
+/** As `amountOf`, for a balance or a balance transaction, whose figures can be below zero. */
+export const signedAmountOf = (object: Json, name: string): Money =>
+  signed(required(object, name), (count) => amountOf({ count, currency: required(object, 'currency') }, 'count'));
 
 /** Stripe takes eight digits, and thousandths must end in 0. */
 export function unfitForStripe(amount: Money): Unfit | undefined {

@@ -7,7 +7,6 @@ import {
   type Json,
   list,
   lookUp,
-  type Money,
   negated,
   type Pager,
   type RowList,
@@ -18,10 +17,9 @@ import {
   type StatementFeed,
   type StatementRow,
   type SweepPage,
-  signed,
   text,
 } from '../../src/adapter/index.js';
-import { amountOf } from './amounts.js';
+import { amountOf, signedAmountOf } from './amounts.js';
 import { unanswered } from './errors.js';
 import { intentOf, keyOf } from './statuses.js';
 
@@ -84,13 +82,10 @@ const REFUND_STATES = {
   canceled: 'reversed',
 } as const;
 
-const figureOf = (entry: Json, name: string): Money =>
-  signed(required(entry, name), (units) => amountOf({ units, currency: required(entry, 'currency') }, 'units'));
-
 function rowOf(entry: Json): StatementRow {
   const type = lookUp(TYPES, text(entry, 'reporting_category')) ?? 'other';
   const source = field(entry, 'source');
-  const settled = figureOf(entry, 'amount');
+  const settled = signedAmountOf(entry, 'amount');
   const isTransfer = ['collection', 'refund', 'reversal'].includes(type);
   // The entry is in the balance's currency, and its source in the payer's.
   const face = isTransfer && text(source, 'currency') ? amountOf(source, 'amount_captured', 'amount') : undefined;
@@ -102,7 +97,7 @@ function rowOf(entry: Json): StatementRow {
     state: type === 'refund' ? lookUp(REFUND_STATES, text(source, 'status')) : 'paid',
     amount: face && settled.amount.startsWith('-') ? negated(face) : (face ?? settled),
     settled,
-    fee: figureOf(entry, 'fee'),
+    fee: signedAmountOf(entry, 'fee'),
   };
 }
 
