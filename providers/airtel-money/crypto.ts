@@ -24,7 +24,7 @@ export function signatureHeaders(body: string, encrypt: Encrypt): Record<string,
 const MAX_CALLBACK_BYTES = 4096;
 const TRANSACTION = /"transaction"\s*:\s*(\{(?:[^{}"]|"(?:[^"\\]|\\.)*")*\})/;
 
-/** Airtel does not say which bytes it hashes, so both readings in use are accepted. */
+/** Airtel does not say which bytes it hashes, so the transaction is tried both alone and inside its outer object. */
 export function hashMatches(body: Buffer, secrets: string[]): boolean {
   const transaction = body.length <= MAX_CALLBACK_BYTES && TRANSACTION.exec(body.toString())?.[1];
   if (!transaction) return false;

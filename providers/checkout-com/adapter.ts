@@ -134,7 +134,7 @@ export const checkoutCom: Adapter<Settings> = {
   },
 };
 
-/** Thirty characters, the longest reference that every card scheme takes. */
+/** The key has thirty characters, which is the longest reference that every card scheme takes. */
 const planned = (use: keyof typeof KEY_PREFIX, seed: string, first: string): Plan => ({
   key: `${KEY_PREFIX[use]}${seed}`.slice(0, 30),
   first,
@@ -204,10 +204,7 @@ async function charge(api: Http, attempt: Attempt, account: Settings): Promise<R
   return observations[0]?.kind === 'not_found' ? refusal : { observations, duplicate: true };
 }
 
-/**
- * The reply to a capture, void or refund says only that it was accepted. The outcome comes later, under the action's
- * id.
- */
+/** The reply says only that a capture, void or refund was accepted. The outcome comes later, under the action's id. */
 function action(api: Http, name: 'captures' | 'voids' | 'refunds', resend: Resend): Operation {
   const forbidden: FailureCode = name === 'refunds' ? 'not_refundable' : 'declined_by_provider';
   async function run(attempt: Attempt): Promise<Reply | Refusal> {

@@ -29,7 +29,7 @@ export const TRANSACTIONS: Statuses = {
   successful: 'succeeded',
   pending: 'pending',
   'success-pending-validation': 'pending',
-  // A hold, which the gateway never asks for and cannot capture.
+  // An authorisation, which the gateway never asks for and cannot capture.
   'pending-capture': 'pending',
   failed: 'failed',
 };
@@ -194,10 +194,7 @@ const errorCode = ({ json }: HttpReply) => text(json, 'code', 'data.code');
 export const unanswered = (reply: HttpReply): Error =>
   withUnlisted(noVerdict(reply, 'message'), reply, errorCode(reply));
 
-/**
- * Reads an error in reply to a step. It throws unless the request certainly did nothing: a 503 can still be carried
- * out.
- */
+/** Reads an error in reply to a step. It throws unless the request certainly did nothing, which a 503 does not show. */
 export function refusalIn(reply: HttpReply, operation: TransferType): Refusal {
   const message = text(reply.json, 'message');
   const fromFlutterwave = text(reply.json, 'status') === 'error';

@@ -19,8 +19,8 @@ import type { Settings } from './settings.js';
 import {
   ALREADY_REVERSED,
   failureOf,
+  NO_SUCH_TRANSACTION,
   NO_VERDICT,
-  NOT_FOUND,
   PAID,
   QUERY_FAULTS,
   UNPAID_STATUSES,
@@ -133,7 +133,7 @@ export function statusResult(
   if (code === undefined) return [];
   const status = parameter(result, 'TransactionStatus');
   const subject = { operation, about: [], providerStatus: status ?? code };
-  if (NOT_FOUND.includes(code)) return [{ ...subject, kind: 'not_found' }];
+  if (NO_SUCH_TRANSACTION.includes(code)) return [{ ...subject, kind: 'not_found' }];
   if (QUERY_FAULTS.includes(code)) return [{ ...subject, kind: 'unknown' }];
   if (code !== PAID) return [{ ...subject, kind: 'unknown', unlisted: code, unlistedIsError: true }];
 
@@ -152,8 +152,7 @@ export function statusResult(
     {
       ...subject,
       about: refs({ receipt }),
-      // The id that we already have is preferred. If this result spelt it differently, it would look like a second
-      // payment.
+      // The stored id comes first, because another spelling of it here would look like a second payment.
       providerReference: refOf(attempt, 'conversation') ?? parameter(result, 'ConversationID'),
       kind: 'succeeded',
       amount: shillings(parameter(result, 'Amount')),
@@ -189,10 +188,7 @@ function received(result: Result, receipt: string, settings: Settings): Finding 
   return { kind: 'succeeded', amount: money(amount, 'KES'), receipt, payer: payer.number };
 }
 
-/**
- * The balance is that of the first of these that exists. Payouts leave the Utility account, and a till has a Merchant
- * one.
- */
+/** The first that exists gives the balance. Payouts leave the Utility account, and a till has a Merchant one. */
 const FLOAT_ACCOUNTS = ['Utility Account', 'Merchant Account', 'Working Account'];
 
 /** Each account reads `name|currency|current|available|reserved|uncleared`. */

@@ -31,7 +31,7 @@ const written = z.strictObject({
   pull_number: digits("The short code's nominated phone number. Setting it turns the Pull API on.").optional(),
 });
 
-/** Leaves `security_credential` set exactly when `initiator_name` is. */
+/** Checks that the initiator has exactly one credential, and encrypts a password into `security_credential`. */
 function withCredential(values: z.output<typeof written>, context: z.RefinementCtx): z.output<typeof written> {
   const { initiator_name, security_credential, initiator_password, certificate_file } = values;
   const refuse = (name: keyof typeof values, message: string) => {

@@ -58,7 +58,7 @@ export const ALREADY_REVERSED = 'R000001';
 /** Results of a payout or reversal that prove nothing: a duplicate, an internal fault, and a busy system. */
 export const NO_VERDICT = ['15', '17', '26'];
 /** Transaction Status knows no such receipt, or no such conversation. */
-export const NOT_FOUND = ['2032', '2033'];
+export const NO_SUCH_TRANSACTION = ['2032', '2033'];
 /** Results in which Transaction Status itself failed, and so says nothing of the payment. */
 export const QUERY_FAULTS = [...NO_VERDICT, '25', ...Object.keys(OUR_ACCOUNT)];
 

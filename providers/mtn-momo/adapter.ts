@@ -140,7 +140,7 @@ function operation(account: Account, chooseRoute: (request: TransferRequest) => 
   };
 }
 
-/** Each product has a balance of its own. `payout` is the one that the balance call shows. */
+/** Each product has a balance of its own. The one that pays ordinary payouts is named `payout`. */
 function walletOf({ disbursement }: Settings, product: Product): string {
   return product === 'disbursement' || (product === 'remittance' && !disbursement) ? 'payout' : product;
 }
@@ -190,13 +190,13 @@ async function balance(account: Account, product: Product): Promise<Money> {
 }
 
 async function checkRecipient(account: Account, product: Product, { digits }: Phone): Promise<Recipient> {
-  const ask = (what: string) =>
+  const getHolder = (what: string) =>
     call(account, product, { method: 'GET', path: path`/v1_0/accountholder/msisdn/${digits}/${what}` });
-  const reply = await ask('active');
+  const reply = await getHolder('active');
   const said = reply.status === 404 ? false : (field(answerOf(reply), 'result') ?? reply.json);
   const active = typeof said === 'boolean' ? said : null;
   if (active === false) return { active, name: null };
-  const holder = await ask('basicuserinfo');
+  const holder = await getHolder('basicuserinfo');
   // MTN grants the name look-up separately. If it is refused, the wallet is still known to be active. An outage throws.
   const isRefused = [400, 401, 403, 404].includes(holder.status) || text(holder.json, 'code') === 'NOT_ALLOWED';
   const json = isRefused ? undefined : answerOf(holder);

@@ -94,7 +94,7 @@ const refuse = (ctx: Exchange, status: number, code: string) =>
 function serveProduct(router: Router<ExchangeState>, world: World, market: Market, product: Product): void {
   const { subscription_key, api_user, api_key } = credentialsOf(product);
   const isSubscribed = (ctx: Exchange) => ctx.get('ocp-apim-subscription-key') === subscription_key;
-  const admit = (ctx: Exchange, next: () => Promise<unknown>) => {
+  const authenticate = (ctx: Exchange, next: () => Promise<unknown>) => {
     if (!isSubscribed(ctx) || !world.hasToken(ctx, product)) return answer(ctx, 401, { message: 'Access denied' });
     if (ctx.get('x-target-environment') === market.targetEnvironment) return next();
     return refuse(ctx, 500, 'NOT_ALLOWED_TARGET_ENVIRONMENT');
@@ -108,8 +108,8 @@ function serveProduct(router: Router<ExchangeState>, world: World, market: Marke
   });
 
   for (const resource of RESOURCES.filter((each) => each.product === product)) {
-    router.post(resource.path, admit, (ctx) => create(ctx, world, market, resource));
-    router.get(`${resource.path}/:id`, admit, (ctx) => {
+    router.post(resource.path, authenticate, (ctx) => create(ctx, world, market, resource));
+    router.get(`${resource.path}/:id`, authenticate, (ctx) => {
       const id = ctx.params.id ?? '';
       if (!UUID_V4.test(id)) return answer(ctx, 400);
       const payment = world.byKey(id);
@@ -118,13 +118,13 @@ function serveProduct(router: Router<ExchangeState>, world: World, market: Marke
     });
   }
 
-  router.get(`/${product}/v1_0/account/balance`, admit, (ctx) => {
+  router.get(`/${product}/v1_0/account/balance`, authenticate, (ctx) => {
     ctx.body = { availableBalance: toMajor(world.balanceOf(market.currency)), currency: market.currency };
   });
-  router.get(`/${product}/v1_0/accountholder/msisdn/:number/active`, admit, (ctx) => {
+  router.get(`/${product}/v1_0/accountholder/msisdn/:number/active`, authenticate, (ctx) => {
     ctx.body = { result: !ctx.params.number?.endsWith(NO_WALLET) };
   });
-  router.get(`/${product}/v1_0/accountholder/msisdn/:number/basicuserinfo`, admit, (ctx) => {
+  router.get(`/${product}/v1_0/accountholder/msisdn/:number/basicuserinfo`, authenticate, (ctx) => {
     if (ctx.params.number?.endsWith(NO_WALLET)) return refuse(ctx, 404, 'RESOURCE_NOT_FOUND');
     ctx.body = { given_name: 'Simulated', family_name: 'Holder', birthdate: '1990-01-01' };
   });

@@ -107,8 +107,7 @@ function operation(account: Account, type: Type): Operation {
       pay: { resend: PRODUCTS[type].resend, run: (attempt) => pay(account, type, attempt) },
     },
     async query({ saved: { payment } }) {
-      // A restore can lose the token of a payment that was made, so a missing token must not be reported as "not
-      // found".
+      // A restore can lose the token of a payment that was made, so a missing token is not `not_found`.
       if (!payment) return only({ kind: 'unknown' });
       const reply = await call(account, {
         method: 'GET',

@@ -187,8 +187,7 @@ async function refund(api: Http, { key, request, parent }: Attempt): Promise<Rep
     metadata: { momogate_ref: key },
   });
   const result = outcome(reply, readRefund);
-  // Stripe stores the first outcome under a key. So a replayed refusal proves that no send under that key was carried
-  // out.
+  // Stripe replays the first outcome under a key, so a replayed refusal proves that no send was carried out.
   if (!('refused' in result) || result.passing || !isReplayed(reply)) return result;
   const { refused: failure, unlisted } = result;
   return { observations: [{ about: [], kind: 'failed', failure, unlisted }], duplicate: true };

@@ -50,9 +50,9 @@ function askIfOpen(news: Observation): Observation[] {
 }
 
 function readRefundedCharge(charge: Json): Observation[] {
-  // A total that may include the released part of a hold is not believed.
-  const [held, captured] = [text(charge, 'amount'), text(charge, 'amount_captured')];
-  if (field(charge, 'captured') === false || (held && captured && held !== captured))
+  // Unless all was captured, the refunded total may include the rest of the authorisation, so a query decides.
+  const [authorised, captured] = [text(charge, 'amount'), text(charge, 'amount_captured')];
+  if (field(charge, 'captured') === false || (authorised && captured && authorised !== captured))
     return [cueFor('charge.refunded', charge)];
   const intent = intentOf(charge);
   const news = { ...subject(charge, { key: keyOf(charge), intent }), providerStatus: 'refunded' };

@@ -75,8 +75,8 @@ async function search(api: Http, key: string): Promise<string | undefined> {
 }
 
 /**
- * A page whose URL never reached us was shown to nobody, so it can expire. A token payment may have been made, so
- * cannot.
+ * The news when Stripe shows no payment. A page whose URL never reached us was shown to nobody, so it can expire.
+ * A card token may have been charged all the same, so its payment stays open.
  */
 function missing({ request, refs }: Attempt, now: Date): Observation {
   const neverShown = request.payment_token === undefined && refs.every(({ kind }) => kind === 'key');
