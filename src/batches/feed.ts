@@ -19,7 +19,7 @@ import { planStart } from '../transfers/planning.js';
 import { admit, needsOf } from '../transfers/start.js';
 import { type Batch, holdStatus, isInDoubt, Overtaken } from './batch.js';
 import { checkFitsInADay } from './check-row.js';
-import { nextTransferId, requestOf } from './payout.js';
+import { type NextTry, nextTriesOf, requestOf } from './payout.js';
 import { type Refusal, type Row, rowsAfter, UNSTARTED } from './rows.js';
 
 /** For a row with no `expires_at`. The worker moves this deadline on for as long as the row waits. */
@@ -32,11 +32,10 @@ type Outcome = { transfer_id?: string; refusal?: Refusal };
 
 const refusing = ({ code, message }: Problem): Change<Outcome> => ({ decide: () => ({ refusal: { code, message } }) });
 
-async function plan(gateway: Gateway, app: AppConfig, batch: Batch, { line, entry, earlier_ids }: Row) {
+async function plan(gateway: Gateway, app: AppConfig, batch: Batch, { id, line, entry }: NextTry) {
   if (!entry?.checked) throw new Problem('not_found', "The payee's personal data has been erased.");
   const { phone, mode } = entry.checked;
   const request = { ...requestOf(batch, line, entry), phone };
-  const id = await nextTransferId(gateway.database, batch, request, earlier_ids.length);
   const planned = await planStart(gateway, request, { app, id, mayCallProviders: true });
   checkFitsInADay(app, planned);
   if (planned.transfer.mode !== mode)
@@ -48,7 +47,7 @@ async function plan(gateway: Gateway, app: AppConfig, batch: Batch, { line, entr
   return { request, planned: { ...planned, transfer: { ...planned.transfer, batchId: batch.id, expiresAt } } };
 }
 
-async function changeFor(gateway: Gateway, app: AppConfig, batch: Batch, row: Row): Promise<Change<Outcome>> {
+async function changeFor(gateway: Gateway, app: AppConfig, batch: Batch, row: NextTry): Promise<Change<Outcome>> {
   const { request, planned } = await plan(gateway, app, batch, row);
   return {
     ...needsOf(app, request, planned),
@@ -88,7 +87,9 @@ async function recordOutcomes(sql: Sql, batch: Batch, rows: Row[], outcomes: Out
 
 /** A transfer and its row are written in one commit, which holds only while the batch is still running. */
 export async function startRows(gateway: Gateway, app: AppConfig, batch: Batch, most: number) {
-  const rows = await rowsAfter(gateway.database, batch.id, 0, most, UNSTARTED);
+  const unstarted = await rowsAfter(gateway.database, batch.id, 0, most, UNSTARTED);
+  if (unstarted.length === 0) return { started: 0, capped: 0 };
+  const rows = await nextTriesOf(gateway.database, batch, unstarted);
   const changes: Change<Outcome>[] = [];
   const orRefusal = (error: unknown) => (error instanceof Problem ? refusing(error) : Promise.reject(error));
   for (let start = 0; start < rows.length; start += PLANNED_AT_ONCE) {
@@ -96,7 +97,6 @@ export async function startRows(gateway: Gateway, app: AppConfig, batch: Batch, 
     changes.push(...(await Promise.all(some.map((row) => changeFor(gateway, app, batch, row).catch(orRefusal)))));
     await setImmediate();
   }
-  if (rows.length === 0) return { started: 0, capped: 0 };
   // Reading the day's total creates its row, which the commit needs in order to check a cap.
   const capped = new Map(changes.flatMap(({ usageOf }) => (usageOf ? [[usageOf.currency, usageOf]] : [])));
   for (const usage of capped.values()) await usedToday(gateway.database, usage, gateway.clock());

@@ -6,6 +6,7 @@ import { checked } from '../transfers/checked.js';
 import { type StartRequest, startRequest } from '../transfers/requests.js';
 import type { Batch } from './batch.js';
 import { type Entry, textAt } from './entry.js';
+import type { Row } from './rows.js';
 
 /** Where the file has no `reference` column, a row's reference is the batch's own and the row's line. */
 export function referenceOf({ layout: { columns }, reference }: Batch, line: number, { payout }: Entry): string | null {
@@ -22,15 +23,28 @@ export function requestOf(batch: Batch, line: number, entry: Entry): StartReques
   return request;
 }
 
+/** A row, and the id that its next transfer is to have. */
+export type NextTry = Row & { id: string };
+
 /**
- * The id of a row's next transfer. The provider's key follows from it, so a batch that a restore has lost must give the
- * same ids when it is uploaded again. They go by the row's reference, since its line can change when a file is saved.
+ * The provider's key follows from a transfer's id, so a batch that a restore has lost must give the same ids when it is
+ * uploaded again. They go by the row's reference, since its line can change when a file is saved.
  */
-export async function nextTransferId(sql: Sql, batch: Batch, { reference }: StartRequest, earlierTries: number) {
-  if (batch.has_key) return startedId(batch.id, `${earlierTries} ${reference}`);
-  // This batch's id depends on how often its file was uploaded. So the app's payouts under the reference are numbered.
-  for (let ordinal = 0; ; ordinal++) {
-    const id = startedId(`rows of ${batch.app_id}`, `${ordinal} ${reference}`);
-    if ((await sql.query('select from transfers where id = $1', [id])).length === 0) return id;
+export async function nextTriesOf(sql: Sql, batch: Batch, rows: Row[]): Promise<NextTry[]> {
+  const idOf = ({ line, entry }: Row, scope: string, ordinal: number) =>
+    startedId(scope, `${ordinal} ${entry && referenceOf(batch, line, entry)}`);
+  if (batch.has_key) return rows.map((row) => ({ ...row, id: idOf(row, batch.id, row.earlier_ids.length) }));
+
+  // This batch's id depends on how often its file was uploaded, so the app's payouts under each reference are numbered
+  // instead. Each row takes the first number that is free.
+  const scope = `rows of ${batch.app_id}`;
+  const tries = rows.map((row) => ({ ...row, id: idOf(row, scope, 0) }));
+  let unsure = tries;
+  for (let ordinal = 1; unsure.length > 0; ordinal++) {
+    const ids = unsure.map(({ id }) => id);
+    const taken = await sql.query<{ id: string }>('select id from transfers where id = any($1)', [ids]);
+    unsure = unsure.filter((row) => taken.some(({ id }) => id === row.id));
+    for (const row of unsure) row.id = idOf(row, scope, ordinal);
   }
+  return tries;
 }
