@@ -35,7 +35,7 @@ const kept = new WeakMap<Sql, Map<string, { until: number; groups: Promise<Group
 
 const unstartedStatus = ({ status }: Batch): Status => (status === 'cancelled' ? 'cancelled' : 'initiated');
 
-export async function groupsOf(sql: Sql, batch: Batch): Promise<Group[]> {
+async function groupsOf(sql: Sql, batch: Batch): Promise<Group[]> {
   if (!batch.started_at) return [];
   const count = () => sql.query<Group>(GROUPS, [batch.id, unstartedStatus(batch)]);
   if (batch.row_count <= ALWAYS_COUNTED) return count();
@@ -44,7 +44,11 @@ export async function groupsOf(sql: Sql, batch: Batch): Promise<Group[]> {
   const key = `${batch.id} ${batch.revision} ${batch.ended_at?.getTime()}`;
   const counted = fresh.get(key) ?? { until: now + (batch.ended_at ? MINUTE : 5 * SECOND), groups: count() };
   kept.set(sql, fresh.set(key, counted));
-  return counted.groups;
+  return counted.groups.catch((error: unknown) => {
+    // A failure is not kept, or the batch could not be read for a minute after the database came back.
+    counted.until = 0;
+    throw error;
+  });
 }
 
 function countsIn(groups: Group[]): Record<Status, number> {
@@ -60,7 +64,7 @@ function presentFinding({ layout }: Batch, line: number | null, { code, field, m
   return { code, field, cell: place === undefined ? null : `${columnLetters(place)}${line}`, message };
 }
 
-export function presentBatch(batch: Batch, groups: Group[]) {
+function presentBatch(batch: Batch, groups: Group[]) {
   const { report, layout } = batch;
   const time = (date: Date | null) => date && iso(+date);
   return {
