@@ -14,14 +14,26 @@ export type Cells = Record<string, Cell>;
 export type Defaults = { currency?: string | undefined; country?: string | undefined; provider?: string | undefined };
 
 const LONGEST_AMOUNT = 100;
-const AS_TEXT = 'Format the column as text, and type it again.';
-const EXPONENT = /^[-+]?\d([.,]\d+)?E\+?\d+$/i;
+export const AS_TEXT = 'Format the column as text, and type it again.';
+/** As in 2.54712E+11 and 254.712E+9. Without a plus, 254E9 is more likely a code. */
+const EXPONENT = /^[-+]?(\d([.,]\d+)?E\+?|\d+([.,]\d+)?E\+)\d+$/i;
 /** What is left of a number that was once saved as 2.54712E+11. */
 const ROUNDED = /^[1-9]\d{5}0{5,}$/;
 /** Words that show a figure to be in other units than its currency's, such as cents or thousands. */
 const SCALE =
   /\b(cents?|centimes?|cts|kobo|pesewas?|minor|000s?|thousands?|milliers?|mille|mill?|millions?|mio|mln|mn|lakhs?)\b/i;
-const NUMBERS = ['phone', 'bank.code', 'bank.account_number', 'merchant.number', 'merchant.account', 'reference'];
+const NUMBERS = [
+  'phone',
+  'bank.code',
+  'bank.account_number',
+  'merchant.number',
+  'merchant.account',
+  'reference',
+  'sender.phone',
+  'sender.id_number',
+  'recipient.phone',
+  'recipient.id_number',
+];
 const YES_NO: Record<string, boolean> = {
   true: true,
   yes: true,
@@ -80,7 +92,12 @@ export type AmountColumn = { name: string; currency: string | undefined; separat
 function amountOf(cell: Cell, currency: string | undefined, column: AmountColumn): string | { problem: string } {
   const { separators } = column;
   const written = writtenAmount(cell, currency);
-  if (!written) return { problem: 'is not an exact amount. Write it in plain digits, such as 1500.00.' };
+  if (!written) {
+    const cause = /\dE[-+]?\d/i.test(textOf(cell))
+      ? 'is in scientific notation, so the spreadsheet may have rounded it'
+      : 'is not an exact amount';
+    return { problem: `${cause}. Write it in plain digits, such as 1500.00.` };
+  }
   if (written.negative) return { problem: 'must be more than zero.' };
   const [scale] = SCALE.exec(`${written.label} ${column.name}`) ?? [];
   if (scale) return { problem: `is counted in "${scale}". Write it in the currency's own units, such as 1500.00.` };

@@ -14,6 +14,7 @@ import { findHolder, matchOf } from '../transfers/lookups.js';
 import { isDown, recordLookUp } from '../transfers/outages.js';
 import { type Planned, planStart } from '../transfers/planning.js';
 import type { Batch, Finding } from './batch.js';
+import { AS_TEXT } from './cells.js';
 import { type Checked, type Entry, textAt } from './entry.js';
 import { requestOf } from './payout.js';
 
@@ -51,7 +52,7 @@ function lostZero({ layout }: Batch, { payout }: Entry, country: string | undefi
   const typed = textAt(payout, 'phone') ?? '';
   if (!layout.columns || !/^[1-9]\d{6,10}$/.test(typed) || readPhone(typed, country)?.digits === typed) return [];
   if (readPhone(`0${typed}`, country)?.national !== `0${typed}`) return [];
-  const message = 'has lost its leading zero. Format the column as text, and type it again.';
+  const message = `has lost its leading zero. ${AS_TEXT}`;
   return [{ code: 'mangled_number', field: 'phone', message }];
 }
 

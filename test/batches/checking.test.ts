@@ -114,6 +114,37 @@ describe('a file as people save it', () => {
     expect(found.filter((one) => /^\w4 /.test(one))).toEqual([]);
   });
 
+  test.each([
+    ['phone', '2.54712E+11'],
+    ['phone', '2,54712E+11'],
+    ['bank.account_number', '1.23457E+11'],
+    ['merchant.account', '1.23457E+11'],
+    ['merchant.account', '123.457E+9'],
+    ['recipient.phone', '2.54712E+11'],
+    ['sender.id_number', '1.23457E+11'],
+  ])('a number with an exponent is refused with its cause and its fix: %s, %s', async (field, number) => {
+    const payees = {
+      bank: { currency: 'NGN', country: 'NG', 'bank.code': '058' },
+      merchant: { country: 'KE', 'merchant.kind': 'pay_bill', 'merchant.number': '400200' },
+    };
+    const payee = payees[field.split('.')[0]] ?? { phone: '+254711000051' };
+    const row = { reference: 'e-1', amount: '10', currency: 'KES', ...payee, [field]: number };
+    const batch = await batches.upload([Object.keys(row).join(';'), Object.values(row).join(';')].join('\n'));
+    const [{ problems }] = await batches.rows(batch.id);
+    const message = expect.stringMatching(/spreadsheet, and has lost digits\. Format the column as text/);
+    expect([batch.status, problems]).toMatchObject(['invalid', [{ code: 'mangled_number', field, message }]]);
+  });
+
+  test('an amount with an exponent is read only if it shows every decimal of its currency', async () => {
+    const exact = [...payroll(1, '1.25000E+03'), ['e-2', '+237670000015', '1.251E+03', 'XAF']];
+    expect(await batches.upload(exact)).toMatchObject({ status: 'ready', totals: { KES: '1250.00', XAF: '1251' } });
+
+    const rounded = ['1.25E+03', '1.2505E+03', '1E3', '5E-01', 'KES 1.25E+03'].flatMap((one) => payroll(1, one));
+    const rows = await batches.rows((await batches.upload(rounded)).id);
+    const message = expect.stringMatching(/scientific notation.*rounded it\. Write it in plain digits/);
+    expect(rows).toMatchObject(rounded.map(() => ({ amount: null, problems: [{ field: 'amount', message }] })));
+  });
+
   test('an amount that could mean two things is never guessed', async () => {
     const amounts = ['1.500', '-20', '5k', 'USD 5', '$5', '0', '1,500'];
     const lines = payroll(7).map(([reference, phone], place) => `${reference},${phone},KES,${amounts[place]},`);
