@@ -12,6 +12,7 @@ import { closeAccountCase, openAccountCasesOnce } from '../store/account-cases.j
 import type { CallbackRecord } from '../store/batch.js';
 import { unsealJson } from '../store/sealed.js';
 import { CALL } from '../store/sealed-columns.js';
+import { rehearse } from '../transfers/rehearse.js';
 import { fromStored, ownerOf, readCall, type StoredCall, waiterFor } from './reading.js';
 
 export type CallbackRow = {
@@ -27,12 +28,6 @@ export type CallbackRow = {
 export type Reread = { outcome: CallbackRecord['outcome']; transferId?: string | undefined; events: string[] };
 
 const LONGEST_UNMATCHED = 7 * DAY;
-
-class DryRun extends Error {
-  constructor(readonly result: Reread) {
-    super('dry run');
-  }
-}
 
 async function reportOf(
   gateway: Gateway,
@@ -63,16 +58,11 @@ export async function reread(gateway: Gateway, row: CallbackRow, { dryRun = fals
     decide(draft: Draft): Reread {
       const decision = decide(draft, report);
       draft.publishAll();
-      const result = { ...decision, events: draft.events.map(({ type, transferId }) => `${type} for ${transferId}`) };
-      if (dryRun) throw new DryRun(result);
-      return result;
+      return { ...decision, events: draft.events.map(({ type, transferId }) => `${type} for ${transferId}`) };
     },
   };
-  const result = await gateway.writer.submit(change).catch((error: unknown) => {
-    if (error instanceof DryRun) return error.result;
-    throw error;
-  });
-  if (dryRun) return result;
+  if (dryRun) return rehearse(gateway, change);
+  const result = await gateway.writer.submit(change);
 
   const hadNoEffect = ['unmatched', 'unreadable', 'ignored'].includes(row.outcome);
   if (hadNoEffect && result.outcome !== 'unmatched') {

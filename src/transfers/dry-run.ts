@@ -12,33 +12,24 @@ import { withDailyUsage } from './caps.js';
 import { findHolder, matchOf } from './lookups.js';
 import type { Outlet } from './outlets.js';
 import { type Planned, planStart } from './planning.js';
+import { rehearse } from './rehearse.js';
 import type { StartRequest } from './requests.js';
 import { admit, needsOf, usageOf } from './start.js';
 
 type Prospect = { provider: string; name_match: NameMatch | null; waiting_reason: WaitingReason | null };
 
-/** Thrown to have the writer drop a draft that it would otherwise commit. */
-class Admitted extends Error {
-  constructor(readonly waiting: WaitingReason | null) {
-    super('A dry run stores nothing');
-  }
-}
-
 /** Why the transfer would be withheld or parked, if at all. Throws the refusals that depend on other transfers. */
-async function rehearseAdmission(gateway: Gateway, app: AppConfig, request: StartRequest, planned: Planned) {
-  const rehearse = () =>
-    gateway.writer.submit<never>({
+function rehearseAdmission(gateway: Gateway, app: AppConfig, request: StartRequest, planned: Planned) {
+  return withDailyUsage(gateway, usageOf(app, request), () =>
+    rehearse(gateway, {
       ...needsOf(app, request, planned),
       decide(draft) {
         const transfer = admit(gateway, draft, app, planned, null);
         withholdIfRisky(draft, transfer);
-        throw new Admitted(transfer.waitingReason);
+        return transfer.waitingReason;
       },
-    });
-  return withDailyUsage(gateway, usageOf(app, request), rehearse).catch((error: unknown) => {
-    if (error instanceof Admitted) return error.waiting;
-    throw error;
-  });
+    }),
+  );
 }
 
 async function prospectAt(gateway: Gateway, { account, wallet }: Outlet, planned: Planned): Promise<Prospect> {
