@@ -1,6 +1,7 @@
 import { parse, stringify } from 'lossless-json';
 import { everySpelling } from '../adapter/bodies.js';
 import { storableText } from '../db/database.js';
+import { escapeRegExp } from '../domain/text.js';
 
 export const HIDDEN = '[redacted]';
 
@@ -20,8 +21,6 @@ const SECRET_URL = /(cb(?:\\?\/|%2F))[0-9a-f]{40,}/gi;
 /** A shorter secret, such as a PIN, could be part of any number. It is found by its field's name instead. */
 const SHORTEST_SECRET = 6;
 const MOST_TOKENS_KEPT = 20;
-
-const escapeRegExp = (text: string) => text.replace(/[.*+?^${}()|[\]\\]/g, '\\$&');
 
 export const isSecretSetting = (name: string): boolean => /secret|key|pass|token|pin|hash|credential/i.test(name);
 

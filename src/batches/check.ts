@@ -3,10 +3,10 @@ import { setTimeout as sleep } from 'node:timers/promises';
 import { type Sql, storableJson, storableText } from '../db/database.js';
 import { formatMinor } from '../domain/money.js';
 import { SECOND } from '../domain/time.js';
-import { isOpen } from '../domain/transfer/status.js';
 import type { Transfer } from '../domain/transfer/transfer.js';
 import type { Gateway } from '../runtime/gateway.js';
 import { transfersWhere } from '../store/read.js';
+import { holdsReference } from '../transfers/admission.js';
 import { type Batch, LEASE, Overtaken, type Report, readBatch } from './batch.js';
 import { checkName, type Examined, examine, isOfName } from './check-row.js';
 import { findingsOf } from './entry.js';
@@ -65,7 +65,7 @@ const namesakesOf = (sql: Sql, appId: string, references: (string | null)[]) =>
   );
 
 function noteUse({ found }: Examined, namesakes: Transfer[]): void {
-  const holder = namesakes.find(({ status, settled }) => isOpen(status) || settled > 0n);
+  const holder = namesakes.find(holdsReference);
   const doubtful = namesakes.find(({ failure }) => failure?.certainty === 'unconfirmed');
   if (holder) {
     const message = `belongs to ${holder.id}, which is ${holder.status}. A second payout could pay twice.`;

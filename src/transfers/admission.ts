@@ -25,10 +25,13 @@ export function replayOf(draft: Draft, id: string, fingerprint: string): Transfe
   throw new Problem('idempotency_conflict', message, { transfer_id: id });
 }
 
+/** An open or paid transfer keeps its reference from being used again. */
+export const holdsReference = ({ status, settled }: Transfer): boolean => isOpen(status) || settled > 0n;
+
 /** Stores a new transfer with its first attempt. A unique index backs up the rule of one transfer per reference. */
 export function addTransfer(draft: Draft, wanted: Transfer, placement: Placement, choice?: string): Transfer {
   const namesakes = draft.namesakesOf(wanted);
-  const holder = namesakes.find(({ status, settled }) => isOpen(status) || settled > 0n);
+  const holder = namesakes.find(holdsReference);
   if (holder) {
     const message = `The reference belongs to ${holder.id}, which is ${holder.status}. A second ${wanted.type} could pay twice.`;
     throw new Problem('duplicate_reference', message, { transfer_id: holder.id });

@@ -1,6 +1,7 @@
 import type { Account } from '../accounts/account.js';
 import type { Health } from '../accounts/gate.js';
 import type { Exchange } from '../accounts/provider-call.js';
+import { HIDDEN } from '../accounts/redactor.js';
 import type { Refusal, Reply } from '../adapter/contract.js';
 import { Throttled } from '../adapter/translate.js';
 import { type Met, readSendAnswer } from '../codes/meanings.js';
@@ -49,7 +50,7 @@ function interpret(account: Account, answer: Reply | Refusal): Omit<Sent, 'excha
 function withoutCode(answer: Reply | Refusal, code: string): Reply | Refusal {
   const scrub = (name: string, value: unknown) =>
     typeof value === 'string' && ['message', 'needsInput', 'reason'].includes(name)
-      ? value.replaceAll(code, '[redacted]')
+      ? value.replaceAll(code, HIDDEN)
       : value;
   return JSON.parse(JSON.stringify(answer, scrub));
 }
@@ -110,5 +111,5 @@ export async function send(
   if (input === undefined) return { ...sent, exchanges: call.exchanges };
   // The payer's code is in the request under a name that only the adapter knows, and the reply may echo it.
   const exchanges = call.exchanges.map(({ request, status }) => ({ request: request.split('?')[0] ?? '', status }));
-  return { ...sent, summary: sent.summary.replaceAll(input, '[redacted]'), exchanges };
+  return { ...sent, summary: sent.summary.replaceAll(input, HIDDEN), exchanges };
 }

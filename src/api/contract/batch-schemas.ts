@@ -5,8 +5,8 @@ import type { BatchView, RowView } from '../../batches/view.js';
 import { text } from '../../transfers/requests.js';
 import { documented } from './bodies.js';
 import { named, wordsOf } from './components.js';
-import { limit } from './queries.js';
-import { certainty, status } from './replies.js';
+import { after, limit } from './queries.js';
+import { certainty, status, textOrNull } from './replies.js';
 
 const STATUS_MEANINGS: Record<BatchStatus, string> = {
   checking: 'Its rows are being checked.',
@@ -18,8 +18,6 @@ const STATUS_MEANINGS: Record<BatchStatus, string> = {
   completed: 'Every row has an outcome, paid or not.',
   cancelled: 'Its unsent rows are called off. Those that were sent have their outcomes by `ended_at`.',
 };
-
-const after = text(40).optional().describe('The `next` of the page before.');
 
 export const batchesQuery = z.strictObject({
   reference: text(200).optional().describe('Only those with exactly this reference.'),
@@ -63,7 +61,6 @@ export const noFields = documented('BatchActionRequest', z.strictObject({}), {
   example: {},
 });
 
-const textOrNull = (about: string) => z.string().nullable().describe(about);
 const timeOrNull = (about: string) => z.iso.datetime().nullable().describe(about);
 const count = (about: string) => z.int().min(0).describe(about);
 const failureCode = z

@@ -15,6 +15,8 @@ export const limit = z.coerce
   .default(50)
   .describe(`The size of a page, up to ${PAGE_LIMIT}.`);
 
+export const after = text(40).optional().describe('The `next` of the page before.');
+
 const time = z
   .union(
     [z.iso.datetime({ offset: true }), z.iso.date()],
@@ -44,7 +46,7 @@ export const transfersQuery = z.strictObject({
   expand,
   from: time.optional().describe('Only those created at or after this time, or this UTC date.'),
   to: time.optional().describe('Only those created before this time, or this UTC date.'),
-  after: text(40).optional().describe('The `next` of the page before.'),
+  after,
   limit,
 });
 

@@ -17,7 +17,7 @@ const time = z.iso.datetime();
 const decimal = z.string().regex(/^\d+(\.\d+)?$/);
 const currency = z.string().describe('An ISO 4217 code.');
 const mode = z.enum(['test', 'live']).describe('Only `live` moves real money.');
-const textOrNull = (about: string) => z.string().nullable().describe(about);
+export const textOrNull = (about: string) => z.string().nullable().describe(about);
 
 export const status = named('Status', wordsOf(words.STATUS_MEANINGS).describe('Where a transfer stands.'));
 const failureCode = named('FailureCode', growingWordsOf(FAILURE_CODES).describe('The same for all providers.'));
