@@ -68,6 +68,21 @@ function explain(issue: z.core.$ZodRawIssue): string | undefined {
   }
 }
 
+/** Parses a configuration file, and leaves each `${...}` as it is. Throws if the file cannot be read. */
+export function readYaml(file: string, lineCounter?: LineCounter): { source: string; document: Document.Parsed } {
+  // Text that is copied from a web page has no-break spaces, which YAML would take for letters.
+  const source = withoutInvisible(readFileSync(file, 'utf8')).replace(/\p{Zs}/gu, ' ');
+  // Pretty errors would quote the line, and with it perhaps a secret.
+  const document = parseDocument(source, { lineCounter, prettyErrors: false, merge: true, logLevel: 'error' });
+  visit(document, {
+    Scalar(_, node) {
+      // Numbers are kept as text, so that a short code keeps its leading zero and an amount never becomes a float.
+      if (typeof node.value === 'number') node.value = node.source;
+    },
+  });
+  return { source, document };
+}
+
 /** A configuration file, which can say on which line a key stands. Mistakes are collected, so that all are reported. */
 export class YamlFile {
   /** Undefined where the file could not be read. */
@@ -83,11 +98,7 @@ export class YamlFile {
     private readonly environment: NodeJS.ProcessEnv,
   ) {
     try {
-      // Pretty errors would quote the line, and with it perhaps a secret.
-      const options = { lineCounter: this.lines, prettyErrors: false, merge: true, logLevel: 'error' } as const;
-      // Text that is copied from a web page has no-break spaces, which YAML would take for letters.
-      const source = withoutInvisible(readFileSync(file, 'utf8')).replace(/\p{Zs}/gu, ' ');
-      const document = parseDocument(source, options);
+      const { source, document } = readYaml(file, this.lines);
       const [error] = document.errors;
       if (error) {
         const [, fix = USUAL_FIX] = SLIPS.find(([slip]) => slip.test(source)) ?? [];
@@ -147,8 +158,6 @@ export class YamlFile {
         return undefined;
       },
       Scalar: (role, node, ancestors) => {
-        // Numbers are kept as text, so that a short code keeps its leading zero and an amount never becomes a float.
-        if (typeof node.value === 'number') node.value = node.source;
         if (role === 'key' || typeof node.value !== 'string') return;
         const key = keyOf(pathOf([...ancestors, node]));
         const expanded = node.value.replace(/\$\{([^}]*)\}/g, (_, name: string) =>

@@ -1,10 +1,8 @@
-import { readFileSync } from 'node:fs';
 import { dirname, resolve } from 'node:path';
-import { parseDocument, visit } from 'yaml';
+import { visit } from 'yaml';
 import type { ZodType } from 'zod';
 import { ConfigError } from '../config/load.js';
-import { type Mistake, YamlFile } from '../config/yaml-file.js';
-import { withoutInvisible } from '../domain/pasted.js';
+import { type Mistake, readYaml, YamlFile } from '../config/yaml-file.js';
 
 /**
  * One of the user's own configuration files. An unset environment variable is reported only if the sandbox needs its
@@ -31,14 +29,10 @@ export class OwnFile {
 
   /** The file's content with each `${...}` unexpanded, so that the sandbox's copy does not reveal those secrets. */
   asWritten(): Record<string, unknown> {
-    const document = parseDocument(withoutInvisible(readFileSync(this.file, 'utf8')), {
-      merge: true,
-      logLevel: 'error',
-    });
+    const { document } = readYaml(this.file);
     const fromAnywhere = (_: string, path: string) => `\${file:${resolve(dirname(this.file), path)}}`;
     visit(document, {
       Scalar(_, node) {
-        if (typeof node.value === 'number') node.value = node.source;
         if (typeof node.value === 'string') node.value = node.value.replace(/\$\{file:([^}]*)\}/g, fromAnywhere);
       },
     });

@@ -71,6 +71,15 @@ test('only a webhook on this machine is kept, unless events are forwarded', () =
   expect(new Set(targets('http://localhost:4000/'))).toEqual(new Set(['http://localhost:4000/']));
 });
 
+test('no-break spaces that came with a paste do no harm', () => {
+  const pasted = (text) => text.replaceAll(' ', '\u00a0');
+  own.write('gateway.yaml', pasted('apps:\n  - id: remit\n    api_keys: [my-key]\n    providers: [mine]\n'));
+  own.write('providers/mine.yaml', pasted('adapter: stripe\nlimits:\n  per_second: 7\n'));
+  const { apps, accounts } = planned();
+  expect(apps[0]).toMatchObject({ id: 'remit', providers: ['mine'] });
+  expect(accounts).toMatchObject([{ id: 'mine', base_url: 'http://127.0.0.1:1', limits: { per_second: 7 } }]);
+});
+
 test('every adapter and shipped definition can be simulated with no secret set', () => {
   for (const [adapter, protocol] of Object.entries(simulators)) {
     const isSecret = (name) => /secret|key|pass|token|pin|hash|credential/.test(name);
