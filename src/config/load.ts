@@ -66,20 +66,26 @@ function readAccount(yaml: YamlFile, adapters: Adapter[]): AccountConfig | undef
   return { ...account, id, file: yaml.file, adapter, base_url, settings, rawSettings: written.settings, written };
 }
 
+export const SAME_ACCOUNT_ID = 'Another file has the same account id. Remove one.';
+
+/** The paths of `DIR/providers/*.yaml`, sorted by name. Hidden files are left out. */
+export function accountPathsIn(directory: string): string[] {
+  const folder = join(directory, 'providers');
+  const names = existsSync(folder) ? readdirSync(folder).filter((file) => /^[^.].*\.ya?ml$/i.test(file)) : [];
+  return names.toSorted().map((file) => join(folder, file));
+}
+
 /** Reads `DIR/gateway.yaml` and `DIR/providers/*.yaml`, and throws a `ConfigError` with every mistake in them. */
 export function loadConfig(directory: string, adapters: Adapter[], environment = process.env): Config {
   const mistakes: Mistake[] = [];
-  const open = (...path: string[]) => new YamlFile(join(directory, ...path), mistakes, environment);
-  const main = open('gateway.yaml');
+  const open = (file: string) => new YamlFile(file, mistakes, environment);
+  const main = open(join(directory, 'gateway.yaml'));
   const gateway = main.parse(gatewayFile, main.value);
 
-  const folder = join(directory, 'providers');
-  const names = existsSync(folder) ? readdirSync(folder).filter((file) => /^[^.].*\.ya?ml$/i.test(file)) : [];
-  const files = names.toSorted().map((file) => open('providers', file));
+  const files = accountPathsIn(directory).map(open);
   const ids = files.map(({ file }) => parse(file).name);
   const accounts = files.flatMap((yaml, index) => {
-    if (ids.indexOf(parse(yaml.file).name) < index)
-      yaml.complain([], 'Another file has the same account id. Remove one.');
+    if (ids.indexOf(parse(yaml.file).name) < index) yaml.complain([], SAME_ACCOUNT_ID);
     const account = readAccount(yaml, adapters);
     const app = gateway?.apps.find(({ id }) => id === account?.incoming_app);
     if (gateway && account?.incoming_app && !app)

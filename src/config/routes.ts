@@ -1,6 +1,6 @@
 /** The mistakes in routes that only the accounts' adapters can show. */
 import type { Adapter, Operation } from '../adapter/contract.js';
-import { reachIn, takes } from '../adapter/reach.js';
+import { openOffline, reachIn, takes } from '../adapter/reach.js';
 import { NETWORKS, networkCode } from '../domain/networks.js';
 import type { AccountFile, Route } from './schema.js';
 import type { YamlFile } from './yaml-file.js';
@@ -16,9 +16,7 @@ export type RoutedAccount = Pick<AccountFile, 'mode'> & {
 type Complain = (path: PropertyKey[], message: string) => void;
 
 function operationsOf({ adapter, settings, mode, base_url }: RoutedAccount, { type }: Route): Operation[] {
-  const refuse = () => Promise.reject(new Error('A configuration is checked without calls'));
-  const kit = { mode, baseUrl: base_url, callbackUrl: '', http: refuse, cached: refuse, now: () => new Date() };
-  const { operations } = adapter.open(settings, kit);
+  const { operations } = openOffline(adapter, settings, mode, base_url);
   return (type ?? (['collection', 'payout'] as const)).flatMap((name) => operations[name] ?? []);
 }
 
@@ -27,7 +25,7 @@ const declares = (operation: Operation, name: string, countries: string[] | unde
     (country) => reachIn(operation, country).some(({ network }) => network === networkCode(country, name)),
   );
 
-/** An operation that lists no networks passes here if it takes a phone or network. Each request is then checked by itself. */
+/** An operation that lists no networks passes if it takes a phone or network, since each request is checked later. */
 const mayCarry = (operation: Operation, name: string, countries: string[] | undefined): boolean =>
   operation.networks ? declares(operation, name, countries) : takes(operation, 'network') || takes(operation, 'phone');
 

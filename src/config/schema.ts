@@ -200,6 +200,5 @@ export const accountFile = z.strictObject({
 
 export type GatewayFile = z.output<typeof gatewayFile>;
 export type AppConfig = z.output<typeof app>;
-export type AlertDestination = z.output<typeof alertDestination>;
 export type Route = z.output<typeof route>;
 export type AccountFile = z.output<typeof accountFile>;

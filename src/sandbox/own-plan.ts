@@ -1,9 +1,9 @@
 /** Turns the user's own configuration into one whose providers are all simulated. */
-import { existsSync, readdirSync } from 'node:fs';
 import { basename, join, parse } from 'node:path';
 import { z } from 'zod';
 import type { Adapter, Provider } from '../adapter/contract.js';
-import { ConfigError } from '../config/load.js';
+import { openOffline } from '../adapter/reach.js';
+import { accountPathsIn, ConfigError, SAME_ACCOUNT_ID } from '../config/load.js';
 import { accountFile, gatewayFile } from '../config/schema.js';
 import { isLoopback, word } from '../config/values.js';
 import type { Simulation } from '../simulator/protocol.js';
@@ -27,7 +27,7 @@ type WrittenApp = z.output<typeof appsOf>['apps'][number];
 export const ownAddress = (directory: string) =>
   new OwnFile(join(directory, 'gateway.yaml')).parse(gatewayFile.pick({ host: true, port: true, admin: true }).strip());
 
-/** Opens the account only to learn its operations and currencies, for which an adapter needs no network. */
+/** Opens the user's account to learn its operations and currencies, even if its credentials are not set. */
 function offerOf(adapter: Adapter, file: OwnFile, given: Record<string, unknown>): Provider {
   const filled = (value: unknown): unknown => {
     if (Array.isArray(value)) return value.map(filled);
@@ -35,9 +35,7 @@ function offerOf(adapter: Adapter, file: OwnFile, given: Record<string, unknown>
   };
   const entries = Object.entries(given).map(([name, value]) => [name, filled(value)]);
   const settings = file.parse(adapter.settings, ['settings'], Object.fromEntries(entries));
-  const refuse = () => Promise.reject(new Error('No call is made for an account that has a stand-in'));
-  const kit = { baseUrl: '', callbackUrl: '', http: refuse, cached: refuse, now: () => new Date() };
-  return adapter.open(settings, { ...kit, mode: 'test' });
+  return openOffline(adapter, settings, 'test', '');
 }
 
 function planAccount(file: OwnFile, { adapters, simulationOf }: Providers): PlannedAccount {
@@ -65,12 +63,11 @@ function webhookFor({ webhook }: WrittenApp, url: string | undefined, surroundin
 }
 
 function accountFilesIn(directory: string): OwnFile[] {
-  const folder = join(directory, 'providers');
-  const names = existsSync(folder) ? readdirSync(folder).filter((file) => /^[^.].*\.ya?ml$/i.test(file)) : [];
-  const twice = names.find((name, index) => names.findIndex((one) => parse(one).name === parse(name).name) < index);
-  const message = 'Another file has the same account id. Remove one.';
-  if (twice) throw new ConfigError([{ file: join(folder, twice), message }]);
-  return names.toSorted().map((name) => new OwnFile(join(folder, name)));
+  const paths = accountPathsIn(directory);
+  const ids = paths.map((path) => parse(path).name);
+  const twice = paths.find((path, index) => ids.indexOf(parse(path).name) < index);
+  if (twice) throw new ConfigError([{ file: twice, message: SAME_ACCOUNT_ID }]);
+  return paths.map((path) => new OwnFile(path));
 }
 
 /** With `embedded`, the user's `database_url` is ignored. */

@@ -14,6 +14,10 @@ export const offeredBy = ({ operations }: Provider) =>
     return operation ? [{ kind, operation }] : [];
   });
 
+/** A collection that needs no phone number cannot prompt a phone, so it is paid on a page. */
+export const isPaidOnPage = (kind: string, { needs }: Operation): boolean =>
+  kind === 'collection' && !needs?.includes('phone');
+
 /**
  * Copies the networks, banks and provider fields of the user's account, so that the stand-in accepts the same requests.
  */
@@ -35,8 +39,7 @@ function section(kind: string, operation: Operation): object {
   const { needs, banks = [] } = operation;
   const bank = banks.length > 0 && { bank: '{{ bank.code }}', account: '{{ bank.account_number }}' };
   // `page` is read only where the stand-in sends one, because a reply that lacks an expected page is an error.
-  const hasPage = kind === 'collection' && !needs?.includes('phone');
-  const read = { ...READ, receipt: 'receipt', code: 'code', ...(hasPage && { page: 'page' }) };
+  const read = { ...READ, receipt: 'receipt', code: 'code', ...(isPaidOnPage(kind, operation) && { page: 'page' }) };
   const rest =
     kind === 'refund' ? { payment: '{{ payment.their_ref }}' } : { ...PARTY, return_url: '{{ return_url }}' };
   return {

@@ -15,7 +15,7 @@ import {
   type World,
   wireJson,
 } from '../simulator/index.js';
-import { offeredBy, STAND_IN_SECRETS, standInSettings } from './stand-in-definition.js';
+import { isPaidOnPage, offeredBy, STAND_IN_SECRETS, standInSettings } from './stand-in-definition.js';
 
 const STATUSES: Partial<Record<PaymentState, string>> = { unlisted: 'under_review', expired: 'failed' };
 
@@ -50,7 +50,7 @@ const render = (payment: Payment, world: World) => ({
   page: payment.waitsFor && payment.state === 'pending' ? world.pageUrl(payment) : undefined,
 });
 
-function create(ctx: Exchange, world: World, kind: Payment['kind'], { needs }: Operation): void {
+function create(ctx: Exchange, world: World, kind: Payment['kind'], operation: Operation): void {
   const { reference, currency, phone, email, return_url, ...body } = ctx.state.json;
   const amount = fromMajor(body.amount);
   if (!reference || !amount) return answer(ctx, 400, { code: 'invalid' });
@@ -59,8 +59,7 @@ function create(ctx: Exchange, world: World, kind: Payment['kind'], { needs }: O
   if (kind === 'refund' && (!parent || amount > world.refundable(parent))) {
     return answer(ctx, 400, { code: 'not_refundable' });
   }
-  // A collection that needs no phone number cannot prompt a phone, so it is paid on a page.
-  const waitsFor = kind === 'collection' && !needs?.includes('phone') ? 'page' : undefined;
+  const waitsFor = isPaidOnPage(kind, operation) ? 'page' : undefined;
   const details = {
     id: randomUUID(),
     key: reference,
