@@ -1,4 +1,5 @@
 import {
+  exactUnits,
   fromUnits,
   isoDecimals,
   lookUp,
@@ -10,9 +11,6 @@ import {
 } from '../../src/adapter/index.js';
 import type { AmountsSpec } from './schema.js';
 
-/** This is more decimals than any currency has, so two amounts can be divided as whole numbers. */
-const FINEST = 12;
-
 /** Writes and reads amounts in the provider's unit, such as cents. */
 export class Amounts {
   constructor(
@@ -22,7 +20,7 @@ export class Amounts {
 
   unfit(amount: Money): Unfit | undefined {
     const { min, max, multiple_of } = this.spec;
-    if (multiple_of && toUnits(amount, FINEST) % toUnits(money(multiple_of, amount.currency), FINEST) !== 0n) {
+    if (multiple_of && exactUnits(amount) % exactUnits(money(multiple_of, amount.currency)) !== 0n) {
       return { field: 'amount', unfit: `This provider takes only multiples of ${multiple_of}.` };
     }
     return unfitAmount(amount, { decimals: this.decimals(amount.currency), min, max });

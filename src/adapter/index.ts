@@ -14,6 +14,7 @@ export type * from '../domain/observation.js';
 export type { Phone } from '../domain/phone.js';
 export type * from '../domain/request.js';
 export { DAY, HOUR, MINUTE, SECOND } from '../domain/time.js';
+export * from './amounts.js';
 export * from './auth.js';
 export * from './banks.js';
 export * from './bodies.js';

@@ -109,10 +109,5 @@ export async function allPages<Row>(
   throw new Error(`The provider's list has more than ${mostPages} pages`);
 }
 
-export const negated = ({ amount, currency }: Money): Money => ({
-  amount: amount.startsWith('-') ? amount.slice(1) : amount === '0' ? amount : `-${amount}`,
-  currency,
-});
-
 /** The UTC date, as `2026-03-14`. */
 export const dateOf = (time: number | Date): string => new Date(time).toISOString().slice(0, 10);

@@ -1,7 +1,6 @@
 /** Small pieces that most translations need. */
 import { z } from 'zod';
 import { type Failure, failure } from '../domain/failure.js';
-import { decimalPlaces, describe, fromUnits, type Money, money, signed, toUnits } from '../domain/money.js';
 import type { Finding, NextAction, Observation, Ref } from '../domain/observation.js';
 import { MINUTE } from '../domain/time.js';
 import type { Attempt, Reply, TransferRequest, Unfit } from './contract.js';
@@ -54,23 +53,6 @@ export async function newsOfLists(...lists: Promise<Observation[]>[]): Promise<O
 export const redirectTo = (url: string | undefined): NextAction | undefined =>
   url ? { type: 'redirect', url } : undefined;
 
-/** The figure at a path, in major units of the object's own `currency` unless another is given. */
-export function moneyAt(json: Json | undefined, path: string, currency = text(json, 'currency')): Money | undefined {
-  const figure = text(json, path);
-  return figure && currency ? money(figure, currency) : undefined;
-}
-
-/** A balance in major units, which may be below zero. */
-export const balanceOf = (figure: string, currency: string): Money =>
-  signed(figure, (unsigned) => money(unsigned, currency));
-
-/** Adds up the balances that share a currency. */
-export function totalsByCurrency(balances: Money[]): Money[] {
-  const totals = new Map<string, bigint>();
-  for (const each of balances) totals.set(each.currency, (totals.get(each.currency) ?? 0n) + toUnits(each, 12));
-  return [...totals].map(([currency, total]) => signed(`${total}`, (units) => fromUnits(units, currency, 12)));
-}
-
 /** A template tag that keeps each value inside its own path segment. */
 export const path = (parts: TemplateStringsArray, ...values: string[]): string =>
   String.raw({ raw: parts }, ...values.map((value) => encodeURIComponent(value).replace(/^\.+$/, '_')));
@@ -84,24 +66,6 @@ export function plainText(value: string | undefined, maxLength: number, fallback
   const letters = (value ?? '').normalize('NFKD').replace(/\p{M}/gu, '');
   const plain = letters.replace(/[^A-Za-z0-9]+/g, ' ').trim();
   return (plain.length < minLength ? fallback : plain).slice(0, maxLength).trim();
-}
-
-/** Refuses an amount that the provider cannot carry exactly, or that is outside its limits (in major units). */
-export function unfitAmount(
-  amount: Money,
-  limits: { decimals: number; min?: string; max?: string },
-): Unfit | undefined {
-  const unfit = (rule: string) => ({
-    field: 'amount',
-    unfit: `This provider cannot carry ${describe(amount)}: ${rule}.`,
-  });
-  if (decimalPlaces(amount) > limits.decimals) {
-    return unfit(limits.decimals ? `send at most ${limits.decimals} decimals` : 'send a whole amount');
-  }
-  const finely = (decimal: string) => toUnits(money(decimal, amount.currency), 12);
-  if (limits.min && finely(amount.amount) < finely(limits.min)) return unfit(`send at least ${limits.min}`);
-  if (limits.max && finely(amount.amount) > finely(limits.max)) return unfit(`send at most ${limits.max}`);
-  return undefined;
 }
 
 /** Refuses a wallet in another country, which matters most where the provider is given only the national number. */

@@ -1,14 +1,12 @@
 /** Whether the amount that moved is the amount that was meant. */
-import { describe, fromUnits, type Money, money, sameMoney, signed, toUnits } from '../domain/money.js';
+import { exactUnits, fromExactUnits } from '../adapter/amounts.js';
+import { describe, type Money, money, sameMoney } from '../domain/money.js';
 import type { Session } from './session.js';
 import { failed, notTried, passed, type Verdict } from './terms.js';
 import type { Trial } from './trial.js';
 
 /** A wrong unit changes an amount tenfold or more, which a fee seldom does. Nine leaves room for a fee on top. */
 const WRONG_SCALE = 9n;
-
-/** The amount in units finer than any currency's, so that amounts can be compared as whole numbers. */
-export const exactUnits = (value: Money): bigint => toUnits(value, 12);
 
 export async function readBalances(session: Session): Promise<Money[] | undefined> {
   const { inbox } = session.station;
@@ -63,7 +61,7 @@ export function balanceMoved(trial: Trial, moved: bigint | undefined): Verdict {
   const fee = trial.heard.map(({ observation }) => observation.kind === 'succeeded' && observation.fee).find(Boolean);
   const meant = exactUnits(amount);
   const charged = fee && fee.currency === amount.currency ? exactUnits(fee) : 0n;
-  const figure = describe(signed(`${moved}`, (units) => fromUnits(units, amount.currency, 12)));
+  const figure = describe(fromExactUnits(moved, amount.currency));
   const said = `${describe(amount)} moved the balance by ${figure}`;
   const withFee = type === 'collection' ? meant - charged : meant + charged;
   if (charged > 0n && moved === withFee) return passed(`${said}, with its fee.`);

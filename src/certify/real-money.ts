@@ -1,7 +1,7 @@
 /** The safeguards for a run that moves real money. */
+import { exactUnits } from '../adapter/amounts.js';
 import type { AccountConfig } from '../config/load.js';
 import { describe, type Money, money, sameMoney } from '../domain/money.js';
-import { exactUnits } from './amounts.js';
 import { CannotCertify, type PaymentName, type Person, type Terms } from './terms.js';
 
 /** The most that a real trial payment may be, in major units: very roughly ten to twenty US dollars. */

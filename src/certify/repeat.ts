@@ -1,6 +1,7 @@
 /** Sends a paid request again under its key, to see whether the provider guards against repeats. */
+import { exactUnits } from '../adapter/amounts.js';
 import type { Observation } from '../domain/observation.js';
-import { exactUnits, watchBalance } from './amounts.js';
+import { watchBalance } from './amounts.js';
 import type { Session } from './session.js';
 import { failed, type Guard, notTried, passed, type Verdict } from './terms.js';
 import { type Heard, pageIn, type Trial } from './trial.js';
