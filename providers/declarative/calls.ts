@@ -1,5 +1,5 @@
 /** One call to the provider: sends the request with its credentials, and judges whether the reply is usable. */
-import { basic, type HttpReply, SECOND, type TokenSource } from '../../src/adapter/index.js';
+import { basic, type HttpReply, isInconclusive, SECOND, type TokenSource } from '../../src/adapter/index.js';
 import { compileCondition } from './conditions.js';
 import type { Scope, Variables } from './expressions.js';
 import { Place } from './mistakes.js';
@@ -93,17 +93,14 @@ export function compileCall(spec: CallSpec, place: Place, given: Scope, shared: 
     accepts(reply, session) {
       // A 200 whose body cannot be parsed is probably a proxy's error page. A 202 or 204 often has no body at all.
       const isUnreadable = reply.json === undefined && ![202, 204].includes(reply.status);
-      if (isNoAnswer(reply) || isUnreadable) return false;
+      if (isInconclusive(reply) || isUnreadable) return false;
       return accepted ? accepted.holds(replyMessage(reply, session)) === true : reply.status < 300;
     },
   };
 }
 
 /**
- * These HTTP statuses say nothing about the payment, whatever a definition says. The one exception is a 429 that the
- * definition lists under `retry_later`.
+ * Only such a reply can prove that a request was refused, or that a holder does not exist, whatever a definition says.
+ * The one exception is a 429 that the definition lists under `retry_later`.
  */
-export const isNoAnswer = ({ status }: HttpReply): boolean => status >= 500 || status === 408 || status === 429;
-
-/** Only such a reply can prove that a request was refused, or that a holder does not exist. */
-export const isReadableAnswer = (reply: HttpReply): boolean => !isNoAnswer(reply) && reply.json !== undefined;
+export const isReadableAnswer = (reply: HttpReply): boolean => !isInconclusive(reply) && reply.json !== undefined;

@@ -1,5 +1,5 @@
 /** A whole definition, checked and ready to run. */
-import { noVerdict, type Provider } from '../../src/adapter/index.js';
+import { noVerdict, type Provider, reportingUnlisted } from '../../src/adapter/index.js';
 import { TRANSFER_TYPES } from '../../src/domain/observation.js';
 import { Balance } from './balance.js';
 import { Callbacks } from './callbacks.js';
@@ -60,7 +60,7 @@ export class Compiled {
         ...(callbacks.signature?.fixedProofs(session.values) ?? []),
       ],
       callbacks: callbacks.url,
-      operations: Object.fromEntries(this.operations.map((operation) => [operation.name, operation.open(session)])),
+      operations: reportingUnlisted(Object.fromEntries(this.operations.map((one) => [one.name, one.open(session)]))),
       verify: async (call) => (await callbacks.judge(call, session)).proof,
       read: (call) => callbacks.read(call, session),
       acknowledge: (call) => callbacks.acknowledge(call, session),

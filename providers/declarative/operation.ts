@@ -14,8 +14,8 @@ import {
   sameMoney,
   type TransferRequest,
   type TransferType,
+  UNKNOWN,
   type Unfit,
-  unlistedReply,
   uuidFrom,
 } from '../../src/adapter/index.js';
 import { Amounts } from './amounts.js';
@@ -124,7 +124,7 @@ export class DefinedOperation {
     const changeable = this.statuses.lists('refunded', 'reversed', 'needs_person');
     const preparing = this.prepare.map((step, index) => {
       const next = index + 1 < this.prepare.length ? prepareName(index + 1) : 'create';
-      const run = (attempt: Attempt) => step.prepare(session, attempt, next).catch(unlistedReply);
+      const run = (attempt: Attempt) => step.prepare(session, attempt, next);
       return [prepareName(index), { resend: 'harmless', run }];
     });
     return {
@@ -133,9 +133,9 @@ export class DefinedOperation {
       plan: (request, context) => this.plan(session, request, context),
       steps: {
         ...Object.fromEntries(preparing),
-        create: { resend, run: (attempt: Attempt) => this.send(session, attempt).catch(unlistedReply) },
+        create: { resend, run: (attempt: Attempt) => this.send(session, attempt) },
       },
-      query: (this.status ?? this.search) && ((attempt) => this.query(session, attempt).catch(unlistedReply)),
+      query: (this.status ?? this.search) && ((attempt) => this.query(session, attempt)),
       answersByCallback: spec.callback?.trust_url && this.sends.includes('callback_url'),
       oneAtATime: spec.one_at_a_time,
       watchAfterSuccessMs: spec.watch_after_success ?? (changeable ? DEFAULT_WATCH_MS : undefined),
@@ -211,7 +211,7 @@ export class DefinedOperation {
 
   private async query(session: Session, attempt: Attempt): Promise<Reply> {
     const observations = await this.fetchStatus(session, attempt);
-    if (!observations) return { observations: [{ about: [], kind: 'unknown' }] };
+    if (!observations) return { observations: [UNKNOWN] };
     const giveUpAt = attempt.request.expiresAt.getTime() + (this.spec.give_up_after ?? Number.POSITIVE_INFINITY);
     const unpaid = observations.every(({ kind }) => kind === 'pending' || kind === 'not_found');
     return { observations: unpaid && session.kit.now().getTime() > giveUpAt ? [abandoned()] : observations };

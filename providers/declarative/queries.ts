@@ -1,6 +1,6 @@
 /** The `status` and `search` calls, which query the provider for a transfer's status. */
-import { type Attempt, type Observation, refOf } from '../../src/adapter/index.js';
-import { type Call, compileCall, isNoAnswer } from './calls.js';
+import { type Attempt, isInconclusive, NOT_FOUND, type Observation, refOf } from '../../src/adapter/index.js';
+import { type Call, compileCall } from './calls.js';
 import { type Condition, compileCondition } from './conditions.js';
 import type { Scope } from './expressions.js';
 import type { Place } from './mistakes.js';
@@ -48,7 +48,7 @@ export class Query {
 
   async run(session: Session, attempt: Attempt): Promise<Observation[]> {
     const [facts, ...others] = await this.find(session, attempt);
-    if (!facts) return [{ about: [], kind: 'not_found' }];
+    if (!facts) return [NOT_FOUND];
     if (others.length > 0) {
       return [
         {
@@ -66,7 +66,7 @@ export class Query {
     let reply = await this.call.send(session, variables, { readOnly: true });
     // Only the first reply can mean "not found". If it has a link, the provider knows the payment, even if the link
     // then gives a 404.
-    if (!isNoAnswer(reply) && this.notFound?.holds(replyMessage(reply, session))) return [];
+    if (!isInconclusive(reply) && this.notFound?.holds(replyMessage(reply, session))) return [];
     for (let followed = 0; ; followed++) {
       const message = replyMessage(reply, session);
       if (!this.call.accepts(reply, session)) throw unanswered(reply, this.reader.facts(message), this.statuses);

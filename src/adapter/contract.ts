@@ -27,7 +27,7 @@ export type Adapter<Settings = unknown> = {
    * or logged.
    */
   settings: ZodType<Settings>;
-  /** The default for the account's `base_url`. Throws, naming the fix, where the provider's host would not be in this mode. */
+  /** The default for the account's `base_url`. Throws, naming the fix, if the provider has no host for this mode. */
   baseUrl(mode: Mode, settings: Settings): string;
   /** Throws, naming the fix, where the credentials show that they are for the other mode. */
   checkMode?(mode: Mode, settings: Settings): void;

@@ -27,13 +27,13 @@ export const withUnlisted = (error: Error, { status }: { status: number }, unlis
   unlisted === undefined || [401, 403, 429].includes(status) ? error : new UnlistedError(error.message, unlisted);
 
 /** Answers `unknown` for an error that `withUnlisted` marked, and throws any other again. */
-export const unlistedReply = (error: Error): Reply =>
+const unlistedReply = (error: Error): Reply =>
   unlistedOrThrow(error instanceof UnlistedError ? error.unlisted : undefined, error);
 
 const mapValues = <From, To>(table: Record<string, From>, change: (value: From) => To) =>
   Object.fromEntries(Object.entries(table).map(([name, value]) => [name, change(value)]));
 
-/** Applies `unlistedReply` to every step and query, whichever of its calls met the code. */
+/** Makes every step and query answer `unknown`, with the code, when it throws an error that `withUnlisted` marked. */
 export const reportingUnlisted = (operations: Operations): Operations => mapValues(operations, reporting);
 
 function reporting(operation: Partial<Operation>): Partial<Operation> {

@@ -1,5 +1,6 @@
 /** The trial payments of a run, in the order in which they are made. */
 import type { Attempt, Field, TransferRequest, Unfit } from '../adapter/contract.js';
+import { takes } from '../adapter/reach.js';
 import type { FailureCode } from '../domain/failure.js';
 import { describe } from '../domain/money.js';
 import { carrierOf } from '../domain/networks.js';
@@ -58,8 +59,8 @@ export class Payments {
   }
 
   private takes(type: 'collection' | 'payout', field: Field): boolean {
-    const { needs = [], optional = [] } = this.session.account.provider.operations[type] ?? {};
-    return [...needs, ...optional].includes(field);
+    const operation = this.session.account.provider.operations[type];
+    return operation !== undefined && takes(operation, field);
   }
 
   private planFirst(name: Exclude<PaymentName, 'refund'>): Trial | Unfit {

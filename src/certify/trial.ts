@@ -132,19 +132,15 @@ export class Trial implements Addressee {
   }
 
   async query(): Promise<void> {
-    const { operation } = this;
-    const attempt = { ...this.current, callbackUrl: this.url(Date.now()) };
     if (!this.spec.query) return;
-    const { operations } = this.session.open(this.name, { kind: 'query', operation, attempt });
+    const { operation, session } = this;
+    const attempt = { ...this.current, callbackUrl: this.url(Date.now()) };
+    const { operations } = session.open(this.name, { kind: 'query', operation, attempt });
     await this.absorb('query', async () => {
       const reply = await operations[operation]?.query?.(attempt);
-      const { session } = this;
-      return (
-        reply && {
-          ...reply,
-          observations: session.understand(readObservations(session.account, reply.observations, 'query')),
-        }
-      );
+      if (!reply) return undefined;
+      const read = readObservations(session.account, reply.observations, 'query');
+      return { ...reply, observations: session.understand(read) };
     });
   }
 
