@@ -24,10 +24,7 @@ export const declarative: Adapter<Settings> = {
   },
   checkLive(settings, { restrictsSources }) {
     checkAmountSamples(settings);
-    const trustsOneUrl = settings.compiled.operations.some(
-      ({ spec, sends }) => spec.callback?.trust_url && !sends.includes('callback_url'),
-    );
-    if (trustsOneUrl && !restrictsSources) {
+    if (settings.compiled.callbacks.trustsAccountUrl && !restrictsSources) {
       throw new Error(
         "is live, and anyone who learns its one callback URL could settle its transfers. Set allowed_sources to the provider's addresses.",
       );

@@ -18,7 +18,14 @@ import type { Definition } from './schema.js';
 import { allSources, compileUnwrap, type Unwrap } from './selectors.js';
 import { type Judgement, Signature } from './signature.js';
 import { compileText, compileTree, compileXml, type Template } from './templates.js';
-import { callbackScope, type Declared, type Message, openingScope, type Session } from './variables.js';
+import {
+  accountVariables,
+  callbackScope,
+  type Declared,
+  type Message,
+  openingScope,
+  type Session,
+} from './variables.js';
 
 /** The callback is not refused, but nothing vouches for what it says. */
 export const isOnlyCue = (proof: Proof): boolean => proof === 'unsigned' || proof === 'sender';
@@ -49,9 +56,14 @@ export class Callbacks {
     for (const operation of operations) checkChannel(operation, root.at(operation.name), this.channels, this.signature);
   }
 
+  /** Whether some operation believes a caller who knows the account's one secret URL. */
+  get trustsAccountUrl(): boolean {
+    return this.channels.some(trustsAccountUrl);
+  }
+
   get url(): Provider['callbacks'] {
     if (this.channels.every(({ perRequest }) => perRequest)) return 'per_request';
-    return this.signature && !this.channels.some(trustsAccountUrl) ? 'signed' : 'secret';
+    return this.signature && !this.trustsAccountUrl ? 'signed' : 'secret';
   }
 
   async judge(call: RawCall, session: Session): Promise<Judgement> {
@@ -59,7 +71,7 @@ export class Callbacks {
     const judged: Judgement = this.signature
       ? await this.signature.judge(call, this.asSent(call, session), session)
       : { proof: 'unsigned', why: 'the definition has no signature' };
-    if (!isOnlyCue(judged.proof) || !this.channels.some(trustsAccountUrl)) return judged;
+    if (!isOnlyCue(judged.proof) || !this.trustsAccountUrl) return judged;
     // One URL serves all of the account's payments, so the caller must also know our reference, which cannot be
     // guessed.
     const message = this.message(call, session);
@@ -81,7 +93,8 @@ export class Callbacks {
 
   message(call: RawCall, session: Session): Message {
     const message = this.asSent(call, session);
-    return this.unwrap ? { ...message, body: this.unwrap.open(message) } : message;
+    if (!this.unwrap) return message;
+    return { ...message, body: this.unwrap.open({ ...accountVariables(session), ...message }) };
   }
 
   channelFor({ own }: RawCall, message: Message): Channel | undefined {

@@ -49,6 +49,12 @@ describe('an HMAC of the body', () => {
   });
 });
 
+test("a callback's unwrap can use the account's variables, as a reply's can", () => {
+  const { provider } = open({ 'callbacks.unwrap': { text: "{{ mode == 'test' ? body.trial : body.real }}" } });
+  const { observations } = provider.read(call(JSON.stringify({ trial: BODY })));
+  expect(observations).toMatchObject([{ kind: 'succeeded', providerReference: '77' }]);
+});
+
 describe("other libraries' signatures can be described", () => {
   test.each([
     [0, 'content'],
