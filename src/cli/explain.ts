@@ -1,3 +1,4 @@
+import { CannotCertify } from '../certify/terms.js';
 import { ConfigError } from '../config/load.js';
 import { isUnavailable, sqlState } from '../db/database.js';
 import { FolderInUse } from '../db/embedded.js';
@@ -8,7 +9,16 @@ import { StatementError } from '../statements/errors.js';
 import { CommandError } from './command-error.js';
 
 /** Errors whose message already gives the cause and the fix. */
-const SELF_EXPLANATORY = [CannotOpen, CommandError, ConfigError, FolderInUse, Problem, StatementError, WrongFormat];
+const SELF_EXPLANATORY = [
+  CannotCertify,
+  CannotOpen,
+  CommandError,
+  ConfigError,
+  FolderInUse,
+  Problem,
+  StatementError,
+  WrongFormat,
+];
 
 /** A failure in any other system call is about a file, and Node's message names it. */
 const NETWORK_CALLS = ['connect', 'getaddrinfo', 'read', 'write'];
@@ -28,3 +38,10 @@ export function explain(error: unknown): string {
   }
   return error.stack ?? message;
 }
+
+/** For `catch`, in commands where exit code 1 reports a result and so must not also mean that the command failed. */
+export const errorsExitWith =
+  (code: number) =>
+  (error: unknown): never => {
+    throw new CommandError(explain(error), code);
+  };

@@ -9,11 +9,9 @@ import type { Account } from '../accounts/account.js';
 import { certify, type Findings } from '../certify/certify.js';
 import { type Fact, judgeFacts } from '../certify/facts.js';
 import { CannotCertify, PARTS, type Person } from '../certify/terms.js';
-import { ConfigError } from '../config/load.js';
-import { isUnavailable } from '../db/database.js';
 import { createLogger } from '../runtime/log.js';
 import { Setup } from '../runtime/setup.js';
-import { CommandError } from './command-error.js';
+import { errorsExitWith } from './explain.js';
 import { readConfig } from './gateway.js';
 import { usageErrorsExitWith, withConfig } from './options.js';
 import { printable, printTable } from './output.js';
@@ -111,14 +109,6 @@ async function run(id: string, options: Options): Promise<void> {
   person.say(`The transcript is in ${options.transcript}.`);
 }
 
-/** Exit code 1 means that a check failed, so an error that stops the run must use another. */
-function cannotRun(error: unknown): never {
-  if ([CannotCertify, CommandError, ConfigError].some((known) => error instanceof known))
-    throw new CommandError((error as Error).message, EXIT_CODES.incomplete);
-  if (!isUnavailable(error)) throw error;
-  throw new CommandError('The database cannot be used. Check database_url.', EXIT_CODES.incomplete);
-}
-
 export function providersCertifyCommand(providers: Command): void {
   const limit = (flags: string, description: string, usual: string) =>
     new Option(flags, description).argParser(timeLimit).default(timeLimit(usual), usual);
@@ -144,5 +134,5 @@ export function providersCertifyCommand(providers: Command): void {
     .option('--json', 'print one JSON object, and ask nothing')
     .addHelpText('after', '\nExit code: 0 passed, 1 a check failed, 2 it could not run or was stopped.')
     .exitOverride(usageErrorsExitWith(EXIT_CODES.incomplete))
-    .action((id: string, options: Options) => run(id, options).catch(cannotRun));
+    .action((id: string, options: Options) => run(id, options).catch(errorsExitWith(EXIT_CODES.incomplete)));
 }

@@ -1,4 +1,6 @@
-import { readFileSync } from 'node:fs';
+import { once } from 'node:events';
+import { cpSync, readFileSync, writeFileSync } from 'node:fs';
+import { createServer } from 'node:net';
 import { join } from 'node:path';
 import { expect, jest, test } from '@jest/globals';
 import { momogate } from '../support/cli.js';
@@ -45,6 +47,21 @@ test.concurrent('a failed check exits 1, and a wrong secret is seen in the runni
 test.concurrent('bad input exits 2, with its fix', async () => {
   const { code, stderr } = await certify('mtn-momo', '--amount', '100.5');
   expect({ code, stderr }).toEqual({ code: 2, stderr: expect.stringMatching(/no more decimals than XAF has/) });
+});
+
+test.concurrent('a database that refuses the password exits 2, as no check has failed', async () => {
+  const fields = 'SFATAL\0C28P01\0Mpassword authentication failed\0\0';
+  const errorResponse = Buffer.concat([Buffer.from('E'), Buffer.of(0, 0, 0, 4 + fields.length), Buffer.from(fields)]);
+  const postgres = createServer((socket) => socket.on('error', () => {}).once('data', () => socket.end(errorResponse)));
+  await once(postgres.listen(0, '127.0.0.1'), 'listening');
+  const folder = join(rig.directory, 'wrong-password');
+  const database_url = `postgres://app:wrong@127.0.0.1:${postgres.address().port}/momogate`;
+  cpSync(join(rig.directory, 'providers'), join(folder, 'providers'), { recursive: true });
+  writeFileSync(join(folder, 'gateway.yaml'), JSON.stringify({ ...rig.gatewayFile, database_url }));
+
+  const args = ['providers', 'certify', 'mtn-momo', '--amount', '100', '--phone', '670000123', '--config', folder];
+  const { code, stderr } = await momogate(args, { env: { PORT: '0' } }).finally(() => postgres.close());
+  expect({ code, stderr }).toEqual({ code: 2, stderr: expect.stringMatching(/Cannot use the database: password/) });
 });
 
 test.concurrent('it refuses to run where it could not see callbacks to a public address', async () => {
