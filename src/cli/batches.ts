@@ -1,5 +1,5 @@
 import { setTimeout as sleep } from 'node:timers/promises';
-import { type Command, InvalidArgumentError } from 'commander';
+import type { Command } from 'commander';
 import { type Batch, listBatches, readBatch } from '../batches/batch.js';
 import { haveChecked } from '../batches/check.js';
 import { BATCH_ACTIONS, startBatch, totalInWords, trustRows } from '../batches/control.js';
@@ -11,7 +11,7 @@ import type { Gateway } from '../runtime/gateway.js';
 import { checked } from '../transfers/checked.js';
 import { CommandError } from './command-error.js';
 import { auditCommand, COMMAND_LINE, withGateway } from './gateway.js';
-import { type JsonOptions, withConfig } from './options.js';
+import { type JsonOptions, numberArgument, withConfig } from './options.js';
 import { printJson, printStream, printTable } from './output.js';
 
 const BY = { name: COMMAND_LINE };
@@ -101,11 +101,6 @@ async function untilEnded({ database }: Gateway, batch: Batch): Promise<Batch> {
   return batch;
 }
 
-function lineArgument(text: string): number {
-  if (/^\d{1,9}$/.test(text)) return Number(text);
-  throw new InvalidArgumentError("Give a row's line in the file, such as 1200.");
-}
-
 export function addCommands(program: Command): void {
   const batches = program.command('batches').description('check, start and follow files of payouts');
   const command = (usage: string, about: string) => withConfig(batches.command(usage)).description(about);
@@ -159,7 +154,11 @@ export function addCommands(program: Command): void {
     'trust',
     'after a restore: allow sending from a row on, if you are sure that those rows were never sent',
     (gateway, { id }, own) => trustRows(gateway, id, own.fromRow, BY),
-  ).requiredOption('--from-row <line>', 'the line in the file of the first such row', lineArgument);
+  ).requiredOption(
+    '--from-row <line>',
+    'the line in the file of the first such row',
+    numberArgument("Give a row's line in the file, such as 1200."),
+  );
   for (const [name, fileOf] of Object.entries(BATCH_FILES)) {
     command(`${name} <id>`, `print the ${name} as CSV`).action((id: string, options: JsonOptions) =>
       withGateway(options, async (gateway) => {

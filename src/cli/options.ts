@@ -26,6 +26,13 @@ export function timeArgument(text: string): Date {
   );
 }
 
+export const numberArgument =
+  (hint: string) =>
+  (text: string): number => {
+    if (/^\d{1,9}$/.test(text)) return Number(text);
+    throw new InvalidArgumentError(hint);
+  };
+
 /** For `exitOverride`, in commands where exit code 1 reports a result and so must not also mean a mistyped option. */
 export const usageErrorsExitWith =
   (code: number) =>

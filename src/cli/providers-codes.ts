@@ -25,7 +25,7 @@ function printCodes(codes: UnlistedCode[]): void {
     }
   }
   const blocks = blocksToPaste(codes);
-  if (blocks.length > 0) console.log(['', HOW_TO_MAP, ...blocks].join('\n\n').slice(1));
+  if (blocks.length > 0) console.log(`\n${[HOW_TO_MAP, ...blocks].join('\n\n')}`);
 }
 
 export function providersCodesCommand(providers: Command): void {

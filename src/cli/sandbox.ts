@@ -18,7 +18,7 @@ type SimulateOptions = {
   amount?: string;
   json?: boolean;
 };
-type Standing = NonNullable<Awaited<ReturnType<SandboxPlayground['standing']>>>;
+type Play = NonNullable<Awaited<ReturnType<SandboxPlayground['standing']>>>;
 
 const DATA = ['--data <dir>', 'where the sandbox keeps its data', '.momogate'] as const;
 const MOST_POLLS = 240;
@@ -56,7 +56,7 @@ const queryOf = (fields: Record<string, string | boolean | undefined>) =>
 
 const underscored = (name: string) => name.toLowerCase().replaceAll('-', '_');
 
-function print({ transfer, timeline, provider_record }: Standing): void {
+function print({ transfer, timeline, provider_record }: Omit<Play, 'done'>): void {
   for (const { at, summary } of timeline) console.log(`${new Date(at).toISOString().slice(11, 23)}  ${summary}`);
   const review = transfer.needs_review ? ', and waits for an operator' : '';
   console.log(
@@ -71,9 +71,9 @@ async function trigger(scenario: string, options: TriggerOptions): Promise<void>
   const { id } = await callSandbox<{ id: string }>(options, 'POST', `/plays?${query}`);
   for (let polls = 1; ; polls++) {
     await sleep(500);
-    const { done, ...standing } = await callSandbox<Standing>(options, 'GET', `/plays/${id}`);
+    const { done, ...play } = await callSandbox<Play>(options, 'GET', `/plays/${id}`);
     if (!done && polls < MOST_POLLS) continue;
-    return options.json ? console.log(JSON.stringify(standing)) : print({ done, ...standing });
+    return options.json ? console.log(JSON.stringify(play)) : print(play);
   }
 }
 

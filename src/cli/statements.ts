@@ -1,5 +1,3 @@
-import { Readable } from 'node:stream';
-import { pipeline } from 'node:stream/promises';
 import { type Command, InvalidArgumentError } from 'commander';
 import { undoImportBy } from '../cases/undo-import.js';
 import { TRANSFER_TYPES, type TransferType } from '../domain/observation.js';
@@ -8,18 +6,18 @@ import { fetchStatements } from '../statements/fetch/period.js';
 import { importStatement, type Progress, type Summary } from '../statements/import.js';
 import { undoneInWords } from '../statements/undo.js';
 import { CommandError } from './command-error.js';
-import { explain } from './explain.js';
+import { errorsExitWith, explain } from './explain.js';
 import { auditCommand, COMMAND_LINE, withGateway } from './gateway.js';
-import { type ConfigOptions, usageErrorsExitWith, withConfig } from './options.js';
+import { type JsonOptions, numberArgument, usageErrorsExitWith, withConfig } from './options.js';
+import { printStream } from './output.js';
 import { asJson, combinedSummary, printSummary, progressBar } from './statements-output.js';
 
-type Options = ConfigOptions & {
+type Options = JsonOptions & {
   provider: string;
   from?: string;
   to?: string;
   only?: TransferType[];
   wallet?: string;
-  json?: true;
 };
 
 /** Exit code 1 means that there are breaks, so every other failure uses this one. */
@@ -40,10 +38,7 @@ async function report(options: Options, work: (gateway: Gateway) => Promise<Outc
     await withGateway(options, async (gateway) => {
       const { head, imports } = await work(gateway);
       printing = true;
-      if (options.json) {
-        const text = Readable.from(asJson(gateway.database, head, imports), { objectMode: false });
-        await pipeline(text, process.stdout, { end: false });
-      }
+      if (options.json) await printStream(asJson(gateway.database, head, imports));
       process.exitCode = imports.every(({ ties }) => ties) ? 0 : 1;
     });
   } catch (error) {
@@ -79,20 +74,13 @@ const runFetch = (options: Options) =>
     return { head: combinedSummary(account, imports), imports };
   });
 
-function importArgument(text: string): number {
-  if (/^\d{1,9}$/.test(text)) return Number(text);
-  throw new InvalidArgumentError('Give the number of an import, as the console lists it.');
-}
-
-async function runUndo(importId: number, options: ConfigOptions & { reason: string; json?: true }): Promise<void> {
+async function runUndo(importId: number, options: JsonOptions & { reason: string }): Promise<void> {
   const reason = options.reason.trim();
   if (!reason) throw new CommandError('Say why in --reason. It stays in the audit log.', NOT_IMPORTED);
   await withGateway(options, async (gateway) => {
     const undone = await undoImportBy(gateway, importId, COMMAND_LINE, reason);
     console.log(options.json ? JSON.stringify(undone) : undoneInWords(undone));
-  }).catch((error: unknown) => {
-    throw new CommandError(explain(error), NOT_IMPORTED);
-  });
+  }).catch(errorsExitWith(NOT_IMPORTED));
 }
 
 export function addCommands(program: Command): void {
@@ -119,7 +107,11 @@ export function addCommands(program: Command): void {
     .action(runFetch);
   command('undo')
     .description('undo an import that was made in error, with its cases and postings')
-    .argument('<import>', "the import's number", importArgument)
+    .argument(
+      '<import>',
+      "the import's number",
+      numberArgument('Give the number of an import, as the console lists it.'),
+    )
     .requiredOption('--reason <text>', 'why, for the audit log')
     .option('--json', 'print one object')
     .action(runUndo);
