@@ -6,6 +6,7 @@ import { refuseOtherSites, securityHeaders } from './guard.js';
 import { metricsRoute } from './metrics.js';
 import { auditPage } from './pages/audit.js';
 import { batchPage } from './pages/batch.js';
+import { batchActions } from './pages/batch-actions.js';
 import { batchesPage } from './pages/batches.js';
 import { bulkDecisions } from './pages/bulk-decisions.js';
 import { caseGroupPage } from './pages/case-group.js';
@@ -43,6 +44,7 @@ const PAGES = [
   documentsPage,
   batchesPage,
   batchPage,
+  batchActions,
   proofPage,
   casesPage,
   caseGroupPage,

@@ -1,9 +1,8 @@
 import { z } from 'zod';
-import { type Batch, type BatchWait, operatorActor, readBatch } from '../../batches/batch.js';
-import { approveBatch, BATCH_ACTIONS, checkApprovable, startBatch } from '../../batches/control.js';
+import { type Batch, type BatchWait, readBatch } from '../../batches/batch.js';
 import { BATCH_FILES } from '../../batches/files.js';
 import { type BatchView, listRows, viewOf } from '../../batches/view.js';
-import { read, ticked } from '../forms.js';
+import { read } from '../forms.js';
 import { BatchActions } from '../parts/batch-actions.js';
 import { BatchBadge, Totals, totalsOf } from '../parts/batch-bits.js';
 import { BatchRows } from '../parts/batch-rows.js';
@@ -24,19 +23,10 @@ const query = z.object({
   after: z.coerce.number<string>().pipe(z.int32()).optional(),
 });
 
-const confirmation = z.object({ digest: z.string('is required.'), accept_warnings: ticked });
-
 const WAITS: Record<BatchWait, string> = {
   ...WAITING,
   daily_cap: "The app's daily cap is reached. The rest go out on the next UTC day.",
   needs_review: 'Each row that lacks an outcome has a case. The batch ends once those are settled.',
-};
-
-const DONE = {
-  pause: 'Paused. No further row is sent.',
-  resume: 'Resumed.',
-  cancel: 'Cancelled. No further row is sent.',
-  retry: 'The rows that had certainly failed are queued again.',
 };
 
 function Progress({ batch, view: { counts, rows, problems, warnings } }: { batch: Batch; view: BatchView }) {
@@ -133,47 +123,18 @@ function listsOf({ started_at }: Batch, { problems, warnings }: BatchView): List
   return started_at ? ['all', 'unpaid', ...flagged] : [...flagged, 'all'];
 }
 
-function batchActions(site: Site): void {
-  const { gateway } = site;
-  const found = (id = '') => readBatch(gateway.database, id);
-
-  site.action('/batches/:id/start', async ({ params, values, by }) => {
-    await startBatch(gateway, (await found(params.id)).id, read(confirmation, values), operatorActor(by));
-    return 'It now waits for another operator.';
-  });
-
-  site.action('/batches/:id/approve', async ({ params, values, by, approves }) => {
-    const batch = await found(params.id);
-    const { digest } = read(confirmation, values);
-    checkApprovable(batch, digest);
-    await approves(batch.proposed_by);
-    await approveBatch(gateway, batch.id, digest, operatorActor(by));
-    return 'Approved. Its rows are going out.';
-  });
-
-  for (const name of ['pause', 'resume', 'cancel', 'retry'] as const) {
-    site.action(`/batches/:id/${name}`, async ({ params, by, approves }) => {
-      const { id } = await found(params.id);
-      // Both let money out, so a session alone is not enough: the operator must prove afresh who they are.
-      if (name === 'retry' || name === 'resume') await approves(null);
-      await BATCH_ACTIONS[name](gateway, id, operatorActor(by));
-      return DONE[name];
-    });
-  }
+export function batchPage(site: Site): void {
+  const { database } = site.gateway;
 
   for (const [name, fileOf] of Object.entries(BATCH_FILES)) {
     site.needing('read_books').download(`/batches/:id/${name}.csv`, async (ctx) => {
-      const batch = await found(ctx.params.id);
+      const batch = await readBatch(database, ctx.params.id ?? '');
       await site.auditExport(ctx, `The ${name} of ${batch.id}.`);
       ctx.attachment(`${batch.id}-${name}.csv`);
-      ctx.body = fileOf(gateway.database, batch);
+      ctx.body = fileOf(database, batch);
     });
   }
-}
 
-export function batchPage(site: Site): void {
-  const { database } = site.gateway;
-  batchActions(site);
   site.needing('read').page('/batches/:id', async (ctx) => {
     const batch = await readBatch(database, ctx.params.id ?? '');
     const view = await viewOf(database, batch);
