@@ -4,6 +4,7 @@ import type { Context, Middleware } from 'koa';
 import { sourceAddress } from '../api/callback-routes.js';
 import type { Gateway } from '../runtime/gateway.js';
 import { sessionTokenOf } from './cookies.js';
+import { seeOther } from './responses.js';
 import { may, type Permission, rolesWith } from './roles.js';
 import { findSession, type Session } from './sessions.js';
 
@@ -51,10 +52,9 @@ export const requireSession =
       ctx.state.session = session;
       return next();
     }
-    ctx.status = 303;
-    if (session) return ctx.redirect(ENROL_PATH);
+    if (session) return seeOther(ctx, ENROL_PATH);
     const place = ctx.method === 'GET' ? ctx.url : referringPath(ctx);
-    ctx.redirect(place && place !== '/' ? `/sign-in?${new URLSearchParams({ next: place })}` : '/sign-in');
+    seeOther(ctx, place && place !== '/' ? `/sign-in?${new URLSearchParams({ next: place })}` : '/sign-in');
   };
 
 export const requirePermission =

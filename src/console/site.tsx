@@ -1,8 +1,6 @@
 /** Adds pages and forms to the console. Each gets the same sign-in check, permission check and error handling. */
 import { Router, type RouterContext } from '@koa/router';
-import type { Context } from 'koa';
 import type { VNode } from 'preact';
-import { renderToString } from 'preact-render-to-string';
 import { audit } from '../cases/audit.js';
 import { Overtaken } from '../cases/decisions.js';
 import { Problem } from '../domain/problem.js';
@@ -21,6 +19,7 @@ import {
 } from './guard.js';
 import { type Ended, once } from './once.js';
 import { VisitContext } from './parts/visit.js';
+import { seeOther, sendPage } from './responses.js';
 import { may, type Permission, type Role } from './roles.js';
 import { isLive, type Notice, touchSession } from './sessions.js';
 
@@ -45,16 +44,6 @@ type Run = (submission: Submission) => Promise<Done>;
 
 const isBadInput = (error: unknown): error is Error =>
   error instanceof StatementError || (error instanceof Problem && error.code === 'invalid_request');
-
-export function sendPage(ctx: Context, page: VNode): void {
-  ctx.type = 'html';
-  ctx.body = `<!doctype html>${renderToString(page)}`;
-}
-
-export function seeOther(ctx: Context, path: string): void {
-  ctx.status = 303;
-  ctx.redirect(path);
-}
 
 /** Every route behind sign-in, and the permission that each needs. */
 class RouteTable {

@@ -5,8 +5,8 @@ import { formOf } from '../forms.js';
 import { type ConsoleState, checkCsrfToken, ENROL_PATH, requireSession } from '../guard.js';
 import { CodeField, Hidden } from '../parts/form.js';
 import { BarePage } from '../parts/layout.js';
+import { seeOther, sendPage } from '../responses.js';
 import { type Enrolment, enrolmentOf, finishEnrolment } from '../second-factor.js';
-import { seeOther, sendPage } from '../site.js';
 
 function QrCode({ text }: { text: string }) {
   const { data, size } = encode(text, { border: 4, ecc: 'M' });

@@ -4,7 +4,7 @@ import { PROBLEMS, Problem } from '../../domain/problem.js';
 import type { Gateway } from '../../runtime/gateway.js';
 import { StatementError } from '../../statements/errors.js';
 import { BarePage } from '../parts/layout.js';
-import { sendPage } from '../site.js';
+import { sendPage } from '../responses.js';
 
 const CHECK_FIRST = 'If you were changing something, look at it again before you repeat it.';
 

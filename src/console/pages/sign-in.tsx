@@ -6,9 +6,9 @@ import { formOf, textFields } from '../forms.js';
 import { addressOf, type ConsoleState, checkCsrfToken, localPath, requireSession } from '../guard.js';
 import { Hidden, Labelled } from '../parts/form.js';
 import { BarePage } from '../parts/layout.js';
+import { seeOther, sendPage } from '../responses.js';
 import { endSession, findSession } from '../sessions.js';
 import { signIn } from '../sign-in.js';
-import { seeOther, sendPage } from '../site.js';
 
 const ENDED =
   'Your session has ended, and no form that you sent since was carried out. Sign in to go back to where you were.';

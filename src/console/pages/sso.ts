@@ -8,8 +8,8 @@ import type { Gateway } from '../../runtime/gateway.js';
 import { keepPendingSignIn, sessionTokenOf, setSessionCookie, takePendingSignIn } from '../cookies.js';
 import { textFields } from '../forms.js';
 import { addressOf, localPath } from '../guard.js';
+import { seeOther } from '../responses.js';
 import { endSession } from '../sessions.js';
-import { seeOther } from '../site.js';
 import { beginSso, finishSso, RETURN_PATH } from '../sso.js';
 import { signInFromProvider } from '../sso-operators.js';
 
