@@ -13,7 +13,7 @@ import { selectTransfers } from '../store/read.js';
 import { fromRow, storedReferences, TRANSFER_COLUMNS, type TransferRow } from '../store/rows.js';
 import { searchHashes } from '../store/sealed.js';
 
-/** Filters that stand for several statuses. `not_paid` is as the overview counts it. */
+/** Filters that stand for several statuses. `not_paid` has the statuses that the overview counts as not paid. */
 const STATUS_GROUPS = {
   open: STATUSES.filter(isOpen),
   not_paid: STATUSES.filter((status) => isUnpaid(status) || status === 'reversed'),

@@ -1,4 +1,4 @@
-import { createHash, createHmac, randomBytes } from 'node:crypto';
+import { createHmac, hash, randomBytes } from 'node:crypto';
 import { type Sql, storableJson } from '../db/database.js';
 import { HOUR } from '../domain/time.js';
 import type { Gateway } from '../runtime/gateway.js';
@@ -15,7 +15,10 @@ export type Notice = {
   form?: { action: string; values: Record<string, string> };
 };
 
-/** How the operator signed in. `code` is a password and a second factor. `enrolment` is good only for enrolling one. */
+/**
+ * How the operator signed in. `code` means a password and a second factor. An `enrolment` session can only enrol a
+ * second factor.
+ */
 export type Method = 'password' | 'enrolment' | 'code' | 'sso';
 
 export type Session = {
@@ -37,7 +40,7 @@ export type SignedIn = { name: string; method: Method; passwordHash?: string; au
 const LONGEST_SESSION = 12 * HOUR;
 const LONGEST_IDLE = HOUR;
 
-export const hashOf = (token: string) => createHash('sha256').update(token).digest('hex');
+export const hashOf = (token: string) => hash('sha256', token);
 
 export const isLive = ({ setup }: Gateway): boolean => setup.config.accounts.some(({ mode }) => mode === 'live');
 

@@ -47,7 +47,7 @@ const KNOWN = `
 const refusal = (message: string) => new Problem('unauthorized', message);
 
 async function checkEnrolmentCode(gateway: Gateway, { name }: Known, { password, code }: SignInTry): Promise<void> {
-  // An older release accepted weak passwords, so they are checked again here.
+  // A stored password may never have been checked for strength, and only a sign-in has its text to check.
   if (await weaknessOf(password, name))
     throw refusal('Your password is too easy to guess. Ask for a new one: "momogate operators reset-password".');
   if (await beginEnrolment(gateway, name, code)) return;

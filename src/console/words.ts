@@ -42,12 +42,13 @@ const inZone = (time: number | Date, zone: string) => DateTime.fromMillis(+time,
 
 export const dateOf = (time: number | Date, zone = 'UTC'): string => inZone(time, zone).toFormat('yyyy-MM-dd');
 export const clockOf = (time: number | Date, zone = 'UTC'): string => inZone(time, zone).toFormat('HH:mm:ss');
+export const timeOf = (time: number | Date, zone = 'UTC'): string => `${dateOf(time, zone)} ${clockOf(time, zone)}`;
 
 /** Rewrites the ISO timestamps in a stored text for people to read. Without a `zone` they stay in UTC, and say so. */
 export const withPlainTimes = (text: string, zone?: string): string =>
   text.replace(/\d{4}-\d\d-\d\dT\d\d:\d\d:\d\d\.\d{3}Z/g, (written) => {
     const time = Date.parse(written);
-    return Number.isNaN(time) ? written : `${dateOf(time, zone)} ${clockOf(time, zone)}${zone ? '' : ' UTC'}`;
+    return Number.isNaN(time) ? written : `${timeOf(time, zone)}${zone ? '' : ' UTC'}`;
   });
 
 export const capitalised = (text: string): string => text.charAt(0).toUpperCase() + text.slice(1).replaceAll('_', ' ');

@@ -7,7 +7,7 @@ import { Page } from '../parts/layout.js';
 import { existingTransfer } from '../read-transfers.js';
 import type { Site } from '../site.js';
 import { partyOf } from '../whereabouts.js';
-import { clockOf, dateOf, minorInWords } from '../words.js';
+import { minorInWords, timeOf } from '../words.js';
 
 export function proofPage(site: Site): void {
   const { gateway } = site;
@@ -17,7 +17,7 @@ export function proofPage(site: Site): void {
     if (transfer.settled === 0n || settledAt === null)
       throw new Problem('invalid_state', `The ${type} is ${transfer.status}, so there is no payment to prove.`);
     const { timeZone } = ctx.state.session;
-    const when = (time: number) => `${dateOf(time, timeZone)} ${clockOf(time, timeZone)} (${timeZone})`;
+    const when = (time: number) => `${timeOf(time, timeZone)} (${timeZone})`;
     const amount = (minor: bigint) => minor > 0n && minorInWords(minor, currency);
     const title = `Proof of ${type === 'refund' ? 'refund' : 'payment'}`;
     return (

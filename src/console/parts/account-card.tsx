@@ -1,5 +1,4 @@
 import type { ComponentChildren } from 'preact';
-import { HOLD_CAUSES } from '../../accounts/standing.js';
 import { PURPOSES } from '../../cases/pausing.js';
 import { type AccountState, isFailing, troubleOf } from '../figures/account-states.js';
 import { type Activity, reconcilerShareOf, successRateOf, type Tally, volumeOf } from '../figures/activity.js';
@@ -19,7 +18,9 @@ const missesCallbacks = (total: Tally) => total.outcomes >= 10 && total.byReconc
 export function StandingBadges(state: AccountState) {
   const { account, standing, activity, stuck, cases } = state;
   const { paused, pauses, holds } = standing;
-  const [breaker, float, refused] = HOLD_CAUSES.map((cause) => holds.find((hold) => hold.cause === cause));
+  const breaker = holds.find(({ cause }) => cause === 'provider_unavailable');
+  const isFloatLow = holds.some(({ cause }) => cause === 'provider_float_low');
+  const isRefused = holds.some(({ cause }) => cause === 'configuration_error');
   const emptyWallets = holds
     .flatMap(({ cause, wallet }) => (cause === 'provider_float_low' && wallet) || [])
     .join(', ');
@@ -30,8 +31,8 @@ export function StandingBadges(state: AccountState) {
       {pauses.map(({ purpose, currency }) => (
         <Badge tone="warn">{`${PURPOSES[purpose]} paused${currency && ` in ${currency}`}`}</Badge>
       ))}
-      {float && <Badge tone="bad">Float low{emptyWallets && `: ${emptyWallets}`}</Badge>}
-      {refused && <Badge tone="bad">Settings refused</Badge>}
+      {isFloatLow && <Badge tone="bad">Float low{emptyWallets && `: ${emptyWallets}`}</Badge>}
+      {isRefused && <Badge tone="bad">Settings refused</Badge>}
       {breaker && (
         <Badge tone="bad">
           Breaker opened <Ago at={breaker.since} />

@@ -3,7 +3,7 @@ import { iso, MINUTE } from '../../domain/time.js';
 import type { Status } from '../../domain/transfer/status.js';
 import type { Transfer } from '../../domain/transfer/transfer.js';
 import { isInDoubt, lastDecline } from '../whereabouts.js';
-import { capitalised, clockOf, dateOf, duration, withPlainTimes } from '../words.js';
+import { capitalised, duration, timeOf, withPlainTimes } from '../words.js';
 import { useVisit } from './visit.js';
 
 export type Tone = 'good' | 'warn' | 'bad' | 'info' | 'plain';
@@ -36,7 +36,7 @@ export const StatusBadges = ({ transfer }: { transfer: Transfer }) => (
 
 export function Time({ at }: { at: number | Date }) {
   const { timeZone } = useVisit();
-  return <time datetime={iso(+at)}>{`${dateOf(at, timeZone)} ${clockOf(at, timeZone)}`}</time>;
+  return <time datetime={iso(+at)}>{timeOf(at, timeZone)}</time>;
 }
 
 /** Shows a stored text, with any timestamps in it converted to the operator's time zone. */
@@ -85,9 +85,9 @@ export const Tile = ({ label, value, tone, children }: TileProps) => (
 );
 
 /** A link to the same page with the same filters, continuing from `after`. */
-export function NextPage({ label, ...changes }: { label: string; after: string }) {
+export function NextPage({ label, after }: { label: string; after: string }) {
   const { pathname, searchParams } = new URL(useVisit().url, 'http://console');
-  const query = new URLSearchParams({ ...Object.fromEntries(searchParams), ...changes });
+  const query = new URLSearchParams({ ...Object.fromEntries(searchParams), after });
   return (
     <a class="button more" href={`${pathname}?${query}`}>
       {label}

@@ -56,7 +56,7 @@ export const Filters = ({ action, children }: Pick<FormProps, 'action' | 'childr
   </form>
 );
 
-/** A form behind a heading, which opens it. */
+/** A form that stays hidden until its title is clicked. It starts open if it has just been refused. */
 export function FoldedForm({ title, ...form }: FormProps & { title: string }) {
   const refused = useRefused(form.action);
   if (!useMaySend(form.action)) return null;
