@@ -7,6 +7,8 @@ export type Money = { readonly amount: string; readonly currency: string };
 export type MinorText = string;
 
 const DECIMAL = /^(\d{1,24})(?:\.(\d{1,12}))?$/;
+/** As many digits as `DECIMAL` has in all, so that any amount can be counted in its smallest units and read back. */
+const UNITS = /^\d{1,36}$/;
 
 // The library's list predates XCG, and includes codes that are not money (metals, units of account, tests).
 const NOT_MONEY = /^X(AG|AU|B[A-D]|DR|PD|PT|SU|TS|UA|XX)$/;
@@ -39,7 +41,7 @@ function withPoint(units: bigint, decimals: number): string {
 
 /** Reads a count of small units on the provider's own scale: `fromUnits('5200000', 'UGX', 2)` is UGX 52,000. */
 export function fromUnits(units: string | bigint, currency: string, decimals: number): Money {
-  if (!/^\d{1,24}$/.test(String(units))) throw new RangeError(`"${String(units).slice(0, 40)}" is not a whole number`);
+  if (!UNITS.test(String(units))) throw new RangeError(`"${String(units).slice(0, 40)}" is not a whole number`);
   return money(withPoint(BigInt(units), decimals), currency);
 }
 
