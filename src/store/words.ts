@@ -1,5 +1,5 @@
 /** The parts of a transfer's state that a provider or a payer worded. They may name a person, so they are stored sealed. */
-import type { StoredAttempt } from '../domain/transfer/attempt.js';
+import type { StepState, StoredAttempt } from '../domain/transfer/attempt.js';
 import { routingOf } from '../domain/transfer/personal-data.js';
 import type { IncomingPayment, Transfer } from '../domain/transfer/transfer.js';
 import { type State, STATE_VERSION } from './state-schema.js';
@@ -33,6 +33,10 @@ export function wordsOf(transfer: Transfer): Words {
   };
 }
 
+/** The request for a code is kept, sealed, in `nextAction`. The step only has to show that it waits for one. */
+const stepWithoutWords = (step: StepState | undefined): StepState | undefined =>
+  step?.needsInput ? { ...step, needsInput: 'code' } : step;
+
 const attemptWithoutWords = (attempt: StoredAttempt): StoredAttempt =>
   ({
     operation: attempt.operation,
@@ -41,7 +45,7 @@ const attemptWithoutWords = (attempt: StoredAttempt): StoredAttempt =>
     wallet: attempt.wallet,
     amount: attempt.amount,
     state: attempt.state,
-    step: attempt.step,
+    step: stepWithoutWords(attempt.step),
     sends: attempt.sends,
     queries: attempt.queries,
     saved: {},

@@ -20,6 +20,7 @@ type AttemptState =
 export type StepState = {
   name: string;
   dueAt: number;
+  /** Set while the step waits for the payer's code. Its text is not stored: the payer is shown `nextAction`. */
   needsInput?: string | undefined;
   /** The marks of this step's sends that may have arrived, and that the provider neither accepted nor refused. */
   unanswered: string[];
