@@ -1,6 +1,7 @@
 /** Copies an original's rows under new ids, keys and times. What was sealed or packed is opened, changed and stored anew. */
 import { createHash } from 'node:crypto';
 import { Keyring } from '../src/db/keyring.js';
+import { asUuid } from '../src/domain/ids.js';
 import { iso } from '../src/domain/time.js';
 import { SEARCH_TERMS } from '../src/domain/transfer/personal-data.js';
 import { EVENT_TEXT, STATE_TEXT } from '../src/store/dictionaries.js';
@@ -25,7 +26,6 @@ const TIMELINE = [sealed.NOTE_SUMMARY, sealed.NOTE_DETAIL, sealed.CALL];
 const SEALED = [sealed.TRANSFER_WORDS, sealed.EVENT_WORDS, sealed.PERSONAL_DATA, ...TIMELINE];
 
 const md5 = (text: string): string => createHash('md5').update(text).digest('hex');
-const asUuid = (hex: string): string => hex.replace(/^(.{8})(.{4})(.{4})(.{4})/, '$1-$2-$3-$4-');
 
 /** The ids and keys of one copy. They are as scattered as real ones, since that is what makes a large index costly. */
 export function namesOf(serial: number) {

@@ -7,6 +7,9 @@ import { hash } from 'node:crypto';
 /** 32 hex digits. */
 export const digest = (...parts: (string | number)[]): string => hash('sha256', JSON.stringify(parts)).slice(0, 32);
 
+/** Spells 32 hex digits as PostgreSQL spells a `uuid`. */
+export const asUuid = (hex: string): string => hex.replace(/^(.{8})(.{4})(.{4})(.{4})/, '$1-$2-$3-$4-');
+
 const transferId = (...parts: string[]) => `tr_${digest(...parts).slice(0, 24)}`;
 
 export const isTransferId = (id: string): boolean => /^tr_[0-9a-f]{24}$/.test(id);

@@ -5,6 +5,7 @@
  */
 import { storableJson, unseen } from '../db/database.js';
 import type { Keyring } from '../db/keyring.js';
+import { asUuid } from '../domain/ids.js';
 import { iso } from '../domain/time.js';
 import type { CaseChange, Note } from '../domain/transfer/draft.js';
 import type { Transfer } from '../domain/transfer/transfer.js';
@@ -143,7 +144,7 @@ const refs: Part = {
 function callbackRow(keyring: Keyring, record: CallbackRecord, repeated: string[]) {
   const { account_id, proof, outcome, transfer_id, due_at } = record;
   // The seal is bound to the id as the database spells it.
-  const id = record.id.replace(/^(.{8})(.{4})(.{4})(.{4})/, '$1-$2-$3-$4-');
+  const id = asUuid(record.id);
   const text = storableJson(record.call);
   const call = seal(keyring, CALL, { id }, text);
   const mentions = hashesOf(keyring, CALL, record, text);
