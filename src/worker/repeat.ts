@@ -5,7 +5,7 @@ const REST = 10;
 
 type Chore = { isDue: () => boolean; run: () => Promise<void>; onError: (error: unknown) => void };
 
-/** Runs a chore whenever it is due, and never twice at once. `isDue` is checked once a second, and on `wake`. */
+/** Runs a chore whenever it is due, and never twice at once. `isDue` is checked each second, on `wake` and after a run. */
 export const whenDue = ({ isDue, run, onError }: Chore): Worker =>
   new ClaimLoop({
     lanes: () => (isDue() ? [{ key: 'chore', room: 1 }] : []),

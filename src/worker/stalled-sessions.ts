@@ -5,7 +5,7 @@
 import type { Sql } from '../db/database.js';
 import { SECOND } from '../domain/time.js';
 import type { Worker } from './claim-loop.js';
-import { repeat } from './repeat.js';
+import { whenDue } from './repeat.js';
 
 const CHECK_EVERY = 5 * SECOND;
 /** The checks in a row at which one statement must be waiting. Its own instance has given up on it by then. */
@@ -21,13 +21,16 @@ const END = `select pg_terminate_backend(pid) from (${WAITING}) waiting where st
 
 export function stalledSessionsWorker(sql: Sql, onError: (error: unknown) => void, everyMs = CHECK_EVERY): Worker {
   let sightings = new Map<string, number>();
-  let checkedAt = performance.now();
-  return repeat(async () => {
-    if (performance.now() - checkedAt < everyMs) return;
-    checkedAt = performance.now();
+  let dueAt = performance.now() + everyMs;
+  async function check(): Promise<void> {
     const waiting = await sql.query<{ statement: string }>(WAITING);
     sightings = new Map(waiting.map(({ statement }) => [statement, (sightings.get(statement) ?? 0) + 1]));
     const stalled = [...sightings].flatMap(([statement, times]) => (times >= CHECKS ? statement : []));
     if (stalled.length > 0) await sql.query(END, [stalled]);
-  }, onError);
+  }
+  return whenDue({
+    isDue: () => performance.now() >= dueAt,
+    run: () => check().finally(() => (dueAt = performance.now() + everyMs)),
+    onError,
+  });
 }
