@@ -55,8 +55,15 @@ export type Resend =
   | 'never'
   /** A hosted page whose URL was lost: nobody can pay it, so another is made under a new key. */
   | 'new_attempt'
-  /** The provider guards our key for this long. `queryFirst` resends only after a `not_found`. */
+  /**
+   * The provider guards our key for `sameKeyForMs`. It may take `notBeforeMs` to show a send, so no resend comes sooner.
+   * `queryFirst` resends only after a `not_found`.
+   */
   | { sameKeyForMs: number; notBeforeMs?: number; queryFirst?: boolean };
+
+/** How long the provider may take to show that it has a request. */
+export const lagOf = (resend: Resend | undefined): number =>
+  typeof resend === 'object' ? (resend.notBeforeMs ?? 0) : 0;
 
 export type Next = {
   step: string;

@@ -9,6 +9,7 @@ import { onSucceeded } from '../outcomes/success.js';
 import { onIncoming, vouch } from '../placeholders/provisional-payments.js';
 import { balanceStandIns, onRefundedTotal, placeUnknownRefund } from '../placeholders/stand-in-refunds.js';
 import { requestQueries, requestQuery, windDown } from '../queries/query-schedule.js';
+import { lagOf } from '../request.js';
 import { onDeniedAfterRestore } from '../sending/after-restore.js';
 import { onDispute, onReversal, onUndone } from '../settlement/reversals.js';
 import { hasRef } from '../transfer/attempt.js';
@@ -112,12 +113,8 @@ function onConflict(draft: Draft, { transfer, attempt }: Target, otherId: string
  */
 function onNoVerdict(draft: Draft, { transfer, attempt }: Target, { kind }: Observation, report: Report): void {
   const { step, sends } = attempt;
-  const lagMs = typeof step?.resend === 'object' ? (step.resend.notBeforeMs ?? 0) : 0;
-  if (
-    kind === 'not_found' &&
-    step &&
-    (report.askedAt ?? 0) >= (sends.lastAt === undefined ? 0 : sends.lastAt + lagMs)
-  ) {
+  const shownBy = sends.lastAt === undefined ? 0 : sends.lastAt + lagOf(step?.resend);
+  if (kind === 'not_found' && step && (report.askedAt ?? 0) >= shownBy) {
     step.denied = true;
     onDeniedAfterRestore(draft, transfer);
   }

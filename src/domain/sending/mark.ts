@@ -5,7 +5,7 @@
 import type { AttemptAddress } from '../news/report.js';
 import { isBounceInDoubt } from '../outcomes/failure-after-success.js';
 import { startQuerying } from '../queries/query-schedule.js';
-import type { Resend } from '../request.js';
+import { lagOf, type Resend } from '../request.js';
 import { SECOND } from '../time.js';
 import { expose, isAction, isInFlight } from '../transfer/attempt.js';
 import type { Draft } from '../transfer/draft.js';
@@ -67,7 +67,7 @@ export function markSend(draft: Draft, transfer: Transfer, index: number, order:
   sends.firstAt ??= now;
   step.resend = resend;
   step.denied = false;
-  step.dueAt = deadline + (typeof resend === 'object' ? (resend.notBeforeMs ?? 0) : 0);
+  step.dueAt = deadline + lagOf(resend);
   if (binding) {
     step.unanswered = [...step.unanswered, order.id];
     step.firstSentAt ??= now;

@@ -6,7 +6,7 @@ import type { Observation } from '../observation.js';
 import { onForeignPayment } from '../outcomes/foreign-payment.js';
 import { balanceStandIns } from '../placeholders/stand-in-refunds.js';
 import { isQueryRequested, requestQuery, shortestGap } from '../queries/query-schedule.js';
-import type { Next, Saved } from '../request.js';
+import { lagOf, type Next, type Saved } from '../request.js';
 import { rebalance } from '../settlement/sums.js';
 import { backoff } from '../time.js';
 import {
@@ -101,13 +101,12 @@ function onSilence(draft: Draft, { transfer, attempt }: Target, mark: Mark): voi
   if (step?.name !== mark.step) return;
   if (!mark.binding) return postpone(draft, transfer, attempt, 'provider_unavailable');
   const pause = backoff(shortestGap(policy), step.tries++, policy.maxIntervalMs);
-  const { notBeforeMs = 0, queryFirst = true } =
-    typeof step.resend === 'object' ? { queryFirst: false, ...step.resend } : {};
-  step.dueAt = now + Math.max(pause, notBeforeMs);
+  const { resend } = step;
+  step.dueAt = now + Math.max(pause, lagOf(resend));
   if (step.needsInput) startStep(draft, { transfer, attempt }, undefined);
   // A query is brought forward if the step cannot be resent, or can be resent only after a query.
-  if (queryFirst && step.resend !== 'new_attempt')
-    attempt.queries.dueAt = Math.min(attempt.queries.dueAt ?? Infinity, now + pause);
+  const needsQuery = typeof resend === 'object' ? resend.queryFirst : resend !== 'new_attempt';
+  if (needsQuery) attempt.queries.dueAt = Math.min(attempt.queries.dueAt ?? Infinity, now + pause);
 }
 
 function onReply(
