@@ -77,7 +77,8 @@ export function isUnavailable(error: unknown): boolean {
   if (state !== undefined) return /^(08|53|57P|25P03|25006|55P03)/.test(state);
   if (!isNativeError(error)) return false;
   const { code = '' } = error as NodeJS.ErrnoException;
-  return /^E[A-Z_]+$/.test(code) && !code.startsWith('ERR_') ? true : /connection|timeout|pool/i.test(error.message);
+  const isSystemError = /^E[A-Z_]+$/.test(code) && !code.startsWith('ERR_');
+  return isSystemError || /connection|timeout|pool/i.test(error.message);
 }
 
 const plannedAt = new WeakMap<Client, number>();

@@ -1,4 +1,4 @@
-/** Every column that is sealed. `momogate keys rotate` and erasure work from this list. */
+/** Every column that sealed.ts seals. `momogate keys rotate` and erasure work from this list. */
 import { termsOfBatchRow } from './batch-terms.js';
 import { PAYLOAD_TEXT, SUMMARY_TEXT } from './dictionaries.js';
 import { mentionsIn } from './mentions.js';
