@@ -56,7 +56,10 @@ export type Post = {
 };
 
 const NOISE_PERCENT = 4;
-/** The requests that are spoilt at random. One that starts a payment is spoilt only by its script, so that each loss is on record. */
+/**
+ * The requests that are spoilt at random. One that starts a payment is spoilt only by its script, so that each loss is
+ * on record.
+ */
 const STARTS_NOTHING = /query|token$|status|captur|cancel|void|expire|fail-enqueued|init$|recipient|otp/i;
 
 /** A simulator that plays each order's script, and keeps a record of all that it lost or spoilt. */

@@ -22,7 +22,10 @@ type Columns = {
   created_at: Date;
   closed_at: Date | null;
 };
-/** The times of its calls to the provider, from its history. A collection has them only if it is pending, or its account has a case. */
+/**
+ * The times of a transfer's calls to the provider, from its history. To save time, a collection's are read only if it is
+ * pending, or its account has a case.
+ */
 type Calls = {
   sends: Date[];
   replies: Date[];

@@ -1,6 +1,6 @@
 /** Money moves once, and the database says what really moved. */
 import { toMajor } from '../../src/simulator/amounts.js';
-import { moved } from '../../src/simulator/bank.js';
+import { moved } from '../../src/simulator/float.js';
 import type { Payment } from '../../src/simulator/index.js';
 import { courseOf } from '../provider.js';
 import { type Dossier, type Family, membersOf } from './dossiers.js';

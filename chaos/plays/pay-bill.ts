@@ -1,7 +1,7 @@
 /** Payments that customers start at M-Pesa, and STK pushes that look like them. */
 import { randomUUID } from 'node:crypto';
 import { toMajor } from '../../src/simulator/amounts.js';
-import { moved } from '../../src/simulator/bank.js';
+import { moved } from '../../src/simulator/float.js';
 import type { Behaviour } from '../../src/simulator/behaviour.js';
 import type { Actor } from '../actor.js';
 import type { Books, Dossier } from '../audit/dossiers.js';
