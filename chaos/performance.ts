@@ -2,8 +2,9 @@
 import { setTimeout as sleep } from 'node:timers/promises';
 import { Actor, Stall } from './actor.js';
 import { allOf } from './all-of.js';
+import { breach, type Finding, judged } from './audit/findings.js';
 import { disrupt } from './disruptions.js';
-import type { Act, Play } from './plays/play.js';
+import type { Act, Epilogue, Play } from './plays/play.js';
 import { Random } from './random.js';
 import type { Stage } from './stage.js';
 
@@ -47,6 +48,37 @@ export class Performance {
       keepUp(),
     ]);
     for (const provider of providers.values()) provider.noisy = false;
+  }
+
+  async playEpilogues(): Promise<Finding[]> {
+    const findings: Finding[] = [];
+    for (const [name, { epilogue }] of this.plays) {
+      if (epilogue) findings.push(...(await this.playEpilogue(name, epilogue)));
+    }
+    return findings;
+  }
+
+  /** One that fails or hangs is a violation, and does not cost the seed the verdict that it already has. */
+  private async playEpilogue(play: string, { name, act }: Epilogue): Promise<Finding[]> {
+    const { scenes, patience, ending } = this.stage;
+    const title = `${play}: ${name}`;
+    const findings = [judged('scene did not finish')];
+    const playOut = async () => {
+      for await (const finding of act(this.actor(play, name))) findings.push(finding);
+    };
+    const giveUp = async () => {
+      await sleep(patience.ms, undefined, { signal: ending });
+      throw new Error('It took too long.');
+    };
+    scenes.count(title, 0);
+    try {
+      await Promise.race([playOut(), giveUp()]);
+      scenes.count(title);
+    } catch (error) {
+      ending.throwIfAborted();
+      findings.push(breach('scene did not finish', `${title}. ${String(error)}`));
+    }
+    return findings;
   }
 
   /** Each starts at some time in the first half of the load. */

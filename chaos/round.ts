@@ -2,7 +2,7 @@
 import { setMaxListeners } from 'node:events';
 import { freePort } from '../test/support/postgres.js';
 import { App } from './app.js';
-import type { Verdict } from './audit/audit.js';
+import { addFindings, type Verdict } from './audit/audit.js';
 import { Client } from './client.js';
 import { Cluster } from './cluster.js';
 import { Inbox } from './inbox.js';
@@ -50,6 +50,7 @@ async function perform(stage: Stage, plays: Map<string, Play>, transfers: number
     await finale();
     settled = await settle(stage, rulebook);
   }
+  if (settled.violations.length === 0) addFindings(settled, await performance.playEpilogues());
   return settled;
 }
 

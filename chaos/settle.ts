@@ -11,7 +11,7 @@ const LONGEST_PAUSE_MS = 20_000;
 
 /**
  * Some providers never close a page whose payer gave up, so the transfer rightly waits for its deadline, an hour away.
- * Moving that deadline back is the run's only SQL that changes a row.
+ * The run cannot wait that long, so it moves the deadline back.
  */
 async function expireAbandonedPages({ cluster, book, providers }: Stage): Promise<void> {
   const payments = [...providers.values()].flatMap((provider) => provider.payments);

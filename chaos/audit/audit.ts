@@ -131,6 +131,13 @@ function countTransfers(books: Books, rulebook: Rulebook, subjects: Subject[]) {
   return { transfers, byPlay, faulted, brought, people };
 }
 
+/** Adds what was found after the audit. No waiver applies to it. */
+export function addFindings(verdict: Verdict, findings: Finding[]): void {
+  const { counts, violations } = sortOut(findings);
+  for (const [rule, times] of counts) verdict.counts.judged.count(rule, times);
+  verdict.violations.push(...violations);
+}
+
 export const readBooks = async (stage: Stage): Promise<Books> =>
   compileBooks(stage, await readStored(stage.cluster.postgres.url, unsealer(stage.cluster.dataKey)));
 

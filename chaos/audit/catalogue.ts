@@ -110,6 +110,13 @@ export const RULES = {
   'clock-skew': {
     "an instance's own clock was used": 'times of transfers and events',
   },
+  pruning: {
+    'pruning changed what is kept': 'transfers that were pruned',
+    'verify fails after pruning': 'pruned databases',
+    'pruned key forgotten': 'starts that were repeated',
+    'pruned reference forgotten': 'paid payouts that were asked for under a new key',
+    'paid again after pruning': 'starts that were repeated',
+  },
 } as const;
 
 export type Rule = { [Group in keyof typeof RULES]: keyof (typeof RULES)[Group] }[keyof typeof RULES];

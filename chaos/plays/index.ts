@@ -9,6 +9,7 @@ import { funding } from './funding.js';
 import { lowFloat } from './low-float.js';
 import { payBill } from './pay-bill.js';
 import type { Planning, Play } from './play.js';
+import { pruning } from './pruning.js';
 import { rateLimits } from './rate-limits.js';
 import { replacements } from './replacements.js';
 import { restore } from './restore.js';
@@ -32,4 +33,5 @@ export const PLAYS: Record<string, (planning: Planning) => Play> = {
   'silent-connections': silentConnections,
   'clock-skew': clockSkew,
   restore,
+  pruning,
 };

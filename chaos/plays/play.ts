@@ -1,6 +1,7 @@
 /** A play is one kind of trouble: the accounts that it needs, what it does to them, and its rules for the auditor. */
 import type { Protocol } from '../../src/simulator/index.js';
 import type { Actor } from '../actor.js';
+import type { Finding } from '../audit/findings.js';
 import type { Rules } from '../audit/rules.js';
 import type { Cluster } from '../cluster.js';
 import type { OrderBook } from '../orders.js';
@@ -23,6 +24,9 @@ export type Act = (actor: Actor) => Promise<unknown>;
 /** With `times`, that many run side by side, and more in a long run. Without, it is played once. */
 export type Scene = { name: string; times?: number; act: Act };
 
+/** It destroys evidence that the auditor needs, so it judges its own outcome. */
+export type Epilogue = { name: string; act: (actor: Actor) => AsyncIterable<Finding> };
+
 export type Play = Partial<Settings> & {
   /** Before the instances start. */
   beforeStart?: (cluster: Cluster) => void | Promise<void>;
@@ -34,6 +38,8 @@ export type Play = Partial<Settings> & {
   scenes?: Scene[];
   /** Played after a clean audit, with no disruptions. Everything is then audited again. */
   finale?: Scene;
+  /** Played after the last audit, if that was clean. */
+  epilogue?: Epilogue;
   afterEnd?: () => unknown;
   rules?: Rules;
 };
