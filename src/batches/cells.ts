@@ -1,7 +1,7 @@
 /** From the cells of one row to a payout. What a spreadsheet may have changed is a problem, and is never guessed. */
 import type { DecimalSeparator } from '../adapter/statement.js';
 import { isCurrency, isoDecimals } from '../domain/money.js';
-import { withoutInvisible } from '../domain/pasted.js';
+import { withoutInvisible } from '../domain/text.js';
 import { readAmount, type WrittenAmount } from '../statements/amounts.js';
 import { type Cell, textOf } from '../statements/tables/cell.js';
 import type { Finding } from './batch.js';

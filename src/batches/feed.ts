@@ -6,13 +6,13 @@ import { setImmediate } from 'node:timers/promises';
 import type { AppConfig } from '../config/schema.js';
 import { type Sql, storableJson } from '../db/database.js';
 import { Problem } from '../domain/problem.js';
-import { distrust } from '../domain/sending/after-restore.js';
+import { treatAsMaybeSent } from '../domain/sending/after-restore.js';
 import { isKeptBack } from '../domain/sending/parking.js';
 import { showWaiting } from '../domain/sending/steps.js';
 import { withholdIfRisky } from '../domain/sending/withholding.js';
 import { DAY } from '../domain/time.js';
 import type { Gateway } from '../runtime/gateway.js';
-import type { Change } from '../store/batch.js';
+import type { Change } from '../store/group.js';
 import { usedToday } from '../store/daily-usage.js';
 import { guardsOf } from '../transfers/attempts.js';
 import { planStart } from '../transfers/planning.js';
@@ -57,7 +57,7 @@ async function changeFor(gateway: Gateway, app: AppConfig, batch: Batch, row: Ne
       draft.note(transfer, 'note', `It is row ${row.line} of batch ${batch.id}.`);
       withholdIfRisky(draft, transfer);
       if (batch.restored_to && isInDoubt(batch, row.line))
-        distrust(draft, transfer, +batch.restored_to, (attempt) => guardsOf(gateway.setup, attempt));
+        treatAsMaybeSent(draft, transfer, +batch.restored_to, (attempt) => guardsOf(gateway.setup, attempt));
       else if (!isKeptBack(transfer)) showWaiting(draft, transfer, 'queued');
       return { transfer_id: transfer.id };
     },

@@ -12,7 +12,7 @@ import { Problem } from '../domain/problem.js';
 import { shortestGap } from '../domain/queries/query-schedule.js';
 import { iso } from '../domain/time.js';
 import type { Gateway } from '../runtime/gateway.js';
-import type { CallbackRecord } from '../store/batch.js';
+import type { CallbackRecord } from '../store/group.js';
 import { storeBalances } from '../transfers/lookups.js';
 import { ownerOf, readCall, type StoredCall, toStored, waiterFor } from './reading.js';
 

@@ -9,7 +9,7 @@ import { DAY } from '../domain/time.js';
 import type { Draft } from '../domain/transfer/draft.js';
 import type { Gateway } from '../runtime/gateway.js';
 import { closeAccountCase, openAccountCasesOnce } from '../store/account-cases.js';
-import type { CallbackRecord } from '../store/batch.js';
+import type { CallbackRecord } from '../store/group.js';
 import { unsealJson } from '../store/sealed.js';
 import { CALL } from '../store/sealed-columns.js';
 import { rehearse } from '../transfers/rehearse.js';

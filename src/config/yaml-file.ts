@@ -2,7 +2,7 @@ import { readFileSync } from 'node:fs';
 import { dirname, resolve } from 'node:path';
 import { type Document, isMap, isNode, isPair, isScalar, isSeq, LineCounter, parseDocument, visit } from 'yaml';
 import type { z } from 'zod';
-import { withoutInvisible } from '../domain/pasted.js';
+import { withoutInvisible } from '../domain/text.js';
 
 export type Mistake = { file: string; line?: number | undefined; key?: string; message: string };
 

@@ -2,7 +2,7 @@
 import { getCountries } from 'libphonenumber-js';
 import type { Sql } from '../db/database.js';
 import type { TransferType } from '../domain/observation.js';
-import { withoutInvisible } from '../domain/pasted.js';
+import { withoutInvisible } from '../domain/text.js';
 import { readPhone } from '../domain/phone.js';
 import { SEARCH_TERMS } from '../domain/transfer/personal-data.js';
 import { isOpen, isUnpaid, STATUSES, type Status } from '../domain/transfer/status.js';

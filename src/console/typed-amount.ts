@@ -1,6 +1,6 @@
 /** An amount as an operator types it: `1500`, `1,500.00`, `1 500,00` or `XAF 15.000`. */
 import { isoDecimals } from '../domain/money.js';
-import { withoutInvisible } from '../domain/pasted.js';
+import { withoutInvisible } from '../domain/text.js';
 import { invalidField } from '../domain/problem.js';
 import { readAmount } from '../statements/amounts.js';
 import { requestedMinor } from '../transfers/requests.js';

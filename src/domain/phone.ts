@@ -1,7 +1,7 @@
 import { createHash } from 'node:crypto';
 import { type CountryCode, isSupportedCountry, parsePhoneNumberFromString } from 'libphonenumber-js';
 import { parsePhoneNumberFromString as parseFully } from 'libphonenumber-js/max';
-import { withoutInvisible } from './pasted.js';
+import { withoutInvisible } from './text.js';
 
 export type Phone = {
   /** `+254700000001` */

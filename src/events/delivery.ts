@@ -97,7 +97,7 @@ export function deliveryWorker(gateway: Gateway): Worker {
       loop.wake(NEXT_IN_LINE_MS);
       return ids.map(() => ({ status: 'fulfilled', value: undefined }));
     },
-    { batch: 256, queue: Infinity },
+    { group: 256, queue: Infinity },
   );
   const loop: Worker = new ClaimLoop({
     lanes: () =>

@@ -1,5 +1,5 @@
 /** After a restore from backup, anything that looks unsent may have been sent in the time that was lost. */
-import { distrust, isStranded, isWithheldByRestore } from '../domain/sending/after-restore.js';
+import { treatAsMaybeSent, isStranded, isWithheldByRestore } from '../domain/sending/after-restore.js';
 import { release } from '../domain/sending/withholding.js';
 import type { Transfer } from '../domain/transfer/transfer.js';
 import type { Gateway } from '../runtime/gateway.js';
@@ -26,7 +26,7 @@ export async function prepareAfterRestore(gateway: Gateway, backupAt: number): P
       ids: [id],
       decide(draft) {
         const transfer = draft.edit(id);
-        const wasUnsent = distrust(draft, transfer, backupAt, (attempt) => guardsOf(gateway.setup, attempt));
+        const wasUnsent = treatAsMaybeSent(draft, transfer, backupAt, (attempt) => guardsOf(gateway.setup, attempt));
         return { transfer, wasUnsent, stranded: isStranded(draft, transfer) };
       },
     });

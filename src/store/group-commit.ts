@@ -2,17 +2,17 @@ import { Problem } from '../domain/problem.js';
 
 type Waiting<Item, Result> = { item: Item; resolve(result: Result): void; reject(error: unknown): void };
 
-/** When this many items wait, a second batch starts beside the first, so that the database is not left idle. */
+/** When this many items wait, a second group starts beside the first, so that the database is not left idle. */
 const WORTH_A_SECOND = 16;
 
-/** Items that arrive while one batch is being stored share the next. `run` returns a result for each, in order. */
+/** Items that arrive while one group is being stored share the next. `run` returns a result for each, in order. */
 export class GroupCommit<Item, Result> {
   private readonly queue: Waiting<Item, Result>[] = [];
   private running = 0;
 
   constructor(
     private readonly run: (items: Item[]) => Promise<PromiseSettledResult<Result>[]>,
-    private readonly limits: { batch: number; queue: number },
+    private readonly limits: { group: number; queue: number },
   ) {}
 
   submit(item: Item): Promise<Result> {
@@ -30,21 +30,21 @@ export class GroupCommit<Item, Result> {
     });
   }
 
-  private hasWorkBeside(batches: number): boolean {
-    return batches === 0 ? this.queue.length > 0 : batches === 1 && this.queue.length >= WORTH_A_SECOND;
+  private hasWorkBeside(groups: number): boolean {
+    return groups === 0 ? this.queue.length > 0 : groups === 1 && this.queue.length >= WORTH_A_SECOND;
   }
 
   private async drain(): Promise<void> {
     while (this.hasWorkBeside(this.running - 1)) {
-      const batch = this.queue.splice(0, this.limits.batch);
+      const group = this.queue.splice(0, this.limits.group);
       try {
-        const results = await this.run(batch.map(({ item }) => item));
+        const results = await this.run(group.map(({ item }) => item));
         for (const [index, result] of results.entries()) {
-          if (result.status === 'fulfilled') batch[index]?.resolve(result.value);
-          else batch[index]?.reject(result.reason);
+          if (result.status === 'fulfilled') group[index]?.resolve(result.value);
+          else group[index]?.reject(result.reason);
         }
       } catch (error) {
-        for (const waiting of batch) waiting.reject(error);
+        for (const waiting of group) waiting.reject(error);
       }
     }
     this.running -= 1;

@@ -1,5 +1,5 @@
 /**
- * The parts of the statement that stores a batch. Each is some SQL and the values for it, and numbers its parameters
+ * The parts of the statement that stores a group. Each is some SQL and the values for it, and numbers its parameters
  * from $1. Each reads from `guard`, so that it runs only once the transfers are locked and found unchanged.
  * Keys are inserted in sorted order, so that two instances cannot deadlock on them.
  */
@@ -10,7 +10,7 @@ import { iso } from '../domain/time.js';
 import type { CaseChange, Note } from '../domain/transfer/draft.js';
 import type { Transfer } from '../domain/transfer/transfer.js';
 import type { Job } from '../domain/work/jobs.js';
-import type { Batch, CallbackRecord } from './batch.js';
+import type { Group, CallbackRecord } from './group.js';
 import { sealCase, sealResolution } from './cases.js';
 import { toEventRow } from './events.js';
 import { hasSamePersonalData, personalDataRow } from './personal-data.js';
@@ -21,15 +21,15 @@ import { toWorkRow } from './work.js';
 
 export type Saving = {
   keyring: Keyring;
-  batch: Batch;
-  /** The batch's transfers that are already stored, and those that are new. */
+  group: Group;
+  /** The group's transfers that are already stored, and those that are new. */
   stored: Transfer[];
   added: Transfer[];
   jobs: [transferId: string, job: Job][];
   hasWebhook(appId: string): boolean;
 };
 
-/** `values` is undefined where the batch has nothing for the part. */
+/** `values` is undefined where the group has nothing for the part. */
 export type Part = { sql: string; values(saving: Saving): unknown[] | undefined };
 
 const asJson = (rows: unknown[]): [string] | undefined => (rows.length > 0 ? [storableJson(rows)] : undefined);
@@ -52,8 +52,8 @@ const updatedTransfers: Part = {
       delete from work using guard
       where transfer_id = any(${unseen(2, 'text[]')}) and (transfer_id, kind) not in (select transfer_id, kind from jobs)
     )`,
-  values({ keyring, batch, stored }) {
-    const rows = stored.map((transfer) => toRow(keyring, transfer, (batch.loaded.versions.get(transfer.id) ?? 0) + 1));
+  values({ keyring, group, stored }) {
+    const rows = stored.map((transfer) => toRow(keyring, transfer, (group.loaded.versions.get(transfer.id) ?? 0) + 1));
     return rows.length > 0 ? [storableJson(rows), stored.map(({ id }) => id)] : undefined;
   },
 };
@@ -74,9 +74,9 @@ const work: Part = {
         candidates = excluded.candidates, app_id = excluded.app_id, due_at = excluded.due_at,
         leased_until = case when work.transfer_id || ' ' || work.kind <> all($2::text[]) then work.leased_until end
     )`,
-  values: ({ batch, jobs }) =>
-    batch.transfers.size > 0
-      ? [storableJson(jobs.map(([id, job]) => toWorkRow(id, job))), batch.endedLeases]
+  values: ({ group, jobs }) =>
+    group.transfers.size > 0
+      ? [storableJson(jobs.map(([id, job]) => toWorkRow(id, job))), group.endedLeases]
       : undefined,
 };
 
@@ -91,7 +91,7 @@ const personalData: Part = {
       insert into personal_data select * from people where content is not null
       on conflict (transfer_id) do update set content = excluded.content, hashes = excluded.hashes
     )`,
-  values: ({ keyring, batch: { transfers, originals } }) =>
+  values: ({ keyring, group: { transfers, originals } }) =>
     asJson(
       [...transfers.values()]
         .filter((transfer) => originals.has(transfer.id) && !hasSamePersonalData(originals.get(transfer.id), transfer))
@@ -110,16 +110,16 @@ const postings: Part = {
     select (p ->> 0)::uuid, p ->> 1, p ->> 2, p ->> 3, p ->> 4, p ->> 5, (p ->> 6)::numeric, p ->> 7,
       coalesce((p ->> 8)::timestamptz, guard.at), guard.at
     from guard, jsonb_array_elements($1) p)`,
-  values: ({ batch }) =>
+  values: ({ group }) =>
     asJson(
-      batch.postings.map(({ id, account, wallet, currency, kind, contra, amount, transferId, occurredAt }) => {
-        const at = occurredAt === batch.now ? null : iso(occurredAt);
+      group.postings.map(({ id, account, wallet, currency, kind, contra, amount, transferId, occurredAt }) => {
+        const at = occurredAt === group.now ? null : iso(occurredAt);
         return [id, account, wallet, currency, kind, contra, amount, transferId, at];
       }),
     ),
 };
 
-/** Only an app with a daily cap has a row. The row is locked once for the whole batch, and not for each transfer. */
+/** Only an app with a daily cap has a row. The row is locked once for the whole group, and not for each transfer. */
 const dailyUsage: Part = {
   sql: `used as (
     update daily_usage set total = total + u.change
@@ -127,7 +127,7 @@ const dailyUsage: Part = {
     where daily_usage.key = u.key and daily_usage.key = any(array(
       select key from daily_usage where key = any(${unseen(2, 'text[]')}) order by key for no key update))
     returning require_unchanged(u.cap is null or total <= u.cap))`,
-  values({ batch: { usage } }) {
+  values({ group: { usage } }) {
     const rows = [...usage].map(([key, { change, cap }]) => ({ key, change: `${change}`, cap: cap?.toString() }));
     return rows.length > 0 ? [storableJson(rows), [...usage.keys()]] : undefined;
   },
@@ -138,7 +138,7 @@ const refs: Part = {
     insert into refs (account_id, kind, value, transfer_id, refund_id)
     select r.* from guard, json_to_recordset($1) r (account text, kind text, value text, "rootId" text, "refundId" text)
     order by 3, 1, 2)`,
-  values: ({ batch }) => asJson(batch.refs),
+  values: ({ group }) => asJson(group.refs),
 };
 
 function callbackRow(keyring: Keyring, record: CallbackRecord, repeated: string[]) {
@@ -159,15 +159,15 @@ const newCallbacks: Part = {
       id uuid, account_id text, proof text, outcome text, transfer_id text, call bytea, mentions bigint[],
       due_at timestamptz, repeats int)
     order by c.id)`,
-  values: ({ keyring, batch }) =>
-    asJson(batch.callbacks.map((record) => callbackRow(keyring, record, batch.repeatedCallbacks))),
+  values: ({ keyring, group }) =>
+    asJson(group.callbacks.map((record) => callbackRow(keyring, record, group.repeatedCallbacks))),
 };
 
 const repeatedCallbacks: Part = {
   sql: `repeated as (
     update callbacks set repeats = repeats + cardinality(array_positions($1::uuid[], id)) from guard
     where id = any(array(select id from callbacks where id = any(${unseen(1, 'uuid[]')}) order by id for no key update)))`,
-  values: ({ batch }) => (batch.repeatedCallbacks.length > 0 ? [batch.repeatedCallbacks] : undefined),
+  values: ({ group }) => (group.repeatedCallbacks.length > 0 ? [group.repeatedCallbacks] : undefined),
 };
 
 function noteRow(keyring: Keyring, { transferId: transfer_id, kind, summary, detail }: Note) {
@@ -187,10 +187,10 @@ const history: Part = {
     insert into history (transfer_id, kind, summary, detail, mentions, at)
     select h.*, guard.at from guard, json_to_recordset($1)
       h (transfer_id text, kind text, summary bytea, detail bytea, mentions bigint[]))`,
-  values: ({ keyring, batch }) => asJson(batch.notes.map((note) => noteRow(keyring, note))),
+  values: ({ keyring, group }) => asJson(group.notes.map((note) => noteRow(keyring, note))),
 };
 
-/** A case that opens and closes within the batch is inserted closed. */
+/** A case that opens and closes within the group is inserted closed. */
 function netCases(changes: CaseChange[]) {
   const opened: (CaseChange & { opens: true; resolution?: string })[] = [];
   const closed: { key: string; resolution: string }[] = [];
@@ -213,9 +213,9 @@ const cases: Part = {
       select c.*, guard.at, case when c.resolution is not null then guard.at end from guard, json_to_recordset($3)
         c (key text, kind text, account text, "transferId" text, summary text, resolution text)
     )`,
-  values({ keyring, batch }) {
-    if (batch.cases.length === 0) return undefined;
-    const { opened, closed } = netCases(batch.cases);
+  values({ keyring, group }) {
+    if (group.cases.length === 0) return undefined;
+    const { opened, closed } = netCases(group.cases);
     return [
       closed.map(({ key }) => key),
       closed.map(({ key, resolution }) => sealResolution(keyring, key, resolution)),
@@ -232,8 +232,8 @@ const events: Part = {
       id text, app_id text, transfer_id text, sequence int, type text, delta bigint, payload bytea, sealed bytea, is_due bool))`,
   values: (saving) =>
     asJson(
-      saving.batch.events.map((event) => {
-        const isIncoming = saving.batch.transfers.get(event.transferId)?.incoming !== undefined;
+      saving.group.events.map((event) => {
+        const isIncoming = saving.group.transfers.get(event.transferId)?.incoming !== undefined;
         return toEventRow(saving.keyring, event, isIncoming, saving.hasWebhook(event.appId));
       }),
     ),

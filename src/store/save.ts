@@ -1,11 +1,11 @@
 /**
- * Stores a batch in one statement, so a transfer is committed together with its work, postings, timeline, cases and
+ * Stores a group in one statement, so a transfer is committed together with its work, postings, timeline, cases and
  * events.
  */
 import { type Sql, type Statement, SYNC_THIS_COMMIT, unseen } from '../db/database.js';
 import { iso } from '../domain/time.js';
 import { type Job, jobsOf } from '../domain/work/jobs.js';
-import type { Batch } from './batch.js';
+import type { Group } from './group.js';
 import { type Part, PARTS, type Saving } from './save-parts.js';
 
 /** Locks the families in order, and fails the whole statement if one has changed since it was loaded. */
@@ -35,20 +35,20 @@ function statementWith(used: { part: Part; offset: number }[]): Statement {
   return statement;
 }
 
-/** Resolves with the jobs that the batch's transfers now have. */
-export async function save(sql: Sql, batch: Batch, hasWebhook: (appId: string) => boolean): Promise<Job[]> {
-  const { versions } = batch.loaded;
-  const saving: Saving = { keyring: sql.keyring, batch, stored: [], added: [], jobs: [], hasWebhook };
-  for (const transfer of batch.transfers.values()) {
+/** Resolves with the jobs that the group's transfers now have. */
+export async function save(sql: Sql, group: Group, hasWebhook: (appId: string) => boolean): Promise<Job[]> {
+  const { versions } = group.loaded;
+  const saving: Saving = { keyring: sql.keyring, group, stored: [], added: [], jobs: [], hasWebhook };
+  for (const transfer of group.transfers.values()) {
     (versions.has(transfer.id) ? saving.stored : saving.added).push(transfer);
-    for (const job of jobsOf(transfer, batch.now, batch.policy)) saving.jobs.push([transfer.id, job]);
+    for (const job of jobsOf(transfer, group.now, group.policy)) saving.jobs.push([transfer.id, job]);
   }
   const roots = saving.stored
     .filter(({ parentId }) => !parentId)
     .map(({ id }) => id)
     .toSorted();
 
-  const values: unknown[] = [iso(batch.now), roots, roots.map((id) => versions.get(id))];
+  const values: unknown[] = [iso(group.now), roots, roots.map((id) => versions.get(id))];
   const used = [];
   for (const part of PARTS) {
     const own = part.values(saving);

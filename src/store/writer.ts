@@ -3,12 +3,12 @@ import type { Clock } from '../domain/time.js';
 import { rootIdOf } from '../domain/transfer/draft.js';
 import type { Policy } from '../domain/transfer/transfer.js';
 import type { Job } from '../domain/work/jobs.js';
-import { Batch, type Change } from './batch.js';
+import { Group, type Change } from './group.js';
 import { GroupCommit } from './group-commit.js';
 import { load, type Needs } from './load.js';
 import { save } from './save.js';
 
-export type Commit = Pick<Batch, 'transfers' | 'notes' | 'events' | 'cases' | 'callbacks'> & { jobs: Job[] };
+export type Commit = Pick<Group, 'transfers' | 'notes' | 'events' | 'cases' | 'callbacks'> & { jobs: Job[] };
 
 type Environment = {
   clock: Clock;
@@ -20,7 +20,7 @@ type Environment = {
 type Settled = PromiseSettledResult<unknown>;
 type Alongside = (sql: Sql, results: never) => Promise<void>;
 
-const LIMITS = { batch: 128, queue: 10_000 };
+const LIMITS = { group: 128, queue: 10_000 };
 const MOST_TRIES = 12;
 const TRIES_WITHOUT_LOCKS = 2;
 
@@ -31,11 +31,11 @@ const TRIES_WITHOUT_LOCKS = 2;
 const lostRace = (error: unknown) => ['40001', '23505', '23P01', '40P01'].includes(sqlState(error) ?? '');
 
 /**
- * The only code that writes transfers. It loads what a batch of changes needs, lets each change decide, and stores all
+ * The only code that writes transfers. It loads what a group of changes needs, lets each change decide, and stores all
  * the results in one statement. If anything that was loaded has changed meanwhile, it starts again.
  */
 export class Writer {
-  private readonly group = new GroupCommit((changes: Change<unknown>[]) => this.commitOrSplit(changes), LIMITS);
+  private readonly commits = new GroupCommit((changes: Change<unknown>[]) => this.commitOrSplit(changes), LIMITS);
 
   constructor(
     private readonly database: Database,
@@ -44,7 +44,7 @@ export class Writer {
 
   /** Resolves once committed. */
   submit<Result>(change: Change<Result>): Promise<Result> {
-    return this.group.submit(change) as Promise<Result>;
+    return this.commits.submit(change) as Promise<Result>;
   }
 
   /** As `submit`, in a transaction of its own that `alongside` can add to, or undo by throwing. */
@@ -82,7 +82,7 @@ export class Writer {
   }
 
   private async commit(changes: Change<unknown>[], alongside?: Alongside): Promise<Settled[]> {
-    const last: { batch?: Batch } = {};
+    const last: { group?: Group } = {};
     for (let tries = 1; ; tries++) {
       const locking = tries > TRIES_WITHOUT_LOCKS;
       const run = (sql: Sql) => this.tryOnce(sql, changes, last, locking, alongside);
@@ -99,29 +99,29 @@ export class Writer {
   private async tryOnce(
     sql: Sql,
     changes: Change<unknown>[],
-    last: { batch?: Batch },
+    last: { group?: Group },
     locking: boolean,
     alongside?: Alongside,
   ) {
-    if (locking && last.batch) {
-      const roots = [...last.batch.transfers.values()].map(rootIdOf);
+    if (locking && last.group) {
+      const roots = [...last.group.transfers.values()].map(rootIdOf);
       await sql.query('select from transfers where id = any($1) order by id for no key update', [roots]);
     }
     // The last try may have lost because another instance stored one of the same provider ids, so load those too.
-    const contested: Needs = { refs: last.batch?.refs };
+    const contested: Needs = { refs: last.group?.refs };
     const { clock, policy } = this.environment;
-    const batch = new Batch(await load(sql, [...changes, contested], clock()), clock(), policy());
-    last.batch = batch;
+    const group = new Group(await load(sql, [...changes, contested], clock()), clock(), policy());
+    last.group = group;
     const results = changes.map((change): Settled => {
       try {
-        return { status: 'fulfilled', value: batch.add(change) };
+        return { status: 'fulfilled', value: group.add(change) };
       } catch (reason) {
         return { status: 'rejected', reason };
       }
     });
-    const jobs = batch.isEmpty ? undefined : await save(sql, batch, (appId) => this.environment.hasWebhook(appId));
+    const jobs = group.isEmpty ? undefined : await save(sql, group, (appId) => this.environment.hasWebhook(appId));
     await alongside?.(sql, results as never);
-    const { transfers, notes, events, cases, callbacks } = batch;
+    const { transfers, notes, events, cases, callbacks } = group;
     return { results, commit: jobs && { transfers, notes, events, cases, callbacks, jobs } };
   }
 }

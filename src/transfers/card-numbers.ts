@@ -1,5 +1,5 @@
 /** One long number in ten passes a card's checksum, so digits alone cannot tell a card from an app's own id. */
-import { withoutInvisible } from '../domain/pasted.js';
+import { withoutInvisible } from '../domain/text.js';
 
 const CARD_DIGITS = /(?<![\w.-])(?:(?:4\d|5[0-5]|2[2-7]|6[025])(?:[ -]?\d){14}|3[47](?:[ -]?\d){13})(?![\w-])/g;
 const AS_PRINTED = /^\d{4}([ -])(?:\d{4}\1\d{4}\1\d{4}|\d{6}\1\d{5})$/;

@@ -1,6 +1,6 @@
 /** Checks what an app sends against its schema, and says what is wrong with each field. */
 import type { z } from 'zod';
-import { withoutInvisible } from '../domain/pasted.js';
+import { withoutInvisible } from '../domain/text.js';
 import { Problem } from '../domain/problem.js';
 
 function explain(issue: z.core.$ZodRawIssue): string | undefined {

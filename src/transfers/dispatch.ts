@@ -10,7 +10,7 @@ import { isUnavailable } from '../db/database.js';
 import { within } from '../db/within.js';
 import { mentions } from '../domain/news/report.js';
 import { Problem } from '../domain/problem.js';
-import { distrust } from '../domain/sending/after-restore.js';
+import { treatAsMaybeSent } from '../domain/sending/after-restore.js';
 import { moveTo } from '../domain/sending/fallback.js';
 import { type Mark, markSend } from '../domain/sending/mark.js';
 import { NAME_CHECK } from '../domain/sending/name-check.js';
@@ -24,7 +24,7 @@ import { isOpen } from '../domain/transfer/status.js';
 import { attemptAt, type Transfer, type WaitingReason, walletId } from '../domain/transfer/transfer.js';
 import { firstSendOf, type Purpose } from '../domain/work/jobs.js';
 import type { Gateway } from '../runtime/gateway.js';
-import type { Desk } from '../store/batch.js';
+import type { Desk } from '../store/group.js';
 import type { Needs } from '../store/load.js';
 import { guardsOf, operationOf, type Subject } from './attempts.js';
 import { checkName, type NameChecked } from './name-check.js';
@@ -83,7 +83,7 @@ async function findClearance(
 function putInQueue(gateway: Gateway, draft: Draft, { transfer, isNew }: Prepared, index: number, wait: Wait): void {
   if (isNew && wait.restoredTo !== undefined) {
     // It may be the repeat of a request that the restore lost.
-    distrust(draft, transfer, wait.restoredTo, (attempt) => guardsOf(gateway.setup, attempt));
+    treatAsMaybeSent(draft, transfer, wait.restoredTo, (attempt) => guardsOf(gateway.setup, attempt));
   } else if (transfer.status !== 'initiated') {
     postpone(draft, transfer, attemptAt(transfer, index), wait.waiting);
   } else if (!isKeptBack(transfer)) {

@@ -1,5 +1,5 @@
 import type { Gateway } from '../runtime/gateway.js';
-import type { Change } from '../store/batch.js';
+import type { Change } from '../store/group.js';
 
 /** Thrown to have the writer drop a draft that it would otherwise commit. */
 class Rehearsed<Result> extends Error {

@@ -1,6 +1,6 @@
 import type { Sql } from '../db/database.js';
 import type { NoteKind } from '../domain/transfer/draft.js';
-import type { CallbackRecord } from '../store/batch.js';
+import type { CallbackRecord } from '../store/group.js';
 import { unpackPayload } from '../store/events.js';
 import { unseal, unsealJson } from '../store/sealed.js';
 import { CALL, NOTE_DETAIL, NOTE_SUMMARY } from '../store/sealed-columns.js';

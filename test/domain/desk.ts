@@ -4,7 +4,7 @@ import { fund } from '../../src/domain/funding/follow-funding.js';
 import { money } from '../../src/domain/money.js';
 import { decide } from '../../src/domain/news/decide.js';
 import { beginQuery, recordQuery } from '../../src/domain/queries/query-result.js';
-import { distrust } from '../../src/domain/sending/after-restore.js';
+import { treatAsMaybeSent } from '../../src/domain/sending/after-restore.js';
 import { moveTo } from '../../src/domain/sending/fallback.js';
 import { markSend } from '../../src/domain/sending/mark.js';
 import { NAME_CHECK } from '../../src/domain/sending/name-check.js';
@@ -14,7 +14,7 @@ import { DAY } from '../../src/domain/time.js';
 import { newTransfer } from '../../src/domain/transfer/transfer.js';
 import { applyDeadlines } from '../../src/domain/work/deadlines.js';
 import { movesOf } from '../../src/domain/work/moves.js';
-import { Batch } from '../../src/store/batch.js';
+import { Group } from '../../src/store/group.js';
 
 export const POLICY = {
   firstAfterMs: 1000,
@@ -52,11 +52,11 @@ export class Desk {
   }
 
   change(run) {
-    const batch = new Batch(this.state, this.now++, POLICY);
-    const result = batch.add({ decide: run });
-    this.events.push(...batch.events);
-    this.cases.push(...batch.cases);
-    this.postings.push(...batch.postings);
+    const group = new Group(this.state, this.now++, POLICY);
+    const result = group.add({ decide: run });
+    this.events.push(...group.events);
+    this.cases.push(...group.cases);
+    this.postings.push(...group.postings);
     return result;
   }
 
@@ -72,7 +72,7 @@ export class Desk {
       if (transfer.parentId && draft.peek(transfer.parentId).funded)
         checkRefundable(draft, draft.peek(transfer.parentId), false);
       fund(draft, transfer);
-      if (restoredTo !== undefined) distrust(draft, transfer, restoredTo, () => this.steps);
+      if (restoredTo !== undefined) treatAsMaybeSent(draft, transfer, restoredTo, () => this.steps);
     });
   }
 
@@ -131,7 +131,7 @@ export class Desk {
       this.state = structuredClone(copy);
       for (const id of copy.transfers.keys())
         this.change((draft) =>
-          distrust(draft, draft.edit(id), at, () => ({ ...this.steps, [NAME_CHECK]: 'harmless' })),
+          treatAsMaybeSent(draft, draft.edit(id), at, () => ({ ...this.steps, [NAME_CHECK]: 'harmless' })),
         );
     };
   }

@@ -11,7 +11,7 @@ test('a second batch starts beside the first only when many wait, and a third ne
       await gate.opened;
       return items.map((value) => ({ status: 'fulfilled', value }));
     },
-    { batch: 128, queue: 1000 },
+    { group: 128, queue: 1000 },
   );
   const results = [];
   async function submit(count) {

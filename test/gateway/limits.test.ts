@@ -80,7 +80,7 @@ describe('limits', () => {
     const stuck = latch();
     const group = new GroupCommit(
       async (items) => (await stuck.opened, items.map((value) => ({ status: 'fulfilled', value }))),
-      { batch: 2, queue: 3 },
+      { group: 2, queue: 3 },
     );
     const admitted = [1, 2, 3].map((item) => group.submit(item));
     await expect(group.submit(4)).rejects.toMatchObject({ code: 'unavailable' });

@@ -1,5 +1,5 @@
 import { z } from 'zod';
-import { withoutInvisible } from '../../domain/pasted.js';
+import { withoutInvisible } from '../../domain/text.js';
 import { read } from '../forms.js';
 import { Heading, Page } from '../parts/layout.js';
 import { cursor, TransferTable } from '../parts/transfer-table.js';

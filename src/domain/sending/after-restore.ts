@@ -39,7 +39,7 @@ function assumeSent(draft: Draft, attempt: StoredAttempt, step: StepState, resen
  * Treats every unsent step as one that may have been sent. If a duplicate guard would allow a resend, the transfer is
  * withheld, because the app may no longer want it. Returns whether there was an unsent step.
  */
-export function distrust(
+export function treatAsMaybeSent(
   draft: Draft,
   transfer: Transfer,
   backupAt: number,

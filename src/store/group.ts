@@ -31,7 +31,7 @@ export type Desk = {
 export type Change<Result> = Needs & { decide(draft: Draft, desk: Desk): Result };
 
 /** Decisions that will share one commit. Each sees what those before it did. */
-export class Batch {
+export class Group {
   readonly transfers = new Map<string, Transfer>();
   readonly notes: Note[] = [];
   readonly events: AppEvent[] = [];
@@ -56,7 +56,7 @@ export class Batch {
     return this.transfers.size + this.callbacks.length + this.repeatedCallbacks.length === 0;
   }
 
-  /** If the decision throws, none of its changes reach the batch. */
+  /** If the decision throws, none of its changes reach the group. */
   add<Result>(change: Change<Result>): Result {
     const { loaded } = this;
     const draft = new Draft(loaded, this.now, this.policy);

@@ -1,2 +1,0 @@
-/** Removes the direction marks, zero-width spaces and soft hyphens that come along when text is copied. */
-export const withoutInvisible = (text: string): string => text.replace(/\p{Cf}/gu, '');
