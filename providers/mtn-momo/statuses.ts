@@ -1,6 +1,7 @@
 import {
   type Failure,
   type FailureCode,
+  exactUnits,
   failure,
   type HttpReply,
   type Json,
@@ -13,7 +14,6 @@ import {
   type Reply,
   type TransferType,
   text,
-  toUnits,
   unlistedIn,
   unlistedOrThrow,
   type Verdict,
@@ -85,8 +85,8 @@ export const mayBeFloat = ({ providerCode }: Failure): boolean => FLOAT_OR_PAYEE
 
 export function blameByBalance({ providerCode }: Failure, amount: Money, balance: Money): Failure {
   const detail = { providerCode: providerCode ?? undefined };
-  const needed = (toUnits(amount, 12) * (100n + FEE_ALLOWANCE_PERCENT)) / 100n;
-  if (toUnits(balance, 12) < needed) return failure('provider_float_low', detail);
+  const needed = (exactUnits(amount) * (100n + FEE_ALLOWANCE_PERCENT)) / 100n;
+  if (exactUnits(balance) < needed) return failure('provider_float_low', detail);
   const message = "Your balance covers this, so the payee's wallet is at a limit or may not receive.";
   return failure('declined_by_provider', { ...detail, message });
 }

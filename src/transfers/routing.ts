@@ -1,7 +1,8 @@
 /** From a request to the accounts that may carry it, and the wallet or bank account that it means. */
 import type { Account } from '../accounts/account.js';
 import type { AppConfig, Route } from '../config/schema.js';
-import { money, toUnits } from '../domain/money.js';
+import { exactUnits } from '../adapter/amounts.js';
+import { money } from '../domain/money.js';
 import { carrierOf, networkCode } from '../domain/networks.js';
 import { type Phone, readPhone } from '../domain/phone.js';
 import { invalidField, Problem } from '../domain/problem.js';
@@ -48,7 +49,7 @@ const allows = (values: string[] | undefined, value: string | undefined) => !val
 function fits(route: Route, { type, amount, currency, bank, merchant }: Wanted): boolean {
   if (!allows(route.type, type) || !allows(route.to, bank ? 'bank' : merchant ? 'merchant' : 'wallet')) return false;
   if (currency === undefined) return true;
-  const exact = (decimal: string) => toUnits(money(decimal, currency), 12);
+  const exact = (decimal: string) => exactUnits(money(decimal, currency));
   return (
     allows(route.currency, currency) &&
     !(amount && route.min_amount && exact(amount) < exact(route.min_amount)) &&

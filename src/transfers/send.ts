@@ -8,8 +8,7 @@ import { type Met, readSendAnswer } from '../codes/meanings.js';
 import { countCodes, countThrown, noteWaiting } from '../codes/record.js';
 import type { Observation } from '../domain/observation.js';
 import type { Mark } from '../domain/sending/mark.js';
-import { givesVerdict, type SendResult } from '../domain/sending/send-result.js';
-import { isUnanswered } from '../domain/transfer/attempt.js';
+import { givesVerdict, isOnlySend, type SendResult } from '../domain/sending/send-result.js';
 import { attemptAt } from '../domain/transfer/transfer.js';
 import type { Gateway } from '../runtime/gateway.js';
 import { operationOf, type Subject, viewAttempt } from './attempts.js';
@@ -55,12 +54,6 @@ function withoutCode(answer: Reply | Refusal, code: string): Reply | Refusal {
   return JSON.parse(JSON.stringify(answer, scrub));
 }
 
-/** Whether this send is the only request under the attempt's key that can have reached the provider. */
-function isOnlySend({ transfer }: Subject, mark: Mark): boolean {
-  const attempt = attemptAt(transfer, mark.attempt);
-  return isUnanswered(attempt) && attempt.sends.exposed.every((id) => id === mark.id);
-}
-
 /** Runs a marked step at the provider. It never throws: whatever happened is a result to record. */
 export async function send(
   gateway: Gateway,
@@ -75,11 +68,12 @@ export async function send(
   let sent: Omit<Sent, 'exchanges'>;
   let met: Met[] = [];
   try {
-    const step = operationOf(provider, attemptAt(subject.transfer, mark.attempt).operation)?.steps?.[mark.step];
+    const stored = attemptAt(subject.transfer, attempt);
+    const step = operationOf(provider, stored.operation)?.steps?.[mark.step];
     if (!step) throw new Error(`Account ${account.id} no longer has the step "${mark.step}"`);
     const answer = await step.run(viewAttempt(gateway.setup, subject, mark.attempt), input);
     const read = readSendAnswer(account, answer, {
-      isOnly: isOnlySend(subject, mark),
+      isOnly: isOnlySend(stored, mark),
       binding,
       followedUp: call.followedUp,
     });

@@ -60,7 +60,7 @@ function withdraw(draft: Draft, { transfer, attempt }: Target, mark: Mark): void
 }
 
 /** Whether this is the only send under the attempt's key that can have reached the provider. */
-const isOnlySend = (attempt: StoredAttempt, mark: Mark): boolean =>
+export const isOnlySend = (attempt: StoredAttempt, mark: Mark): boolean =>
   isUnanswered(attempt) && attempt.sends.exposed.every((id) => id === mark.id);
 
 function onRefused(draft: Draft, target: Target, mark: Mark, failure: Failure): void {
