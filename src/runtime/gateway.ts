@@ -118,7 +118,14 @@ export class Gateway {
       clock,
       policy,
       hasWebhook: (appId) => this.setup.apps.get(appId)?.webhook !== undefined,
-      onCommit: (commit) => this.signals.emit('commit', commit),
+      onCommit: (commit) => {
+        // The writer would take a listener's error for a failed commit, and decide the stored changes again.
+        try {
+          this.signals.emit('commit', commit);
+        } catch (error) {
+          this.report('Announcing a commit', error);
+        }
+      },
     });
     this.warnOfSkew();
     databaseClock.follow(() => this.warnOfSkew());

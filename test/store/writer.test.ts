@@ -2,7 +2,8 @@ import { expect, test } from '@jest/globals';
 import { startedId } from '../../src/domain/ids.js';
 import { newAttempt } from '../../src/domain/transfer/attempt.js';
 import { newTransfer } from '../../src/domain/transfer/transfer.js';
-import { describeRaces, useRig } from '../support/rig.js';
+import { describeRaces, useRig, withRig } from '../support/rig.js';
+import { MTN, mtnPayout } from '../support/samples.js';
 import { eventually } from '../support/waiting.js';
 
 describeRaces('a database that was restored from a dump', () => {
@@ -41,3 +42,15 @@ describeRaces('a database that was restored from a dump', () => {
     expect(await rig.sql('select type from events')).toEqual([{ type: 'transfer.needs_review' }]);
   });
 });
+
+test('a change is stored once, and its caller is told so, though a listener to the commit throws', () =>
+  withRig({ accounts: MTN }, async (rig) => {
+    rig.gateway.log.level = 'silent';
+    rig.gateway.signals.once('commit', () => {
+      throw new Error('A fault in a listener.');
+    });
+    const { id } = await rig.start(mtnPayout);
+    await rig.until(id, 'succeeded');
+    expect(await rig.story(id)).toEqual(['succeeded 5000']);
+    expect(rig.sims.mtn.payments).toHaveLength(1);
+  }));
