@@ -6,6 +6,7 @@ import { startQuerying } from '../queries/query-schedule.js';
 import { stopWithholding } from '../sending/withholding.js';
 import { isUnanswered } from '../transfer/attempt.js';
 import type { Draft } from '../transfer/draft.js';
+import { masked } from '../transfer/masking.js';
 import { isOpen, isUnpaid } from '../transfer/status.js';
 import { mainAttempt } from '../transfer/transfer.js';
 import { checkedAmount } from './amount-mismatch.js';
@@ -41,7 +42,8 @@ export function onPending(
   const { transfer, attempt } = target;
   if (transfer.status !== 'pending') return false;
   if (report.askedAt !== undefined) doubtCues(attempt, report.askedAt);
-  if (observation.lastDecline) attempt.decline = observation.lastDecline;
+  const { lastDecline } = observation;
+  if (lastDecline) attempt.decline = { ...lastDecline, message: masked(transfer, lastDecline.message) };
   if (observation.openUntil) attempt.openUntil = observation.openUntil;
   const action = observation.nextAction;
   if (!action || attempt !== mainAttempt(transfer) || attempt.step?.needsInput) return true;

@@ -3,7 +3,7 @@ import type { Ref } from '../observation.js';
 import type { StoredAttempt } from './attempt.js';
 import type { CaseKind } from './case-kinds.js';
 import { announce, type AppEvent, isSameState, type VisibleState, visibleState } from './events.js';
-import { maskFor } from './masking.js';
+import { masked, maskFor } from './masking.js';
 import { isOpen, isUnpaid, mayBecome, type Status } from './status.js';
 import type { Policy, Transfer } from './transfer.js';
 
@@ -176,7 +176,7 @@ export class Draft {
   publish(transfer: Transfer, fact = 'sums'): void {
     if (transfer.failure) {
       const { message } = transfer.failure;
-      transfer.failure = { ...transfer.failure, message: maskFor(transfer)?.(message) ?? message };
+      transfer.failure = { ...transfer.failure, message: masked(transfer, message) };
     }
     const before = this.published.get(transfer.id);
     const after = visibleState(transfer);

@@ -28,3 +28,5 @@ export function maskFor({ details, paidTo }: Transfer): (<Value>(value: Value) =
   const mask = (_: string, part: unknown) => (typeof part === 'string' ? part.replace(pattern, HIDDEN) : part);
   return (value) => (value === undefined ? value : JSON.parse(JSON.stringify(value, mask)));
 }
+
+export const masked = (transfer: Transfer, text: string): string => maskFor(transfer)?.(text) ?? text;
