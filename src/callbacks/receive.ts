@@ -169,7 +169,8 @@ export async function receive(
     if (isUnread(call, reading)) countUnreadable(gateway, account, 'unreadable_callback', body, transferId);
     countCodes(gateway, account, met, [body], transferId);
     if (transferId) await noteWaiting(gateway, account, met, waiterFor(report, transferId, id));
+    // A repeat may come after a newer balance, and must not replace it.
+    if (reading?.balances) await storeBalances(gateway.database, account.id, reading.balances, gateway.clock());
   }
-  if (reading?.balances) await storeBalances(gateway.database, account.id, reading.balances, gateway.clock());
   return account.provider.acknowledge?.(call, account.config.enabled);
 }

@@ -70,7 +70,7 @@ export async function reread(gateway: Gateway, row: CallbackRow, { dryRun = fals
       gateway.database,
       gateway.clock(),
       `callback:${row.id}`,
-      `It turned out to be about ${result.transferId}.`,
+      `It turned out to be about ${result.transferId ?? 'no transfer'}.`,
     );
     await gateway.database.query(
       'update callbacks set outcome = $2, transfer_id = $3, due_at = null, leased_until = null where id = $1',

@@ -91,8 +91,11 @@ export async function readBalances(gateway: Gateway, account: Account): Promise<
   const permit = await gateway.gate.acquire(account.config, 'query', SECOND);
   if (typeof permit === 'string') return;
   const at = gateway.clock();
-  const { provider } = account.open();
-  const balances = await Promise.resolve(provider.wallets?.balances?.() ?? provider.balance?.())
+  const read = async () => {
+    const { provider } = account.open();
+    return provider.wallets?.balances?.() ?? provider.balance?.();
+  };
+  const balances = await read()
     .catch((error: unknown) => {
       const sample = gateway.sampler.sample(`balance ${account.id}`);
       if (sample) gateway.log.warn({ account: account.id, why: account.explain(error), ...sample }, 'balance not read');
@@ -100,7 +103,7 @@ export async function readBalances(gateway: Gateway, account: Account): Promise<
     .finally(() => permit.done());
   if (!balances || balances === 'by_callback') return;
   await storeReadings(gateway, account, balances, at);
-  if (!provider.wallets?.balances) await storeBalances(gateway.database, account.id, balances, at);
+  if (!account.provider.wallets?.balances) await storeBalances(gateway.database, account.id, balances, at);
 }
 
 export function readingWorker(gateway: Gateway): Worker {

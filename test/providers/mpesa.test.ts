@@ -143,6 +143,20 @@ describe('requests', () => {
     ]);
     expect((await rig.get('/v1/providers/mpesa/recipient?phone=0712000345')).body.code).toBe('not_supported');
   });
+
+  test('an old balance that is delivered again does not replace a newer one', async () => {
+    const { mpesa } = rig.sims;
+    const answers = () => mpesa.courier.deliveries.filter(({ parcel }) => parcel.url.endsWith('/balance'));
+    const first = answers().length;
+    for (const [count, balance] of [1_000_000n, 2_000_000n].entries()) {
+      mpesa.setBalance('KES', balance);
+      await rig.get('/v1/providers/mpesa/balance');
+      await eventually(() => expect(answers().length).toBeGreaterThan(first + count));
+    }
+    const old = answers().at(-2);
+    expect((await mpesa.courier.deliver(old.parcel)).status).toBe(200);
+    expect(await rig.sql('select balances from accounts')).toMatchObject([{ balances: [{ amount: '2000' }] }]);
+  });
 });
 
 describe('STK push', () => {
