@@ -2,6 +2,7 @@
 import {
   type Attempt,
   awaitingPayer,
+  cutTo,
   DAY,
   emailOf,
   exactNumber,
@@ -9,17 +10,17 @@ import {
   given,
   type Json,
   MINUTE,
-  NOT_FOUND,
   newsOfLists,
+  NOT_FOUND,
   type Observation,
   type Operation,
-  type Refusal,
-  type Reply,
   refOf,
   refs,
+  type Refusal,
+  type Reply,
   required,
-  type TransferRequest,
   text,
+  type TransferRequest,
   unfitAmount,
   uuidFrom,
 } from '../../src/adapter/index.js';
@@ -72,7 +73,7 @@ async function openPage(client: Client, attempt: Attempt): Promise<Reply | Refus
   const session = { session_duration: Math.min(Math.max(minutesLeft, 1), LONGEST_SESSION_MINUTES) };
   const reply = await client.post('/payments', {
     ...order(attempt),
-    customer: { email: emailOf(attempt), name: request.name?.slice(0, 100), phonenumber: request.phone?.digits },
+    customer: { email: emailOf(attempt), name: cutTo(100, request.name), phonenumber: request.phone?.digits },
     // It is unconfirmed in which of these two places the limit is read.
     ...session,
     configurations: session,
@@ -86,7 +87,7 @@ async function charge(client: Client, attempt: Attempt): Promise<Reply | Refusal
     ...order(attempt),
     email: emailOf(attempt),
     phone_number: given(request.phone, 'phone').digits,
-    fullname: request.name?.slice(0, 100),
+    fullname: cutTo(100, request.name),
     network: saved.network,
     country: saved.type === 'mobile_money_franco' || saved.type === 'mobile_money_ghana' ? saved.country : undefined,
     order_id: saved.type === 'mobile_money_rwanda' ? key : undefined,

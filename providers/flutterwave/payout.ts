@@ -1,7 +1,8 @@
 /** Payouts to wallets and bank accounts, and the look-up of who holds a bank account. */
 import {
-  type Attempt,
   alreadyHad,
+  type Attempt,
+  cutTo,
   DAY,
   exactNumber,
   failure,
@@ -13,9 +14,9 @@ import {
   type Operation,
   path,
   type Recipient,
+  refOf,
   type Refusal,
   type Reply,
-  refOf,
   text,
   unfitAmount,
   uuidFrom,
@@ -86,8 +87,8 @@ async function send(client: Client, settings: Settings, { key, request, saved }:
     currency,
     debit_currency: currency,
     // A Nigerian bank supplies the holder's name. We send none, so that the name in the reply is certainly the bank's.
-    beneficiary_name: currency === 'NGN' ? undefined : (request.name?.slice(0, 100) ?? number),
-    narration: request.description?.slice(0, 100),
+    beneficiary_name: currency === 'NGN' ? undefined : (cutTo(100, request.name) ?? number),
+    narration: cutTo(100, request.description),
     meta: parties.meta,
   });
   const made = () => ({ observations: [transferNews(field(reply.json, 'data'), settings.banks)] });
@@ -98,11 +99,14 @@ async function send(client: Client, settings: Settings, { key, request, saved }:
   return hasTransfer ? made() : refusalIn(reply, 'payout');
 }
 
+const NO_SUCH_ACCOUNT =
+  /account (number )?(is invalid|could not be validated|not found|resolve failed)|invalid account/i;
+
 export async function holderOf(client: Client, account_bank: string, account_number: string): Promise<Recipient> {
   const reply = await client.post('/accounts/resolve', { account_number, account_bank });
   if (worked(reply)) return { active: true, name: text(reply.json, 'data.account_name') ?? null };
-  // Flutterwave also uses 400 for faults of its own.
-  const isFault = /time(d )?out|error occurr?ed|went wrong|unavailable/i.test(text(reply.json, 'message') ?? '');
-  if (reply.status === 400 && text(reply.json, 'status') === 'error' && !isFault) return { active: false, name: null };
+  // Flutterwave also uses 400 for its own faults, and to refuse our address, so the message must blame the number.
+  if (reply.status === 400 && NO_SUCH_ACCOUNT.test(text(reply.json, 'message') ?? ''))
+    return { active: false, name: null };
   throw unanswered(reply);
 }

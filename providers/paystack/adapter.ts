@@ -78,13 +78,16 @@ export const paystack: Adapter<z.infer<typeof settings>> = {
         const wallet = findWallet('payout', recipient);
         if ('unfit' in wallet) return wallet;
         // Paystack cannot look up every network, so its "no" does not show that the wallet is missing.
-        return (await holderOf(client, wallet.code, wallet.number)) ?? { active: null, name: null };
+        return (await holderOf(client, 'wallet', wallet.code, wallet.number)) ?? { active: null, name: null };
       },
       async checkBankAccount(account) {
         const bank = chooseBank(banks, account);
         if ('unfit' in bank) return bank;
         return (
-          (await holderOf(client, bank.provider_code, account.bank.account_number)) ?? { active: false, name: null }
+          (await holderOf(client, 'bank', bank.provider_code, account.bank.account_number)) ?? {
+            active: false,
+            name: null,
+          }
         );
       },
       verify({ headers, body }) {

@@ -19,7 +19,7 @@ import {
 } from '../../src/adapter/index.js';
 import { RECIPIENT_TYPES } from './banks.js';
 import { type Client, dataOf, isAccepted } from './client.js';
-import { isNotFound, refusalIn, repeatIn } from './errors.js';
+import { reasonIn, isNotFound, refusalIn, repeatIn } from './errors.js';
 import { SCALE, transferNews } from './statuses.js';
 import { findWallet, PAYOUT_CURRENCIES, REACH } from './wallets.js';
 
@@ -103,14 +103,22 @@ export const payout = (client: Client, banks: MappedBank[]): Operation => ({
   },
 });
 
-/** Undefined where Paystack says that it cannot resolve the number. A fault of its own is thrown. */
+/** Paystack also uses 400 for its own faults, and to refuse our address, so only some messages speak of the number. */
+const CANNOT_RESOLVE = {
+  bank: (message: string) => reasonIn(message) === 'invalid_account' || /bank code/i.test(message),
+  // Its words for a network that it cannot look up are unconfirmed.
+  wallet: (message: string) => !/error occurr?ed|time(d )?out|unavailable/i.test(message),
+};
+
+/** Undefined where Paystack says that it cannot resolve the number. Any other refusal is thrown. */
 export async function holderOf(
   client: Client,
+  kind: keyof typeof CANNOT_RESOLVE,
   bank_code: string,
   account_number: string,
 ): Promise<Recipient | undefined> {
   const reply = await client.get('/bank/resolve', { account_number, bank_code });
-  const isFault = /error occurr?ed|time(d )?out|unavailable/i.test(text(reply.json, 'message') ?? '');
-  if ([400, 422].includes(reply.status) && reply.json && !isFault) return undefined;
+  const isRefused = [400, 422].includes(reply.status) && reply.json;
+  if (isRefused && CANNOT_RESOLVE[kind](text(reply.json, 'message') ?? '')) return undefined;
   return { active: true, name: text(dataOf(reply), 'account_name') ?? null };
 }

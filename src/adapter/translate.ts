@@ -26,6 +26,10 @@ export const currencySetting = (description: string) =>
     .regex(/^[A-Z]{3}$/, 'must be an ISO 4217 code, such as XOF.')
     .describe(description);
 
+/** Cuts text to a provider's limit. Half of an emoji would not be valid text, so it goes too. */
+export const cutTo = (length: number, words: string | undefined): string | undefined =>
+  words?.slice(0, length).replace(/[\ud800-\udbff]$/, '');
+
 /** `refs({ key, payment })` gives a ref for each value that is present. */
 export const refs = (byKind: Record<string, string | undefined>): Ref[] =>
   Object.entries(byKind).flatMap(([kind, value]) => (value ? [{ kind, value }] : []));

@@ -147,11 +147,14 @@ describe.each([
     expect(await rig.openCases(id)).toEqual(['foreign_payment']);
   });
 
-  test('a fault of the look-up is no answer', async () => {
-    protocols[provider].can(lookUp, 400, fault);
-    const query = 'country=NG&bank_code=044&account_number=0123450001';
-    expect((await rig.get(`/v1/providers/${provider}/recipient?${query}`)).body.code).toBe('provider_unavailable');
-  });
+  test.each([fault.message, 'Please enable IP Whitelisting for your account'])(
+    '"%s" from the look-up is no answer',
+    async (message) => {
+      protocols[provider].can(lookUp, 400, { ...fault, message });
+      const query = 'country=NG&bank_code=044&account_number=0123450001';
+      expect((await rig.get(`/v1/providers/${provider}/recipient?${query}`)).body.code).toBe('provider_unavailable');
+    },
+  );
 
   test('a statement of transfers ties with a bank payout', async () => {
     const { id, payment } = await begin(nigeria('0423450001', { amount: '8100' }));

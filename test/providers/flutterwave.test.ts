@@ -52,6 +52,11 @@ describe('requests', () => {
     expect([next_action?.type, moved(payment)]).toEqual([action, 640_000n]);
   });
 
+  test('a description is not cut in the middle of an emoji', async () => {
+    await paid({ ...PAYOUT, description: `${'a'.repeat(99)}🎁` });
+    expect(lastPost().json.narration).toBe('a'.repeat(99));
+  });
+
   test('a page is for the exact amount, and a fee keeps its third decimal', async () => {
     const { id, payment } = await paid({ ...PAGE, amount: '2048.45' });
     expect(lastPost().body).toMatch(/"amount":2048.45,.*"session_duration":60/);
