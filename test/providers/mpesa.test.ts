@@ -148,14 +148,14 @@ describe('requests', () => {
     const { mpesa } = rig.sims;
     const answers = () => mpesa.courier.deliveries.filter(({ parcel }) => parcel.url.endsWith('/balance'));
     const first = answers().length;
-    for (const [count, balance] of [1_000_000n, 2_000_000n].entries()) {
+    for (const [count, balance] of [800_000_000n, 900_000_000n].entries()) {
       mpesa.setBalance('KES', balance);
       await rig.get('/v1/providers/mpesa/balance');
       await eventually(() => expect(answers().length).toBeGreaterThan(first + count));
     }
     const old = answers().at(-2);
     expect((await mpesa.courier.deliver(old.parcel)).status).toBe(200);
-    expect(await rig.sql('select balances from accounts')).toMatchObject([{ balances: [{ amount: '2000' }] }]);
+    expect(await rig.sql('select balances from accounts')).toMatchObject([{ balances: [{ amount: '900000' }] }]);
   });
 });
 
