@@ -48,6 +48,22 @@ async function reportOf(
   return reading ? { report, met } : 'unreadable';
 }
 
+// Two instances can read one callback at once, and only the later may find its transfer. So each writes the callback's row
+// first, and opens or closes its case while it has that row's lock.
+const MATCHED = `
+  update callbacks set outcome = $2, transfer_id = $3, due_at = null, leased_until = null
+  where id = $1 and (outcome in ('unmatched', 'unreadable', 'ignored') or due_at is not null) returning id`;
+const STILL_UNMATCHED = `
+  update callbacks set due_at = $2, leased_until = null
+  where id = $1 and outcome in ('unmatched', 'unreadable') returning id`;
+
+const recordMatch = ({ database, clock }: Gateway, id: string, { outcome, transferId }: Reread) =>
+  database.transaction(async (sql) => {
+    const [changed] = await sql.query(MATCHED, [id, outcome, transferId]);
+    const resolution = `It turned out to be about ${transferId ?? 'no transfer'}.`;
+    if (changed) await closeAccountCase(sql, clock(), `callback:${id}`, resolution);
+  });
+
 /** This is safe to repeat: a report states facts and not changes, so reading it twice books nothing twice. */
 export async function reread(gateway: Gateway, row: CallbackRow, { dryRun = false } = {}): Promise<Reread> {
   const read = await reportOf(gateway, row);
@@ -63,20 +79,7 @@ export async function reread(gateway: Gateway, row: CallbackRow, { dryRun = fals
   };
   if (dryRun) return rehearse(gateway, change);
   const result = await gateway.writer.submit(change);
-
-  const hadNoEffect = ['unmatched', 'unreadable', 'ignored'].includes(row.outcome);
-  if (hadNoEffect && result.outcome !== 'unmatched') {
-    await closeAccountCase(
-      gateway.database,
-      gateway.clock(),
-      `callback:${row.id}`,
-      `It turned out to be about ${result.transferId ?? 'no transfer'}.`,
-    );
-    await gateway.database.query(
-      'update callbacks set outcome = $2, transfer_id = $3, due_at = null, leased_until = null where id = $1',
-      [row.id, result.outcome, result.transferId],
-    );
-  }
+  if (result.outcome !== 'unmatched') await recordMatch(gateway, row.id, result);
   if (row.outcome === 'unmatched' && result.transferId)
     await noteWaiting(gateway, gateway.account(report.account.id), met, waiterFor(report, result.transferId, row.id));
   return result;
@@ -98,15 +101,16 @@ export async function retryUnmatched(gateway: Gateway, row: CallbackRow): Promis
   const now = gateway.clock();
   const age = now - +row.received_at;
   const untilReview = setup.policy.reviewAfterMs - age;
-  if (untilReview <= 0) {
-    const why = outcome === 'unreadable' ? 'cannot be read' : 'names no transfer of this gateway';
-    const summary = `An authentic callback of ${row.received_at.toISOString()} ${why}.`;
-    await openAccountCasesOnce(database, now, [
-      { key: `callback:${row.id}`, kind: 'unmatched_callback', account: row.account_id, summary },
-    ]);
-  }
   const pause = Math.min(Math.max(shortestGap(setup.policy) / 2, age / 4), untilReview > 0 ? untilReview : Infinity);
   const dueAt = age < LONGEST_UNMATCHED && row.call ? new Date(now + pause) : null;
-  await database.query('update callbacks set due_at = $2, leased_until = null where id = $1', [row.id, dueAt]);
+  await database.transaction(async (sql) => {
+    const [waiting] = await sql.query(STILL_UNMATCHED, [row.id, dueAt]);
+    if (!waiting || untilReview > 0) return;
+    const why = outcome === 'unreadable' ? 'cannot be read' : 'names no transfer of this gateway';
+    const summary = `An authentic callback of ${row.received_at.toISOString()} ${why}.`;
+    await openAccountCasesOnce(sql, now, [
+      { key: `callback:${row.id}`, kind: 'unmatched_callback', account: row.account_id, summary },
+    ]);
+  });
   return pause;
 }
