@@ -55,12 +55,13 @@ class Tally {
   }
 }
 
-/** The app's payouts that have any of these references. */
+/** The app's payouts that have any of these references. The app is compared last, for the reason in store/load.ts. */
 const namesakesOf = (sql: Sql, appId: string, references: (string | null)[]) =>
   transfersWhere(
     sql,
     `id = any(array(select found.id from unnest($2::text[]) wanted (reference), lateral (
-       select id from transfers where reference = wanted.reference and app_id = $1 and type = 'payout' offset 0) found))`,
+       select id, app_id from transfers where reference = wanted.reference and type = 'payout' offset 0) found
+       where found.app_id = $1))`,
     [appId, references.map((one) => one && storableText(one))],
   );
 

@@ -20,7 +20,8 @@ export type Needs = {
 export type Loaded = Snapshot & { versions: Map<string, number>; storedCallbacks: Set<string> };
 
 // One statement, so that a collection and its refunds come from one moment.
-// `offset 0` keeps each look-up on its index, where a join might read the table.
+// `offset 0` keeps each look-up on its index, where a join might read the table. A reference's app is compared
+// afterwards, because on a table with no statistics, as after a restore, the planner would read all of the app's transfers.
 const LOAD: Statement = {
   name: 'load',
   text: `
@@ -40,9 +41,8 @@ const LOAD: Statement = {
       union
       select found.id from unnest(${unseen(5, 'text[]')}, ${unseen(6, 'text[]')}, ${unseen(7, 'text[]')}) wanted (app_id, type, reference),
       lateral (
-        select coalesce(parent_id, id) id from transfers
-        where reference = wanted.reference and app_id = wanted.app_id and type = wanted.type offset 0
-      ) found
+        select coalesce(parent_id, id) id, app_id from transfers where reference = wanted.reference and type = wanted.type offset 0
+      ) found where found.app_id = wanted.app_id
     ), families as (
       select member.* from roots,
       lateral (select * from transfers where id = roots.id union all select * from transfers where parent_id = roots.id offset 0) member
