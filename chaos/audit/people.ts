@@ -3,7 +3,7 @@ import { courseOf } from '../provider.js';
 import type { Stage } from '../stage.js';
 import { wasStruck } from './blows.js';
 import type { Dossier, Family } from './dossiers.js';
-import { isOpen, isUnpaid, total } from './evidence.js';
+import { CLOCK_LAG_MS, isOpen, isUnpaid, total } from './evidence.js';
 import { type Finding, judged, lag } from './findings.js';
 import { everPaid, paidAnotherAmount, wasReturnedUnseen } from './money.js';
 import type { Reason } from './rules.js';
@@ -14,6 +14,7 @@ const unanswered = (why: string): Reason => ({ why, kind: 'no_answer' });
 export const REASONS = {
   requestLost: unanswered('request lost, and the provider has no guard that makes a resend safe'),
   resendCrowdedOut: unanswered('request lost, and its resend refused, as a dashboard refund left too little'),
+  resendWithheld: { why: 'request lost, and not sent again, as a dashboard refund left too little', kind: 'held' },
   hangs: unanswered('the provider never gives an outcome'),
   replyLost: unanswered('reply lost, and no query or callback can make up for it'),
   callbackLostToo: unanswered('reply and callback lost, and no query works without them'),
@@ -48,8 +49,9 @@ function whyUnanswered(dossier: Dossier, family: Family, stage: Stage): Reason |
   if (!payment) {
     if (!struck && !wasDropped(dossier, family)) return undefined;
     if (unguarded) return REASONS.requestLost;
-    const isRefused = !keepsRefusals && dossier.transfer.type === 'refund' && isCrowdedOut(dossier, family);
-    return isRefused ? REASONS.resendCrowdedOut : undefined;
+    if (dossier.transfer.type !== 'refund' || !isCrowdedOut(dossier, family)) return undefined;
+    if (dossier.cases.includes('held')) return REASONS.resendWithheld;
+    return keepsRefusals ? undefined : REASONS.resendCrowdedOut;
   }
   if (payment.state === 'pending' && payment.behaviour.outcome === 'hang') return REASONS.hangs;
   if (!struck && !wasDropped(dossier, family) && !payments.some((one) => courseOf(one).replyLost)) {
@@ -67,9 +69,15 @@ function whyUnanswered(dossier: Dossier, family: Family, stage: Stage): Reason |
 const isUnsentRefund = ({ transfer, payments }: Dossier): boolean =>
   transfer.type === 'refund' && transfer.status === 'initiated' && payments.length === 0;
 
-/** Whether a refund that fitted when it was admitted no longer does. */
+/**
+ * Whether a refund that fitted when it was admitted has stopped fitting. One that is withheld stays so until operators
+ * release it, so another refund counts if it failed only after this one was handed to them.
+ */
 function isCrowdedOut(dossier: Dossier, { root, refunds, order }: Family): boolean {
-  const taken = refunds.filter((other) => other !== dossier && !isUnsentRefund(other) && !isUnpaid(other.transfer));
+  const handedOver = dossier.events.find(({ type }) => type === 'transfer.needs_review');
+  const heldAt = handedOver && dossier.cases.includes('held') ? Date.parse(handedOver.timestamp) : Infinity;
+  const hadFailed = ({ transfer }: Dossier) => isUnpaid(transfer) && Number(transfer.closed_at) < heldAt - CLOCK_LAG_MS;
+  const taken = refunds.filter((other) => other !== dossier && !isUnsentRefund(other) && !hadFailed(other));
   const left = (root?.transfer.settled ?? 0n) - total(taken.map(({ transfer }) => transfer.amount));
   return order.dashboardRefund !== undefined && dossier.transfer.amount > left;
 }
