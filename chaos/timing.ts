@@ -19,7 +19,7 @@ const clamp = (value: number, least: number, most: number) => Math.round(Math.mi
 export const timingFor = (transfers: number): Timing => ({
   providerTimeout: 3000,
   firstQuery: clamp(transfers * 4, 1000, 20_000),
-  longestQueryGap: clamp(transfers * 4, 4000, 20_000),
+  longestQueryGap: clamp(transfers * 4, 4000, 40_000),
   reviewAfter: clamp(transfers * 4, 10_000, 20_000),
   betweenOrders: clamp(20_000 / transfers, FASTEST_PACE_MS, 200),
   load: Math.max(20_000, transfers * FASTEST_PACE_MS),

@@ -90,8 +90,8 @@ const TRANSFERS = `
 
 const NOTES = `
   select transfer_id, kind, at, summary from history join transfers on transfers.id = transfer_id
-  where status = 'pending' or type <> 'collection'
-    or account_id in (select account_id from cases where transfer_id is null and closed_at is null)
+  where kind in ('status', 'sent', 'reply') and (status = 'pending' or type <> 'collection'
+    or account_id in (select account_id from cases where transfer_id is null and closed_at is null))
   order by n`;
 
 const DECISIONS = `select transfer_id, action, proposed_by, ended_by, ended_at from decisions where state = 'applied'`;
