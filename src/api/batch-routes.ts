@@ -1,6 +1,5 @@
 import { createWriteStream } from 'node:fs';
-import { mkdtemp, readFile, rm } from 'node:fs/promises';
-import { tmpdir } from 'node:os';
+import { readFile } from 'node:fs/promises';
 import { join } from 'node:path';
 import { pipeline } from 'node:stream/promises';
 import { parseJson } from '../adapter/json.js';
@@ -12,6 +11,7 @@ import { type Upload, uploadBatch } from '../batches/upload.js';
 import { listRows, viewOf } from '../batches/view.js';
 import { invalidField, Problem } from '../domain/problem.js';
 import type { Gateway } from '../runtime/gateway.js';
+import { makeScratch, removeScratch } from '../runtime/scratch.js';
 import { ENDPOINTS } from './contract/endpoints.js';
 import { bodyOf, idempotencyKeyOf, queryOf } from './input.js';
 import { type Call, publicPath, type Serve } from './serve.js';
@@ -50,13 +50,13 @@ async function withSource<Result>(ctx: Call, use: (source: Upload['source']) => 
       'unsupported_media_type',
       'Send the file itself as the body, with "Content-Type: text/csv" or that of XLSX, or send JSON.',
     );
-  const folder = await mkdtemp(join(tmpdir(), 'momogate-upload-'));
+  const folder = await makeScratch();
   try {
     const file = join(folder, 'batch');
     await pipeline(bounded(ctx), createWriteStream(file));
     return await use(ctx.is('json') ? await payoutsIn(file) : { file });
   } finally {
-    await rm(folder, { recursive: true, force: true });
+    await removeScratch(folder);
   }
 }
 

@@ -1,12 +1,11 @@
 /** Reads and checks what an operator typed into a form. */
-import { mkdtemp, rm } from 'node:fs/promises';
-import { tmpdir } from 'node:os';
 import { join } from 'node:path';
 import type { Context } from 'koa';
 import { koaBody } from 'koa-body';
 import { z } from 'zod';
 import { storableText } from '../db/database.js';
 import { invalidField, Problem } from '../domain/problem.js';
+import { makeScratch, removeScratch } from '../runtime/scratch.js';
 
 export type Values = Record<string, string>;
 
@@ -52,7 +51,7 @@ export async function withUpload(
   const limit = LARGEST_UPLOAD_MB * 1024 * 1024;
   const refusal = `Send one file of at most ${LARGEST_UPLOAD_MB} MB. A larger statement needs "momogate statements import".`;
   if ((ctx.request.length ?? 0) > limit) throw new Problem('body_too_large', refusal);
-  const uploadDir = await mkdtemp(join(tmpdir(), 'momogate-upload-'));
+  const uploadDir = await makeScratch();
   try {
     const formidable = {
       uploadDir,
@@ -69,7 +68,7 @@ export async function withUpload(
     const [file] = [ctx.request.files?.file].flat();
     await use(textFields(ctx.request.body), file?.size ? file.filepath : undefined);
   } finally {
-    await rm(uploadDir, { recursive: true, force: true });
+    await removeScratch(uploadDir);
   }
 }
 

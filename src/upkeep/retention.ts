@@ -2,6 +2,7 @@
 import type { Sql } from '../db/database.js';
 import { DAY, MINUTE } from '../domain/time.js';
 import type { Gateway } from '../runtime/gateway.js';
+import { removeAbandonedScratch } from '../runtime/scratch.js';
 import type { Worker } from '../worker/claim-loop.js';
 import { whenDue } from '../worker/repeat.js';
 import { pruneHistory } from './pruning.js';
@@ -102,7 +103,9 @@ export async function removeExpired(sql: Sql, now: number, retainMs: number): Pr
 async function takeStep({ database, setup, clock }: Gateway): Promise<boolean> {
   const { retain_payloads, retain_history } = setup.config;
   if (await removeExpired(database, clock(), retain_payloads)) return true;
-  return retain_history !== undefined && pruneHistory(database, clock(), retain_history);
+  if (retain_history !== undefined && (await pruneHistory(database, clock(), retain_history))) return true;
+  await removeAbandonedScratch();
+  return false;
 }
 
 export function retentionWorker(gateway: Gateway): Worker {

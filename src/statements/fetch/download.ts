@@ -3,14 +3,13 @@
  * file.
  */
 import { createWriteStream } from 'node:fs';
-import { mkdtemp, rm } from 'node:fs/promises';
-import { tmpdir } from 'node:os';
 import { join } from 'node:path';
 import type { Readable } from 'node:stream';
 import { pipeline } from 'node:stream/promises';
 import axios from 'axios';
 import type { Account } from '../../accounts/account.js';
 import { MINUTE } from '../../domain/time.js';
+import { makeScratch, removeScratch } from '../../runtime/scratch.js';
 import type { Entry } from '../entries.js';
 import { openStatement } from '../reader.js';
 
@@ -44,13 +43,13 @@ async function download(account: Account, url: string, path: string, stop: Abort
 }
 
 export async function* entriesAt(account: Account, url: string, stop: AbortSignal): AsyncGenerator<Entry> {
-  const folder = await mkdtemp(join(tmpdir(), 'momogate-report-'));
+  const folder = await makeScratch();
   try {
     const path = join(folder, 'report');
     await download(account, url, path, stop);
     for await (const entry of (await openStatement(account, path)).entries())
       yield 'aside' in entry ? entry : { ...entry, phone: undefined };
   } finally {
-    await rm(folder, { recursive: true, force: true });
+    await removeScratch(folder);
   }
 }
