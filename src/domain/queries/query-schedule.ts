@@ -52,14 +52,26 @@ export function requestQueries(draft: Draft, transfer: Transfer, attempt = mainA
 export const isQueryRequested = ({ queries }: StoredAttempt): boolean => queries.requested > queries.answered;
 
 /**
+ * A check that got no whole answer is repeated sooner, since the next may be weeks away, or it may have been the last.
+ * That ends when the check after it would have been due, so a provider that never answers gets few more calls.
+ */
+function deservesRetry({ queries }: StoredAttempt, closedAt: number, age: number, { firstAfterMs }: Policy): boolean {
+  const { lastAt = 0, answeredAt = 0 } = queries;
+  const hasFailed = lastAt > Math.max(closedAt, answeredAt);
+  return hasFailed && age < 9 * Math.max(answeredAt - closedAt, firstAfterMs);
+}
+
+/**
  * A closed transfer is still queried, in case the provider changes its mind. The queries thin out: for example 1 minute
  * after the close, then 3 minutes, then 9.
  */
 function nextWatchAt({ now, policy }: Draft, transfer: Transfer, attempt: StoredAttempt, watch: Watch) {
   const closedAt = transfer.closedAt ?? now;
   const watchFor = isUnpaid(transfer.status) ? (watch.watchAfterFailureMs ?? DAY) : (watch.watchAfterSuccessMs ?? 0);
-  if (now >= closedAt + watchFor) return undefined;
-  return Math.min(closedAt + watchFor, now + Math.max(jittered(attempt, policy.firstAfterMs), 2 * (now - closedAt)));
+  const age = now - closedAt;
+  const after = (pauseMs: number) => now + Math.max(jittered(attempt, policy.firstAfterMs), Math.round(pauseMs));
+  if (deservesRetry(attempt, closedAt, age, policy) && age < 2 * watchFor) return after(age / 4);
+  return age < watchFor ? Math.min(closedAt + watchFor, after(2 * age)) : undefined;
 }
 
 /** When to query next, by the transfer's present state. Undefined once nothing can change. */
