@@ -7,6 +7,7 @@ import { join } from 'node:path';
 import { afterAll, afterEach, beforeAll, expect, jest, test } from '@jest/globals';
 import { STARTS } from '../../src/api/reference/walkthrough.js';
 import { readIdentity } from '../../src/sandbox/state.js';
+import { QUICK_START } from '../support/cli.js';
 import { freePort } from '../support/postgres.js';
 import { startReceivingApp } from '../support/receiving-app.js';
 import { eventually } from '../support/waiting.js';
@@ -35,7 +36,7 @@ describeInBrowser('in a browser', () => {
     data = mkdtempSync(join(tmpdir(), 'momogate-browser-'));
     app = await startReceivingApp();
     const options = ['--port', `${await freePort()}`, '--data', data, '--forward-to', app.url];
-    sandbox = spawn(process.execPath, [process.env.TEST_CLI, 'sandbox', ...options], {
+    sandbox = spawn(process.execPath, [QUICK_START, process.env.TEST_CLI, 'sandbox', ...options], {
       stdio: ['ignore', 'pipe', 'inherit'],
     });
     let said = '';

@@ -31,13 +31,23 @@ const FLAGS = [
   `--disable-features=${UNWANTED_FEATURES.join()}`,
 ];
 
-const executablePath = ['chromium', 'chromium-browser', 'google-chrome']
-  .flatMap((name) => process.env.PATH.split(delimiter).map((folder) => join(folder, name)))
-  .find(existsSync);
+const onPath = (...names) =>
+  names.flatMap((name) => process.env.PATH.split(delimiter).map((folder) => join(folder, name))).find(existsSync);
 
-export const describeInBrowser = executablePath || process.env.CI ? describe : describe.skip;
+const WHOLE_BROWSER = onPath('chromium', 'chromium-browser', 'google-chrome');
+/** It has the same engine without the windows, and takes about half the CPU. */
+const HEADLESS_SHELL = onPath('chromium-headless-shell');
 
-export function launchChromium(options = {}) {
-  if (!executablePath) throw new Error('These tests need Chromium on the PATH. Install it.');
-  return chromium.launch({ executablePath, args: FLAGS, ...options });
+export const describeInBrowser = WHOLE_BROWSER || process.env.CI ? describe : describe.skip;
+
+/** `keepsPages` turns on the cache that the Back button uses, which needs the whole browser. */
+export function launchChromium({ keepsPages = false } = {}) {
+  if (!WHOLE_BROWSER) throw new Error('These tests need Chromium on the PATH. Install it.');
+  return keepsPages
+    ? chromium.launch({
+        executablePath: WHOLE_BROWSER,
+        args: FLAGS,
+        ignoreDefaultArgs: ['--disable-back-forward-cache'],
+      })
+    : chromium.launch({ executablePath: HEADLESS_SHELL ?? WHOLE_BROWSER, args: FLAGS });
 }

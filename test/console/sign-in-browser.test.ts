@@ -32,7 +32,7 @@ describeRaces('on a live gateway', () =>
       // The console and the identity provider are different sites, as in real use, so that SameSite applies.
       baseURL = `http://localhost:${port}`;
       provider = await startIdentityProvider(baseURL, people);
-      browser = await launchChromium({ ignoreDefaultArgs: ['--disable-back-forward-cache'] });
+      browser = await launchChromium({ keepsPages: true });
     });
     const rig = useRig(() => ({
       accounts: { mtn: { adapter: 'mtn-momo', mode: 'live' } },

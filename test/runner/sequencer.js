@@ -1,13 +1,23 @@
+import { relative } from 'node:path';
+import { fileURLToPath } from 'node:url';
 import Sequencer from '@jest/test-sequencer';
 
-/** Each of these takes half a minute or more. One that started last would leave the other workers idle. */
-const LONG_FILES = /salary-day|browser|conformance|quick-start|sick-database|bad-day|float.alerts|staging|fuzz/;
+const TESTS = fileURLToPath(new URL('..', import.meta.url));
+
+/** A long file that started last would leave the other workers idle. */
+const LONGEST_FIRST = [
+  /salary-day/,
+  /browser|conformance|quick-start|sick-database|bad-day|float.alerts|staging|fuzz/,
+  /gateway|certify/,
+  /./,
+];
+const rankOf = ({ path }) => LONGEST_FIRST.findIndex((files) => files.test(relative(TESTS, path)));
 
 /** Jest starts the slowest files first only once it has timed them. Before that it goes by size, and some are tiny. */
 export default class LongFilesFirst extends Sequencer {
   sort(tests) {
     const sorted = super.sort(tests);
     if (tests.every(({ duration }) => duration !== undefined)) return sorted;
-    return sorted.toSorted((a, b) => LONG_FILES.test(b.path) - LONG_FILES.test(a.path));
+    return sorted.toSorted((a, b) => rankOf(a) - rankOf(b));
   }
 }

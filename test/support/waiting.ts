@@ -3,7 +3,7 @@ import { setTimeout as sleep } from 'node:timers/promises';
 /** Runs `check` until it stops throwing, and fails with its last error. The limit is generous: it is no test of speed. */
 export async function eventually(check, limitMs = Number(process.env.TEST_PATIENCE_MS ?? 25_000)) {
   const deadline = Date.now() + limitMs;
-  for (let pause = 10; ; pause = Math.min(pause * 1.3, 200)) {
+  for (let pause = 20; ; pause = Math.min(pause * 1.4, 200)) {
     try {
       return await check();
     } catch (error) {
