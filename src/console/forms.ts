@@ -1,5 +1,4 @@
 /** Reads and checks what an operator typed into a form. */
-import { join } from 'node:path';
 import type { Context } from 'koa';
 import { koaBody } from 'koa-body';
 import { z } from 'zod';
