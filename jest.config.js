@@ -11,6 +11,6 @@ export default {
   injectGlobals: false,
   testTimeout: 60_000,
   testSequencer: './test/runner/sequencer.js',
-  // Tests spend most of their time waiting on sockets and timers, so there are over two workers for each core.
-  maxWorkers: Math.min(2 * availableParallelism() + 1, 8),
+  // Tests spend most of their time waiting on sockets and timers, so there are three workers for each core.
+  maxWorkers: Math.min(3 * availableParallelism(), 8),
 };

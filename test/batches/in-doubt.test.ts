@@ -23,7 +23,8 @@ describeRaces('at a provider that guards against repeats', () => {
     const id = await batches.start(rows);
     const counts = { pending: 1, succeeded: 1 };
     await batches.until(id, { status: 'running', counts, waiting_reason: 'needs_review' });
-    expect(await rig.openCases((await batches.rows(id))[0].transfer_id)).toContain('disagreement');
+    const [{ transfer_id }] = await batches.rows(id);
+    await eventually(async () => expect(await rig.openCases(transfer_id)).toContain('disagreement'));
 
     const declined = sim.payments.find(({ state }) => state === 'failed');
     for (const parcel of sim.parcels(declined, 'failed')) await sim.courier.deliver(parcel);

@@ -29,6 +29,19 @@ function withoutTracking(load) {
   }
 }
 
+/**
+ * Playwright and the identity provider use such storage too, and it would go on slowing the worker's later files. One
+ * that is disabled turns itself on again when it is next used.
+ */
+const storagesUsed = new Set();
+const { prototype: storage } = require('node:async_hooks').AsyncLocalStorage;
+storage.run = new Proxy(storage.run, {
+  apply(run, used, values) {
+    storagesUsed.add(used);
+    return Reflect.apply(run, used, values);
+  },
+});
+
 // Circus keeps these in the global object, which it expects to be new for each file.
 const EVENT_HANDLERS = Symbol.for('EVENT_HANDLERS');
 const TIMEOUT = Symbol.for('TEST_TIMEOUT_SYMBOL');
@@ -76,6 +89,7 @@ function rememberProcess() {
   const variables = { ...process.env };
   return () => {
     mocker.restoreAllMocks();
+    for (const used of storagesUsed) used.disable();
     delete globalThis[EVENT_HANDLERS];
     delete globalThis[TIMEOUT];
     globalThis.console = console;

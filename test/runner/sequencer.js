@@ -8,7 +8,7 @@ const TESTS = fileURLToPath(new URL('..', import.meta.url));
 const LONGEST_FIRST = [
   /salary-day/,
   /browser|conformance|quick-start|sick-database|bad-day|float.alerts|staging|fuzz/,
-  /gateway|certify/,
+  /gateway.(load|recovery|outages|paying|changes|deadlines|sweep)|certify|small-files|cli.setup/,
   /./,
 ];
 const rankOf = ({ path }) => LONGEST_FIRST.findIndex((files) => files.test(relative(TESTS, path)));
