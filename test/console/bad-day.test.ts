@@ -27,6 +27,8 @@ describeInBrowser('on a bad day', () => {
   const press = (name) => ama.getByRole('button', { name, exact: true }).click();
 
   async function signIn() {
+    // The form shows before the page's script has run, which is what keeps a draft.
+    await ama.waitForLoadState();
     await ama.getByLabel('Name').fill('ama');
     await ama.getByLabel('Password').fill(PASSWORD);
     await ama.keyboard.press('Enter');
@@ -35,6 +37,8 @@ describeInBrowser('on a bad day', () => {
 
   /** The page fits a laptop and a phone. */
   async function look(name) {
+    // Its text can be found before its styles have come.
+    await ama.waitForLoadState();
     for (const width of [390, 1280]) {
       await ama.setViewportSize({ width, height: 800 });
       expect([name, await ama.evaluate(() => document.documentElement.scrollWidth)]).toEqual([name, width]);

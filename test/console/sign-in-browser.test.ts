@@ -131,7 +131,8 @@ describeRaces('on a live gateway', () =>
       await approve(again);
       expect(await refusal(again)).toContain('You are also sso:ama@example.com');
 
-      const kofi = await signOn('s2', pageOf(transfer));
+      // Scripts are off, or a refresh after the clock has moved would take the button away before it is clicked.
+      const kofi = await signOn('s2', pageOf(transfer), { javaScriptEnabled: false });
       await confirm(kofi, 's2');
       ahead += 6 * 60_000;
       await approve(kofi);
