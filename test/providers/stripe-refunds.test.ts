@@ -1,6 +1,7 @@
 import { describe, expect, test } from '@jest/globals';
 import { moved } from '../../src/simulator/bank.js';
 import { eventually } from '../support/waiting.js';
+import { queriedAfter } from './payments.js';
 import { SILENT, useStripe } from './stripe-rig.js';
 
 const { rig, sim, collect, send, postsOf, failQueries } = useStripe();
@@ -78,8 +79,8 @@ describe('refunds and disputes', () => {
       const objects = made.map((refund) => JSON.parse(sim().parcels(refund, 'succeeded')[0].body).data.object);
       for (const total of totals) {
         const refunds = list === 'embedded' ? { data: objects.slice(0, total === 900 ? 1 : 2) } : undefined;
-        await send('charge.refunded', { payment_intent: payment.id, currency: 'gbp', amount_refunded: total, refunds });
-        await rig.queried(id);
+        const charge = { payment_intent: payment.id, currency: 'gbp', amount_refunded: total, refunds };
+        await queriedAfter(rig, id, () => send('charge.refunded', charge));
       }
       await rig.until(id, { amount_refunded: '22.00', amount_settled: '64.00' });
 
