@@ -232,8 +232,20 @@ describe('refund_on_failure', () => {
 
   test('leaves it to a person where the app pays again under the reference, and names no collection', async () => {
     const collection = await paidCollection();
-    const first = await rig.until((await payOut(collection, { outcome: 'decline' }, AUTO)).id, 'failed');
-    await rig.until((await rig.start({ ...mtnPayout, reference: first.reference })).id, 'succeeded');
+    const { mtn } = rig.sims;
+    const first = await payOut(collection, { outcome: 'hang' }, AUTO);
+    const [payment] = desk.paymentsOf(first);
+    // The refund needs a query after the grace period, and that gets no answer until the app has paid again.
+    const answer = latch();
+    mtn.interfere = async (ctx) => {
+      if (ctx.path.includes(payment.key) && (await rig.transfer(first.id)).status === 'failed') await answer.opened;
+    };
+    mtn.decline(payment);
+    await rig.until(first.id, 'failed');
+    const second = await rig.start({ ...mtnPayout, reference: first.reference });
+    answer.open();
+    mtn.interfere = () => undefined;
+    await rig.until(second.id, 'succeeded');
     await eventually(async () => expect(await rig.openCases(first.id)).toEqual(['refund_owed']));
     expect(collection.payment.refunds).toEqual([]);
   });

@@ -20,7 +20,6 @@ describeRaces('across two instances', () => {
   const rig = useRig({
     instances: 2,
     accounts: { ...MTN, mpesa: {}, stripe: {}, 'stripe-two': { adapter: 'stripe' } },
-    gateway: { reconcile: { review_after: '8s' } },
   });
   afterEach(() =>
     Object.values(rig.sims).forEach((sim) =>
@@ -149,6 +148,7 @@ describeRaces('across two instances', () => {
       expect((await other.courier.deliver({ ...parcel, url: other.callbackUrl })).status).toBe(200);
     }
     // The callback is stored, matches no transfer of that account, and opens a case for an operator.
+    await rig.sql(`update callbacks set received_at = received_at - interval '1 hour' where account_id = 'stripe-two'`);
     await eventually(async () =>
       expect(
         await rig.sql(`select from cases where kind = 'unmatched_callback' and account_id = 'stripe-two'`),

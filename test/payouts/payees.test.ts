@@ -238,8 +238,15 @@ describe('parties', () => {
     expect(await rig.opened(PERSONAL_DATA)).toEqual(expect.arrayContaining(lines));
 
     expect((await erase(rig.gateway, { bank: { ...own, code: '058' } })).transfers).toEqual([]);
+    // The failed payout is still queried. An answer that names the account is removed by the upkeep, not the erasure.
+    rig.sims.second.failNext(
+      { status: 200, body: { status: 'invalid_account' } },
+      Infinity,
+      ({ path }) => path === '/status',
+    );
     expect((await erase(rig.gateway, { bank: own })).transfers).toHaveLength(2);
     expect(await rig.everythingKept()).not.toMatch(traces);
+    rig.sims.second.interfere = () => undefined;
     expect(await rig.transfer(id)).toMatchObject({ bank: null, name: null, paid_to: null, name_match: 'match' });
   });
 });

@@ -45,6 +45,8 @@ test('a bank payout is checked and paid at either account, and only its personal
   const personal = (await rig.opened(PERSONAL_DATA)).filter((line) => traces.test(line));
   expect(personal).toHaveLength(3);
   expect((await naming()).toSorted()).toEqual(personal.toSorted());
+  // The answer to a later query would name the people again, and the upkeep removes that, not the erasure.
+  for (const sim of [rig.sims.paystack, rig.sims.flutterwave]) sim.interfere = () => 'error';
   await erase(rig.gateway, { bank });
   expect(await naming()).toEqual([]);
 });

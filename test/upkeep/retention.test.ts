@@ -29,6 +29,10 @@ test('old payloads go, young ones stay, and a repeated callback is still known',
     const player = new Player(rig, 'mpesa');
     const transfer = await player.expectPaidOnce(await player.play(player.sim.protocol.flows[0]));
     await rig.until(transfer.id, { receipt: expect.any(String) });
+    // A late callback, a query or the record of a delivery would add to the timeline and the payloads.
+    await player.sim.courier.idle();
+    const unfinished = 'select from work union all select from events where delivered_at is null';
+    await eventually(async () => expect(await rig.sql(unfinished)).toEqual([]));
     const row = { receipt: player.payments(transfer)[0].receipt, time: '2026-03-14 10:00:00', paidIn: transfer.amount };
     const { import_id } = await importStatement(rig.gateway, { account: 'mpesa', file: write(mpesaFile([row])) });
     await openWorkspace(database, import_id, 'mpesa');
