@@ -3,6 +3,7 @@ import { appActor } from '../../src/batches/batch.js';
 import { uploadBatch } from '../../src/batches/upload.js';
 import { prepareAfterRestore, releaseAfterRestore } from '../../src/recovery/after-restore.js';
 import { describeRaces, useRig } from '../support/rig.js';
+import { eventually } from '../support/waiting.js';
 import { batchesOf } from './payroll.js';
 
 jest.setTimeout(120_000);
