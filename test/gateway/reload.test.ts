@@ -43,8 +43,14 @@ test('the secret behind callback URLs rotates with overlap', async () => {
     await rig.reload();
     expect(await post()).toBe(status);
   }
-  mtn.pay(payment);
+  const { reconcile } = rig.gatewayFile;
+  // No routine query may get there before the callback.
+  rig.gatewayFile.reconcile = { ...reconcile, first_after: '10m', max_interval: '10m' };
+  expect(await rig.reload()).toBe(true);
   const { id } = await rig.until((await rig.start(mtnPayout)).id, 'succeeded');
+  rig.gatewayFile.reconcile = reconcile;
+  await rig.reload();
+  mtn.pay(payment);
   expect(await rig.sql('select outcome_source from transfers where id = $1', [id])).toEqual([
     { outcome_source: 'callback' },
   ]);
