@@ -1,6 +1,7 @@
 import type { Provider } from '../adapter/contract.js';
 import type { Meaning } from '../config/codes.js';
 import type { AccountConfig } from '../config/load.js';
+import { isStorable } from '../db/database.js';
 import type { AccountFacts } from '../domain/news/report.js';
 import type { Observation, Ref } from '../domain/observation.js';
 import type { CallbackUrls } from './callback-urls.js';
@@ -10,8 +11,7 @@ import { HIDDEN, Redactor, secretsIn } from './redactor.js';
 const LONGEST_ID = 255;
 
 /** Whether an id from a provider can be stored in an index. */
-const usable = (id: string | undefined): boolean =>
-  id !== undefined && id.length <= LONGEST_ID && id.isWellFormed() && !id.includes('\0');
+const usable = (id: string | undefined): boolean => id !== undefined && id.length <= LONGEST_ID && isStorable(id);
 const usableRefs = (refs: Ref[]) => refs.filter(({ value }) => usable(value)).slice(0, 20);
 
 /** One account at a provider: its adapter, opened with its settings. */

@@ -206,3 +206,5 @@ export function storableJson(value: unknown): string {
 }
 
 export const storableText = (text: string): string => text.toWellFormed().replaceAll('\0', '\ufffd');
+
+export const isStorable = (text: string): boolean => text.isWellFormed() && !text.includes('\0');

@@ -1,5 +1,6 @@
 /** The bodies that apps send. */
 import { z } from 'zod';
+import { isStorable } from '../db/database.js';
 import { isCurrency, isoDecimals, minorIn, money } from '../domain/money.js';
 import { isCountry } from '../domain/phone.js';
 import { invalidField } from '../domain/problem.js';
@@ -10,7 +11,6 @@ export const METADATA_LIMITS = { keys: 50, depth: 5, bytes: 8192 };
 const NO_CARDS =
   "looks like a card number, which must never be sent here. Use the provider's hosted page or its token.";
 
-const isStorable = (value: string) => value.isWellFormed() && !value.includes('\0');
 const UNSTORABLE = 'has a NUL character or broken Unicode in it. Send plain UTF-8 text.';
 
 export const text = (max: number) => z.string().min(1).max(max).refine(isStorable, UNSTORABLE);
