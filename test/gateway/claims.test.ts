@@ -1,15 +1,11 @@
 import { expect, test } from '@jest/globals';
 import { FairShare } from '../../src/reconcile/fair-share.js';
 import { claimJobs, readBacklogs } from '../../src/store/work.js';
+import { rowsRead } from '../support/plans.js';
 import { useRig } from '../support/rig.js';
 import { MTN } from '../support/samples.js';
 
 const rig = useRig({ accounts: MTN });
-
-const rowsRead = (node) =>
-  (node['Relation Name'] === 'work'
-    ? (node['Actual Rows'] + (node['Rows Removed by Filter'] ?? 0)) * node['Actual Loops']
-    : 0) + (node.Plans ?? []).reduce((total, child) => total + rowsRead(child), 0);
 
 test('finding the queues and claiming from one reads a few rows, however long the queues are', async () => {
   await rig.sql(
@@ -27,7 +23,7 @@ test('finding the queues and claiming from one reads a few rows, however long th
   const plans = [];
   await readBacklogs(explaining, Date.now());
   await claimJobs(explaining, [{ queue: queues[0], room: 32 }], Date.now(), 60_000);
-  for (const [plan] of plans) expect(rowsRead(plan['QUERY PLAN'][0].Plan)).toBeLessThan(300);
+  for (const [plan] of plans) expect(rowsRead(plan, 'work')).toBeLessThan(300);
   expect(await rig.sql('select distinct app_id from work where leased_until is not null')).toEqual([
     { app_id: 'app0' },
   ]);

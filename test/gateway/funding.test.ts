@@ -173,10 +173,9 @@ describe('refund_on_failure', () => {
     await eventually(async () => expect(await rig.openCases(collection.id)).toEqual(['unfunded_payout']));
   });
 
-  test('does not refund when that query finds the payout paid', async () => {
+  /** Fails the payout. Later queries about it get no reply until `answer` is opened. */
+  async function declineAndStallQueries(payout) {
     const { mtn } = rig.sims;
-    const collection = await paidCollection();
-    const payout = await payOut(collection, { outcome: 'hang', loseCallbacks: true }, AUTO);
     const [payment] = desk.paymentsOf(payout);
     const answer = latch();
     mtn.interfere = async (ctx) => {
@@ -184,6 +183,14 @@ describe('refund_on_failure', () => {
     };
     mtn.decline(payment);
     await rig.until(payout.id, 'failed');
+    return { answer, payment };
+  }
+
+  test('does not refund when that query finds the payout paid', async () => {
+    const { mtn } = rig.sims;
+    const collection = await paidCollection();
+    const payout = await payOut(collection, { outcome: 'hang', loseCallbacks: true }, AUTO);
+    const { answer, payment } = await declineAndStallQueries(payout);
     // These queries take longer than the grace period.
     await rig.queried((await collect({ outcome: 'hang' })).id, 3);
     mtn.pay(payment);
@@ -234,14 +241,8 @@ describe('refund_on_failure', () => {
     const collection = await paidCollection();
     const { mtn } = rig.sims;
     const first = await payOut(collection, { outcome: 'hang' }, AUTO);
-    const [payment] = desk.paymentsOf(first);
     // The refund needs a query after the grace period, and that gets no answer until the app has paid again.
-    const answer = latch();
-    mtn.interfere = async (ctx) => {
-      if (ctx.path.includes(payment.key) && (await rig.transfer(first.id)).status === 'failed') await answer.opened;
-    };
-    mtn.decline(payment);
-    await rig.until(first.id, 'failed');
+    const { answer } = await declineAndStallQueries(first);
     const second = await rig.start({ ...mtnPayout, reference: first.reference });
     answer.open();
     mtn.interfere = () => undefined;

@@ -1,14 +1,10 @@
 import { expect, test } from '@jest/globals';
 import { load } from '../../src/store/load.js';
+import { rowsRead } from '../support/plans.js';
 import { useRig } from '../support/rig.js';
 import { MTN, mtnPayout } from '../support/samples.js';
 
 const rig = useRig({ accounts: MTN });
-
-const rowsRead = (node) =>
-  (node['Relation Name'] === 'transfers'
-    ? (node['Actual Rows'] + (node['Rows Removed by Filter'] ?? 0)) * node['Actual Loops']
-    : 0) + (node.Plans ?? []).reduce((total, child) => total + rowsRead(child), 0);
 
 test("a payout's namesakes are found in a few rows, though the table has no statistics", async () => {
   await rig.sql('alter table transfers set (autovacuum_enabled = off)');
@@ -30,5 +26,5 @@ test("a payout's namesakes are found in a few rows, though the table has no stat
     return [];
   };
   await namesakes({ query }, 'remit');
-  expect(rowsRead(plan['QUERY PLAN'][0].Plan)).toBeLessThan(10);
+  expect(rowsRead(plan, 'transfers')).toBeLessThan(10);
 });
