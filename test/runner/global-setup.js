@@ -1,10 +1,10 @@
 /** Makes once what every test file would otherwise make for itself. The workers find it in the environment. */
-import './typescript.js';
 import { existsSync, mkdtempSync, rmSync, statfsSync } from 'node:fs';
 import { tmpdir } from 'node:os';
 import { join } from 'node:path';
 import { createDatabase, postgresBinaries, startCluster } from '../support/postgres.js';
 import { bundleCli } from './bundle-cli.js';
+import { compileInto } from './compile.js';
 
 /** These spare the disk. `fsync` stays on, because a gateway with a live account refuses a server without it. */
 const LIGHT_SETTINGS = { wal_level: 'minimal', max_wal_senders: 0, full_page_writes: 'off', wal_init_zero: 'off' };
@@ -61,7 +61,11 @@ export default async function setUp() {
     for (const cleanUp of cleanUps.toReversed()) await cleanUp();
   };
   try {
-    process.env.TEST_CLI = await bundleCli(join(scratch, 'cli'));
+    [process.env.TEST_COMPILED, process.env.TEST_CLI] = await Promise.all([
+      compileInto(join(scratch, 'compiled.json')),
+      bundleCli(join(scratch, 'cli')),
+    ]);
+    await import('./typescript.js');
     await findServer(cleanUps);
     process.env.TEST_TEMPLATE = await makeTemplate(scratch, cleanUps);
   } catch (error) {

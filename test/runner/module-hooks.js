@@ -1,9 +1,9 @@
-/** Module hooks that let Node load TypeScript. Unlike tsx, they add nothing to the code, so it runs at full speed. */
+/** Module hooks that let Node load TypeScript, from the code that compile.js made for this run. */
 import { existsSync, readFileSync } from 'node:fs';
 import { fileURLToPath } from 'node:url';
-import { transform } from 'esbuild';
 
 const TESTS = new URL('..', import.meta.url).href;
+const COMPILED = JSON.parse(readFileSync(process.env.TEST_COMPILED, 'utf8'));
 const JEST_GLOBALS = new URL('jest-globals.js', import.meta.url).href;
 
 /** Sources import "./x.js" for "./x.ts" or "./x.tsx". */
@@ -21,26 +21,7 @@ export function resolve(specifier, context, next) {
   return next(url.startsWith(TESTS) ? url + new URL(context.parentURL).search : url, context);
 }
 
-/** Each test file loads its helpers again. */
-const compiled = new Map();
-
-export async function load(url, context, next) {
-  const extension = /^file:[^?]*\.(tsx?)(\?|$)/.exec(url)?.[1];
-  if (!extension) return next(url, context);
-  const path = fileURLToPath(url);
-  if (!compiled.has(path)) compiled.set(path, await compile(path, extension));
-  return { format: 'module', source: compiled.get(path), shortCircuit: true };
-}
-
-async function compile(path, extension) {
-  const { code } = await transform(readFileSync(path, 'utf8'), {
-    loader: extension,
-    jsx: 'automatic',
-    jsxImportSource: 'preact',
-    target: `node${process.versions.node}`,
-    sourcefile: path,
-    sourcemap: 'inline',
-    sourcesContent: false,
-  });
-  return code;
+export function load(url, context, next) {
+  if (!/^file:[^?]*\.tsx?(\?|$)/.test(url)) return next(url, context);
+  return { format: 'module', source: COMPILED[fileURLToPath(url).replace(/tsx?$/, 'js')], shortCircuit: true };
 }
