@@ -25,6 +25,8 @@ export type Course = {
   /** When it first failed, or came back. */
   failedAt?: number;
   replyLost?: boolean;
+  /** A refund of it was refused, and that reply was spoilt. */
+  refusalLost?: boolean;
   /** The label of the last callback that was made for it. */
   lastCallback?: string;
   /** By when the gateway had stored its last perfect forgery, if it met one. */
@@ -83,7 +85,7 @@ export class Provider extends Simulator {
     super(protocol);
     this.script = (details) => this.behaviourOf(details);
     this.interfere = (ctx) => this.intercept(ctx);
-    this.spoilReply = (ctx) => (ctx.method === 'GET' ? undefined : this.noise(ctx, 'reply', ['error', 'lost']));
+    this.spoilReply = (ctx) => this.spoil(ctx);
   }
 
   /** How many requests have reached it. */
@@ -196,6 +198,14 @@ export class Provider extends Simulator {
       if (interference) return interference;
     }
     return this.noise(ctx, 'request', ['throttle', 'error', 'html', 'lost']);
+  }
+
+  private spoil(ctx: Exchange): Fault | undefined {
+    const { payment } = ctx.state;
+    // A refused refund is no payment. Where the refusal is kept with the collection, it gets the collection's reply fault.
+    if (payment && ctx.status >= 400 && ctx.path.includes('refund') && (payment.behaviour.reply ?? 'late') !== 'late')
+      courseOf(payment).refusalLost = true;
+    return ctx.method === 'GET' ? undefined : this.noise(ctx, 'reply', ['error', 'lost']);
   }
 
   private intentOf(payment: NewPayment & { requested?: Mills }): Intent | undefined {

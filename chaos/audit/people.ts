@@ -47,7 +47,8 @@ function whyUnanswered(dossier: Dossier, family: Family, stage: Stage): Reason |
   const struck = wasStruck(dossier, stage);
   const payment = payments.at(-1);
   if (!payment) {
-    if (!struck && !wasDropped(dossier, family)) return undefined;
+    const refusalLost = family.payments.some((one) => courseOf(one).refusalLost);
+    if (!struck && !wasDropped(dossier, family) && !refusalLost) return undefined;
     if (unguarded) return REASONS.requestLost;
     if (dossier.transfer.type !== 'refund' || !isCrowdedOut(dossier, family)) return undefined;
     if (dossier.cases.includes('held')) return REASONS.resendWithheld;
