@@ -95,17 +95,26 @@ export class Desk {
     this.record(this.mark(id), { kind: 'reply', observations: [{ about: [], ...finding }] });
   }
 
-  hear(id, finding, account = 'a') {
+  /** It comes in a callback, unless `report` says otherwise. */
+  hear(id, finding, account = 'a', report = {}) {
     const observations = [{ about: [{ kind: 'key', value: id }], ...finding }];
-    return this.change((draft) => decide(draft, { source: 'callback', account: facts(account), observations }));
+    return this.change((draft) =>
+      decide(draft, { source: 'callback', account: facts(account), observations, ...report }),
+    );
   }
 
-  /** Without a finding, the query fails. */
-  ask(transferId, finding, attempt = 0) {
+  /** Begins a query, and returns the way to answer it. Without a finding, the query fails. */
+  beginAsking(transferId, attempt = 0) {
     const query = beginQuery(this.get(transferId), attempt, this.now);
     const { account } = this.get(transferId).attempts[attempt];
-    const answer = finding && { observations: [{ about: [], ...finding }] };
-    this.change((draft) => recordQuery(draft, query, answer, facts(account)));
+    return (finding) => {
+      const answer = finding && { observations: [{ about: [], ...finding }] };
+      this.change((draft) => recordQuery(draft, query, answer, facts(account)));
+    };
+  }
+
+  ask(transferId, finding, attempt = 0) {
+    this.beginAsking(transferId, attempt)(finding);
   }
 
   /** Operators decide. */

@@ -126,6 +126,35 @@ describe('after an operator closes a disagreement', () => {
   });
 });
 
+describe('a query under an id that only a failure callback gave', () => {
+  const about = [{ kind: 'checkout', value: 'ws_1' }];
+
+  function asked() {
+    const desk = new Desk({ pay: 'never' });
+    desk.start('push', 'collection');
+    desk.record(desk.mark('push'), { kind: 'unknown' });
+    desk.hear('push', { ...declined, about }, 'a', { source: 'cue', own: { transferId: 'push', attempt: 0 } });
+    return { desk, answer: desk.beginAsking('push') };
+  }
+
+  test('books no success, and leaves a disagreement until the list of payments proves it', () => {
+    const { desk, answer } = asked();
+    answer({ ...paid(100), about });
+    expect(desk.get('push')).toMatchObject({ status: 'pending', disagreement: expect.any(Object) });
+    desk.hear('push', paid(100), 'a', { source: 'sweep' });
+    expect([desk.get('push').status, desk.get('push').disagreement]).toEqual(['succeeded', undefined]);
+  });
+
+  test.each([paid(100), declined])('leaves no case if it says $kind after the list has proved the payment', (said) => {
+    const { desk, answer } = asked();
+    desk.hear('push', paid(100), 'a', { source: 'sweep' });
+    answer({ ...said, about });
+    desk.now += POLICY.reviewAfterMs;
+    desk.due('push');
+    expect(desk.get('push')).toMatchObject({ status: 'succeeded', settled: 10_000n, openCases: [] });
+  });
+});
+
 test('a closed case of any kind opens again when its facts change', () => {
   const desk = new Desk();
   desk.start('payment', 'collection');

@@ -1,7 +1,6 @@
 /** The one place that judges how far news is believed. The rules see only what has passed here. */
 import type { Observation, Ref } from '../observation.js';
-import type { StoredAttempt } from '../transfer/attempt.js';
-import type { Transfer } from '../transfer/transfer.js';
+import { mainAttempt, type Transfer } from '../transfer/transfer.js';
 import { cameToOwnUrl, paidCue } from './cues.js';
 import type { Report, Source, Target } from './report.js';
 
@@ -65,20 +64,24 @@ function namesOtherPayee({ type, phone, details }: Transfer, { payee, payeeBank 
  * providers' answers name no key. Then the cue must have come to the attempt's own secret URL, and a success counts
  * only if the cue also said "paid", with our amount and payer.
  */
-function trustInLentId(attempt: StoredAttempt, { about, kind }: Observation, lent: Ref[]): Trust {
+function trustInLentId({ transfer, attempt }: Target, { about, kind }: Observation, lent: Ref[]): Trust {
   const theirKey = about.find((ref) => ref.kind === 'key');
   if (lent.length === 0 || theirKey?.value === attempt.key) return 'believed';
   if (theirKey || !cameToOwnUrl(attempt, lent)) return 'unvouched_id';
-  if (kind !== 'succeeded') return 'believed_unnamed';
-  return paidCue(attempt, lent) ? 'believed' : 'unvouched_success';
+  if (kind === 'succeeded' && paidCue(attempt, lent)) return 'believed';
+  // Better proof booked the payment while this query was under way. No later query borrows the id, so a disagreement
+  // that began now could never end.
+  if (transfer.facts.moved && attempt === mainAttempt(transfer)) return 'unvouched_id';
+  return kind === 'succeeded' ? 'unvouched_success' : 'believed_unnamed';
 }
 
-export function trustIn({ transfer, attempt }: Target, observation: Observation, report: Report): Trust {
+export function trustIn(target: Target, observation: Observation, report: Report): Trust {
+  const { transfer, attempt } = target;
   const { source, lent = [] } = report;
   if (source === 'operator') return 'believed';
   if (attempt.state === 'foreign') return 'foreign';
   if (source === 'cue' || observation.kind === 'ask') return 'cue';
   if (saysNothing(observation)) return 'believed';
-  const trust = trustInLentId(attempt, observation, lent);
+  const trust = trustInLentId(target, observation, lent);
   return trust === 'believed' && namesOtherPayee(transfer, observation) ? 'other_payee' : trust;
 }
