@@ -7,7 +7,6 @@ import { describeWait, MOST_VIOLATIONS_SHOWN } from './report.js';
 import type { Stage } from './stage.js';
 
 const NOTICE_EVERY_MS = 30_000;
-const LONGEST_PAUSE_MS = 20_000;
 
 /**
  * Some providers never close a page whose payer gave up, so the transfer rightly waits for its deadline, an hour away.
@@ -32,7 +31,7 @@ async function timelinesOf(books: Books, { violations }: Verdict): Promise<Map<s
 
 /** Audits until nothing is left that time could mend, twice in a row, or until patience runs out. */
 export async function settle(stage: Stage, rulebook: Rulebook) {
-  const { app, providers, ending } = stage;
+  const { app, providers, ending, timing } = stage;
   // What a stalled scene left undone will never settle, and the run has failed already.
   const deadline = Date.now() + (stage.stalls.length > 0 ? NOTICE_EVERY_MS / 2 : stage.patience.ms);
   let calmAudits = 0;
@@ -52,7 +51,8 @@ export async function settle(stage: Stage, rulebook: Rulebook) {
       console.error(describeWait(stage.seed, verdict, deadline - Date.now()));
       nextNotice = Date.now() + NOTICE_EVERY_MS;
     }
-    // An audit reads everything, so a long run is audited less often.
-    await sleep(Math.min(LONGEST_PAUSE_MS, 1000 + 5 * (Date.now() - began)), undefined, { signal: ending });
+    // An audit holds up the simulators, so that queries time out. A long one is therefore followed by a pause in which
+    // each open transfer is queried.
+    await sleep(Math.min(timing.longestQueryGap, 1000 + 5 * (Date.now() - began)), undefined, { signal: ending });
   }
 }
