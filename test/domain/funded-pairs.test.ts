@@ -22,6 +22,22 @@ function paidCard() {
   return desk;
 }
 
+test.each(['a query', 'a callback and a query'])(
+  'a paid payout that is called failed has its collection refunded once %s says that the money came back',
+  (news) => {
+    const desk = paidCard();
+    desk.start('payout', 'payout', funded);
+    desk.send('payout', paid);
+    desk.hear('payout', failed);
+    if (news !== 'a query') desk.hear('payout', { kind: 'undone' });
+    desk.ask('payout', { kind: 'undone' });
+    desk.now += POLICY.reviewAfterMs;
+    desk.due('payout');
+    desk.ask('payout', { kind: 'undone' });
+    expect(desk.get('payout')).toMatchObject({ status: 'reversed', openCases: [], funding: { isRefundDue: true } });
+  },
+);
+
 function failedPayout() {
   const desk = paidCard();
   desk.start('first', 'payout', funded);

@@ -3,6 +3,7 @@ import { describe, greatest, minorIn, type MinorText } from '../money.js';
 import { type ObservationOf, reasonFor, type Report } from '../news/report.js';
 import { isNewerThan } from '../news/trust.js';
 import type { Observation } from '../observation.js';
+import { agree } from '../outcomes/disagreement.js';
 import { addOperatorReversal } from '../placeholders/operator-reversals.js';
 import { requestQueries } from '../queries/query-schedule.js';
 import type { Draft } from '../transfer/draft.js';
@@ -78,10 +79,12 @@ export function onReversal(draft: Draft, transfer: Transfer, observation: Revers
 }
 
 export function onUndone(draft: Draft, transfer: Transfer, observation: Observation, report: Report): boolean {
-  if (transfer.facts.undone) return false;
+  const isNews = !transfer.facts.undone;
   transfer.facts.undone = true;
-  rebalance(draft, transfer, 'undone', reasonFor(report, observation));
-  return true;
+  if (isNews) rebalance(draft, transfer, 'undone', reasonFor(report, observation));
+  // That the money came back explains a "failed" after the success.
+  if (transfer.settled === 0n && isNewerThan(report, transfer.disagreement?.since ?? 0)) agree(draft, transfer);
+  return isNews;
 }
 
 /** A dispute that has closed stays closed, whenever the news of its opening arrives. */
