@@ -114,6 +114,19 @@ describe('an STK push', () => {
     await expectUnbooked(payment);
     await expectPaidOnce(player, transfer);
   });
+
+  test('that has a forged amount is not credited as a new payment when the true one is listed', async () => {
+    const transfer = await player.begin(push, { outcome: 'hang', loseCallbacks: true });
+    const [payment] = player.payments(transfer);
+    const body = paidPushBody(payment.id, { Amount: '5', MpesaReceiptNumber: 'SFORGED888' });
+    await rig.http('POST', payment.callbackUrl, { body });
+    player.sim.interfere = (ctx) => (ctx.path.startsWith('/pulltransactions') ? 'error' : undefined);
+    player.sim.pay(payment);
+    await expectCases(transfer.id, ['amount_mismatch']);
+    player.sim.interfere = () => undefined;
+    await expectUnbooked(payment);
+    await player.expectNothingCredited(transfer);
+  });
 });
 
 test('a Flutterwave charge whose link was in the lost reply is found by its reference once it is paid', async () => {

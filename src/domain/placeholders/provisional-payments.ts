@@ -88,11 +88,12 @@ export function couldBeIt(rival: Transfer, payment: Transfer): boolean {
   return rival.status === 'pending' || wasPaidAround(rival, payment);
 }
 
-/** Whether our collection is paid, and its payer was prompted at about the time of the payment. */
+/** Whether our collection is paid, for any amount, and its payer was prompted at about the time of the payment. */
 function wasPaidAround(ours: Transfer, { incoming, createdAt }: Transfer): boolean {
   const promptedAt = mainAttempt(ours).sends.firstAt ?? 0;
   const isNear = (time: number) => Math.abs(time - promptedAt) < PROMPT_LIFETIME;
-  return ours.facts.moved !== undefined && (isNear(incoming?.paidAt ?? createdAt) || isNear(createdAt));
+  const isPaid = (ours.facts.moved ?? ours.facts.mismatch) !== undefined;
+  return isPaid && (isNear(incoming?.paidAt ?? createdAt) || isNear(createdAt));
 }
 
 const awaitsReceiptOf = (ours: Transfer, { amount, currency }: Transfer): boolean =>
