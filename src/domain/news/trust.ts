@@ -71,7 +71,8 @@ function trustInLentId({ transfer, attempt }: Target, { about, kind }: Observati
   if (kind === 'succeeded' && paidCue(attempt, lent)) return 'believed';
   // Better proof booked the payment while this query was under way. No later query borrows the id, so a disagreement
   // that began now could never end.
-  if (transfer.facts.moved && attempt === mainAttempt(transfer)) return 'unvouched_id';
+  const isOvertaken = transfer.facts.moved !== undefined && attempt === mainAttempt(transfer);
+  if (isOvertaken && ['succeeded', 'failed', 'expired', 'cancelled'].includes(kind)) return 'unvouched_id';
   return kind === 'succeeded' ? 'unvouched_success' : 'believed_unnamed';
 }
 
