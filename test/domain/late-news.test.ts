@@ -1,5 +1,6 @@
 import { describe, expect, test } from '@jest/globals';
 import { failure } from '../../src/domain/failure.js';
+import { markSend } from '../../src/domain/sending/mark.js';
 import { addAttempt } from '../../src/domain/sending/steps.js';
 import { release } from '../../src/domain/sending/withholding.js';
 import { Desk, GUARDED, gbp, POLICY } from './desk.js';
@@ -235,6 +236,24 @@ test('a dispute that is won and then lost is decided by the later query, whateve
   expect(desk.get('payment').settled).toBe(0n);
   desk.ask('payment', won);
   expect(desk.get('payment').settled).toBe(10_000n);
+});
+
+test("a late reply that asks for the payer's code lets it go out, though a repeat of that step is under way", () => {
+  const desk = new Desk({ ask: 'harmless', pay: GUARDED });
+  desk.start('payment', 'collection');
+  const stalled = desk.mark('payment');
+  desk.now += POLICY.maxIntervalMs;
+  const repeat = desk.mark('payment');
+  const asksForCode = { kind: 'reply', observations: [], next: { step: 'pay', needsInput: 'Dial for a code.' } };
+  desk.record(stalled, asksForCode);
+  const withCode = { id: 'code', resendOf: () => GUARDED, hasInput: true };
+  expect(desk.change((draft) => markSend(draft, draft.edit('payment'), 0, withCode))).toMatchObject({ step: 'pay' });
+  desk.record(repeat, asksForCode);
+  expect(desk.get('payment').attempts[0]).toMatchObject({
+    step: { name: 'pay', unanswered: ['code'] },
+    sends: { inFlight: { mark: 'code' } },
+  });
+  expect(desk.events.map(({ type }) => type)).toEqual(['transfer.action_required']);
 });
 
 test('a denial that comes before a send had time to show brings no resend', () => {

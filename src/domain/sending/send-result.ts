@@ -132,6 +132,8 @@ function onReply(
   decide(draft, { source: 'reply', account, observations, own: mark });
   if (!answered) return onSilence(draft, target, mark);
   if (mark.binding && isUnanswered(attempt)) attempt.state = 'acknowledged';
+  // The payer is now asked for a code. A repeat of the answered step may still be under way, and would keep it out.
+  if (isCurrent && answer.next?.needsInput && answer.next.step !== mark.step) attempt.sends.inFlight = undefined;
   if (isCurrent) startStep(draft, target, answer.next);
   if (isAction(attempt) && isOpen(transfer.status)) requestQuery(draft, mainAttempt(transfer));
 }
