@@ -67,7 +67,8 @@ function secondsTaken(results: Result[]): number {
 
 export function describeWait(seed: number, { violations }: Verdict, leftMs: number): string {
   const behind = violations.filter(({ mayMend }) => mayMend);
-  const example = behind[0] ? `, such as: ${behind[0].rule}. ${behind[0].detail}` : '.';
+  const [first] = behind;
+  const example = first ? `, such as ${first.transferId ?? 'this'}: ${first.rule}. ${first.detail}` : '.';
   return `seed ${seed}: waiting up to ${Math.round(leftMs / 1000)} s for ${behind.length} things to settle${example}`;
 }
 
