@@ -3,10 +3,10 @@ import type { Stage } from '../stage.js';
 import type { Dossier } from './dossiers.js';
 
 /**
- * An instance keeps an answer in memory until the database takes it. That can be long after the send, if the database
- * is silent or slow, and a kill in the meantime loses the answer.
+ * An instance keeps an answer in memory until the database takes it, and tries for this long (transfers/dispatch.ts).
+ * A kill in the meantime loses the answer.
  */
-export const ANSWER_HELD_MS = 10_000;
+export const ANSWER_HELD_MS = 60_000;
 /** A blow's time is noted just before it takes effect. */
 const BLOW_TAKES_MS = 500;
 /** A reply that is noted this close to the timeout is the timeout. */
