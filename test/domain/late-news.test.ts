@@ -238,22 +238,54 @@ test('a dispute that is won and then lost is decided by the later query, whateve
   expect(desk.get('payment').settled).toBe(10_000n);
 });
 
-test("a late reply that asks for the payer's code lets it go out, though a repeat of that step is under way", () => {
-  const desk = new Desk({ ask: 'harmless', pay: GUARDED });
-  desk.start('payment', 'collection');
-  const stalled = desk.mark('payment');
-  desk.now += POLICY.maxIntervalMs;
-  const repeat = desk.mark('payment');
+describe("a stalled send's late result, where the payer gives a code", () => {
   const asksForCode = { kind: 'reply', observations: [], next: { step: 'pay', needsInput: 'Dial for a code.' } };
-  desk.record(stalled, asksForCode);
   const withCode = { id: 'code', resendOf: () => GUARDED, hasInput: true };
-  expect(desk.change((draft) => markSend(draft, draft.edit('payment'), 0, withCode))).toMatchObject({ step: 'pay' });
-  desk.record(repeat, asksForCode);
-  expect(desk.get('payment').attempts[0]).toMatchObject({
-    step: { name: 'pay', unanswered: ['code'] },
-    sends: { inFlight: { mark: 'code' } },
+  const giveCode = (desk) => desk.change((draft) => markSend(draft, draft.edit('payment'), 0, withCode));
+
+  function asking(fields) {
+    const desk = new Desk({ ask: 'harmless', pay: GUARDED });
+    desk.start('payment', 'collection', fields);
+    const mark = desk.mark('payment');
+    desk.now += POLICY.maxIntervalMs;
+    return { desk, mark };
+  }
+
+  test('lets the code go out, though a repeat of its step is under way', () => {
+    const { desk, mark } = asking();
+    const repeat = desk.mark('payment');
+    desk.record(mark, asksForCode);
+    expect(giveCode(desk)).toMatchObject({ step: 'pay' });
+    desk.record(repeat, asksForCode);
+    expect(desk.get('payment').attempts[0]).toMatchObject({
+      step: { name: 'pay', unanswered: ['code'] },
+      sends: { inFlight: { mark: 'code' } },
+    });
+    expect(desk.events.map(({ type }) => type)).toEqual(['transfer.action_required']);
   });
-  expect(desk.events.map(({ type }) => type)).toEqual(['transfer.action_required']);
+
+  test('does not replace the page that the next account of the route gave', () => {
+    const { desk, mark } = asking({ route: ['a', 'b'] });
+    const nextAction = { type: 'redirect', url: 'https://pay.example.com/1' };
+    desk.steps.ask = GUARDED;
+    desk.record(desk.mark('payment', 'b'), {
+      kind: 'reply',
+      observations: [{ about: [], kind: 'pending', nextAction }],
+    });
+    desk.record(mark, asksForCode);
+    expect(desk.get('payment')).toMatchObject({ account: 'b', nextAction });
+  });
+
+  test('leaves a query planned if the code never left and has been given up for lost', () => {
+    const { desk, mark } = asking();
+    desk.record(mark, asksForCode);
+    const stalled = giveCode(desk);
+    desk.now += POLICY.maxIntervalMs;
+    desk.ask('payment');
+    desk.record(stalled, { kind: 'unheard', reason: 'provider_unavailable' });
+    desk.now += POLICY.maxIntervalMs;
+    expect(desk.due('payment')).toMatchObject({ kind: 'query' });
+  });
 });
 
 test('a denial that comes before a send had time to show brings no resend', () => {

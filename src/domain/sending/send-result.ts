@@ -118,9 +118,10 @@ function onReply(
   isLatest: boolean,
 ): void {
   const { transfer, attempt } = target;
-  // A send that was taken for dead may answer after the send that replaced it. Its observations still count, but what
-  // it says to save or to send next is out of date.
-  const isCurrent = attempt.step ? attempt.step.name === mark.step : isLatest;
+  // A send that was taken for dead may answer after the send that replaced it, or after a move to another account. Its
+  // observations still count, but what it says to save or to send next is out of date.
+  const isLeftBehind = !mark.binding && !isAction(attempt) && mark.attempt !== transfer.main;
+  const isCurrent = !isLeftBehind && (attempt.step ? attempt.step.name === mark.step : isLatest);
   const answered = givesVerdict(answer);
   if (answered && isCurrent) {
     attempt.saved = { ...attempt.saved, ...answer.save };
@@ -159,6 +160,8 @@ export function recordSend(draft: Draft, mark: Mark, result: SendResult, account
     case 'unknown':
       return onSilence(draft, target, mark);
     case 'unheard':
+      // If the step was given up for lost, only a query can plan another, and an unsent attempt is never queried.
+      if (!attempt.step && isOpen(transfer.status)) return;
       withdraw(draft, target, mark);
       if (attempt.step?.name !== mark.step) return;
       postpone(draft, transfer, attempt, result.reason);
