@@ -1,5 +1,6 @@
 /** The database is lost, and restored by the runbook from a backup that misses payouts, sends and cancels. */
 import { join } from 'node:path';
+import pg from 'pg';
 import type { Flow } from '../../src/simulator/index.js';
 import { type Actor, Stall } from '../actor.js';
 import type { Told } from '../client.js';
@@ -32,6 +33,37 @@ function cancelAll(actor: Actor, some: Placed[]): Promise<unknown> {
 
 async function setOutage(actor: Actor, accounts: string[], on: boolean): Promise<void> {
   for (const account of accounts) await actor.provider(account).setCondition('outage', on);
+}
+
+/**
+ * Backs up a moment at which no probe of these accounts is under way. After the restore, such a payout might really have
+ * been sent, so its cancel would rightly be refused.
+ */
+async function dumpBetweenProbes(actor: Actor, accounts: string[], file: string): Promise<void> {
+  const { cluster } = actor.stage;
+  const connection = new pg.Client(cluster.postgres.url);
+  await connection.connect();
+  try {
+    const snapshot = await actor.poll('a moment between probes', async () => {
+      await connection.query('rollback; begin isolation level repeatable read');
+      const { rows } = await connection.query<{ name: string }>(
+        `select pg_export_snapshot() as name
+         where not exists (select from transfers where account_id = any($1) and status = 'pending')`,
+        [accounts],
+      );
+      return rows[0]?.name;
+    });
+    await cluster.postgresCommand('pg_dump', [
+      '--format=custom',
+      '--compress=0',
+      '--snapshot',
+      snapshot,
+      '--file',
+      file,
+    ]);
+  } finally {
+    await connection.end();
+  }
 }
 
 /** Outages keep payouts waiting. On the route only the fallback comes back, so the backup names the wrong account. */
@@ -115,7 +147,7 @@ export function restore({ name }: Planning): Play {
     let [backupAt, kept] = [new Date(), new Set<string>()];
     const memory = await loseTime(actor, lanes, ids, async () => {
       [backupAt, kept] = [new Date(), takenCallbacks(providers)];
-      await cluster.postgresCommand('pg_dump', ['--format=custom', '--compress=0', '--file', file]);
+      await dumpBetweenProbes(actor, ids, file);
     });
 
     await Promise.all(cluster.instances.map((instance) => instance.end('SIGKILL')));
