@@ -3,6 +3,7 @@ import { failure } from '../../src/domain/failure.js';
 import { isStranded } from '../../src/domain/sending/after-restore.js';
 import { DAY, MINUTE } from '../../src/domain/time.js';
 import { closeUnsent } from '../../src/domain/work/deadlines.js';
+import { cancelIfUnsent } from '../../src/transfers/actions.js';
 import { Desk, gbp } from './desk.js';
 
 const paid = { kind: 'succeeded', amount: gbp(100) };
@@ -95,6 +96,17 @@ test('a released payout whose name does not match is not looked up for ever', ()
   desk.now += MINUTE;
   expect(desk.mark('payout')).toBeUndefined();
   expect(desk.get('payout').openCases).toEqual(['no_answer']);
+});
+
+test('a payout that was being sent at the backup cannot be cancelled, and operators can fail it', () => {
+  const desk = new Desk();
+  desk.start('payout', 'payout');
+  desk.mark('payout');
+  desk.backUp()();
+  expect(movesWhile(desk, 'payout', { kind: 'not_found' })).toEqual(['query']);
+  expect(desk.change((draft) => cancelIfUnsent(draft, desk.get('payout'), 'The app')).status).toBe('pending');
+  desk.rule('payout', { action: 'failed', confirmed: true });
+  expect(desk.get('payout')).toMatchObject({ status: 'failed', openCases: [] });
 });
 
 test('a routed payout that is cancelled after a restore is still watched at each account', () => {
