@@ -121,6 +121,8 @@ FUZZ000002,14-03-2026 09:06:00,Business Payment,Completed,,-20.00
         'providers/shop.yaml': `adapter: declarative\nmode: test\nbase_url: http://127.0.0.1\nsettings:\n  definition_file: ../definition.yaml\n  secret_key: k\n  webhook_secret: s\n`,
         'definition.yaml': readFileSync('providers/declarative/definitions/chapa.yaml', 'utf8'),
       };
+      // A definition is slow to read, and a spoilt gateway.yaml does not change it.
+      if (name === 'gateway.yaml') files['providers/shop.yaml'] = JSON.stringify(rig.accountFiles.mpesa);
       mkdirSync(join(directory, 'providers'), { recursive: true });
       for (const [file, text] of Object.entries(files)) writeFileSync(join(directory, file), text);
       const ends = spoilt(files[name], 'yaml', 150).map((bytes) => {

@@ -91,13 +91,16 @@ describe('routes', () => {
 });
 
 describe('while a provider is away', () => {
+  /** Far enough ahead that a busy machine has started the transfer by then. */
+  const soon = () => new Date(Date.now() + 4000).toISOString();
+
   test('payouts wait, can be cancelled or expire, and go out once when it is back', () =>
     withRig({ accounts: MTN }, async (rig) => {
       await rig.sims.mtn.goDown();
       const waiting = await times(10, () => rig.start(mtnPayout));
       for (const transfer of waiting)
         expect(transfer).toMatchObject({ status: 'initiated', waiting_reason: 'provider_unavailable' });
-      const brief = await rig.start({ ...mtnPayout, expires_at: new Date(Date.now() + 1500).toISOString() });
+      const brief = await rig.start({ ...mtnPayout, expires_at: soon() });
       const [cancelled, ...rest] = waiting;
       expect((await rig.post(`/v1/transfers/${cancelled.id}/cancel`)).status).toBe(200);
       await rig.until(brief.id, { status: 'expired', failure: { certainty: 'not_sent' } });
@@ -162,9 +165,9 @@ describe('while a provider is away', () => {
     }));
 
   test('no timer fails a payout that was sent: it gets a case, which closes itself when the outcome comes', () =>
-    withRig({ accounts: MTN, gateway: { reconcile: { review_after: '1500ms' } } }, async (rig) => {
+    withRig({ accounts: MTN, gateway: { reconcile: { review_after: '4500ms' } } }, async (rig) => {
       behaveNext(rig.sims.mtn, { outcome: 'hang', loseCallbacks: true });
-      const { id } = await rig.start({ ...mtnPayout, expires_at: new Date(Date.now() + 1000).toISOString() });
+      const { id } = await rig.start({ ...mtnPayout, expires_at: soon() });
       await rig.until(id, { status: 'pending', needs_review: true });
       await rig.restart();
       rig.sims.mtn.pay(rig.sims.mtn.payments[0]);

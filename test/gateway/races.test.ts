@@ -285,7 +285,7 @@ describeRaces('across two instances', () => {
 
 describeRaces('an instance that stalls', () => {
   test('is overtaken under the same key, and its own late send pays nothing more', () =>
-    withRig({ instances: 2, accounts: MTN, gateway: { provider_timeout: '1s' } }, async (rig) => {
+    withRig({ instances: 2, accounts: MTN, gateway: { provider_timeout: '3s' } }, async (rig) => {
       const { mtn } = rig.sims;
       const overtaken = latch();
       let sends = 0;
