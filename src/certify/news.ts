@@ -1,9 +1,10 @@
 /** Checks how a trial payment ended, and whether its callback and its status query reported that. */
 import type { Failure } from '../domain/failure.js';
+import { UNPAID_KINDS } from '../domain/news/report.js';
 import { isTurnedAway } from './inbox.js';
 import type { Session } from './session.js';
 import { failed, notTried, passed, type Verdict } from './terms.js';
-import { type Heard, type Kind, type Trial, UNPAID } from './trial.js';
+import type { Heard, Kind, Trial } from './trial.js';
 
 const PROOFS = {
   content: 'Its signature is right.',
@@ -19,7 +20,7 @@ const statusOf = ({ observation }: Heard) =>
 
 /** The reason why the trial was refused or ended unpaid, if it was. */
 export function failureOf(trial: Trial): Failure | undefined {
-  const end = trial.latest(UNPAID);
+  const end = trial.latest(UNPAID_KINDS);
   return trial.refusal ?? (end && 'failure' in end ? end.failure : undefined);
 }
 
@@ -47,7 +48,7 @@ export async function checkCallback(session: Session, trial: Trial): Promise<Ver
   const last = said().at(-1);
   if (trial.unreadable > 0) return failed('A callback arrived that the adapter cannot read.');
   if (trial.proofs.length === 0) return notTried('None arrived. Some providers send none for this.');
-  if (last && UNPAID.includes(last.observation.kind))
+  if (last && UNPAID_KINDS.includes(last.observation.kind))
     return failed(`The payment succeeded, but its callback reads as ${statusOf(last)}.`);
   return passed(last ? `It arrived, and reads as ${statusOf(last)}.` : 'It arrived.');
 }

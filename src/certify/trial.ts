@@ -3,6 +3,7 @@ import { setTimeout as sleep } from 'node:timers/promises';
 import type { Attempt, Operation, Refusal, Reply, TransferRequest, Unfit } from '../adapter/contract.js';
 import { readObservations, readSendAnswer } from '../codes/meanings.js';
 import type { Failure } from '../domain/failure.js';
+import { UNPAID_KINDS } from '../domain/news/report.js';
 import type { NextAction, Observation, OperationName } from '../domain/observation.js';
 import type { Next } from '../domain/request.js';
 import { backoff, SECOND } from '../domain/time.js';
@@ -16,7 +17,6 @@ export type Heard = { source: 'reply' | 'query' | 'callback'; believed: boolean;
 type Send = { step: string; attempt: Attempt; input: string | undefined };
 
 export type Kind = Observation['kind'];
-export const UNPAID: Kind[] = ['failed', 'expired', 'cancelled'];
 
 const MOST_STEPS = 8;
 const LONGEST_PAUSE = 15 * SECOND;
@@ -90,7 +90,7 @@ export class Trial implements Addressee {
   }
 
   get isOver(): boolean {
-    return this.refusal !== undefined || this.latest(['succeeded', ...UNPAID]) !== undefined;
+    return this.refusal !== undefined || this.latest(['succeeded', ...UNPAID_KINDS]) !== undefined;
   }
 
   /** Runs the steps that are due. */

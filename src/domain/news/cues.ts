@@ -9,15 +9,14 @@ import { requestQueries } from '../queries/query-schedule.js';
 import { type Cue, hasRef, isUnanswered, type StoredAttempt, sameRef } from '../transfer/attempt.js';
 import { type Draft, rootIdOf } from '../transfer/draft.js';
 import type { Transfer } from '../transfer/transfer.js';
-import type { Report, Target } from './report.js';
+import { type Report, type Target, UNPAID_KINDS } from './report.js';
 
 const MOST_CUES_KEPT = 8;
 
 /** Undefined for a callback that says nothing of this payment, such as one that names another payer. */
 function cueFrom(transfer: Transfer, observation: Observation, atOwnUrl: boolean, at: number): Cue | undefined {
   const cue = { paid: false, refs: observation.about, atOwnUrl, at };
-  if (observation.kind !== 'succeeded')
-    return ['failed', 'expired', 'cancelled'].includes(observation.kind) ? cue : undefined;
+  if (observation.kind !== 'succeeded') return UNPAID_KINDS.includes(observation.kind) ? cue : undefined;
   const { amount, payer, receipt } = observation;
   if (payer && transfer.phone && !couldBe(transfer.phone, payer)) return undefined;
   const isOther = amount !== 'not_reported' && minorIn(transfer.currency, amount) !== transfer.amount;

@@ -18,12 +18,20 @@ import { isOpen } from '../transfer/status.js';
 import { mainAttempt, type Transfer } from '../transfer/transfer.js';
 import { dropCuesNaming, takeCue } from './cues.js';
 import { locate } from './locate.js';
-import { OUTCOMES, type Outcome, outcomeSourceOf, type Report, reasonFor, type Target } from './report.js';
+import {
+  OUTCOMES,
+  type Outcome,
+  outcomeSourceOf,
+  type Report,
+  reasonFor,
+  type Target,
+  UNPAID_KINDS,
+} from './report.js';
 import { isForOtherMode, saysNothing, trustIn } from './trust.js';
 
 export type Decision = { outcome: Outcome; transferId: string | undefined };
 
-const FINDS_UNPAID: Observation['kind'][] = ['failed', 'expired', 'cancelled', 'not_found', 'undone', 'reversed'];
+const FINDS_UNPAID: Observation['kind'][] = [...UNPAID_KINDS, 'not_found', 'undone', 'reversed'];
 
 /**
  * The order in which one report's observations are applied. The payment comes first. Refunds with our key come before

@@ -29,6 +29,8 @@ export type ObservationOf<Kind> = Observation & { kind: Kind };
 
 export type Unpaid = ObservationOf<'failed' | 'expired' | 'cancelled'>;
 
+export const UNPAID_KINDS: Observation['kind'][] = ['failed', 'expired', 'cancelled'];
+
 export type Target = { transfer: Transfer; attempt: StoredAttempt };
 
 /** From least to most notable. A report's outcome is the most notable among those of its observations. */

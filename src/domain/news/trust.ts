@@ -2,7 +2,7 @@
 import type { Observation, Ref } from '../observation.js';
 import { mainAttempt, type Transfer } from '../transfer/transfer.js';
 import { cameToOwnUrl, paidCue } from './cues.js';
-import type { Report, Source, Target } from './report.js';
+import { type Report, type Source, type Target, UNPAID_KINDS } from './report.js';
 
 export type Trust =
   | 'believed'
@@ -72,7 +72,7 @@ function trustInLentId({ transfer, attempt }: Target, { about, kind }: Observati
   // Better proof booked the payment while this query was under way. No later query borrows the id, so a disagreement
   // that began now could never end.
   const isOvertaken = transfer.facts.moved !== undefined && attempt === mainAttempt(transfer);
-  if (isOvertaken && ['succeeded', 'failed', 'expired', 'cancelled'].includes(kind)) return 'unvouched_id';
+  if (isOvertaken && (kind === 'succeeded' || UNPAID_KINDS.includes(kind))) return 'unvouched_id';
   return kind === 'succeeded' ? 'unvouched_success' : 'believed_unnamed';
 }
 

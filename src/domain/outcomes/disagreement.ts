@@ -3,6 +3,7 @@
  * disagrees after `review_after`, a case is opened.
  */
 import type { Report } from '../news/report.js';
+import { isNewerThan } from '../news/trust.js';
 import { requestQuery } from '../queries/query-schedule.js';
 import { type Draft, isDismissed } from '../transfer/draft.js';
 import { mainAttempt, type Transfer } from '../transfer/transfer.js';
@@ -15,6 +16,11 @@ export function disagree(draft: Draft, transfer: Transfer, { source }: Report, s
   transfer.disagreement = { since: draft.now, summary };
   draft.note(transfer, 'note', `${summary} Asking again.`);
   requestQuery(draft, mainAttempt(transfer));
+}
+
+/** Only news that is newer than the disagreement can end it. */
+export function agreeIfNewer(draft: Draft, transfer: Transfer, report: Report): void {
+  if (isNewerThan(report, transfer.disagreement?.since ?? 0)) agree(draft, transfer);
 }
 
 export function agree(draft: Draft, transfer: Transfer): void {

@@ -9,7 +9,7 @@ import { isAction, refuseAction } from '../transfer/attempt.js';
 import type { Draft } from '../transfer/draft.js';
 import { isOpen } from '../transfer/status.js';
 import { liveAction, mainAttempt, type Transfer } from '../transfer/transfer.js';
-import { agree, disagree } from './disagreement.js';
+import { agreeIfNewer, disagree } from './disagreement.js';
 import { bounce, onFailureAfterSuccess } from './failure-after-success.js';
 
 /**
@@ -19,7 +19,7 @@ import { bounce, onFailureAfterSuccess } from './failure-after-success.js';
 function isBlockedByReceipt(draft: Draft, { transfer, attempt }: Target, report: Report): boolean {
   const cue = report.source === 'query' ? standingReceipt(attempt, report.lent) : undefined;
   if (!cue) {
-    if (isNewerThan(report, transfer.disagreement?.since ?? 0)) agree(draft, transfer);
+    agreeIfNewer(draft, transfer, report);
     return false;
   }
   disagree(

@@ -1,12 +1,11 @@
 import { adoptReceipt } from '../news/cues.js';
 import { type ObservationOf, reasonFor, type Report, type Target } from '../news/report.js';
-import { isNewerThan } from '../news/trust.js';
 import { rebalance } from '../settlement/sums.js';
 import { isAction } from '../transfer/attempt.js';
 import type { Draft } from '../transfer/draft.js';
 import { inWords } from '../transfer/transfer.js';
 import { checkedAmount } from './amount-mismatch.js';
-import { agree } from './disagreement.js';
+import { agree, agreeIfNewer } from './disagreement.js';
 import { reviveBounced } from './failure-after-success.js';
 import { isCountedElsewhere } from './paid-twice.js';
 
@@ -42,7 +41,8 @@ export function onSucceeded(
     transfer.receipt = observation.receipt;
     facts.receiptInDoubt = false;
   } else adoptReceipt(draft, target);
-  if (first || isNewerThan(report, transfer.disagreement?.since ?? 0)) agree(draft, transfer);
+  if (first) agree(draft, transfer);
+  else agreeIfNewer(draft, transfer, report);
 
   const revived = reviveBounced(draft, transfer, report, first);
   rebalance(draft, transfer, 'success', reasonFor(report, observation));

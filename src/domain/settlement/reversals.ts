@@ -3,7 +3,7 @@ import { describe, greatest, minorIn, type MinorText } from '../money.js';
 import { type ObservationOf, reasonFor, type Report } from '../news/report.js';
 import { isNewerThan } from '../news/trust.js';
 import type { Observation } from '../observation.js';
-import { agree } from '../outcomes/disagreement.js';
+import { agreeIfNewer } from '../outcomes/disagreement.js';
 import { addOperatorReversal } from '../placeholders/operator-reversals.js';
 import { requestQueries } from '../queries/query-schedule.js';
 import type { Draft } from '../transfer/draft.js';
@@ -83,7 +83,7 @@ export function onUndone(draft: Draft, transfer: Transfer, observation: Observat
   transfer.facts.undone = true;
   if (isNews) rebalance(draft, transfer, 'undone', reasonFor(report, observation));
   // That the money came back explains a "failed" after the success.
-  if (transfer.settled === 0n && isNewerThan(report, transfer.disagreement?.since ?? 0)) agree(draft, transfer);
+  if (transfer.settled === 0n) agreeIfNewer(draft, transfer, report);
   return isNews;
 }
 
