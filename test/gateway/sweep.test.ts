@@ -51,7 +51,9 @@ test('the pages before a failure are stored, and after a restart the sweep resum
   let down = true;
   const asked = listPages('A', { last: 4, before: (page) => (page === 3 && down ? DOWN : undefined) });
   await eventually(() => expect(asked).toContain(3));
-  expect(await stored('A')).toEqual(['A1', 'A2']);
+  // A listed payment is stored at once, and booked a moment later by a worker.
+  expect(await rig.sql('select receipt from transfers order by 1')).toEqual([{ receipt: 'A1' }, { receipt: 'A2' }]);
+  await eventually(async () => expect(await stored('A')).toEqual(['A1', 'A2']));
   const before = await sweptUntil();
   await rig.restart();
   expect(await sweptUntil()).toBe(before);
