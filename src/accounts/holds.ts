@@ -30,7 +30,8 @@ const LATE_CASES = {
 const STANDINGS: Statement = {
   name: 'standings',
   text: `
-    select id, paused, coalesce(queries_resume_at > now(), false) as throttled, restored_to, (
+    select id, paused, restored_to, coalesce(queries_resume_at > now(), false) as throttled,
+      coalesce(queries_resume_at > now() - interval '5 seconds', false) as "atLimit", (
       select coalesce(json_agg(hold order by cause = 'provider_unavailable' desc, cause, wallet), '[]') from (
         select account_id as account, cause, wallet, probes, greatest(floor(allowance), (greatest(until, empty_until) <= now())::int) as tickets,
           floor(extract(epoch from since) * 1000) as since, floor(extract(epoch from now() - since) * 1000) as "ageMs"
@@ -44,6 +45,8 @@ const STANDINGS: Statement = {
 };
 
 type Row = Standing & { id: string; restored_to: Date | null };
+
+const UNHINDERED: Standing = { paused: false, pauses: [], throttled: false, atLimit: false, holds: [] };
 
 const THIS_HOLD = '(account_id, cause, wallet) = ($1, $2, $3)';
 const IN_MS = (parameter: string) => `now() + ${parameter} * interval '1 ms'`;
@@ -62,7 +65,7 @@ export class Holds {
     if (!this.cached || performance.now() - this.cached.at > FRESH_MS) {
       this.cached = { at: performance.now(), standings: this.read() };
     }
-    return (await this.cached.standings).get(account) ?? { paused: false, pauses: [], throttled: false, holds: [] };
+    return (await this.cached.standings).get(account) ?? UNHINDERED;
   }
 
   /**

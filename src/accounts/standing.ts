@@ -29,6 +29,8 @@ export type Standing = {
   pauses: Pause[];
   /** The provider has told us to slow down, so status queries wait. */
   throttled: boolean;
+  /** Queries were throttled in the last few seconds, so they are probably using up the provider's whole limit. */
+  atLimit: boolean;
   /** The time of the backup, from `momogate recover` until the account is resumed. */
   restoredTo?: number | undefined;
   holds: Hold[];

@@ -1,6 +1,7 @@
 /** Groups the queues that can move into pools. A pool limits how many of its queues' jobs run at once. */
 import type { Account } from '../accounts/account.js';
 import { holdsOn, obstacle } from '../accounts/standing.js';
+import { SECOND } from '../domain/time.js';
 import type { Gateway } from '../runtime/gateway.js';
 import { type Backlog, MOST_JOBS_AT_ONCE, readBacklogs } from '../store/work.js';
 import { takeTickets } from '../transfers/outages.js';
@@ -33,10 +34,25 @@ async function outletOf({ setup, gate }: Gateway, queue: Backlog) {
   return undefined;
 }
 
+/**
+ * Throttled queries start again in a burst that uses up the provider's limit. A resend that went out with each burst
+ * would be throttled each time, so the queries leave the second before it free.
+ */
+async function givesWay({ gate, clock }: Gateway, { account, purpose }: Backlog, backlogs: Backlog[]) {
+  if (purpose !== 'query') return false;
+  const standing = await gate.holds.of(account);
+  if (!standing.atLimit || obstacle(standing, 'follow_up')) return false;
+  return backlogs.some(
+    (one) => one.account === account && one.purpose === 'follow_up' && one.firstAt < clock() + SECOND,
+  );
+}
+
 export async function openPools(gateway: Gateway, isBusy: boolean): Promise<Pool[]> {
   const pools = new Map<string, Pool>();
-  for (const queue of await readBacklogs(gateway.database, gateway.clock())) {
-    const outlet = queue.due > 0 ? await outletOf(gateway, queue) : undefined;
+  const backlogs = await readBacklogs(gateway.database, gateway.clock());
+  for (const queue of backlogs) {
+    if (queue.due === 0 || (await givesWay(gateway, queue, backlogs))) continue;
+    const outlet = await outletOf(gateway, queue);
     if (!outlet) continue;
     const lane = poolOf(outlet.account, queue, isBusy);
     const pool = pools.get(lane.key) ?? { ...lane, queues: [] };

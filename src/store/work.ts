@@ -9,8 +9,10 @@ export const MOST_JOBS_AT_ONCE = 64;
 
 type QueueRow = { account_id: string; class: WorkClass; purpose: Queue['purpose']; candidates: string; app_id: string };
 
-/** `due` is how many of its jobs could be claimed now. */
-export type Backlog = Queue & { key: string; due: number };
+/** `due` is how many of its jobs could be claimed now, and `firstAt` is when its earliest job falls or fell due. */
+export type Backlog = Queue & { key: string; due: number; firstAt: number };
+
+type BacklogRow = QueueRow & { due: number; due_at: Date };
 
 export type ClaimedJob = { queue: number; transferId: string; kind: JobKind };
 
@@ -31,7 +33,7 @@ export const toWorkRow = (id: string, job: Job) => ({
   due_at: iso(job.dueAt),
 });
 
-function fromQueueRow({ due, ...row }: QueueRow & { due: number }): Backlog {
+function toBacklog({ due, due_at, ...row }: BacklogRow): Backlog {
   const candidates = [...row.candidates.matchAll(/(\S+?):([^\s?]+)\??(\S+)?/g)].map(
     ([, account = '', wallet = '', lookUp]) => ({
       account,
@@ -40,7 +42,8 @@ function fromQueueRow({ due, ...row }: QueueRow & { due: number }): Backlog {
     }),
   );
   const key = Object.values(row).join('\n');
-  return { key, account: row.account_id, class: row.class, purpose: row.purpose, candidates, app: row.app_id, due };
+  const queue = { account: row.account_id, class: row.class, purpose: row.purpose, candidates, app: row.app_id };
+  return { ...queue, key, due, firstAt: due_at.getTime() };
 }
 
 const QUEUE = 'account_id, class, purpose, candidates, app_id';
@@ -53,10 +56,10 @@ const BACKLOGS: Statement = {
   name: 'backlogs',
   text: `
     with recursive queues as (
-      (select ${QUEUE} from work order by ${QUEUE} limit 1)
+      (select ${QUEUE}, due_at from work order by ${QUEUE}, due_at limit 1)
       union all
       select following.* from queues q,
-      lateral (select ${QUEUE} from work where (${QUEUE}) > ${THIS_QUEUE} order by ${QUEUE} limit 1) following
+      lateral (select ${QUEUE}, due_at from work where (${QUEUE}) > ${THIS_QUEUE} order by ${QUEUE}, due_at limit 1) following
     )
     select q.*, (select count(*)::int from (select from work where ${CLAIMABLE} order by due_at limit ${MOST_JOBS_AT_ONCE}) jobs) as due
     from queues q`,
@@ -82,7 +85,7 @@ const CLAIM: Statement = {
 };
 
 export async function readBacklogs(sql: Sql, now: number): Promise<Backlog[]> {
-  return (await sql.query<QueueRow & { due: number }>(BACKLOGS, [new Date(now)])).map(fromQueueRow);
+  return (await sql.query<BacklogRow>(BACKLOGS, [new Date(now)])).map(toBacklog);
 }
 
 /** Takes a short lease on the most overdue jobs of each queue. A job's `queue` is its place in `wanted`. */

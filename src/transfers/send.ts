@@ -92,7 +92,11 @@ export async function send(
             summary: `Not sent. ${detail}`,
             health,
           }
-        : { result: { kind: 'unknown' }, summary: `The outcome is unknown. ${detail}`, health };
+        : {
+            result: { kind: 'unknown', throttled: state === 'throttled' },
+            summary: `The outcome is unknown. ${detail}`,
+            health,
+          };
   }
   gateway.signals.emit('providerCall', {
     account: account.id,

@@ -1,9 +1,12 @@
 import { expect, test } from '@jest/globals';
+import { HOUR } from '../../src/domain/time.js';
 import { FairShare } from '../../src/reconcile/fair-share.js';
+import { openPools } from '../../src/reconcile/pools.js';
 import { claimJobs, readBacklogs } from '../../src/store/work.js';
 import { rowsRead } from '../support/plans.js';
 import { useRig } from '../support/rig.js';
 import { MTN } from '../support/samples.js';
+import { eventually } from '../support/waiting.js';
 
 const rig = useRig({ accounts: MTN });
 
@@ -27,6 +30,30 @@ test('finding the queues and claiming from one reads a few rows, however long th
   expect(await rig.sql('select distinct app_id from work where leased_until is not null')).toEqual([
     { app_id: 'app0' },
   ]);
+});
+
+test('queries that were just throttled leave the second before a resend free', async () => {
+  // The jobs are due in an hour, so the gateway's own worker leaves them alone.
+  const now = Date.now() + HOUR;
+  const gateway = Object.create(rig.gateway, { clock: { value: () => now } });
+  await rig.sql(
+    `insert into work values ('mtn', 'watch', 'query', '', 'app', $1, null, 'paid', 'follow'),
+       ('mtn', 'confirm', 'follow_up', '', 'app', $1, null, 'throttled', 'send')`,
+    [new Date(now)],
+  );
+  const expectOpen = async ({ resendInMs, resumed, paused = false }, purposes) => {
+    await rig.sql(`update work set due_at = $1 where transfer_id = 'throttled'`, [new Date(now + resendInMs)]);
+    await eventually(async () => {
+      await rig.sql('update accounts set queries_resume_at = now() - $1::interval, paused = $2', [resumed, paused]);
+      const pools = await openPools(gateway, false);
+      expect(pools.flatMap(({ queues }) => queues.map(({ purpose }) => purpose))).toEqual(purposes);
+    });
+  };
+  await expectOpen({ resendInMs: 0, resumed: '1 s' }, ['follow_up']);
+  await expectOpen({ resendInMs: 900, resumed: '1 s' }, []);
+  await expectOpen({ resendInMs: 1100, resumed: '1 s' }, ['query']);
+  await expectOpen({ resendInMs: 0, resumed: '1 s', paused: true }, ['query']);
+  await expectOpen({ resendInMs: 0, resumed: '6 s' }, ['follow_up', 'query']);
 });
 
 /** How many of `turns` single jobs each of the queues gets. */

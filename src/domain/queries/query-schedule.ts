@@ -17,16 +17,20 @@ const JITTER = 0.25;
 export const shortestGap = ({ firstAfterMs }: Policy): number => Math.min(SECOND, firstAfterMs);
 
 /**
- * Spreads out the queries about transfers that were sent together. The jitter comes from a hash and not from chance, so
+ * Spreads out the calls about transfers that were sent together. The jitter comes from a hash and not from chance, so
  * a decision that is made again gives the same time.
  */
-function jittered({ key, queries }: StoredAttempt, pauseMs: number): number {
-  const share = Number.parseInt(digest(key, queries.count).slice(0, 4), 16) / 0x10000;
+export function jittered({ key, queries }: StoredAttempt, pauseMs: number, tries = queries.count): number {
+  const share = Number.parseInt(digest(key, tries).slice(0, 4), 16) / 0x10000;
   return Math.round(pauseMs * (1 + JITTER * share));
 }
 
-const backedOff = (attempt: StoredAttempt, firstMs: number, { maxIntervalMs }: Policy): number =>
-  jittered(attempt, backoff(firstMs, attempt.queries.count, maxIntervalMs / (1 + JITTER)));
+export const backedOff = (
+  attempt: StoredAttempt,
+  firstMs: number,
+  policy: Policy,
+  tries = attempt.queries.count,
+): number => jittered(attempt, backoff(firstMs, tries, policy.maxIntervalMs / (1 + JITTER)), tries);
 
 /** Plans the first query, unless one is planned. */
 export function startQuerying({ now, policy }: Draft, attempt: StoredAttempt): void {

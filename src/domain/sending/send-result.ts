@@ -5,10 +5,9 @@ import type { AccountFacts, Target } from '../news/report.js';
 import type { Observation } from '../observation.js';
 import { onForeignPayment } from '../outcomes/foreign-payment.js';
 import { balanceStandIns } from '../placeholders/stand-in-refunds.js';
-import { isQueryRequested, requestQuery, shortestGap } from '../queries/query-schedule.js';
+import { backedOff, isQueryRequested, jittered, requestQuery, shortestGap } from '../queries/query-schedule.js';
 import { lagOf, type Next, type Saved } from '../request.js';
 import { rebalance } from '../settlement/sums.js';
-import { backoff } from '../time.js';
 import {
   isAction,
   isUnanswered,
@@ -19,7 +18,7 @@ import {
 } from '../transfer/attempt.js';
 import type { Draft } from '../transfer/draft.js';
 import { isOpen } from '../transfer/status.js';
-import { attemptAt, mainAttempt, type WaitingReason } from '../transfer/transfer.js';
+import { attemptAt, mainAttempt, type Policy, type WaitingReason } from '../transfer/transfer.js';
 import { moveTo } from './fallback.js';
 import type { Mark } from './mark.js';
 import { NAME_CHECK } from './name-check.js';
@@ -32,7 +31,7 @@ export type SendResult =
   | { kind: 'refused'; failure: Failure }
   /** This send certainly moved nothing: no connection was made, or the provider refused it for a temporary cause. */
   | { kind: 'unheard'; reason: WaitingReason }
-  | { kind: 'unknown' };
+  | { kind: 'unknown'; throttled?: boolean };
 
 /** Refusals that are about the account and not about the transfer, so that another account may do better. */
 const ACCOUNT_FAULTS: FailureCode[] = ['provider_float_low', 'provider_unavailable', 'configuration_error'];
@@ -95,13 +94,24 @@ function onRefused(draft: Draft, target: Target, mark: Mark, failure: Failure): 
   }
 }
 
-function onSilence(draft: Draft, { transfer, attempt }: Target, mark: Mark): void {
+/**
+ * Our own backlog is the usual cause of throttling. A pause that doubled all through the backlog could last as long again
+ * after it, so a throttled send waits only a third of the time since it first went out.
+ */
+function pauseAfterThrottling(attempt: StoredAttempt, ageMs: number, policy: Policy): number {
+  const pauseMs = Math.min(ageMs / 3, policy.maxIntervalMs / 2);
+  return jittered(attempt, Math.max(shortestGap(policy), pauseMs));
+}
+
+function onSilence(draft: Draft, { transfer, attempt }: Target, mark: Mark, throttled = false): void {
   const { now, policy } = draft;
   const { step } = attempt;
   if (step?.name !== mark.step) return;
   if (!mark.binding) return postpone(draft, transfer, attempt, 'provider_unavailable');
-  const pause = backoff(shortestGap(policy), step.tries++, policy.maxIntervalMs);
-  const { resend } = step;
+  const { resend, firstSentAt = now } = step;
+  const pause = throttled
+    ? pauseAfterThrottling(attempt, now - firstSentAt, policy)
+    : backedOff(attempt, shortestGap(policy), policy, step.tries++);
   step.dueAt = now + Math.max(pause, lagOf(resend));
   if (step.needsInput) startStep(draft, { transfer, attempt }, undefined);
   // A query is brought forward if the step cannot be resent, or can be resent only after a query.
@@ -158,7 +168,7 @@ export function recordSend(draft: Draft, mark: Mark, result: SendResult, account
     case 'refused':
       return onRefused(draft, target, mark, result.failure);
     case 'unknown':
-      return onSilence(draft, target, mark);
+      return onSilence(draft, target, mark, result.throttled);
     case 'unheard':
       // If the step was given up for lost, only a query can plan another, and an unsent attempt is never queried.
       if (!attempt.step && isOpen(transfer.status)) return;
