@@ -85,6 +85,7 @@ export async function send(
     const mayHaveMovedMoney = call.exposures > 0 && mark.binding;
     const state = error instanceof Throttled ? 'throttled' : mayHaveMovedMoney ? 'sick' : 'unreachable';
     const health = { state, detail, retryAfterMs: call.retryAfterMs } as const;
+    const retryAfterMs = state === 'throttled' ? (call.retryAfterMs ?? 0) : undefined;
     sent =
       call.exposures === 0
         ? {
@@ -93,7 +94,7 @@ export async function send(
             health,
           }
         : {
-            result: { kind: 'unknown', throttled: state === 'throttled' },
+            result: { kind: 'unknown', retryAfterMs },
             summary: `The outcome is unknown. ${detail}`,
             health,
           };

@@ -15,7 +15,7 @@ function pausesAfter(results) {
   return results.map((result) => pauseAfter(desk, 'payout', result));
 }
 
-const THROTTLED = { throttled: true };
+const THROTTLED = { retryAfterMs: 0 };
 
 test.each([
   ['silence', {}],
@@ -36,6 +36,12 @@ test('the pause doubles after silence, and grows more slowly after throttling', 
   expect(pauses[4]).toBeLessThan(2500);
   expect(pauses.at(-1)).toBeGreaterThanOrEqual(POLICY.maxIntervalMs / 2);
   expect(Math.max(...pauses)).toBeLessThanOrEqual(POLICY.maxIntervalMs);
+});
+
+test('a resend waits for as long as the provider asks', () => {
+  const [pause] = pausesAfter([{ retryAfterMs: 60_000 }]);
+  expect(pause).toBeGreaterThanOrEqual(60_000);
+  expect(pause).toBeLessThanOrEqual(75_000);
 });
 
 test('throttling does not lengthen the pause after a later silence', () => {

@@ -31,7 +31,8 @@ export type SendResult =
   | { kind: 'refused'; failure: Failure }
   /** This send certainly moved nothing: no connection was made, or the provider refused it for a temporary cause. */
   | { kind: 'unheard'; reason: WaitingReason }
-  | { kind: 'unknown'; throttled?: boolean };
+  /** `retryAfterMs` is set where the provider throttled the send. It is zero if the provider did not say for how long. */
+  | { kind: 'unknown'; retryAfterMs?: number | undefined };
 
 /** Refusals that are about the account and not about the transfer, so that another account may do better. */
 const ACCOUNT_FAULTS: FailureCode[] = ['provider_float_low', 'provider_unavailable', 'configuration_error'];
@@ -98,20 +99,21 @@ function onRefused(draft: Draft, target: Target, mark: Mark, failure: Failure): 
  * Our own backlog is the usual cause of throttling. A pause that doubled all through the backlog could last as long again
  * after it, so a throttled send waits only a third of the time since it first went out.
  */
-function pauseAfterThrottling(attempt: StoredAttempt, ageMs: number, policy: Policy): number {
+function pauseAfterThrottling(attempt: StoredAttempt, ageMs: number, retryAfterMs: number, policy: Policy): number {
   const pauseMs = Math.min(ageMs / 3, policy.maxIntervalMs / 2);
-  return jittered(attempt, Math.max(shortestGap(policy), pauseMs));
+  return jittered(attempt, Math.max(shortestGap(policy), pauseMs, retryAfterMs));
 }
 
-function onSilence(draft: Draft, { transfer, attempt }: Target, mark: Mark, throttled = false): void {
+function onSilence(draft: Draft, { transfer, attempt }: Target, mark: Mark, retryAfterMs?: number): void {
   const { now, policy } = draft;
   const { step } = attempt;
   if (step?.name !== mark.step) return;
   if (!mark.binding) return postpone(draft, transfer, attempt, 'provider_unavailable');
   const { resend, firstSentAt = now } = step;
-  const pause = throttled
-    ? pauseAfterThrottling(attempt, now - firstSentAt, policy)
-    : backedOff(attempt, shortestGap(policy), policy, step.tries++);
+  const pause =
+    retryAfterMs === undefined
+      ? backedOff(attempt, shortestGap(policy), policy, step.tries++)
+      : pauseAfterThrottling(attempt, now - firstSentAt, retryAfterMs, policy);
   step.dueAt = now + Math.max(pause, lagOf(resend));
   if (step.needsInput) startStep(draft, { transfer, attempt }, undefined);
   // A query is brought forward if the step cannot be resent, or can be resent only after a query.
@@ -168,7 +170,7 @@ export function recordSend(draft: Draft, mark: Mark, result: SendResult, account
     case 'refused':
       return onRefused(draft, target, mark, result.failure);
     case 'unknown':
-      return onSilence(draft, target, mark, result.throttled);
+      return onSilence(draft, target, mark, result.retryAfterMs);
     case 'unheard':
       // If the step was given up for lost, only a query can plan another, and an unsent attempt is never queried.
       if (!attempt.step && isOpen(transfer.status)) return;
