@@ -85,7 +85,7 @@ export async function send(
     const mayHaveMovedMoney = call.exposures > 0 && mark.binding;
     const state = error instanceof Throttled ? 'throttled' : mayHaveMovedMoney ? 'sick' : 'unreachable';
     const health = { state, detail, retryAfterMs: call.retryAfterMs } as const;
-    const retryAfterMs = state === 'throttled' ? (call.retryAfterMs ?? 0) : undefined;
+    const retryAfterMs = call.retryAfterMs ?? (state === 'throttled' ? 0 : undefined);
     sent =
       call.exposures === 0
         ? {

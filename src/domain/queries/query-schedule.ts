@@ -20,7 +20,7 @@ export const shortestGap = ({ firstAfterMs }: Policy): number => Math.min(SECOND
  * Spreads out the calls about transfers that were sent together. The jitter comes from a hash and not from chance, so
  * a decision that is made again gives the same time.
  */
-export function jittered({ key, queries }: StoredAttempt, pauseMs: number, tries = queries.count): number {
+function jittered({ key, queries }: StoredAttempt, pauseMs: number, tries = queries.count): number {
   const share = Number.parseInt(digest(key, tries).slice(0, 4), 16) / 0x10000;
   return Math.round(pauseMs * (1 + JITTER * share));
 }

@@ -5,7 +5,7 @@ import type { AccountFacts, Target } from '../news/report.js';
 import type { Observation } from '../observation.js';
 import { onForeignPayment } from '../outcomes/foreign-payment.js';
 import { balanceStandIns } from '../placeholders/stand-in-refunds.js';
-import { backedOff, isQueryRequested, jittered, requestQuery, shortestGap } from '../queries/query-schedule.js';
+import { backedOff, isQueryRequested, requestQuery, shortestGap } from '../queries/query-schedule.js';
 import { lagOf, type Next, type Saved } from '../request.js';
 import { rebalance } from '../settlement/sums.js';
 import {
@@ -18,7 +18,7 @@ import {
 } from '../transfer/attempt.js';
 import type { Draft } from '../transfer/draft.js';
 import { isOpen } from '../transfer/status.js';
-import { attemptAt, mainAttempt, type Policy, type WaitingReason } from '../transfer/transfer.js';
+import { attemptAt, mainAttempt, type WaitingReason } from '../transfer/transfer.js';
 import { moveTo } from './fallback.js';
 import type { Mark } from './mark.js';
 import { NAME_CHECK } from './name-check.js';
@@ -36,6 +36,12 @@ export type SendResult =
 
 /** Refusals that are about the account and not about the transfer, so that another account may do better. */
 const ACCOUNT_FAULTS: FailureCode[] = ['provider_float_low', 'provider_unavailable', 'configuration_error'];
+
+/**
+ * Our own backlog is the usual cause of throttling. A pause that doubled all through the backlog could last as long again
+ * after it, so each throttled send adds only about a third to the pause.
+ */
+const DOUBLINGS_PER_THROTTLE = 0.4;
 
 export const givesVerdict = ({ observations, next }: Answer): boolean =>
   next !== undefined ||
@@ -95,30 +101,23 @@ function onRefused(draft: Draft, target: Target, mark: Mark, failure: Failure): 
   }
 }
 
-/**
- * Our own backlog is the usual cause of throttling. A pause that doubled all through the backlog could last as long again
- * after it, so a throttled send waits only a third of the time since it first went out.
- */
-function pauseAfterThrottling(attempt: StoredAttempt, ageMs: number, retryAfterMs: number, policy: Policy): number {
-  const pauseMs = Math.min(ageMs / 3, policy.maxIntervalMs / 2);
-  return jittered(attempt, Math.max(shortestGap(policy), pauseMs, retryAfterMs));
-}
-
 function onSilence(draft: Draft, { transfer, attempt }: Target, mark: Mark, retryAfterMs?: number): void {
   const { now, policy } = draft;
   const { step } = attempt;
   if (step?.name !== mark.step) return;
   if (!mark.binding) return postpone(draft, transfer, attempt, 'provider_unavailable');
-  const { resend, firstSentAt = now } = step;
-  const pause =
-    retryAfterMs === undefined
-      ? backedOff(attempt, shortestGap(policy), policy, step.tries++)
-      : pauseAfterThrottling(attempt, now - firstSentAt, retryAfterMs, policy);
-  step.dueAt = now + Math.max(pause, lagOf(resend));
+  const isThrottled = retryAfterMs !== undefined;
+  const doublings = isThrottled ? DOUBLINGS_PER_THROTTLE * (step.unanswered.length - 1) : step.tries++;
+  const pause = backedOff(attempt, shortestGap(policy), policy, Math.max(0, doublings));
+  const { resend } = step;
+  step.dueAt = now + Math.max(pause, lagOf(resend), retryAfterMs ?? 0);
   if (step.needsInput) startStep(draft, { transfer, attempt }, undefined);
   // A query is brought forward if the step cannot be resent, or can be resent only after a query.
   const needsQuery = typeof resend === 'object' ? resend.queryFirst : resend !== 'new_attempt';
-  if (needsQuery) attempt.queries.dueAt = Math.min(attempt.queries.dueAt ?? Infinity, now + pause);
+  if (!needsQuery) return;
+  attempt.queries.dueAt = Math.min(attempt.queries.dueAt ?? Infinity, now + pause);
+  // Throttled rounds come quickly. If their queries were counted, one failed query would bring the longest pause.
+  if (isThrottled) attempt.queries.count = 0;
 }
 
 function onReply(
