@@ -8,7 +8,6 @@ import { MOST_CODES } from '../../src/codes/tally.js';
 import { loadConfig } from '../../src/config/load.js';
 import { queryNow } from '../../src/reconcile/query.js';
 import { INSTANCES, useConsole } from '../console/visitor.js';
-import { queriedAfter } from '../providers/payments.js';
 import { momogateOn } from '../support/cli.js';
 import { testOnServer } from '../support/rig.js';
 import { flowOf } from '../support/samples.js';
@@ -195,7 +194,7 @@ describe('where a code was seen', () => {
     await seenIn(rig, MTN, 'NEW_REASON', 'failure_reason');
     await map(rig, MTN, { NEW_REASON: CONFIRMED });
     await rig.until((await desk.begin(MTN, 'payout', { outcome: 'decline' })).id, failedAs('confirmed'));
-    await queriedAfter(rig, first.id, () => queryNow(rig.gateway, first.id, 'ama'));
+    await rig.queried(first.id, 1, () => queryNow(rig.gateway, first.id, 'ama'));
     expect((await rig.transfer(first.id)).failure).toEqual(failure);
   });
 

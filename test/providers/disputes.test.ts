@@ -2,7 +2,7 @@
 import { describe, expect, test } from '@jest/globals';
 import { moved } from '../../src/simulator/bank.js';
 import { useRig } from '../support/rig.js';
-import { queriedAfter, usePayments } from './payments.js';
+import { usePayments } from './payments.js';
 
 const REQUESTS = {
   stripe: { currency: 'GBP', payment_token: 'pm_card' },
@@ -52,7 +52,7 @@ describe.each(Object.keys(REQUESTS))('%s', (provider) => {
     const [late] = sim().parcels(payment, 'dispute');
     sim().closeDispute(payment, 'won');
     await rig.until(id, { amount_settled: '25.00' });
-    await queriedAfter(rig, id, () => sim().courier.deliver(late));
+    await rig.queried(id, 1, () => sim().courier.deliver(late));
     expect(await rig.transfer(id)).toMatchObject({ status: 'succeeded', amount_settled: '25.00' });
   });
 });

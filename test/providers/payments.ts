@@ -12,14 +12,6 @@ export async function startWith(rig, behaviour, request) {
   return { ...transfer, payment: sim.payments[before] };
 }
 
-/** Waits for the query that `cause` brings. It may be over before `rig.queried` could count, and the next is far off. */
-export async function queriedAfter(rig, id, cause) {
-  const count = async () => (await rig.timeline(id)).filter(({ kind }) => kind === 'query').length;
-  const before = await count();
-  await cause();
-  await eventually(async () => expect(await count()).toBeGreaterThan(before));
-}
-
 /** Plays payments whose refunds are found in a list. Each transfer comes with `payment`, the simulator's record of it. */
 export function usePayments(rig) {
   keepTestsApart(rig);

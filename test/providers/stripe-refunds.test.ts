@@ -1,7 +1,6 @@
 import { describe, expect, test } from '@jest/globals';
 import { moved } from '../../src/simulator/bank.js';
 import { eventually } from '../support/waiting.js';
-import { queriedAfter } from './payments.js';
 import { SILENT, useStripe } from './stripe-rig.js';
 
 const { rig, sim, collect, send, postsOf, failQueries } = useStripe();
@@ -80,7 +79,7 @@ describe('refunds and disputes', () => {
       for (const total of totals) {
         const refunds = list === 'embedded' ? { data: objects.slice(0, total === 900 ? 1 : 2) } : undefined;
         const charge = { payment_intent: payment.id, currency: 'gbp', amount_refunded: total, refunds };
-        await queriedAfter(rig, id, () => send('charge.refunded', charge));
+        await rig.queried(id, 1, () => send('charge.refunded', charge));
       }
       await rig.until(id, { amount_refunded: '22.00', amount_settled: '64.00' });
 

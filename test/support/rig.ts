@@ -256,10 +256,14 @@ class Rig {
     }
   }
 
-  /** Waits until the provider has been asked about the transfer this many more times. */
-  async queried(id, times = 1) {
+  /**
+   * Waits until the provider has been asked about the transfer this many more times. Pass what brings the query as
+   * `cause` if that query could be over before the count begins.
+   */
+  async queried(id, times = 1, cause = () => undefined) {
     const count = async () => (await this.timeline(id)).filter(({ kind }) => kind === 'query').length;
     const wanted = (await count()) + times;
+    await cause();
     await eventually(async () => expect(await count()).toBeGreaterThanOrEqual(wanted));
   }
 
