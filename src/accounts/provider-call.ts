@@ -3,6 +3,7 @@ import pRetry from 'p-retry';
 import qs from 'qs';
 import { parseBody } from '../adapter/bodies.js';
 import type { Cacheable, HttpReply, HttpRequest, Kit, TokenSource } from '../adapter/kit.js';
+import { Throttled } from '../adapter/translate.js';
 import type { AccountConfig } from '../config/load.js';
 import { type Clock, MINUTE, SECOND } from '../domain/time.js';
 import { type Redactor, without } from './redactor.js';
@@ -85,6 +86,11 @@ export class ProviderCall {
       cached: (source, reload) => this.cached(source, reload),
       now: () => new Date(this.plumbing.clock()),
     };
+  }
+
+  /** Some providers throttle with a reply that only their adapter can tell from another error. */
+  noteThrown(error: unknown): void {
+    if (error instanceof Throttled) this.retryAfterMs ??= 0;
   }
 
   private cached(source: Cacheable, reload?: Parameters<Kit['cached']>[1]): Promise<string> {

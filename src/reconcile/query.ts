@@ -1,6 +1,5 @@
 import { setTimeout as sleep } from 'node:timers/promises';
 import type { Account } from '../accounts/account.js';
-import { Throttled } from '../adapter/translate.js';
 import { readObservations } from '../codes/meanings.js';
 import { countCodes, countThrown, noteWaiting } from '../codes/record.js';
 import { mentions } from '../domain/news/report.js';
@@ -44,7 +43,7 @@ async function callProvider(gateway: Gateway, account: Account, subject: Subject
   } catch (error) {
     signal('unknown');
     countThrown(gateway, account, 'unreadable_query', error, call.exchanges, begun.transferId);
-    if (error instanceof Throttled) call.retryAfterMs ??= 0;
+    call.noteThrown(error);
     return {
       answer: undefined,
       summary: `Asked the provider, and learnt nothing. ${account.explain(error)}`,

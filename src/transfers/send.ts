@@ -84,8 +84,9 @@ export async function send(
     const detail = account.explain(error);
     const mayHaveMovedMoney = call.exposures > 0 && mark.binding;
     const state = error instanceof Throttled ? 'throttled' : mayHaveMovedMoney ? 'sick' : 'unreachable';
-    const health = { state, detail, retryAfterMs: call.retryAfterMs } as const;
-    const retryAfterMs = call.retryAfterMs ?? (state === 'throttled' ? 0 : undefined);
+    call.noteThrown(error);
+    const { retryAfterMs } = call;
+    const health = { state, detail, retryAfterMs } as const;
     sent =
       call.exposures === 0
         ? {
@@ -93,11 +94,7 @@ export async function send(
             summary: `Not sent. ${detail}`,
             health,
           }
-        : {
-            result: { kind: 'unknown', retryAfterMs },
-            summary: `The outcome is unknown. ${detail}`,
-            health,
-          };
+        : { result: { kind: 'unknown', retryAfterMs }, summary: `The outcome is unknown. ${detail}`, health };
   }
   gateway.signals.emit('providerCall', {
     account: account.id,
